@@ -1,0 +1,1 @@
+"""The page: input, camera, drawing and the debugger."""

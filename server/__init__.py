@@ -1,0 +1,1 @@
+"""The command line, the world compiler, the HTTP origin and the room host."""

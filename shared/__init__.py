@@ -1,0 +1,1 @@
+"""Logic that runs anywhere. It does no I/O: time and bytes are arguments."""

@@ -1,0 +1,119 @@
+"""A place is an index of cells; a cell is arrays of instances, for drawing and for collision."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from ..records import Array, FormatError, Record, Vec3, require_array, require_indices
+from ..settings import Environment
+from .manifest import ModelRef
+from .units import UnitRef
+
+MAX_COORDINATE = 100_000.0
+
+Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+Seconds = Annotated[float, Meta(ge=0, le=3600)]
+
+
+class CollisionMesh(Record):
+    """Two-sided triangles, ordered so that each aligned run of 4, 8, 16 and so on is compact in space.
+
+    That order is the mesh's tree: readers compute its boxes, so no stored box can be wrong.
+    """
+
+    vertices: Array  # f4[vertices, 3]
+    triangles: Array  # u4[triangles, 3]
+
+    def __post_init__(self) -> None:
+        require_array("vertices", self.vertices, "f4", None, 3)
+        require_array("triangles", self.triangles, "u4", None, 3)
+        require_indices("a triangle", self.triangles, len(self.vertices))
+        if not len(self.triangles):
+            raise FormatError("a collision mesh needs a triangle")
+
+
+class Motion(Record, frozen=True):
+    """A path that is a function of the tick: rest, ease out, rest, ease back, for ever.
+
+    At its far end an instance has turned by `turn` degrees about the vertical through `pivot`, and moved by `move`.
+    """
+
+    move: Point = (0.0, 0.0, 0.0)
+    turn: Annotated[float, Meta(ge=-360, le=360)] = 0.0
+    pivot: Point = (0.0, 0.0, 0.0)
+    travel: Annotated[float, Meta(ge=0.1, le=3600)] = 3.0
+    rest: Seconds = 1.0
+    phase: Seconds = 0.0
+
+
+class Platform(Record):
+    """A lift, ferry or door: a model and its collider, which follow one path."""
+
+    id: Annotated[int, Meta(ge=1, lt=2**31)]  # Stable, and shared with no other collider of the place.
+    model: Annotated[int, Meta(ge=0)]  # Into the cell's models.
+    mesh: Annotated[int, Meta(ge=0)]  # Into the cell's meshes.
+    transform: Array  # f8[3, 4]: at the start of the path
+    motion: Motion
+    tint: tuple[int, int, int, int] = (255, 255, 255, 255)
+
+    def __post_init__(self) -> None:
+        require_array("a platform's transform", self.transform, "f8", 3, 4)
+
+
+class Scenery(Record):
+    """Instances that never change."""
+
+    models: Array  # u4[instances]
+    transforms: Array  # f8[instances, 3, 4]
+    tints: Array  # u1[instances, 4]: sRGB
+
+    def __post_init__(self) -> None:
+        require_array("models", self.models, "u4", None)
+        require_array("transforms", self.transforms, "f8", len(self.models), 3, 4)
+        require_array("tints", self.tints, "u1", len(self.models), 4)
+
+
+class Colliders(Record):
+    ids: Array  # u4[instances]: stable, from 1 to 2**31 - 1, and unique in the place
+    meshes: Array  # u4[instances]
+    transforms: Array  # f8[instances, 3, 4]
+
+    def __post_init__(self) -> None:
+        require_array("ids", self.ids, "u4", None)
+        require_array("meshes", self.meshes, "u4", len(self.ids))
+        require_array("transforms", self.transforms, "f8", len(self.ids), 3, 4)
+        if np.any((self.ids < 1) | (self.ids >= 2**31)):
+            raise FormatError("a collider's id must be from 1 to 2**31 - 1")
+
+
+class Cell(Record):
+    models: list[ModelRef]
+    meshes: list[UnitRef]
+    scenery: Scenery
+    colliders: Colliders
+    platforms: tuple[Platform, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_indices("an instance's model", self.scenery.models, len(self.models))
+        require_indices("a collider's mesh", self.colliders.meshes, len(self.meshes))
+        if any(p.model >= len(self.models) or p.mesh >= len(self.meshes) for p in self.platforms):
+            raise FormatError("a platform refers to a model or mesh that its cell lacks")
+
+
+class CellRef(Record, frozen=True):
+    unit: UnitRef
+    bounds: tuple[Vec3, Vec3]
+
+
+class Spawn(Record, frozen=True):
+    position: Point  # Of the feet.
+    yaw: Annotated[float, Meta(ge=-360, le=360)] = 0.0  # Degrees about +y; 0 faces +z and 90 faces +x.
+
+
+class Place(Record):
+    cells: list[CellRef]
+    spawns: Annotated[list[Spawn], Meta(min_length=1)]  # Best first, and apart from each other.
+    fall_limit: Coordinate  # A character below this height is respawned.
+    environment: Environment

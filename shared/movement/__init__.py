@@ -1,0 +1,1 @@
+"""Character movement against triangle meshes, with the same bits on every runtime."""

@@ -1,0 +1,1 @@
+"""What the simulation tells the renderer, and the channel that carries it."""

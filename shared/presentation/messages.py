@@ -1,0 +1,54 @@
+"""One presentation message: what changed in the scene since the last one that the renderer took.
+
+A message is state. While the renderer is busy nothing queues: the next message simply covers more change. Entities
+are named by row, a small dense number that stays theirs until they are removed.
+"""
+
+from ..content.model import Model, Texture
+from ..content.place import Scenery
+from ..records import Array, Record, Vec3
+from ..settings import Environment
+
+NO_MODEL = -1
+NO_CLIP = -1
+
+
+class Poses(Record):
+    """Where entities are at the message's time. The renderer blends to this from each one's last pose."""
+
+    rows: Array  # u4[n], each at most once
+    transforms: Array  # f4[n, 3, 4], relative to the message's origin
+
+
+class Looks(Record):
+    """What entities show. An entity that gets a look after having none appears at its pose, without blending."""
+
+    rows: Array  # u4[n], each at most once
+    models: Array  # i4[n]: NO_MODEL hides or removes it
+    tints: Array  # u1[n, 4]: sRGB
+    clips: Array  # i4[n]: NO_CLIP for the rest pose. A clip loops, and a change of clip cross-fades.
+    clip_starts: Array  # f4[n]: the scene time at which the clip was at its start
+
+
+class Focus(Record):
+    """What the camera follows."""
+
+    row: int
+    position: Vec3  # Of the feet, in the place.
+    height: float
+    obstacles: Array | None = None  # f4[3 corners, 3 axes, n], relative to the origin; None keeps the last ones
+
+
+class Presentation(Record):
+    generation: int
+    time: float  # Scene time in seconds; it never goes back.
+    baseline: bool = False  # Forget every entity and cell first; this message holds them all. Models stay.
+    origin: Vec3 = (0.0, 0.0, 0.0)  # Whole metres, near the focus, so that float32 is exact enough.
+    environment: Environment | None = None
+    textures: dict[str, Texture] | None = None  # By digest; sent once, no later than the models that use them.
+    models: dict[int, Model] | None = None  # By the number that scenery and looks use; sent once.
+    cells: dict[int, Scenery | None] | None = None  # None unloads a cell.
+    poses: Poses | None = None
+    looks: Looks | None = None
+    cuts: Array | None = None  # u4[n]: rows that jump to their pose instead of blending.
+    focus: Focus | None = None

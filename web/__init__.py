@@ -1,0 +1,1 @@
+"""The page, its thin JavaScript, and the build of the browser runtime."""

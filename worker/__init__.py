@@ -1,0 +1,1 @@
+"""The simulation worker: socket, clock, content and the presentation bridge."""
