@@ -76,6 +76,7 @@ def unpack(data: Bytes, kind: type[T]) -> T:
         return np.frombuffer(data, _DTYPES[dtype], math.prod(shape), arrays_start + offset).reshape(shape)
 
     try:
-        return msgspec.convert(msgpack.unpackb(data[4:header_end]), kind, builtin_types=(bytes,), dec_hook=view)
+        header = msgpack.unpackb(data[4:header_end], strict_map_key=False)
+        return msgspec.convert(header, kind, builtin_types=(bytes,), dec_hook=view)
     except (ValueError, TypeError, OverflowError, msgspec.ValidationError) as error:
         raise FormatError(str(error) or "the header is not msgpack") from error
