@@ -1,0 +1,199 @@
+"""Entities as numpy columns, edited in bulk. An edit is whole or refused, and costs only as much as it touches.
+
+An id is the caller's lasting name for an entity. A row is where it lives in the columns; rows are used again.
+"""
+
+from collections import deque
+from itertools import repeat
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+import numpy as np
+
+from ..presentation.messages import NO_CLIP, NO_MODEL
+from ..records import Array
+from .handles import Entities, EntityError, distinct
+from .hierarchy import NO_PARENT, Hierarchy
+from .journal import Edit, Journal
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+MAX_ENTITIES = 65_536
+MAX_ID = 2**63 - 1
+MAX_MAGNITUDE = 1e30  # Of the numbers of one component in one edit, taken together, so that each fits a float32.
+NO_ID = -1
+
+
+class Components(TypedDict, total=False):
+    """Each is one value for every entity of the edit, or an array of one value each."""
+
+    transforms: "ArrayLike"  # f8[3, 4]: affine, relative to the parent. At first the identity.
+    parents: "ArrayLike"  # The parent's id. At first NO_PARENT.
+    models: "ArrayLike"  # A number from the bridge. At first NO_MODEL, which hides the entity but not its children.
+    tints: "ArrayLike"  # u1[4]: sRGB. At first white.
+    clips: "ArrayLike"  # Into the model's clips. At first NO_CLIP.
+    clip_starts: "ArrayLike"  # The scene time at which the clip was at its start.
+
+
+_DEFAULTS: dict[str, Array] = {
+    "transforms": np.eye(3, 4),
+    "models": np.array(NO_MODEL),
+    "tints": np.array(255),
+    "clips": np.array(NO_CLIP),
+    "clip_starts": np.array(0.0),
+}
+_RANGES = {"models": (NO_MODEL, 2**31 - 1), "tints": (0, 255), "clips": (NO_CLIP, 2**31 - 1)}
+_LOOK = frozenset(("models", "tints", "clips", "clip_starts"))
+
+
+class EntityStore:
+    """The columns are read-only and indexed by row: `store.models[entities.rows]`."""
+
+    def __init__(self) -> None:
+        self.journal = Journal()
+        self.hierarchy = Hierarchy(MAX_ENTITIES)
+        self._columns: dict[str, Array] = {
+            "transforms": np.empty((MAX_ENTITIES, 3, 4), np.float64),
+            "models": np.empty(MAX_ENTITIES, np.int32),
+            "tints": np.empty((MAX_ENTITIES, 4), np.uint8),
+            "clips": np.empty(MAX_ENTITIES, np.int32),
+            "clip_starts": np.empty(MAX_ENTITIES, np.float32),
+        }
+        self.transforms, self.models, self.tints, self.clips, self.clip_starts = map(_read_only, self._columns.values())
+        self._ids = np.full(MAX_ENTITIES, NO_ID, np.int64)
+        self.ids = _read_only(self._ids)  # NO_ID in a free row.
+        self._generations = np.zeros(MAX_ENTITIES, np.uint32)
+        self._free = np.arange(MAX_ENTITIES, dtype=np.uint32)  # From len(self) on, in the order of their next use.
+        self._rows_by_id: dict[int, int] = {}
+        self._era = object()  # Replaced by each removal, the only thing that makes a handle stale.
+
+    def __len__(self) -> int:
+        return len(self._rows_by_id)
+
+    def row_of(self, entity_id: int) -> int | None:
+        return self._rows_by_id.get(entity_id)
+
+    def live_rows(self) -> Array:
+        return np.flatnonzero(self._ids != NO_ID).astype(np.uint32)
+
+    def find(self, ids: "ArrayLike") -> Entities:
+        """Returns the handles of the entities with these ids, in the same order."""
+        rows = self._rows_of(_integers("ids", ids, 0, MAX_ID).ravel()).astype(np.uint32)
+        return Entities(rows, self._generations[rows])
+
+    def create(self, ids: "ArrayLike", **components: Unpack[Components]) -> Entities:
+        """Makes one entity for each of these unused ids. A parent may be made in the same call as its child."""
+        new_ids = _integers("ids", ids, 0, MAX_ID).ravel()
+        first, count = len(self), len(new_ids)
+        if first + count > MAX_ENTITIES:
+            raise EntityError(f"a store holds at most {MAX_ENTITIES:,} entities; remove some before adding {count:,}")
+        rows = self._free[first : first + count].copy()
+        rows_by_id = dict(zip(new_ids.tolist(), rows.tolist(), strict=True))
+        if len(rows_by_id) < count or not self._rows_by_id.keys().isdisjoint(rows_by_id.keys()):
+            raise EntityError("each new entity needs an id that no other has")
+        entities = Entities(rows, self._generations[rows])
+        staged = self._stage(count, components)
+        self._rows_by_id.update(rows_by_id)
+        try:
+            self._write(entities, _DEFAULTS | staged)
+        except EntityError:
+            self._forget(new_ids)
+            raise
+        self._ids[entities.index] = new_ids
+        entities.checked_in = self._era
+        if count:
+            self.journal.append(Edit(entities, moved=True, restyled=True, cut=True))
+        return entities
+
+    def commit(self, entities: Entities, *, cut: bool = False, **components: Unpack[Components]) -> None:
+        """Sets these components together. With `cut`, the entities and all below them jump instead of blending."""
+        if entities.checked_in is not self._era:
+            self._require_live(entities)
+        count = len(entities.rows)
+        self._write(entities, self._stage(count, components))
+        moved = cut or "transforms" in components or "parents" in components
+        if count and (moved or components):
+            self.journal.append(Edit(entities, moved, not _LOOK.isdisjoint(components), cut))
+
+    def remove(self, entities: Entities) -> None:
+        """Removes these entities. Their children must go in the same call, or get another parent first."""
+        self._require_live(entities)
+        rows = entities.rows
+        if not len(rows):
+            return
+        if self.hierarchy.links:
+            if len(self.hierarchy.with_descendants(rows)) > len(rows):
+                raise EntityError("an entity cannot be removed without its children")
+            self.hierarchy.reparent(rows, np.full(len(rows), NO_PARENT, np.int32))
+        self._forget(self._ids[rows])
+        self._free[len(self) : len(self) + len(rows)] = np.sort(rows)
+        self._ids[rows] = NO_ID
+        self._columns["models"][rows] = NO_MODEL
+        self._columns["clips"][rows] = NO_CLIP
+        self._generations[rows] += 1
+        self._era = object()
+        self.journal.append(Edit(entities, moved=False, restyled=True, cut=False))
+
+    def _require_live(self, entities: Entities) -> None:
+        index = entities.index
+        if (self._generations[index] != entities.generations).any() or (self._ids[index] == NO_ID).any():
+            raise EntityError("an entity of this edit has been removed")
+        if not isinstance(index, slice) and len(distinct(index)) < len(index):
+            raise EntityError("an edit can name each entity only once")
+        entities.checked_in = self._era
+
+    def _stage(self, count: int, components: Components) -> dict[str, Array]:
+        """Returns the components as arrays that are sure to fit their columns."""
+        staged = {}
+        for name, given in components.items():
+            if name == "parents":
+                values, shape = _integers(name, given, NO_PARENT, MAX_ID), ()
+            elif name in self._columns:
+                values = _integers(name, given, *_RANGES[name]) if name in _RANGES else _reals(name, given)
+                shape = self._columns[name].shape[1:]
+            else:
+                raise EntityError(f"there is no component called {name}")
+            if values.shape != (count, *shape) and values.shape != shape:
+                raise EntityError(f"{name} must have the shape {(count, *shape)} or {shape}, not {values.shape}")
+            staged[name] = values
+        return staged
+
+    def _write(self, entities: Entities, staged: dict[str, Array]) -> None:
+        # Parents go first, because nothing else can still be refused.
+        if (parent_ids := staged.pop("parents", None)) is not None:
+            parent_ids = np.broadcast_to(parent_ids, len(entities))
+            parents = np.full(len(entities), NO_PARENT, np.int32)
+            parents[parent_ids != NO_PARENT] = self._rows_of(parent_ids[parent_ids != NO_PARENT])
+            self.hierarchy.reparent(entities.rows, parents)
+        for name, values in staged.items():
+            self._columns[name][entities.index] = values
+
+    def _rows_of(self, ids: Array) -> Array:
+        rows = np.fromiter(map(self._rows_by_id.get, ids.tolist(), repeat(-1)), np.int32, len(ids))
+        if (rows < 0).any():
+            raise EntityError(f"no entity has the id {ids[rows.argmin()]}")
+        return rows
+
+    def _forget(self, ids: Array) -> None:
+        deque(map(self._rows_by_id.pop, ids.tolist()), maxlen=0)
+
+
+def _read_only(column: Array) -> Array:
+    view = column.view()
+    view.flags.writeable = False
+    return view
+
+
+def _integers(name: str, given: object, least: int, most: int) -> Array:
+    values = np.asarray(given)
+    if values.size and (values.dtype.kind not in "iu" or int(values.min()) < least or int(values.max()) > most):
+        raise EntityError(f"{name} must be whole numbers from {least} to {most}")
+    return values
+
+
+def _reals(name: str, given: object) -> Array:
+    values = np.asarray(given, np.float64)
+    # One pass and no temporary array: a NaN or an infinity anywhere fails the comparison too.
+    if not np.vdot(values, values) < MAX_MAGNITUDE**2:
+        raise EntityError(f"{name} must be finite, and smaller than {MAX_MAGNITUDE:g}")
+    return values

@@ -1,0 +1,197 @@
+"""Keeps a renderer's scene equal to the entity store, the loaded cells and the environment, by sending what changed.
+
+Nothing counts as sent until the channel has taken it, so a busy renderer or a failed publication loses no change:
+the next message covers it. After a journal overflow or a lost message, a baseline starts a new generation.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from ..shared.content.model import Model, Texture
+from ..shared.content.place import Scenery
+from ..shared.entities.journal import Changes
+from ..shared.entities.store import EntityStore
+from ..shared.presentation.channel import ChannelError, Link, Loss, Sender
+from ..shared.presentation.messages import Focus, Presentation
+from ..shared.records import Array, Vec3
+from ..shared.settings import Environment
+from .catalog import Catalog, PublicationError
+from .projection import every_row, project
+
+ORIGIN_REACH = 512.0  # Metres from the focus, on any axis. A float32 resolves 0.06 mm there.
+
+
+class Subject(NamedTuple):
+    """What the camera follows."""
+
+    id: int  # Of an entity in the store.
+    position: Vec3  # Of the feet, in the place.
+    height: float
+    obstacles: Array | None = None  # f8[3 corners, 3 axes, n], in the place; None keeps the last. Not copied.
+
+
+class Bridge:
+    def __init__(self, store: EntityStore, link: Link) -> None:
+        self._store = store
+        self._link = link
+        self._sender = Sender(link, self._recover)
+        self._catalog = Catalog()
+        # The scene as it should be.
+        self._time = 0.0
+        self._cells: dict[int, Scenery] = {}
+        self._environment = Environment()
+        self._subject: Subject | None = None
+        self._obstacles: Array | None = None
+        # The scene as it was last sent. Without a cursor, the renderer needs a baseline.
+        self._cursor: int | None = None
+        self._generation = 0
+        self._sent_time = 0.0
+        self._origin: Vec3 = (0.0, 0.0, 0.0)
+        self._sent_cells: set[int] = set()
+        self._changed_cells: set[int] = set()
+        self._sent_environment = self._environment
+        self._sent_focus: tuple[int | None, Vec3, float] | None = None
+        self._sent_obstacles: Array | None = None
+        self._assets_before_last = 0
+
+    def add_texture(self, digest: str, texture: Texture) -> None:
+        """Adds a texture, unless it is there already."""
+        self._catalog.add_texture(digest, texture)
+
+    def add_model(self, model: Model) -> int:
+        """Adds a model whose textures have been added, and returns the number by which cells and entities show it."""
+        return self._catalog.add_model(model)
+
+    def load_cell(self, cell: int, scenery: Scenery) -> None:
+        """Shows `scenery`, whose models are numbers from `add_model`, in place of whatever `cell` held."""
+        self._catalog.require_models(scenery.models)
+        self._cells[cell] = scenery
+        self._changed_cells.add(cell)
+
+    def unload_cell(self, cell: int) -> None:
+        del self._cells[cell]
+        if cell in self._sent_cells:
+            self._changed_cells.add(cell)
+        else:
+            self._changed_cells.discard(cell)
+
+    def set_environment(self, environment: Environment) -> None:
+        self._environment = environment
+
+    def publish(self, time: float, subject: Subject | None = None) -> None:
+        """Sends what has changed, now or as soon as the renderer can take it. Call it at the end of each tick.
+
+        `time` is the scene time that the store has reached. No subject keeps the last one. Raises PublicationError
+        while the store names a model or clip that has not been added, or lacks the subject.
+        """
+        self._time = max(time, self._time)
+        if subject is not None:
+            self._subject = subject
+            if subject.obstacles is not None:
+                self._obstacles = subject.obstacles
+        self._flush()
+
+    def _flush(self) -> None:
+        if not self._sender.ready(self._time):
+            if self._has_news():
+                self._link.wake(self._on_receipt)
+        elif self._has_news():
+            self._send()
+
+    def _on_receipt(self) -> None:
+        with suppress(PublicationError, ChannelError):  # The next `publish` raises it, to a caller that can act.
+            self._flush()
+
+    def _recover(self, loss: Loss) -> None:
+        self._cursor = None
+        if loss is Loss.EVERYTHING:
+            self._catalog.sent = self._assets_before_last = 0
+        elif loss is Loss.LAST_MESSAGE:
+            self._catalog.sent = self._assets_before_last
+
+    def _has_news(self) -> bool:
+        return (
+            self._cursor != self._store.journal.head
+            or self._catalog.sent < len(self._catalog.assets)
+            or bool(self._changed_cells)
+            or self._environment != self._sent_environment
+            or self._focus() != self._sent_focus
+            or self._obstacles is not self._sent_obstacles
+        )
+
+    def _focus(self) -> tuple[int | None, Vec3, float] | None:
+        subject = self._subject
+        return subject and (self._store.row_of(subject.id), subject.position, subject.height)
+
+    def _send(self) -> None:
+        catalog = self._catalog
+        message = Presentation(self._generation, self._sent_time, origin=self._origin)
+        end = catalog.sent
+        if end < len(catalog.assets):
+            textures, models, end = catalog.next_piece()
+            message.textures, message.models = textures or None, models or None
+        # The scene may use any model, so it waits for the last piece.
+        complete = end == len(catalog.assets)
+        if complete:
+            self._describe_scene(message)
+        self._sender.send(message, self._time)
+        self._assets_before_last, catalog.sent = catalog.sent, end
+        if complete:
+            self._accept(message)
+        else:
+            self._link.wake(self._on_receipt)
+
+    def _describe_scene(self, message: Presentation) -> None:
+        store = self._store
+        message.time = self._time
+        if self._subject is not None:
+            message.origin = _origin_near(self._subject.position, self._origin)
+        rebased = message.origin is not self._origin
+        changes = None if self._cursor is None else store.journal.since(self._cursor)
+        if changes is None:
+            message.generation += 1
+            message.baseline = True
+            message.environment = self._environment
+            message.cells = {**self._cells} or None
+            rows = every_row(store)
+            changes = Changes(moved=rows, restyled=rows, cut=None)
+        else:
+            if self._environment is not self._sent_environment:
+                message.environment = self._environment
+            if self._changed_cells:
+                message.cells = {cell: self._cells.get(cell) for cell in self._changed_cells}
+            if rebased:  # Poses that were far from the old origin had lost precision.
+                changes = changes._replace(moved=every_row(store))
+        project(store, self._catalog, changes, message)
+        if self._subject is not None:
+            message.focus = self._describe_focus(self._subject, message.origin, whole=rebased or message.baseline)
+
+    def _describe_focus(self, subject: Subject, origin: Vec3, *, whole: bool) -> Focus:
+        if (row := self._store.row_of(subject.id)) is None:
+            raise PublicationError(f"the camera follows entity {subject.id}, which is not in the store")
+        x, y, z = subject.position
+        focus = Focus(row, (float(x), float(y), float(z)), float(subject.height))
+        if self._obstacles is not None and (whole or self._obstacles is not self._sent_obstacles):
+            focus.obstacles = (self._obstacles - np.array(origin, np.float64)[:, None]).astype(np.float32)
+        return focus
+
+    def _accept(self, message: Presentation) -> None:
+        self._cursor = self._store.journal.head
+        self._generation, self._sent_time, self._origin = message.generation, message.time, message.origin
+        self._sent_environment, self._sent_obstacles = self._environment, self._obstacles
+        self._sent_focus = self._focus()
+        if self._changed_cells:
+            self._sent_cells = set(self._cells)
+            self._changed_cells.clear()
+
+
+def _origin_near(position: Vec3, origin: Vec3) -> Vec3:
+    """Returns `origin` itself while it is within reach."""
+    x, y, z = position
+    if abs(x - origin[0]) <= ORIGIN_REACH and abs(y - origin[1]) <= ORIGIN_REACH and abs(z - origin[2]) <= ORIGIN_REACH:
+        return origin
+    if not np.isfinite(position).all():
+        raise PublicationError(f"the camera cannot follow something at {position}")
+    return float(round(x)), float(round(y)), float(round(z))
