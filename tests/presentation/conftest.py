@@ -1,0 +1,132 @@
+"""A store, a bridge and a channel joined to a stand-in for the renderer, which just remembers what it was told."""
+
+from collections import deque
+
+import numpy as np
+import pytest
+
+from wayfare.shared.content.model import Clip, Geometry, Material, Model, TextureUse
+from wayfare.shared.entities.store import EntityStore
+from wayfare.shared.presentation.channel import Receiver
+from wayfare.shared.presentation.messages import NO_MODEL
+from wayfare.worker.bridge import Bridge
+
+
+class Pipe:
+    """One end of a link. `inbox` is there for a test to stall, drop and repeat packets."""
+
+    def __init__(self, other=None):
+        self.inbox = deque()
+        self.waking = None
+        self.other = other or Pipe(self)
+
+    def send(self, *parts):
+        self.other.inbox.append(b"".join(parts))
+        callback, self.other.waking = self.other.waking, None
+        if callback:
+            callback()
+
+    def receive(self):
+        return self.inbox.popleft() if self.inbox else None
+
+    def wake(self, callback):
+        self.waking = callback
+
+
+class Screen:
+    """Holds a bridge to the contract of a Presentation, and keeps positions in the place."""
+
+    def __init__(self):
+        self.textures, self.models, self.cells, self.poses, self.looks = {}, {}, {}, {}, {}
+        self.environment = self.focus = self.obstacles = None
+        self.messages = []
+
+    def apply(self, message):
+        assert not self.messages or message.time >= self.messages[-1].time
+        for have, new in ((self.textures, message.textures or {}), (self.models, message.models or {})):
+            assert have.keys().isdisjoint(new)
+            have.update(new)
+        for model in (message.models or {}).values():
+            assert all(g.material.texture.digest in self.textures for g in model.geometries if g.material.texture)
+        if message.baseline:
+            self.cells, self.poses, self.looks, self.obstacles = {}, {}, {}, None
+        for number, scenery in (message.cells or {}).items():
+            if scenery is None:
+                del self.cells[number]
+            else:
+                self.cells[number] = scenery.models.tolist()
+        if poses := message.poses:
+            assert len(set(poses.rows.tolist())) == len(poses.rows)
+            assert (poses.rows.dtype, poses.transforms.dtype) == (np.uint32, np.float32)
+            transforms = poses.transforms.astype(np.float64)
+            transforms[:, :, 3] += message.origin
+            self.poses.update(zip(poses.rows.tolist(), transforms, strict=True))
+        if looks := message.looks:
+            columns = (looks.rows, looks.models, looks.tints, looks.clips, looks.clip_starts)
+            for row, model, *rest in zip(*(column.tolist() for column in columns), strict=True):
+                assert model == NO_MODEL or (model in self.models and row in self.poses)
+                self.looks[row] = (model, *rest)
+        self.looks = {row: look for row, look in self.looks.items() if look[0] != NO_MODEL}
+        self.environment = message.environment or self.environment
+        if focus := message.focus:
+            self.focus = focus
+            if focus.obstacles is not None:
+                self.obstacles = focus.obstacles + np.array(message.origin)[:, None]
+        self.messages.append(message)
+
+
+class Stage:
+    def __init__(self, store=None):
+        self.store = EntityStore() if store is None else store
+        self.worker_end = Pipe()
+        self.page_end = self.worker_end.other
+        self.bridge = Bridge(self.store, self.worker_end)
+        self.mailbox = Receiver(self.page_end)
+        self.screen = Screen()
+        self.time = 0.0
+
+    def add_model(self, texture=None):
+        """Adds a triangle that has one clip."""
+        material = Material(texture=texture and TextureUse(texture))
+        geometry = Geometry(np.eye(3, dtype="f4"), np.zeros((3, 4), "i1"), np.array([[0, 1, 2]], "u4"), material)
+        rest = np.eye(3, 4, dtype="f4")[None]
+        clips = (Clip("wave", 1.0, np.stack([rest, rest])),)
+        return self.bridge.add_model(
+            Model(["a"], np.array([-1], "i4"), rest, [geometry], np.zeros((1, 2), "u4"), clips)
+        )
+
+    def tick(self, subject=None, seconds=1 / 30):
+        self.time += seconds
+        self.bridge.publish(self.time, subject)
+
+    def frame(self):
+        """Returns the message that this frame took, if any."""
+        return self.screen.messages[-1] if self.mailbox.deliver(self.screen.apply) else None
+
+    def show(self, subject=None):
+        self.tick(subject)
+        return self.frame()
+
+    def replace_renderer(self):
+        self.screen = Screen()
+        self.mailbox.restart()
+
+
+@pytest.fixture
+def stage():
+    """Model 0 and an empty baseline have already arrived."""
+    stage = Stage()
+    stage.add_model()
+    stage.show()
+    return stage
+
+
+@pytest.fixture(scope="session")
+def make_stage():
+    return Stage
+
+
+@pytest.fixture(scope="session")
+def at():
+    """Returns the transform that moves to a position."""
+    return lambda x, y=0.0, z=0.0: np.column_stack([np.eye(3), [x, y, z]])

@@ -1,0 +1,91 @@
+import pytest
+
+from wayfare.shared.presentation import channel
+from wayfare.shared.presentation.channel import FIRST_PROBE_S, ChannelError
+from wayfare.shared.records import FormatError
+
+LATE_S = FIRST_PROBE_S + 0.1
+
+
+def test_a_repeated_receipt_does_not_release_a_newer_message(stage):
+    (receipt,) = stage.worker_end.inbox
+    stage.store.create([1])
+    stage.tick()
+    stage.worker_end.inbox.append(receipt)
+    stage.store.create([2])
+    stage.tick()
+    assert len(stage.page_end.inbox) == 1
+
+
+def test_a_receipt_from_the_last_renderer_does_not_release_the_new_ones_message(stage):
+    (receipt,) = stage.worker_end.inbox
+    stage.replace_renderer()
+    stage.tick()  # This message has the old receipt's sequence, in a new epoch.
+    stage.worker_end.inbox.append(receipt)
+    stage.store.create([1])
+    stage.tick()
+    assert len(stage.page_end.inbox) == 1
+
+
+def test_a_repeated_message_is_applied_once(stage):
+    stage.store.create([1])
+    stage.tick()
+    stage.page_end.inbox.append(stage.page_end.inbox[0])
+    assert stage.frame()
+    assert stage.frame() is None
+
+
+def test_a_new_renderer_never_sees_a_message_meant_for_the_last(stage):
+    stage.store.create([1], models=0)
+    stage.tick()
+    stage.replace_renderer()
+    assert stage.frame() is None
+    message = stage.show()
+    assert message.baseline
+    assert list(message.models) == list(stage.screen.looks) == [0]
+
+
+def test_a_lost_message_is_made_good_with_the_model_that_it_carried(stage):
+    stage.store.create([1], models=stage.add_model())
+    stage.tick()
+    stage.page_end.inbox.clear()
+    stage.tick(seconds=LATE_S)
+    stage.frame()
+    message = stage.show()
+    assert message.baseline
+    assert list(message.models) == [1]
+    assert stage.screen.looks[0][0] == 1
+
+
+def test_a_lost_receipt_is_asked_for_again(stage):
+    stage.worker_end.inbox.clear()
+    stage.store.create([1])
+    stage.tick(seconds=LATE_S)
+    assert not stage.frame().baseline
+
+
+def test_a_tab_hidden_for_an_hour_collects_only_a_few_probes(stage):
+    stage.store.create([1])
+    for _ in range(3600):
+        stage.tick(seconds=1)
+    assert len(stage.page_end.inbox) <= 12
+
+
+def test_a_damaged_message_is_reported_and_a_baseline_follows(stage):
+    stage.store.create([1], models=0)
+    stage.tick()
+    stage.page_end.inbox.append(stage.page_end.inbox.pop()[:-8])
+    with pytest.raises(FormatError):
+        stage.frame()
+    assert stage.show().baseline
+    assert list(stage.screen.looks) == [0]
+
+
+def test_an_oversized_message_uses_up_nothing(stage, monkeypatch):
+    monkeypatch.setattr(channel, "MAX_MESSAGE_BYTES", 1000)
+    crowd = stage.store.create(range(100), models=0)
+    with pytest.raises(ChannelError, match="at most 1,000 bytes"):
+        stage.tick()
+    monkeypatch.undo()
+    assert not stage.show().baseline
+    assert len(stage.screen.looks) == len(crowd)
