@@ -1,0 +1,144 @@
+"""The only module that touches JavaScript. It owns every buffer and texture, so that closing it frees them all."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import wayfare_gpu
+from js import console, navigator
+from pyodide.ffi import create_proxy, to_js
+
+from ...shared.records import Array, Bytes
+from .webgpu import Buffer, Call, Handle, Texture, TextureUsage
+
+
+def convert(value: object) -> Handle:
+    """Copies plain data to JavaScript; it never makes a proxy."""
+    return to_js(value, create_pyproxies=False)
+
+
+def is_software(adapter: Handle) -> bool:
+    return bool(getattr(adapter.info, "isFallbackAdapter", False)) or adapter.info.architecture == "swiftshader"
+
+
+class Device:
+    def __init__(self, device: Handle, canvas: Handle, on_lost: Callable[[str], None]) -> None:
+        self.format: str = navigator.gpu.getPreferredCanvasFormat()
+        self.max_side: int = device.limits.maxTextureDimension2D
+        self.calls = 0  # Into JavaScript.
+        self.closed = False
+        self._device, self._canvas, self._context = device, canvas, canvas.getContext("webgpu")
+        self._context.configure(convert({"device": device, "format": self.format, "alphaMode": "opaque"}))
+        self._owned: dict[int, Buffer | Texture] = {}
+        self._submitted_frames = self._finished_frames = 0
+
+        # Saved, because looking a method up costs several times as much as calling it.
+        shim = wayfare_gpu.bind(device, self._context)
+        self._write_buffer, self._write_texture = shim.writeBuffer, shim.writeTexture
+        self._submit, self._present, self._count_finished = shim.submit, shim.present, shim.finishedFrames
+
+        self._on_error = create_proxy(lambda event: console.error(f"WebGPU: {event.error.message}"))
+        device.addEventListener("uncapturederror", self._on_error)
+        device.lost.then(lambda info: None if self.closed else on_lost(info.message or info.reason))
+
+    @classmethod
+    async def open(cls, adapter: Handle, canvas: Handle, on_lost: Callable[[str], None]) -> "Device":
+        limits = {"maxBufferSize": adapter.limits.maxBufferSize}
+        return cls(await adapter.requestDevice(convert({"requiredLimits": limits})), canvas, on_lost)
+
+    @property
+    def live_objects(self) -> int:
+        return len(self._owned)
+
+    @property
+    def live_bytes(self) -> int:
+        return sum(resource.size for resource in self._owned.values())
+
+    def create(self, kind: str, **descriptor: object) -> Handle:
+        """Calls `GPUDevice.create<kind>`, for objects that hold no memory of their own."""
+        self.calls += 1
+        return getattr(self._device, f"create{kind}")(convert(descriptor))
+
+    def buffer(self, label: str, size: int, usage: int) -> Buffer:
+        buffer = Buffer(self.create("Buffer", label=label, size=size, usage=usage), size)
+        self._owned[id(buffer)] = buffer
+        return buffer
+
+    def texture(self, label: str, size: int, view: str = "2d", **descriptor: object) -> Texture:
+        """`size` is in bytes; the descriptor's own is given as `extent`."""
+        handle = self.create("Texture", label=label, size=descriptor.pop("extent"), **descriptor)
+        texture = Texture(handle, handle.createView(dimension=view), size)
+        self._owned[id(texture)] = texture
+        return texture
+
+    def image(self, label: str, levels: Sequence[Array]) -> Texture:
+        """An sRGB texture with these mip levels."""
+        texture = self.texture(
+            label,
+            sum(level.nbytes for level in levels),
+            extent=levels[0].shape[1::-1],
+            format="rgba8unorm-srgb",
+            mipLevelCount=len(levels),
+            usage=TextureUsage.TEXTURE_BINDING | TextureUsage.COPY_DST,
+        )
+        for index, level in enumerate(levels):
+            height, width, _ = level.shape
+            target = {"texture": texture.handle, "mipLevel": index}
+            self._write_texture(level.ravel(), convert([target, {"bytesPerRow": 4 * width}, [width, height]]))
+        self.calls += len(levels)
+        return texture
+
+    def destroy(self, resource: Buffer | Texture) -> None:
+        self.calls += 1
+        self._owned.pop(id(resource)).handle.destroy()
+
+    def write(self, buffer: Buffer, offset: int, data: Array | Bytes) -> None:
+        """Uploads straight from the wasm heap. `data` must be contiguous."""
+        if len(data):
+            self.calls += 1
+            self._write_buffer(buffer.handle, offset, data)
+
+    def bundle(self, calls: Sequence[Call], **descriptor: object) -> Handle:
+        encoder = self.create("RenderBundleEncoder", **descriptor)
+        self.calls += 2
+        wayfare_gpu.replay(encoder, convert(calls))
+        return encoder.finish()
+
+    def prepare(self, value: Sequence[Call] | dict[str, Any]) -> Handle:
+        """Converts once what `submit` or `present` will be given many times."""
+        self.calls += 1
+        return convert(value)
+
+    def submit(self, calls: Handle) -> None:
+        """Makes prepared calls on a command encoder, and submits it."""
+        self.calls += 1
+        self._submit(calls)
+
+    def present(self, plan: Handle) -> None:
+        """Submits the plan's `calls`, with the canvas as `slot` of its `attachment`."""
+        self.calls += 1
+        self._submitted_frames += 1
+        self._finished_frames = self._present(plan)
+
+    def has_in_flight(self, frames: int) -> bool:
+        """Whether the GPU has yet to finish this many presented frames."""
+        if self._submitted_frames - self._finished_frames >= frames:
+            self.calls += 1
+            self._finished_frames = self._count_finished()
+        return self._submitted_frames - self._finished_frames >= frames
+
+    async def idle(self) -> None:
+        await self._device.queue.onSubmittedWorkDone()
+
+    def set_resolution(self, width: int, height: int) -> None:
+        self._canvas.width, self._canvas.height = width, height
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        self.closed = True
+        for resource in list(self._owned.values()):
+            self.destroy(resource)
+        self._device.removeEventListener("uncapturederror", self._on_error)
+        self._on_error.destroy()
+        self._context.unconfigure()
+        self._device.destroy()

@@ -1,0 +1,163 @@
+"""The scene on the GPU. A message is checked whole before any of it is taken, and only what it changed is uploaded."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...shared.content.model import Model
+from ...shared.content.place import Scenery
+from ...shared.presentation.messages import NO_MODEL, Looks, Presentation
+from ...shared.records import Array
+from .catalog import Catalog, SceneError, matrices_of
+from .draws import MAX_ITEMS, PLACED_BYTES, SCENERY_BIT, empty_draws, items_by_batch, items_of
+from .instances import ENTITY_BYTES, PROP, Entities, Span, arrange, props_of, rows_needed
+from .meshes import Meshes
+from .uniforms import Uniforms
+from .webgpu import BufferUsage, Table
+
+if TYPE_CHECKING:
+    from .device import Device
+
+MATRIX_BYTES = 48
+_NO_ROWS = np.zeros(0, np.uint32)
+
+
+class Scene:
+    """Calls `on_rebind` when a table has moved or the models have changed, so that what was recorded is out of date."""
+
+    def __init__(self, device: "Device", meshes: Meshes, uniforms: Uniforms, on_rebind: Callable[[], None]) -> None:
+        def table(label: str, usage: int = 0) -> Table:
+            return Table(device, label, on_rebind, usage)
+
+        self.pose_rows, self.poses, self.looks = table("pose rows"), table("poses"), table("looks")
+        self.entities, self.props, self.items = table("entities"), table("props"), table("items")
+        self.parts, self.matrices = table("parts"), table("matrices")
+        self.placed, self.lists, self.empty_draws = table("placed"), table("lists"), table("empty draws")
+        self.draws = table("draws", BufferUsage.INDIRECT | BufferUsage.VERTEX)
+
+        self.catalog = Catalog({})
+        self.meshes = meshes
+        self.unscattered = False  # Whether the last message's poses and looks still wait in their staging tables.
+        self._uniforms, self._on_rebind = uniforms, on_rebind
+        self._entities = Entities()
+        self._spans: dict[int, Span] = {}
+        self._serial = 0
+        self._item_count = 0
+        self._scenery_shares: Array | None = None  # Its items by batch; None when they must be listed again.
+        self._listed = False
+
+    @property
+    def instances(self) -> int:
+        return int(np.count_nonzero(self._entities.models != NO_MODEL)) + sum(
+            len(s.models) for s in self._spans.values()
+        )
+
+    def apply(self, message: Presentation) -> None:
+        poses, looks, cuts = message.poses, message.looks, message.cuts
+        rows = 0 if poses is None else rows_needed(poses.rows)
+        changed_looks = _NO_ROWS
+        if looks is not None or cuts is not None:
+            changed_looks = np.concatenate(
+                [_NO_ROWS if looks is None else looks.rows, _NO_ROWS if cuts is None else cuts]
+            )
+            rows = max(rows, rows_needed(changed_looks))
+        if looks is not None or message.baseline or message.models or message.cells or message.textures:
+            self._restructure(message, rows)
+
+        self._serial += 1
+        if rows > len(self._entities):
+            self._entities.reserve(rows)
+        self.entities.reserve(rows * ENTITY_BYTES)
+        if cuts is not None:
+            self._entities.cut(cuts, self._serial)
+        if len(changed_looks):
+            self.looks.write(0, self._entities.looks(changed_looks))
+        if poses is not None:
+            self.pose_rows.write(0, poses.rows)
+            self.poses.write(0, poses.transforms)
+        moved = 0 if poses is None else len(poses.rows)
+        self._uniforms.set_changes(message.origin, self._serial, moved, len(changed_looks))
+        self.unscattered = rows > 0
+
+    def list_items(self) -> None:
+        """Brings the items and the draws up to date. It does nothing unless an instance came, went or changed model."""
+        if self._listed:
+            return
+        catalog, lenses = self.catalog, self._uniforms.lenses
+        if self._scenery_shares is None:
+            spans = self._spans.values()
+            props = np.concatenate(
+                [_NO_ROWS, *(np.arange(s.props.start, s.props.stop, dtype=np.uint32) for s in spans)]
+            )
+            items = items_of(props | SCENERY_BIT, np.concatenate([_NO_ROWS, *(s.models for s in spans)]), catalog)
+            self.items.write(0, items)
+            self._scenery_shares = items_by_batch(items, catalog)
+        rows = len(self._entities)
+        items = items_of(np.arange(rows, dtype=np.uint32), self._entities.models[:rows], catalog)
+        self.items.write((self._item_count - len(items)) * items.itemsize * 2, items)
+
+        draws = empty_draws(self._scenery_shares + items_by_batch(items, catalog), catalog, lenses)
+        self.empty_draws.write(0, draws)
+        self.draws.reserve(draws.nbytes)
+        self.placed.reserve(self._item_count * PLACED_BYTES)
+        self.lists.reserve(self._item_count * lenses * items.itemsize)
+        self._uniforms.set_counts(self._item_count, len(catalog.batches))
+        self._listed = True
+
+    def _restructure(self, message: Presentation, rows: int) -> None:
+        """Takes everything in a message that says what is shown, as opposed to where."""
+        looks, cells, textures = message.looks, message.cells or {}, message.textures or {}
+        # A sender that lost a receipt repeats models. A number means one model for as long as the renderer lives.
+        models = {
+            number: model for number, model in (message.models or {}).items() if number not in self.catalog.models
+        }
+        catalog = self.catalog.extended(models, self.meshes.textures.keys() | textures) if models else self.catalog
+        spans = arrange({} if message.baseline else self._spans, cells, catalog)
+        if looks is not None:
+            shown = looks.models != NO_MODEL
+            tracks = catalog.tracks(looks.models[shown], looks.clips[shown])
+        self._item_count = self._count_items(catalog, spans, cells, looks, message.baseline)
+
+        self.meshes.add_textures(textures)
+        if models:
+            self._take_models(catalog, models)
+        if message.baseline:
+            self._entities.clear()
+        if message.baseline or cells or models:
+            self._scenery_shares, self._listed = None, False
+        self._spans = spans
+        for cell, scenery in cells.items():
+            if scenery is not None and cell in spans:
+                self.props.write(spans[cell].props.start * PROP.itemsize, props_of(scenery))
+        if looks is not None:
+            self._entities.reserve(rows)
+            if self._entities.set_looks(looks, tracks, message.time, self._serial + 1):
+                self._listed = False
+
+    def _count_items(
+        self,
+        catalog: Catalog,
+        spans: Mapping[int, Span],
+        cells: Mapping[int, Scenery | None],
+        looks: Looks | None,
+        baseline: bool,
+    ) -> int:
+        """How many items there will be after these changes."""
+        added = [spans[cell].models for cell in cells if cell in spans] + ([looks.models] if looks else [])
+        count = sum(int(catalog.part_counts[models].sum(dtype=np.int64)) for models in added)
+        if not baseline:
+            removed = [self._spans[cell].models for cell in cells if cell in self._spans]
+            removed += [self._entities.models[looks.rows]] if looks else []
+            count += self._item_count - sum(int(catalog.part_counts[models].sum(dtype=np.int64)) for models in removed)
+        if count > MAX_ITEMS:
+            raise SceneError(f"the scene's instances have {count:,} parts in all, and at most {MAX_ITEMS:,} fit")
+        return count
+
+    def _take_models(self, catalog: Catalog, models: Mapping[int, Model]) -> None:
+        for number, model in models.items():
+            self.meshes.add_model(number, model)
+            self.matrices.write(catalog.models[number].matrices.start * MATRIX_BYTES, matrices_of(model))
+        self.parts.write(0, catalog.parts)
+        self.catalog = catalog
+        self._on_rebind()

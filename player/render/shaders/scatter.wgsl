@@ -1,0 +1,20 @@
+// Moves one message's poses and looks to their rows.
+
+@group(0) @binding(9) var<storage> pose_rows: array<u32>;
+@group(0) @binding(10) var<storage> poses: array<Affine>;
+@group(0) @binding(11) var<storage> looks: array<Look>;
+
+@compute @workgroup_size(64)
+fn scatter(@builtin(global_invocation_id) thread: vec3u) {
+  if thread.x < frame.pose_count {
+    let entity = &entities[pose_rows[thread.x]];
+    (*entity).previous = translated((*entity).transform, vec3f((*entity).origin - frame.origin));
+    (*entity).transform = poses[thread.x];
+    (*entity).origin = frame.origin;
+    (*entity).serial = frame.serial;
+  }
+  if thread.x < frame.look_count {
+    let look = looks[thread.x];
+    entities[look.row].look = look;
+  }
+}

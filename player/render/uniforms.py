@@ -1,0 +1,64 @@
+"""The bytes of the uniform structs in `shaders/frame.wgsl`. All that changes in a frame goes up in one write."""
+
+from struct import Struct
+
+from ...shared.records import Vec3
+from ...shared.settings import Environment
+from .quality import MAX_CASCADES, Quality
+from .views import SHADOW_REACH, View, basis_along, fit_cascades, orthographic, perspective
+
+BINDING_ALIGNMENT = 256
+MAX_LENSES = 1 + MAX_CASCADES  # A lens is anything that the scene is culled and drawn for. The camera is the first.
+FRAME_BYTES = BINDING_ALIGNMENT * (1 + MAX_LENSES)
+NO_ROW = -1
+
+_CHANGES = Struct("<3iI2I")
+_COUNTS = Struct("<2I")
+_MOMENT = Struct("<3if3fI2f")
+_CASCADE = Struct("<4f")
+_LENS = Struct("<16fiI")
+_COUNTS_AT, _MOMENT_AT, _CASCADES_AT = 24, 32, 80
+LIGHTING = Struct("<28f")
+
+
+def lens_offset(lens: int) -> int:
+    return BINDING_ALIGNMENT * (1 + lens)
+
+
+class Uniforms:
+    def __init__(self, quality: Quality) -> None:
+        self.lenses = 1 + quality.cascades
+        self.data = bytearray(lens_offset(self.lenses - 1) + _LENS.size)
+        self._quality = quality
+        self.set_environment(Environment())
+
+    def set_environment(self, environment: Environment) -> None:
+        self._sun = right, up, along = basis_along(environment.sun_direction)
+        self.lighting = LIGHTING.pack(
+            *right, 0.5 / SHADOW_REACH,
+            *up, 1 / self._quality.shadow_size,
+            *along, 1 / environment.fog_distance,
+            *environment.sun_color, environment.sun_intensity,
+            *environment.zenith, environment.ambient,
+            *environment.horizon, 0.0,
+            *environment.ground, 0.0,
+        )  # fmt: skip
+
+    def set_changes(self, origin: Vec3, serial: int, poses: int, looks: int) -> None:
+        x, y, z = origin
+        _CHANGES.pack_into(self.data, 0, int(x), int(y), int(z), serial, poses, looks)
+
+    def set_counts(self, items: int, batches: int) -> None:
+        _COUNTS.pack_into(self.data, _COUNTS_AT, items, batches)
+
+    def set_view(self, view: View, aspect: float, time: float, blend: float) -> None:
+        data, sun = self.data, self._sun
+        eye, forward, fov_y, near, hidden_row = view
+        x, y, z = eye
+        i, j, k = int(x), int(y), int(z)
+        _MOMENT.pack_into(data, _MOMENT_AT, i, j, k, blend, x - i, y - j, z - k, self.lenses, time // 1, time % 1)
+        camera = basis_along(forward)
+        _LENS.pack_into(data, lens_offset(0), *perspective(camera, fov_y, aspect, near), hidden_row, True)
+        for index, cascade in enumerate(fit_cascades(sun, eye, camera[2], self._quality)):
+            _CASCADE.pack_into(data, _CASCADES_AT + _CASCADE.size * index, *cascade)
+            _LENS.pack_into(data, lens_offset(1 + index), *orthographic(sun, cascade), NO_ROW, False)

@@ -1,0 +1,89 @@
+"""The camera and the sun's cascades as clip matrices over camera-relative positions.
+
+The eye is subtracted in float64 here and in integers on the GPU, so nothing shakes far from the origin. This runs on
+every frame, and is scalar because numpy's fixed cost would exceed the arithmetic.
+"""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+from ...shared.records import Vec3
+from .quality import Quality
+
+Basis: TypeAlias = tuple[Vec3, Vec3, Vec3]  # Right, up, forward.
+Matrix: TypeAlias = tuple[float, ...]  # Four rows of four.
+
+CASCADE_RATIO = 3.2  # How much wider each cascade is than the one before.
+CASCADE_LEAD = 0.7  # How far ahead of the eye a cascade's centre lies, in radii.
+SHADOW_REACH = 1000.0  # Metres along the light, either way from the eye, within which things cast shadows.
+
+
+class View(NamedTuple):
+    eye: Vec3
+    forward: Vec3  # Any length but zero.
+    fov_y: float  # Radians.
+    near: float
+    hidden_row: int = -1  # An entity that is not seen but still casts its shadow.
+
+
+class Cascade(NamedTuple):
+    """A square of the sun's view: `clip = scale * (position along the sun's right and up) + offset`."""
+
+    offset_x: float
+    offset_y: float
+    scale: float
+    texel: float  # Metres.
+
+
+def basis_along(direction: Vec3) -> Basis:
+    """Unit axes that look along `direction` without roll."""
+    x, y, z = direction
+    length = math.hypot(x, y, z)
+    x, y, z = x / length, y / length, z / length
+    level = math.hypot(x, z)
+    right_x, right_z = (-z / level, x / level) if level else (1.0, 0.0)
+    return (right_x, 0.0, right_z), (-right_z * y, level, right_x * y), (x, y, z)
+
+
+def perspective(basis: Basis, fov_y: float, aspect: float, near: float) -> Matrix:
+    """Depth is 1 at `near` and 0 at infinity, which spreads float32 evenly and needs no far plane."""
+    (rx, ry, rz), (ux, uy, uz), (fx, fy, fz) = basis
+    tall = 1.0 / math.tan(fov_y / 2)
+    wide = tall / aspect
+    return (
+        rx * wide, ry * wide, rz * wide, 0.0,
+        ux * tall, uy * tall, uz * tall, 0.0,
+        0.0, 0.0, 0.0, near,
+        fx, fy, fz, 0.0,
+    )  # fmt: skip
+
+
+def fit_cascades(sun: Basis, eye: Vec3, forward: Vec3, quality: Quality) -> list[Cascade]:
+    """Finest first. Each keeps its size and moves by whole texels, so the edges of shadows never crawl."""
+    (rx, ry, rz), (ux, uy, uz), _ = sun
+    x, y, z = eye
+    eye_x, eye_y = rx * x + ry * y + rz * z, ux * x + uy * y + uz * z
+    x, y, z = forward
+    lead_x, lead_y = CASCADE_LEAD * (rx * x + ry * y + rz * z), CASCADE_LEAD * (ux * x + uy * y + uz * z)
+    radius = quality.shadow_distance / (1 + CASCADE_LEAD) / CASCADE_RATIO ** (quality.cascades - 1)
+    cascades = []
+    for _ in range(quality.cascades):
+        texel = 2 * radius / quality.shadow_size
+        centre_x = (eye_x + lead_x * radius) // texel * texel
+        centre_y = (eye_y + lead_y * radius) // texel * texel
+        cascades.append(Cascade((eye_x - centre_x) / radius, (eye_y - centre_y) / radius, 1 / radius, texel))
+        radius *= CASCADE_RATIO
+    return cascades
+
+
+def orthographic(sun: Basis, cascade: Cascade) -> Matrix:
+    """Depth grows along the light, and is a half at the eye."""
+    (rx, ry, rz), (ux, uy, uz), (fx, fy, fz) = sun
+    offset_x, offset_y, scale, _ = cascade
+    deep = 0.5 / SHADOW_REACH
+    return (
+        rx * scale, ry * scale, rz * scale, offset_x,
+        ux * scale, uy * scale, uz * scale, offset_y,
+        fx * deep, fy * deep, fz * deep, 0.5,
+        0.0, 0.0, 0.0, 1.0,
+    )  # fmt: skip

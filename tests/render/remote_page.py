@@ -1,0 +1,63 @@
+"""Runs in the browser: a renderer that a test drives through `wayfare.command`."""
+
+import asyncio
+import json
+
+from js import navigator
+
+from wayfare.player.render import Quality, Renderer, SceneError, View
+from wayfare.shared.presentation.messages import Presentation
+from wayfare.shared.records import unpack
+
+
+class Remote:
+    def __init__(self, canvas):
+        self.canvas = canvas
+
+    async def create(self, quality):
+        self.lost = asyncio.Future()
+        adapter = await navigator.gpu.requestAdapter()
+        self.renderer = await Renderer.create(adapter, self.canvas, self.lost.set_result, quality and Quality(*quality))
+
+    async def apply(self, packed):
+        data = bytearray.fromhex(packed)
+        try:
+            return self.renderer.apply(unpack(data, Presentation))
+        except SceneError as error:
+            return str(error)
+        finally:
+            data[:] = bytes(len(data))  # As a channel may, when it reuses its buffer.
+
+    async def resize(self, size):
+        self.renderer.resize(*size)
+
+    async def picture(self, view, time, blend):
+        assert self.renderer.draw(View(*view), time, blend)
+        picture = self.canvas.toDataURL()
+        await self.renderer.finished()
+        return picture
+
+    async def burst(self, view, frames):
+        drawn = [self.renderer.draw(View(*view), 0.0, 1.0) for _ in range(frames)]
+        await self.renderer.finished()
+        return drawn
+
+    async def lose_device(self):
+        self.canvas.getContext("webgpu").getConfiguration().device.destroy()
+        return await self.lost
+
+    async def stats(self):
+        return self.renderer.stats()._asdict()
+
+    async def close(self):
+        self.renderer.close()
+
+
+async def start(host):
+    remote = Remote(host.canvas)
+
+    async def command(name, arguments):
+        return json.dumps(await getattr(remote, name)(**json.loads(arguments)))
+
+    host.setCommand(command)
+    host.setState("playing")
