@@ -1,0 +1,5 @@
+"""The HTTP origin: the player, a world's admission and its units, in the layout of a static export."""
+
+from .app import create_app
+
+__all__ = ["create_app"]

@@ -1,0 +1,25 @@
+"""What a link leads to. The gate reads it before any engine byte is fetched, and Python holds the content to it."""
+
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta
+from msgspec.structs import force_setattr
+
+from .content.units import Digest
+from .records import Record
+
+DeploymentId: TypeAlias = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{1,64}\Z")]
+
+
+class Admission(Record, frozen=True, omit_defaults=False):
+    """Its URLs may be relative to the page; the gate hands Python absolute ones."""
+
+    deployment: DeploymentId
+    title: str
+    manifest: Digest
+    content: str = "units/"  # The manifest and every unit lie at this prefix followed by their SHA-256.
+    rooms: str = ""  # The room socket: `rooms/<deployment>` unless given.
+
+    def __post_init__(self) -> None:
+        if not self.rooms:
+            force_setattr(self, "rooms", f"rooms/{self.deployment}")

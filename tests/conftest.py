@@ -1,0 +1,117 @@
+"""Fixtures for any test that opens a browser: real servers, and pages that are watched for faults."""
+
+import asyncio
+import re
+import runpy
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+from playwright.sync_api import expect, sync_playwright
+
+from wayfare.server.origin import create_app
+from wayfare.shared.admission import Admission
+from wayfare.web.bundle import build_bundle
+
+CONFIG = runpy.run_path(str(Path(__file__).parents[1] / "playwright.config.py"))
+
+# Chromium reports an uncaptured WebGPU error as a console warning, and a refusal by the page's policy as an error.
+FAULT = re.compile(r"Content Security Policy|WGSL|\bWhile \w+ing\b|\[Invalid \w+|GPU\w*Error|WebGPU: too many")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Not for the whole session: while Playwright runs, its event loop keeps other tests from calling `asyncio.run`.
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=CONFIG["TIMEOUT_MS"])
+        with playwright.chromium.launch(**CONFIG["LAUNCH"]) as chromium:
+            yield chromium
+
+
+@pytest.fixture
+def faults():
+    """The GPU validation errors, policy violations and uncaught errors of every page. Any left at the end fail the test."""
+    found = []
+    yield found
+    assert not found, "\n".join(found)
+
+
+@pytest.fixture
+def new_page(browser, faults):
+    """Opens a page in a new profile, as another person would. Takes the options of `browser.new_context`."""
+
+    def note_console(message):
+        if message.type in ("warning", "error") and FAULT.search(message.text):
+            faults.append(message.text)
+
+    def open_page(**options):
+        context = contexts.enter_context(browser.new_context(**CONFIG["CONTEXT"] | options))
+        context.set_default_timeout(CONFIG["TIMEOUT_MS"])
+        context.on("console", note_console)
+        context.on("weberror", lambda event: faults.append(event.error.stack or event.error.message))
+        contexts.callback(note_crashes, context)
+        return context.new_page()
+
+    def note_crashes(context):
+        for page in context.pages:
+            if page.locator("html[data-reason=crash]").count():
+                faults.append(page.text_content("#report"))
+
+    with ExitStack() as contexts:
+        yield open_page
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def serve():
+    """Serves an aiohttp application on a free port until the test ends, and returns its URL."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    runners = []
+
+    async def start(app):
+        runner = web.AppRunner(app, shutdown_timeout=0.1)
+        await runner.setup()
+        runners.append(runner)
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        return f"http://127.0.0.1:{runner.addresses[0][1]}/"
+
+    yield lambda app: asyncio.run_coroutine_threadsafe(start(app), loop).result()
+    for runner in runners:
+        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.close()
+
+
+@pytest.fixture(scope="session")
+def python_origin():
+    """Makes the origin of a player whose page (and worker) run this source, which defines `async def start(host)`."""
+
+    def make(page_source, worker_source=None, *, sources=None, units=None, admission=None):
+        entries = {"page_entry.py": page_source, "worker_entry.py": worker_source or ""}
+        bundle = build_bundle(
+            page_entry="page_entry", worker_entry=worker_source and "worker_entry", sources=entries | (sources or {})
+        )
+        return create_app(bundle, admission or Admission("meadow", "The Meadow", "0" * 64), units or {})
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def arrive():
+    """Opens a link and waits until it plays or fails. Returns "playing", or the reason for the failure."""
+
+    def open_link(page, link):
+        page.goto(link)
+        root = page.wait_for_selector("html[data-state=playing], html[data-state=failed]", state="attached")
+        return root.get_attribute("data-reason") or "playing"
+
+    return open_link

@@ -1,0 +1,61 @@
+// Admits a link, and checks that this browser can play it, before any byte of the engine is fetched.
+
+import { fail, failed, setState } from "./screen.js";
+
+const ADMISSION_TIMEOUT_MS = 15_000;
+const ADAPTER_TIMEOUT_MS = 10_000;
+const DEPLOYMENT_ID = /^[A-Za-z0-9_-]{1,64}$/;
+const REASON_BY_STATUS = { 401: "unauthorized", 403: "forbidden", 404: "unknown", 410: "unknown" };
+
+const config = JSON.parse(document.getElementById("config").text);
+
+/** Each check resolves to what it found, or shows its page and resolves to nothing. */
+async function admit() {
+  const id = new URLSearchParams(location.search).get("world") || config.admission?.deployment;
+  if (!id) return fail("missing");
+  if (id === config.admission?.deployment) return config.admission;
+  if (!DEPLOYMENT_ID.test(id)) return fail("unknown");
+  try {
+    const signal = AbortSignal.timeout(ADMISSION_TIMEOUT_MS);
+    const response = await fetch(`admission/${id}.json`, { cache: "no-cache", signal });
+    if (!response.ok) return fail(REASON_BY_STATUS[response.status] ?? "offline", `HTTP ${response.status}`);
+    const admission = await response.json();
+    return admission?.deployment === id ? admission : fail("unknown", "The server answered for another world.");
+  } catch (error) {
+    // Some static hosts answer every unknown path with a page of their own.
+    return fail(error instanceof SyntaxError ? "unknown" : "offline", String(error));
+  }
+}
+
+async function findAdapter() {
+  if (!isSecureContext) return fail("insecure");
+  if (!navigator.gpu) return fail("no-webgpu", "navigator.gpu is missing.");
+  const request = navigator.gpu.requestAdapter({ powerPreference: "high-performance" }).catch(() => null);
+  const timeout = new Promise((resolve) => setTimeout(resolve, ADAPTER_TIMEOUT_MS));
+  return (await Promise.race([request, timeout])) ?? fail("no-webgpu", "The browser gave no graphics adapter.");
+}
+
+function withAbsoluteUrls(admission) {
+  const [content, rooms] = [admission.content, admission.rooms].map((url) => new URL(url, document.baseURI).href);
+  return { ...admission, content, rooms: rooms.replace(/^http/, "ws") };
+}
+
+const handler = Promise.withResolvers();
+globalThis.wayfare = {
+  async command(name, args = {}) {
+    const run = await Promise.race([handler.promise, failed]);
+    if (!run) throw new Error(`The player did not start: ${document.documentElement.dataset.reason}`);
+    return JSON.parse(await run(name, JSON.stringify(args)));
+  },
+};
+// Pyodide destroys the proxy of a plain Python function when the call returns, so a copy is kept.
+const setCommand = (run) => handler.resolve(run.copy?.() ?? run);
+
+const admission = await admit();
+const adapter = admission && (await findAdapter());
+if (adapter) {
+  document.title = document.getElementById("world-title").textContent = admission.title;
+  setState("loading");
+  const { play } = await import("./page.js");
+  await play({ boot: config.boot, admission: JSON.stringify(withAbsoluteUrls(admission)), adapter, setCommand });
+}

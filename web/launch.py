@@ -1,0 +1,44 @@
+"""The first Python that each interpreter in the browser runs. It starts an entry module and lets no error go unseen."""
+
+import asyncio
+import gc
+import importlib
+import os
+import sys
+import traceback
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
+from importlib.util import spec_from_file_location
+from typing import Any
+
+EXTENSIONS = "/lib/extensions"  # Compiled modules cannot load from a zip, so interpreter.js puts them here.
+
+
+class ExtensionFinder:
+    def __init__(self) -> None:
+        self._files = frozenset(os.listdir(EXTENSIONS))  # noqa: PTH208
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if f"{name}.so" not in self._files:
+            return None
+        path = f"{EXTENSIONS}/{name}.so"
+        return spec_from_file_location(name, path, loader=ExtensionFileLoader(name, path))
+
+
+async def launch(entry: str, host: Any) -> None:
+    """Awaits `start(host)` of the module `entry`. What that, or any task or callback, leaves uncaught is a crash."""
+
+    def crash(_: object, context: dict[str, Any]) -> None:
+        error = context.get("exception")
+        host.fail("crash", "".join(traceback.format_exception(error)) if error else context["message"])
+
+    asyncio.get_running_loop().set_exception_handler(crash)
+    sys.meta_path.insert(0, ExtensionFinder())
+    try:
+        # Importing makes many objects and no garbage; frozen, they also cost later collections nothing.
+        gc.disable()
+        module = importlib.import_module(entry)
+        gc.freeze()
+        gc.enable()
+        await module.start(host)
+    except Exception as error:
+        crash(None, {"exception": error})

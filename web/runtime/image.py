@@ -1,0 +1,120 @@
+"""The runtime image: pinned Pyodide, PyScript and packages, trimmed and precompiled. It depends on the recipe alone."""
+
+import hashlib
+import json
+import re
+import shutil
+import tarfile
+import tempfile
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from . import tools
+from .cache import BuildError, cached, key_of
+from .files import BEST_QUALITY, StaticFile, hashed_name
+
+PYSCRIPT_SCRIPTS = re.compile(r"package/dist/(core|core-\w+|error-\w+)\.js")  # It loads `error` even when told not to.
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    folder: Path
+    names: dict[str, str]  # From a file's plain name to its hashed one in `folder`.
+    present: frozenset[str]  # The modules that can be imported.
+    trimmed: frozenset[str]  # Those that were left out.
+
+    def path(self, name: str) -> Path:
+        return self.folder / self.names[name]
+
+
+def load_image() -> Image:
+    """Returns the image, which takes about a minute to build if no wheel or earlier run has left it."""
+    here = Path(__file__)
+    recipe = [here, here.with_name("files.py"), *filter(Path.is_file, tools.RECIPE.iterdir())]
+    folder = cached("image", key_of({path.name: path.read_bytes() for path in recipe}), _build)
+    index = json.loads((folder / "index.json").read_bytes())
+    return Image(folder, index["names"], frozenset(index["present"]), frozenset(index["trimmed"]))
+
+
+def _build(folder: Path) -> None:
+    pins = tomllib.loads((tools.RECIPE / "pins.toml").read_text("utf-8"))
+    downloads = cached("downloads", key_of({"pins": repr(pins).encode()}), partial(_download, pins))
+    pyodide, pyscript = (_unpack(next(downloads.glob(f"{name}-*.tgz"))) for name in ("pyodide", "pyscript"))
+    files = {
+        "loader.mjs": _edit(pyodide["package/pyodide.mjs"], pins["loader-edits"]),
+        "glue.mjs": pyodide["package/pyodide.asm.mjs"],
+        "python.wasm": pyodide["package/pyodide.asm.wasm"],
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        job = Path(scratch)
+        _trim(job, downloads, files | {"standard.zip": pyodide["package/python_stdlib.zip"]}, pyscript)
+        files["library.zip"] = (job / "library.zip").read_bytes()
+        files |= {f"{path.name}.so": path.read_bytes() for path in (job / "extensions").iterdir()}
+        files["licences.txt"] = _notices(job / "site", pyscript["package/LICENSE"])
+        modules = json.loads((job / "modules.json").read_bytes())
+
+    names = {name: hashed_name(name, body) for name, body in files.items()}
+    # PyScript's scripts name each other, so they keep their names and their folder takes the hash.
+    scripts = {Path(name).name: body for name, body in pyscript.items() if PYSCRIPT_SCRIPTS.fullmatch(name)}
+    for name, body in scripts.items():
+        files[f"pyscript/{name}"] = body
+        names[f"pyscript/{name}"] = f"pyscript-{key_of(scripts)}/{name}"
+    with ThreadPoolExecutor() as pool:
+        for name, file in zip(files, pool.map(_compress, files.values()), strict=True):
+            file.write(folder / names[name])
+    (folder / "index.json").write_text(json.dumps({"names": names, **modules}, sort_keys=True))
+
+
+def _download(pins: dict[str, Any], folder: Path) -> None:
+    tools.npm("pack", "--ignore-scripts", "--pack-destination", folder, *pins["npm"])
+    target = ("--platform", pins["platform"], "--python-version", pins["python"])
+    tools.pip("download", "--no-deps", "--only-binary=:all:", *target, "--dest", folder, *pins["wheels"])
+    found = {hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}
+    for package, digest in (pins["npm"] | pins["wheels"]).items():
+        if digest not in found:
+            raise BuildError(f"{package} does not have the SHA-256 in pins.toml. Check the pin, and your registry.")
+
+
+def _unpack(tarball: Path) -> dict[str, bytes]:
+    with tarfile.open(tarball) as archive:
+        return {member.name: file.read() for member in archive if (file := archive.extractfile(member))}
+
+
+def _edit(loader: bytes, edits: dict[str, str]) -> bytes:
+    for old, new in edits.items():
+        if loader.count(old.encode()) != 1:
+            raise BuildError(f"pyodide.mjs does not hold {old!r} exactly once. Update loader-edits in pins.toml.")
+        loader = loader.replace(old.encode(), new.encode())
+    return loader
+
+
+def _trim(job: Path, downloads: Path, stock: dict[str, bytes], pyscript: dict[str, bytes]) -> None:
+    shutil.copytree(downloads, job / "wheels")
+    for name, body in stock.items():
+        (job / name).write_bytes(body)
+    (job / "site/pyscript").mkdir(parents=True)
+    for name, body in pyscript.items():
+        if name.startswith("package/src/stdlib/pyscript/"):
+            (job / "site/pyscript" / Path(name).name).write_bytes(body)
+    loader, glue, wasm, library = (job / name for name in ("loader.mjs", "glue.mjs", "python.wasm", "standard.zip"))
+    for script in ("install", "trim"):
+        tools.pyodide(script, job, loader=loader, glue=glue, wasm=wasm, library=library)
+
+
+def _notices(site: Path, pyscript_licence: bytes) -> bytes:
+    paths = filter(Path.is_file, site.glob("*.dist-info/licenses/**/*"))
+    licences = {"PyScript": pyscript_licence} | {path.relative_to(site).as_posix(): path.read_bytes() for path in paths}
+    sections = (f"\n\n===== {name} =====\n\n".encode() + licences[name] for name in sorted(licences))
+    return (tools.RECIPE / "notices.txt").read_bytes() + b"".join(sections)
+
+
+def _compress(body: bytes) -> StaticFile:
+    """Most of a build's time is here, so a change to the recipe pays only for the files that it changes."""
+    folder = cached(
+        "compressed", key_of({"": body}), lambda draft: StaticFile.compress(body, BEST_QUALITY).write(draft / "file")
+    )
+    return StaticFile.read(folder / "file")

@@ -1,0 +1,1 @@
+"""What the runtime image is made from. Any change in this folder makes a new image."""

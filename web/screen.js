@@ -1,0 +1,55 @@
+// What covers the canvas: the loading screen and the failure pages. Their texts are in index.html.
+
+const ENGINE_SHARE = 0.8; // Of the loading bar; the world has the rest.
+
+const root = document.documentElement;
+const byId = (id) => document.getElementById(id);
+const failure = Promise.withResolvers();
+
+/** Resolves once a failure page is shown. The first failure is final. */
+export const failed = failure.promise;
+
+export function setState(state) {
+  if (root.dataset.state !== "failed") root.dataset.state = state;
+}
+
+export function showEngineProgress(fraction) {
+  byId("progress").value = ENGINE_SHARE * fraction;
+  byId("stage").textContent = byId("stage").dataset[fraction < 1 ? "downloading" : "starting"];
+}
+
+export function showWorldProgress(fraction, label) {
+  byId("progress").value = ENGINE_SHARE + (1 - ENGINE_SHARE) * fraction;
+  byId("stage").textContent = label;
+}
+
+/** Shows the page for `reason`, or the crash page if there is none. `detail` is text, or anything thrown. */
+export function fail(reason, detail = "") {
+  if (root.dataset.state === "failed") return;
+  const pages = [...document.querySelectorAll("[data-page]")];
+  const page = pages.find(({ dataset }) => dataset.page === reason) ?? byId("crash");
+  const cause = detail?.stack?.includes(detail.message) ? detail.stack : `${detail}\n${detail?.stack ?? ""}`;
+  // The link is left out, because its query may hold an invitation.
+  const facts = { reason, state: root.dataset.state, world: document.title, browser: navigator.userAgent };
+  const lines = Object.entries({ ...facts, time: new Date().toISOString() }).map((fact) => fact.join(": "));
+  const report = `${cause.trim()}\n\n${lines.join("\n")}`.trim();
+
+  byId("report").textContent = report;
+  byId("save-report").href = URL.createObjectURL(new Blob([report], { type: "text/plain" }));
+  byId("copy-report").onclick = async ({ target }) => {
+    getSelection().selectAllChildren(byId("report"));
+    await navigator.clipboard.writeText(report);
+    target.textContent = target.dataset.done;
+  };
+  for (const button of page.querySelectorAll("button")) button.onclick = () => location.reload();
+  byId("details").hidden = !detail;
+  byId("details").open = page.id === "crash";
+  page.hidden = false;
+  Object.assign(root.dataset, { reason: page.dataset.page, state: "failed" });
+  document.exitPointerLock?.();
+  page.focus();
+  failure.resolve();
+}
+
+addEventListener("error", (event) => fail("crash", event.error ?? event.message));
+addEventListener("unhandledrejection", (event) => fail("crash", event.reason));
