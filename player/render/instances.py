@@ -71,7 +71,7 @@ class Entities:
         self._looks["cut"][rows] = serial
 
     def looks(self, rows: Array) -> Array:
-        return self._looks[rows]
+        return self._looks.take(rows.astype(np.intp))
 
 
 def props_of(scenery: Scenery) -> Array:

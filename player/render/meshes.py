@@ -44,7 +44,7 @@ def vertices_of(model: Model) -> Array:
 
 
 def indices_of(model: Model) -> Array:
-    """Each geometry's triangles, then the same wound backwards, so that mirror images need no pipelines of their own."""
+    """Each geometry's triangles, then the same wound backwards, so that mirror images need no other pipeline."""
     runs = [run for geometry in model.geometries for run in (geometry.triangles, geometry.triangles[:, ::-1])]
     return np.concatenate(runs).ravel()
 

@@ -1,4 +1,4 @@
-"""Takes presentation messages and draws views of them. A frame makes a few calls into JavaScript, and always as many."""
+"""Takes presentation messages and draws views of them. A frame makes a small, fixed number of JavaScript calls."""
 
 import asyncio
 from collections.abc import Callable

@@ -38,7 +38,7 @@ fn axis_lengths(m: Affine) -> vec3f {
 
 // Restores each axis's length after mixing, so that a thing does not shrink as it turns.
 fn blend(a: Affine, b: Affine, share: f32) -> Affine {
-  let m = a + (b - a) * share;
+  let m = b + (a - b) * (1 - share);
   let stretch = vec4f(mix(axis_lengths(a), axis_lengths(b), share) / max(axis_lengths(m), vec3f(1e-20)), 1);
   return Affine(m[0] * stretch, m[1] * stretch, m[2] * stretch);
 }

@@ -40,9 +40,11 @@ fn clear_sky(height: f32) -> vec3f {
   return mix(lighting.zenith, lighting.horizon, low * low * low * low);
 }
 
-// Khronos PBR Neutral's shoulder: colours stay as they were authored until they near white.
-fn tone_map(color: vec3f) -> vec3f {
+// Khronos PBR Neutral. It takes off the grey that every surface reflects, so that colours look as they were authored.
+fn tone_map(radiance: vec3f) -> vec3f {
   const KNEE = 0.76;
+  let least = min(min(radiance.r, radiance.g), min(radiance.b, 0.08));
+  let color = radiance - (least - 6.25 * least * least);
   let peak = max(max(color.r, color.g), max(color.b, KNEE));
   let mapped = 1 - (1 - KNEE) * (1 - KNEE) / (peak + 1 - 2 * KNEE);
   return mix(vec3f(mapped), color * (mapped / peak), 1 / (0.15 * (peak - mapped) + 1));
