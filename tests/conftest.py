@@ -21,6 +21,24 @@ CONFIG = runpy.run_path(str(Path(__file__).parents[1] / "playwright.config.py"))
 FAULT = re.compile(r"Content Security Policy|WGSL|\bWhile \w+ing\b|\[Invalid \w+|GPU\w*Error|WebGPU: too many")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return refuse_skip((yield))
+
+
+def refuse_skip(report):
+    """A test that did not run has not passed."""
+    if report.skipped:
+        report.outcome, report.longrepr = "failed", f"Tests may not be skipped: {report.longrepr}"
+        vars(report).pop("wasxfail", None)
+    return report
+
+
 @pytest.fixture(scope="module")
 def browser():
     # Not for the whole session: while Playwright runs, its event loop keeps other tests from calling `asyncio.run`.
@@ -32,7 +50,7 @@ def browser():
 
 @pytest.fixture
 def faults():
-    """The GPU validation errors, policy violations and uncaught errors of every page. Any left at the end fail the test."""
+    """Every page's GPU validation errors, policy violations and uncaught errors. Any that are left fail the test."""
     found = []
     yield found
     assert not found, "\n".join(found)

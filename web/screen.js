@@ -4,6 +4,7 @@ const ENGINE_SHARE = 0.8; // Of the loading bar; the world has the rest.
 
 const root = document.documentElement;
 const byId = (id) => document.getElementById(id);
+const stage = byId("stage");
 const failure = Promise.withResolvers();
 
 /** Resolves once a failure page is shown. The first failure is final. */
@@ -13,14 +14,17 @@ export function setState(state) {
   if (root.dataset.state !== "failed") root.dataset.state = state;
 }
 
+function showProgress(fraction, label) {
+  byId("progress").value = fraction;
+  if (stage.textContent !== label) stage.textContent = label;
+}
+
 export function showEngineProgress(fraction) {
-  byId("progress").value = ENGINE_SHARE * fraction;
-  byId("stage").textContent = byId("stage").dataset[fraction < 1 ? "downloading" : "starting"];
+  showProgress(ENGINE_SHARE * fraction, stage.dataset[fraction < 1 ? "downloading" : "starting"]);
 }
 
 export function showWorldProgress(fraction, label) {
-  byId("progress").value = ENGINE_SHARE + (1 - ENGINE_SHARE) * fraction;
-  byId("stage").textContent = label;
+  showProgress(ENGINE_SHARE + (1 - ENGINE_SHARE) * fraction, label);
 }
 
 /** Shows the page for `reason`, or the crash page if there is none. `detail` is text, or anything thrown. */
@@ -28,6 +32,7 @@ export function fail(reason, detail = "") {
   if (root.dataset.state === "failed") return;
   const pages = [...document.querySelectorAll("[data-page]")];
   const page = pages.find(({ dataset }) => dataset.page === reason) ?? byId("crash");
+  // Only some browsers begin a stack with its message.
   const cause = detail?.stack?.includes(detail.message) ? detail.stack : `${detail}\n${detail?.stack ?? ""}`;
   // The link is left out, because its query may hold an invitation.
   const facts = { reason, state: root.dataset.state, world: document.title, browser: navigator.userAgent };

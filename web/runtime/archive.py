@@ -1,4 +1,4 @@
-"""The Python that we run in browsers, as one precompiled zip. It is apart from the image, so an edit rebuilds only it."""
+"""Our own browser code as one precompiled zip. It is apart from the image, so that an edit rebuilds only this."""
 
 import tempfile
 from collections.abc import Mapping

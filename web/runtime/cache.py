@@ -1,4 +1,4 @@
-"""Folders that are built once, named by their inputs. A reader sees a whole folder or none, whoever else is building."""
+"""Folders that are built once, named by their inputs. A reader sees a whole folder or none, whoever else builds."""
 
 import hashlib
 import os

@@ -47,5 +47,5 @@ def _use_numpy() -> None:
     np.unique(values, axis=0, return_inverse=True)
     np.percentile(values, 50), np.median(values), np.isin(values, values), np.pad(values, 1), np.cross(values, values)
     np.linalg.inv(values), np.linalg.det(values), np.linalg.norm(values), np.einsum("ij->i", values)
-    records = np.zeros(2, [("a", "f4", 3)])
+    records: Any = np.zeros(2, [("a", "f4", 3)])
     repr(values), str(records), repr(records.dtype), np.asarray(memoryview(records)), values.mean(), values.clip(0, 1)

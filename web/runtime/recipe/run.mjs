@@ -19,5 +19,5 @@ const pyodide = await loadPyodide({
 });
 pyodide.mountNodeFS("/job", job);
 pyodide.mountNodeFS("/recipe", import.meta.dirname);
-pyodide.pyimport("sys").path.append("/recipe");
-await pyodide.pyimport(script).main();
+pyodide.pyimport("sys").path.append("/");
+await pyodide.pyimport(`recipe.${script}`).main();

@@ -9,7 +9,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from precompile import bytecode, module_name, write_zip
+from .precompile import bytecode, module_name, write_zip
 
 JOB = Path("/job")
 SITE = JOB / "site"
@@ -18,7 +18,7 @@ BROWSER_ONLY = "pyscript"  # It cannot be imported outside a page, so it is kept
 
 def main() -> None:
     sys.path.append(str(SITE))
-    importlib.import_module("exercise").exercise()
+    importlib.import_module(".exercise", __package__).exercise()
     imported = set(sys.modules)
 
     with zipfile.ZipFile(next(entry for entry in sys.path if entry.endswith(".zip"))) as standard:

@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""Sets this checkout up in .venv, then runs the demo or the tests. It needs nothing but Python.
+
+python3 run.py demo [arguments of `wayfare serve`]
+python3 run.py test [arguments of pytest]
+"""
+
+import hashlib
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = PROGRAMS / "python"
+
+
+def succeeds(*command: str | Path) -> bool:
+    return subprocess.call(command) == 0
+
+
+def install(extras: str) -> None:
+    """Installs the checkout with these extras, unless that was done since pyproject.toml last changed."""
+    stamp = VENV / f"{extras}-{hashlib.sha256((ROOT / 'pyproject.toml').read_bytes()).hexdigest()[:16]}"
+    if stamp.exists():
+        return
+    print("Installing into .venv and building the browser runtime. The first time takes a few minutes.", flush=True)
+    if not shutil.which(PYTHON.name, path=PROGRAMS):
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    if not succeeds(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}[{extras}]"):
+        sys.exit("The installation failed; pip's message is above.")
+    stamp.touch()
+
+
+def install_chromium() -> None:
+    if runpy.run_path(str(ROOT / "playwright.config.py"))["CHROMIUM"]:
+        return
+    if succeeds(PYTHON, "-m", "playwright", "install", "--no-shell", "chromium"):
+        return
+    if shutil.which("apt-get"):
+        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+        if succeeds(*apt, "update") and succeeds(*apt, "install", "--yes", "--no-install-recommends", "chromium"):
+            return
+    sys.exit("The tests need Chromium, and it could not be installed. Put it on PATH, or its path in CHROMIUM.")
+
+
+def main() -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Wayfare needs Python 3.11 or later.")
+    action, *arguments = sys.argv[1:] or [""]
+    if action == "demo":
+        install("source")
+        return subprocess.call([PROGRAMS / "wayfare", "serve", *arguments])
+    if action == "test":
+        install("source,dev")
+        install_chromium()
+        return subprocess.call([PROGRAMS / "pytest", *arguments], cwd=ROOT)
+    sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,45 @@
+"""Builds the browser runtime into the wheel, so that an installed Wayfare needs neither Node nor a registry."""
+
+import importlib
+import importlib.util
+import shutil
+import sys
+from pathlib import Path
+
+from setuptools import find_namespace_packages, setup
+from setuptools.command.build_py import build_py
+
+ROOT = Path(__file__).resolve().parent
+FOLDERS = ("player", "server", "shared", "web", "worker")
+
+
+def build_runtime():
+    """Returns the cache folders of the image and of our own precompiled code."""
+    spec = importlib.util.spec_from_file_location("wayfare", ROOT / "__init__.py")
+    sys.modules["wayfare"] = importlib.util.module_from_spec(spec)
+    image = importlib.import_module("wayfare.web.runtime.image").load_image()
+    archive = importlib.import_module("wayfare.web.runtime.archive").load_archive(image, {})
+    return image.folder, archive.parent
+
+
+class BuildWithRuntime(build_py):
+    def find_package_modules(self, package, package_dir):
+        # The checkout's root is the package, but its scripts are no part of it.
+        modules = super().find_package_modules(package, package_dir)
+        return [module for module in modules if package != "wayfare" or module[1] == "__init__"]
+
+    def run(self):
+        folders = build_runtime()
+        if self.editable_mode:
+            return  # A checkout finds them in the cache.
+        package = Path(self.build_lib, "wayfare")
+        shutil.rmtree(
+            package, ignore_errors=True
+        )  # An earlier build may have left files that are gone from the source.
+        super().run()
+        for folder in folders:
+            shutil.copytree(folder, package / "web/runtime/prebuilt" / folder.parent.name / folder.name)
+
+
+subpackages = find_namespace_packages(include=[f"{folder}*" for folder in FOLDERS], exclude=["*.__pycache__"])
+setup(packages=["wayfare", *(f"wayfare.{name}" for name in subpackages)], cmdclass={"build_py": BuildWithRuntime})
