@@ -1,0 +1,98 @@
+"""From opening the link of `wayfare serve` to `playing`, beside stock Pyodide and three.js. Times are milliseconds.
+
+A cold visit is a new profile's first; a revisit is a new tab in a profile that has been there.
+"""
+
+import functools
+import tarfile
+import tomllib
+
+import rivals
+from chromium import new_profile, visit, wait_until_playing
+from hosting import serve_files, wayfare_serve
+from report import judge, medians, show
+from slow_line import slow_line
+
+from wayfare.web.runtime import tools
+from wayfare.web.runtime.cache import cached, key_of
+from wayfare.web.runtime.files import StaticFile
+
+MAX_RUNTIME_BYTES = 7e6
+REVISITS = 3
+STOCK_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
+STOCK_PAGE = """<!doctype html><link rel="icon" href="data:,"><script type="module">
+import {{ loadPyodide }} from "./pyodide.mjs";
+const pyodide = await loadPyodide({{ packages: [new URL("{wheel}", location).href], stdout() {{}} }});
+pyodide.runPython("import numpy");
+document.documentElement.dataset.state = "playing";
+</script>"""
+NOTE_PLAYING = """new MutationObserver(() => {
+  if (document.documentElement.dataset.state === "playing") window.playingAt ??= performance.now();
+}).observe(document, { subtree: true, attributeFilter: ["data-state"] });"""
+
+
+def run(options):
+    with wayfare_serve() as (link, _):
+        ours = compare("wayfare", link, time_to_playing, options)
+        with slow_line(link) as line, new_profile() as context:
+            time_to_playing(context, line.url)
+    if options.peers:
+        with serve_files(stock_pyodide() | rivals.pages()) as url:
+            stock = compare("stock Pyodide and numpy", f"{url}stock.html", time_to_playing, options)
+            compare("three.js", f"{url}three.html?arm=tuned&n=1500", time_to_first_frame, options)
+    runtime = [path for path in line.requests if path.startswith("/static/")]
+    for path in sorted(runtime, key=line.bytes.get, reverse=True):
+        print(f"{line.bytes[path]:>12,} bytes in {line.requests[path]} request   {path}")
+    total = sum(line.bytes[path] for path in runtime)
+    show("Cold download, bytes", {"runtime": total, "page and world": line.bytes.total() - total})
+    judge("The runtime against 7 MB", total, MAX_RUNTIME_BYTES)
+    judge("Most requests for one file", max(line.requests[path] for path in runtime), 1)
+    if options.peers:
+        judge("A revisit against stock Pyodide's", ours["revisit"], stock["revisit"])
+
+
+def compare(name, url, measure, options):
+    """Prints the times on both lines, and returns those on the loopback."""
+
+    def visits(link):
+        with new_profile() as context:
+            return {"cold": measure(context, link)} | medians(lambda: {"revisit": measure(context, link)}, REVISITS)
+
+    direct = medians(functools.partial(visits, url), options.repeat)
+    show(f"{name}, loopback", direct)
+    with slow_line(url) as line:
+        show(f"{name}, 50 Mbit/s", medians(functools.partial(visits, line.url), options.repeat))
+    return direct
+
+
+def time_to_playing(context, url):
+    with visit(context, url, NOTE_PLAYING) as page:
+        wait_until_playing(page)
+        return page.evaluate("() => playingAt")
+
+
+def time_to_first_frame(context, url):
+    with visit(context, url, rivals.HARNESS.read_text()) as page:
+        return page.evaluate("() => firstFrame")["done"]
+
+
+def stock_pyodide():
+    """Returns the files of a page that only boots Pyodide and imports numpy, at the versions that the player pins."""
+    pins = tomllib.loads((tools.RECIPE / "pins.toml").read_text("utf-8"))
+    (pyodide,) = (name for name in pins["npm"] if name.startswith("pyodide@"))
+    (numpy,) = (name for name in pins["wheels"] if name.startswith("numpy=="))
+
+    def download(draft):
+        tools.npm("pack", "--ignore-scripts", "--pack-destination", draft, pyodide)
+        target = ("--platform", pins["platform"], "--python-version", pins["python"])
+        tools.pip("download", "--no-deps", "--only-binary=:all:", *target, "--dest", draft, numpy)
+        with tarfile.open(next(draft.glob("*.tgz"))) as archive:
+            for name in STOCK_FILES:
+                StaticFile.compress(archive.extractfile(f"package/{name}").read()).write(draft / name)
+        wheel = next(draft.glob("*.whl"))
+        StaticFile.compress(wheel.read_bytes()).write(wheel)
+
+    folder = cached("stock", key_of({pyodide: numpy.encode()}), download)
+    wheel = next(folder.glob("*.whl")).name
+    page = StaticFile.compress(STOCK_PAGE.format(wheel=wheel).encode())
+    return {"stock.html": page} | {name: StaticFile.read(folder / name) for name in (*STOCK_FILES, wheel)}

@@ -1,0 +1,46 @@
+"""A new Chromium profile, configured as the journeys are, and tabs in it that fail on any error."""
+
+import runpy
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+CONFIG = runpy.run_path(str(Path(__file__).parents[2] / "playwright.config.py"))
+SETTLE_S = 1.0  # For the browser to finish starting.
+
+
+@contextmanager
+def new_profile(width=160, height=90):
+    """Gives a persistent context, because only that has a disk cache."""
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        viewport = {"width": width, "height": height}
+        with playwright.chromium.launch_persistent_context(folder, **CONFIG["LAUNCH"], viewport=viewport) as context:
+            context.set_default_timeout(CONFIG["TIMEOUT_MS"])
+            time.sleep(SETTLE_S)
+            yield context
+
+
+@contextmanager
+def visit(context, url, script=None):
+    """Gives a new tab at `url`, in which `script` ran before the page's own."""
+    faults = []
+    with context.new_page() as page:
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: line.type in ("error", "warning") and faults.append(line.text))
+        if script:
+            page.add_init_script(script)
+        page.goto(url, wait_until="commit")
+        try:
+            yield page
+        finally:
+            if faults:
+                raise RuntimeError(f"{url} reported:\n" + "\n".join(faults[:5]))
+
+
+def wait_until_playing(page):
+    page.wait_for_selector("html:is([data-state=playing], [data-state=failed])", state="attached")
+    if reason := page.get_attribute("html", "data-reason"):
+        raise RuntimeError(f"The player failed ({reason}): {page.text_content('#report')}")

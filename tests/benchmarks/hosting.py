@@ -1,0 +1,69 @@
+"""The servers that benchmarks open. Each is a context manager that gives its URL, on a free port of the loopback."""
+
+import asyncio
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import which
+
+from aiohttp import web
+
+from wayfare.server.origin.responses import IMMUTABLE, REVALIDATE, Resource, respond
+
+
+@contextmanager
+def background_loop():
+    """Gives a function that runs a coroutine on another thread's loop, and returns its result."""
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        loop, done = runner.get_loop(), asyncio.Event()
+        thread = threading.Thread(target=lambda: (loop.run_until_complete(done.wait()), runner.close()))
+        thread.start()
+        try:
+            yield lambda coroutine: asyncio.run_coroutine_threadsafe(coroutine, loop).result()
+        finally:
+            loop.call_soon_threadsafe(done.set)
+            thread.join()
+
+
+@contextmanager
+def serve_app(app):
+    with background_loop() as run:
+        runner = web.AppRunner(app)
+        run(runner.setup())
+        run(web.TCPSite(runner, "127.0.0.1", 0).start())
+        try:
+            yield f"http://127.0.0.1:{runner.addresses[0][1]}/"
+        finally:
+            run(runner.cleanup())
+
+
+def serve_files(files):
+    """Serves StaticFiles by path, compressed and cached as our own are."""
+    resources = {
+        path: Resource.static(path.replace(".whl", ".zip"), file, REVALIDATE if path.endswith(".html") else IMMUTABLE)
+        for path, file in files.items()
+    }
+
+    async def get(request):
+        return respond(request, resources.get(request.path[1:]))
+
+    app = web.Application()
+    app.router.add_get("/{path:.*}", get)
+    return serve_app(app)
+
+
+@contextmanager
+def wayfare_serve(*arguments):
+    """Runs the real `wayfare serve`, and gives its play link and its process."""
+    with tempfile.TemporaryDirectory() as data:
+        command = [which("wayfare", path=Path(sys.executable).parent), "serve", *arguments, "--port=0", "--data", data]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                links = (found[0] for line in process.stdout if (found := re.search(r"http://\S+", line)))
+                yield next(links), process
+            finally:
+                process.terminate()

@@ -1,0 +1,88 @@
+"""The scene of peers/web/scene.js: 8 meshes in 16 materials on a grid, every tenth object moving."""
+
+import math
+
+import numpy as np
+
+from wayfare.shared.content.model import Geometry, Material, Model
+from wayfare.shared.content.place import Scenery
+from wayfare.shared.settings import Environment
+
+SKY = (0.1, 0.15, 0.3)
+ENVIRONMENT = Environment((-0.48, -0.6, -0.64), (1.0, 1.0, 1.0), math.pi, SKY, SKY, ambient=0.0, fog_distance=1e6)
+
+
+def side_of(count):
+    return math.ceil(math.sqrt(count))
+
+
+def eye_at(time, side):
+    """The camera looks from here at the origin."""
+    return 0.2 * side * math.sin(time / 2), 0.12 * side, 0.2 * side * math.cos(time / 2)
+
+
+def model_of(polygons, material):
+    corners = np.array([(a, b, c) for a, *rest in polygons for b, c in zip(rest, rest[1:], strict=False)], "f4")  # noqa: RUF007
+    faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals = np.zeros((3 * len(corners), 4), "i1")
+    normals[:, :3] = np.rint(127 * faces / np.sqrt((faces * faces).sum(1, keepdims=True))).repeat(3, axis=0)
+    geometry = Geometry(corners.reshape(-1, 3), normals, np.arange(len(normals), dtype="u4").reshape(-1, 3), material)
+    return Model(["mesh"], np.array([-1], "i4"), np.eye(3, 4, dtype="f4")[None], [geometry], np.zeros((1, 2), "u4"))
+
+
+def polygons_of(mesh):
+    sides = range(3 + mesh % 4)
+
+    def at(j, y):
+        return 0.6 * math.sin(math.tau * j / len(sides)), y, 0.6 * math.cos(math.tau * j / len(sides))
+
+    if mesh < 4:
+        top = [(at(j, 0), at(j + 1, 0), (0, 0.6, 0)) for j in sides]
+        return top + [(at(j + 1, 0), at(j, 0), (0, -0.6, 0)) for j in sides]
+    walls = [(at(j, -0.6), at(j + 1, -0.6), at(j + 1, 0.6), at(j, 0.6)) for j in sides]
+    return [[at(j, 0.6) for j in sides], [at(-j, -0.6) for j in sides], *walls]
+
+
+def material_of(k):
+    color = [0.45 + 0.4 * math.cos(math.tau * (k / 16 + channel / 3)) for channel in range(3)]
+    return Material((*color, 1.0), metallic=0.2 * (k // 4), roughness=0.3 + 0.2 * (k % 4))
+
+
+def turn(transforms, yaws):
+    transforms[:, 0, 0] = transforms[:, 2, 2] = np.cos(yaws)
+    transforms[:, 0, 2] = sines = np.sin(yaws)
+    transforms[:, 2, 0] = -sines
+
+
+class Scene:
+    """As in a game, what stands still is a cell's scenery, and what moves is entities."""
+
+    def __init__(self, count, store, bridge):
+        side, seed, kinds = side_of(count), 1, []
+        for _ in range(count):
+            mesh = (seed := seed * 48271 % 2147483647) % 8
+            kinds.append(16 * mesh + (seed := seed * 48271 % 2147483647) % 16)
+        numbers = [bridge.add_model(model_of(polygons_of(kind // 16), material_of(kind % 16))) for kind in range(128)]
+        models = np.array(numbers, "u4")[kinds]
+        ids = np.arange(count, dtype="i4")
+        transforms = np.tile(np.eye(3, 4), (count, 1, 1))
+        transforms[:, :, 3].T[:] = 2 * (ids % side) - side + 1, np.full(count, 0.6), 2 * (ids // side) - side + 1
+        turn(transforms, ids)
+
+        corners = [(-side, 0, -side), (-side, 0, side), (side, 0, side), (side, 0, -side)]
+        ground = bridge.add_model(model_of([corners], Material((0.3, 0.3, 0.3, 1.0))))
+        still = ids % 10 != 0
+        white = np.full((int(still.sum()), 4), 255, "u1")
+        bridge.load_cell(0, Scenery(models[still], transforms[still], white))
+        bridge.load_cell(1, Scenery(np.array([ground], "u4"), np.eye(3, 4)[None], white[:1]))
+        bridge.set_environment(ENVIRONMENT)
+
+        self.store = store
+        self.phases, self.transforms = ids[~still].astype("f8"), transforms[~still]
+        self.movers = store.create(ids[~still], models=models[~still], transforms=self.transforms)
+
+    def move(self, time):
+        """Takes two sines and a cosine for each mover, as the peers do."""
+        turn(self.transforms, self.phases + time)
+        self.transforms[:, 1, 3] = 1.6 + np.sin(self.phases + 2 * time)
+        self.store.commit(self.movers, transforms=self.transforms)
