@@ -1,0 +1,32 @@
+"""The compiler's only way to a file: bounded reads that never leave the world's folder, even by a link."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from .mistakes import Mistake, suggest
+
+MAX_FILE_BYTES = 2**30
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    root: Path
+
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        """`name` is relative to the root, with slashes of either kind."""
+        try:
+            path = Path(os.path.realpath(self.root / name.replace("\\", "/")))
+            if not path.is_relative_to(os.path.realpath(self.root)):
+                raise Mistake(f"{name!r} is outside the world's folder", f"Copy it into {self.root} and name it there")
+            if not path.is_file():
+                raise Mistake(f"the file {name!r} is missing", self._remedy_for_missing(path))
+            if (size := path.stat().st_size) > limit:
+                raise Mistake(f"{name!r} has {size:,} bytes, and the limit is {limit:,}", "Split or reduce it")
+            return path.read_bytes()
+        except (OSError, ValueError) as error:
+            raise Mistake(f"{name!r} cannot be read ({error})", "Check its name and permissions") from error
+
+    def _remedy_for_missing(self, path: Path) -> str:
+        alike = sorted(other.name for other in path.parent.glob("*") if other.suffix.lower() == path.suffix.lower())
+        return f"Put it in {path.parent}" + (f", or correct the name. {suggest(path.name, alike)}" if alike else "")

@@ -1,0 +1,5 @@
+"""Static glTF 2.0 import: a file's default scene, at its stored pose, becomes an asset."""
+
+from .scene import import_gltf
+
+__all__ = ["import_gltf"]

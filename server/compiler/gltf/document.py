@@ -1,0 +1,227 @@
+"""The parts of glTF's JSON that the compiler reads, with the specification's names and defaults."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypeAlias, TypeVar
+
+import msgspec
+from msgspec import Meta, field
+
+from ..mistakes import Mistake
+
+T = TypeVar("T")
+Index: TypeAlias = Annotated[int, Meta(ge=0, lt=2**53)]
+Count: TypeAlias = Annotated[int, Meta(ge=1, lt=2**53)]
+Number: TypeAlias = Annotated[float, Meta(ge=-3e38, le=3e38)]
+Stride: TypeAlias = Annotated[int, Meta(ge=0, le=256)]
+
+
+class Damaged(Mistake):
+    """The file breaks the specification."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, "Export the model again as glTF 2.0; the Khronos glTF Validator lists its faults")
+
+
+def pick(items: Sequence[T], index: int, kind: str) -> T:
+    if index >= len(items):
+        raise Damaged(f"it refers to {kind} {index}, but has only {len(items)}")
+    return items[index]
+
+
+class Property(msgspec.Struct, rename="camel", frozen=True):
+    pass
+
+
+class Buffer(Property, frozen=True):
+    byte_length: Index
+    uri: str | None = None
+
+
+class Span(Property, frozen=True, kw_only=True):
+    buffer: Index
+    byte_length: Index
+    byte_offset: Index = 0
+    byte_stride: Stride = 0
+
+
+class Meshopt(Span, frozen=True, kw_only=True):
+    count: Count
+    mode: Literal["ATTRIBUTES", "TRIANGLES", "INDICES"]
+    filter: Literal["NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "COLOR"] = "NONE"
+
+
+class ViewExtensions(Property, frozen=True):
+    meshopt: Meshopt | None = field(default=None, name="EXT_meshopt_compression")
+    ratified_meshopt: Meshopt | None = field(default=None, name="KHR_meshopt_compression")
+
+
+class BufferView(Span, frozen=True, kw_only=True):
+    extensions: ViewExtensions = ViewExtensions()
+
+
+class SparseValues(Property, frozen=True, kw_only=True):
+    buffer_view: Index
+    byte_offset: Index = 0
+
+
+class SparseIndices(SparseValues, frozen=True, kw_only=True):
+    component_type: Literal[5121, 5123, 5125]
+
+
+class Sparse(Property, frozen=True):
+    count: Count
+    indices: SparseIndices
+    values: SparseValues
+
+
+class Accessor(Property, frozen=True):
+    component_type: Literal[5120, 5121, 5122, 5123, 5125, 5126]
+    count: Index
+    type: Literal["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"]
+    buffer_view: Index | None = None
+    byte_offset: Index = 0
+    normalized: bool = False
+    sparse: Sparse | None = None
+
+
+class Image(Property, frozen=True):
+    uri: str | None = None
+    buffer_view: Index | None = None
+
+
+class Sampler(Property, frozen=True):
+    mag_filter: int = 9729
+    wrap_s: Literal[33071, 33648, 10497] = 10497
+    wrap_t: Literal[33071, 33648, 10497] = 10497
+
+
+class ImageSource(Property, frozen=True):
+    source: Index | None = None
+
+
+class TextureExtensions(Property, frozen=True):
+    webp: ImageSource = field(default=ImageSource(), name="EXT_texture_webp")
+
+
+class Texture(ImageSource, frozen=True):
+    sampler: Index | None = None
+    extensions: TextureExtensions = TextureExtensions()
+
+
+class TextureTransform(Property, frozen=True):
+    offset: tuple[Number, Number] = (0.0, 0.0)
+    rotation: Number = 0.0
+    scale: tuple[Number, Number] = (1.0, 1.0)
+    tex_coord: Index | None = None
+
+
+class TextureInfoExtensions(Property, frozen=True):
+    transform: TextureTransform = field(default=TextureTransform(), name="KHR_texture_transform")
+
+
+class TextureInfo(Property, frozen=True):
+    index: Index
+    tex_coord: Index = 0
+    extensions: TextureInfoExtensions = TextureInfoExtensions()
+
+
+class Pbr(Property, frozen=True):
+    base_color_factor: tuple[Number, Number, Number, Number] = (1.0, 1.0, 1.0, 1.0)
+    base_color_texture: TextureInfo | None = None
+    metallic_factor: Number = 1.0
+    roughness_factor: Number = 1.0
+    metallic_roughness_texture: TextureInfo | None = None
+
+
+class MaterialExtensions(Property, frozen=True):
+    unlit: Property | None = field(default=None, name="KHR_materials_unlit")
+
+
+class Material(Property, frozen=True):
+    name: str = ""
+    pbr_metallic_roughness: Pbr = Pbr()
+    emissive_factor: tuple[Number, Number, Number] = (0.0, 0.0, 0.0)
+    emissive_texture: TextureInfo | None = None
+    alpha_mode: Literal["OPAQUE", "MASK", "BLEND"] = "OPAQUE"
+    alpha_cutoff: Number = 0.5
+    double_sided: bool = False
+    extensions: MaterialExtensions = MaterialExtensions()
+
+
+class Draco(Property, frozen=True):
+    buffer_view: Index
+    attributes: dict[str, Index]
+
+
+class PrimitiveExtensions(Property, frozen=True):
+    draco: Draco | None = field(default=None, name="KHR_draco_mesh_compression")
+
+
+class Primitive(Property, frozen=True):
+    attributes: dict[str, Index]
+    indices: Index | None = None
+    material: Index | None = None
+    mode: Literal[0, 1, 2, 3, 4, 5, 6] = 4
+    targets: tuple[dict[str, Index], ...] = ()
+    extensions: PrimitiveExtensions = PrimitiveExtensions()
+
+
+class Mesh(Property, frozen=True):
+    primitives: tuple[Primitive, ...]
+    weights: tuple[Number, ...] = ()
+
+
+class Skin(Property, frozen=True):
+    joints: Annotated[tuple[Index, ...], Meta(min_length=1)]
+    inverse_bind_matrices: Index | None = None
+
+
+class Instancing(Property, frozen=True):
+    attributes: Annotated[dict[str, Index], Meta(min_length=1)]
+
+
+class NodeExtensions(Property, frozen=True):
+    instancing: Instancing | None = field(default=None, name="EXT_mesh_gpu_instancing")
+
+
+class Node(Property, frozen=True):
+    name: str = ""
+    children: tuple[Index, ...] = ()
+    mesh: Index | None = None
+    skin: Index | None = None
+    weights: tuple[Number, ...] = ()
+    matrix: Annotated[tuple[Number, ...], Meta(min_length=16, max_length=16)] | None = None
+    translation: tuple[Number, Number, Number] = (0.0, 0.0, 0.0)
+    rotation: tuple[Number, Number, Number, Number] = (0.0, 0.0, 0.0, 1.0)
+    scale: tuple[Number, Number, Number] = (1.0, 1.0, 1.0)
+    extensions: NodeExtensions = NodeExtensions()
+
+
+class Scene(Property, frozen=True):
+    nodes: tuple[Index, ...] = ()
+
+
+class Version(Property, frozen=True):
+    version: str
+
+
+class Header(Property, frozen=True):
+    """What says whether the rest can be understood."""
+
+    asset: Version
+    extensions_required: tuple[str, ...] = ()
+
+
+class Document(Property, frozen=True):
+    scene: Index = 0
+    scenes: tuple[Scene, ...] = ()
+    nodes: tuple[Node, ...] = ()
+    meshes: tuple[Mesh, ...] = ()
+    skins: tuple[Skin, ...] = ()
+    materials: tuple[Material, ...] = ()
+    textures: tuple[Texture, ...] = ()
+    samplers: tuple[Sampler, ...] = ()
+    images: tuple[Image, ...] = ()
+    accessors: tuple[Accessor, ...] = ()
+    buffer_views: tuple[BufferView, ...] = ()
+    buffers: tuple[Buffer, ...] = ()

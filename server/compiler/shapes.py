@@ -1,0 +1,116 @@
+"""Low-poly modelling in code: coloured triangles that can be placed, painted and added together."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...shared.content.model import Geometry, Material, Model
+from ...shared.records import Array
+from .affine import IDENTITY, apply, mirrors, placement, unit
+from .color import parse_hex
+from .geometry import area_vectors, make_geometry
+
+MATTE = Material(roughness=0.9)
+CREASE_COSINE = 0.8  # Faces that meet at a sharper angle keep their edge when a shape is shaded smooth.
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    corners: Array  # f8[triangles, 3, 3], counter-clockwise from outside
+    colors: Array  # f8[triangles, 3]: sRGB from 0 to 255
+
+    @staticmethod
+    def of(corners: ArrayLike) -> "Shape":
+        """White triangles, without those that have no area."""
+        triangles = np.asarray(corners, np.float64).reshape(-1, 3, 3)
+        triangles = triangles[np.linalg.norm(area_vectors(triangles), axis=1) > 1e-12]
+        return Shape(triangles, np.full((len(triangles), 3), 255.0))
+
+    def __add__(self, other: "Shape") -> "Shape":
+        return combine([self, other])
+
+    def at(
+        self, x: float = 0, y: float = 0, z: float = 0, turn: ArrayLike = (0, 0, 0), scale: ArrayLike = 1.0
+    ) -> "Shape":
+        matrix = placement((x, y, z), turn, scale)
+        corners = apply(matrix, self.corners)
+        return Shape(corners[:, ::-1] if mirrors(matrix) else corners, self.colors)
+
+    def paint(self, color: str, where: Array | None = None) -> "Shape":
+        """All of it in `#rrggbb`, or only the triangles that `where` marks."""
+        colors = self.colors.copy()
+        colors[slice(None) if where is None else where] = parse_hex(color)
+        return Shape(self.corners, colors)
+
+    def paired(self) -> "Shape":
+        """The shape with its mirror image across x = 0."""
+        return self + self.at(scale=(-1, 1, 1))
+
+    def geometry(self, material: Material = MATTE, smooth: bool = False, uvs: Array | None = None) -> Geometry:
+        positions = self.corners.reshape(-1, 3)
+        colors = np.full((len(positions), 4), 255, np.uint8)
+        colors[:, :3] = np.repeat(np.clip(self.colors, 0, 255).round(), 3, axis=0)
+        normals = _smooth_normals(self.corners) if smooth else None
+        triangles = np.arange(len(positions)).reshape(-1, 3)
+        return make_geometry(positions, triangles, material, normals, uvs, None if colors.min() == 255 else colors)
+
+
+def combine(shapes: Iterable[Shape]) -> Shape:
+    every = list(shapes)
+    return Shape(np.concatenate([s.corners for s in every]), np.concatenate([s.colors for s in every]))
+
+
+def rigid_model(name: str, *geometries: Geometry) -> Model:
+    """A model of one node."""
+    parts = np.array([(0, index) for index in range(len(geometries))], np.uint32)
+    return Model([name], np.array([-1], np.int32), IDENTITY[None].astype(np.float32), list(geometries), parts)
+
+
+def loft(rings: Array) -> Shape:
+    """The skin over `[rings, points, 3]`. Seen from the last ring, each runs counter-clockwise."""
+    ahead = np.roll(rings, -1, axis=1)
+    return Shape.of(np.stack([rings[:-1], ahead[:-1], ahead[1:], rings[:-1], ahead[1:], rings[1:]], axis=2))
+
+
+def lathe(profile: Sequence[tuple[float, float]], sides: int) -> Shape:
+    """A closed solid from (radius, height) pairs, bottom first, spun about y. A face looks towards +z."""
+    radii, heights = np.array([(0, profile[0][1]), *profile, (0, profile[-1][1])]).T[:, :, None]
+    angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
+    return loft(np.stack(np.broadcast_arrays(radii * np.sin(angles), heights, radii * np.cos(angles)), axis=-1))
+
+
+def ball(radius: float, sides: int, bands: int) -> Shape:
+    """A sphere about the origin."""
+    angles = np.linspace(0, np.pi, bands + 1)
+    return lathe(list(zip(radius * np.sin(angles).round(15), -radius * np.cos(angles), strict=True)), sides)
+
+
+def prism(outline: Sequence[tuple[float, float]], depth: float) -> Shape:
+    """A counter-clockwise (x, y) outline, thickened about z = 0. Its first point must see all the others."""
+    rings = np.array([[(x, y, z) for x, y in outline] for z in (-depth / 2, depth / 2)], np.float64)
+    hubs = np.broadcast_to(rings[:, :1], rings.shape)
+    return loft(np.stack([hubs[0], rings[0], rings[1], hubs[1]]))
+
+
+def box(width: float, height: float, depth: float) -> Shape:
+    """A box that stands on the origin."""
+    return prism([(-width / 2, 0), (width / 2, 0), (width / 2, height), (-width / 2, height)], depth)
+
+
+def stairs(steps: int) -> Shape:
+    """Equal steps that fill a unit cube standing on the origin, and rise towards +z."""
+    outline = [(0.5, 0.0), (0.5, 1.0)]
+    for step in reversed(range(steps)):
+        outline += [(step / steps - 0.5, (step + 1) / steps), (step / steps - 0.5, step / steps)]
+    return prism(outline, 1).at(turn=(0, -90, 0))
+
+
+def _smooth_normals(corners: Array) -> Array:
+    faces = np.repeat(unit(area_vectors(corners)), 3, axis=0)
+    _, points = np.unique(corners.reshape(-1, 3).round(9) + 0.0, axis=0, return_inverse=True)
+    ahead, behind = unit(np.roll(corners, -1, axis=1) - corners), unit(np.roll(corners, 1, axis=1) - corners)
+    angles = np.arccos(np.clip((ahead * behind).sum(axis=-1), -1, 1)).ravel()
+    shared = (points[:, None] == points) & (faces @ faces.T > CREASE_COSINE)
+    return np.asarray((shared * angles) @ faces)

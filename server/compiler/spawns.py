@@ -1,0 +1,168 @@
+"""Finds where players arrive: roomy spots in the main area that can be walked, never a roof, a ledge or a pit.
+
+Floors join into areas wherever a character can step between them. The main area is the one with the most room,
+counting a floor for more when things stand around it, which is what tells an arena from its roof.
+"""
+
+import math
+
+import numpy as np
+
+from ...shared.content.place import Spawn
+from ...shared.records import Array
+from ...shared.settings import Movement
+from .floors import Floors, Grid, fit_grid
+
+MAX_FOUND_SPAWNS = 64
+BASE_PAIRS = 600_000  # With PAIRS_PER_TRIANGLE, bounds the work of cutting triangles into columns.
+PAIRS_PER_TRIANGLE = 4
+CLOSE_UP_CELLS = 384  # The side of the fine grid that is laid over the best part of a very large place.
+CANDIDATES = 1024
+DIRECTIONS = 16
+SIGHT_CELLS = 80
+AMPLE_ROOM_CELLS = 6
+MIN_AREA_CELLS = 40  # Of floor with room around it; about the top of a 4 m block.
+CAMERA_CELLS = 14  # The clear distance that the camera wants behind a new player.
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+
+
+def find_spawns(corners: Array, movement: Movement) -> list[Spawn]:
+    """Spawns among `[triangles, 3, 3]`, the best first and then outwards from it. Empty if this is only a prop."""
+    max_pairs = BASE_PAIRS + PAIRS_PER_TRIANGLE * len(corners)
+    grid = fit_grid(corners, movement.radius, max_pairs)
+    spawns = _search(corners, grid, movement)
+    if grid.cell <= 1.5 * movement.radius:
+        return spawns
+    # Coarse columns close doors and blur slopes, so they only say where to look.
+    centre = np.array(spawns[0].position) if spawns else np.median(corners[:, 0], axis=0)
+    half = movement.radius * CLOSE_UP_CELLS / 2
+    while True:
+        reach = np.array([half, np.inf, half])
+        close_up = Grid(np.maximum(centre - reach, grid.low), np.minimum(centre + reach, grid.high), movement.radius)
+        if close_up.footprints(corners)[1].prod(axis=1).sum() <= 4 * max_pairs:
+            return _search(corners, close_up, movement) if spawns or _is_wide(grid) else []
+        half /= 2
+
+
+def spawns_around(centre: Array, distance: float, movement: Movement) -> list[Spawn]:
+    """Spawns on level ground, at least `distance` from `centre` and facing it. The first sees its +z side."""
+    spawns = []
+    for index in range(MAX_FOUND_SPAWNS):
+        angle, away = index * GOLDEN_ANGLE, math.hypot(distance, movement.height * math.sqrt(index))
+        x, y, z = (centre + np.array([math.sin(angle), 0, math.cos(angle)]) * away).tolist()
+        spawns.append(Spawn((round(x, 3), y, round(z, 3)), round(math.degrees(angle) % 360 - 180, 1)))
+    return spawns
+
+
+def _is_wide(grid: Grid) -> bool:
+    x, y, z = grid.high - grid.low
+    return bool(min(x, z) > 2 * y)
+
+
+def _search(corners: Array, grid: Grid, movement: Movement) -> list[Spawn]:
+    floors = Floors(corners, grid, movement)
+    neighbours = floors.neighbours()
+    room = _room(floors, neighbours)
+    roomy = np.flatnonzero(room >= 1)
+    if not len(roomy):
+        return []
+    areas = _areas(neighbours)
+
+    sample = _sample(roomy)
+    enclosure = (_sight(floors, sample, movement) < SIGHT_CELLS).mean(axis=1)
+    worth = (
+        (0.05 + enclosure)
+        * np.where(floors.faces_up[sample], 1, 0.02)
+        * np.where(floors.under_backface[sample], 0.3, 1)
+    )
+    main = np.bincount(areas[sample], worth).argmax()
+    rows = roomy[areas[roomy] == main]
+    elevation = np.median(floors.height[rows]) - grid.low[1]
+    is_perch = enclosure[areas[sample] == main].mean() < 0.25 and elevation > math.sqrt(len(rows)) * grid.cell / 2
+    if len(rows) < MIN_AREA_CELLS or is_perch or not floors.faces_up[rows].any() and elevation < 0.01 < grid.tall - 2:
+        return []
+
+    spacing = max(3 * movement.radius, 0.6 * grid.cell * math.sqrt(len(rows) / MAX_FOUND_SPAWNS))
+    for preferred in (room >= 2, floors.level):
+        if np.count_nonzero(preferred[rows]) >= len(rows) / 4:
+            rows = rows[preferred[rows]]
+    rows = _sample(rows)
+    views = _rate_views(_sight(floors, rows, movement))
+    quality = (
+        views.max(axis=1) * (1 + room[rows] / AMPLE_ROOM_CELLS) * np.where(np.isinf(floors.headroom[rows]), 1, 0.7)
+    )
+    positions = floors.positions(rows)
+    return [
+        Spawn(
+            (round(x, 3), math.ceil(y * 1000 - 0.01) / 1000, round(z, 3)), int(views[row].argmax()) * 360 / DIRECTIONS
+        )
+        for row in _spread(positions, quality, spacing)
+        for x, y, z in [positions[row].tolist()]
+    ]
+
+
+def _sample(rows: Array) -> Array:
+    """At most CANDIDATES of them, evenly but with no period that could line up with the grid's."""
+    if len(rows) <= CANDIDATES:
+        return rows
+    steps = np.arange(CANDIDATES)
+    return np.asarray(rows[((steps + steps * GOLDEN_ANGLE % 1) * len(rows) / CANDIDATES).astype(np.intp)])
+
+
+def _room(floors: Floors, neighbours: Array) -> Array:
+    """How many rings of walkable floor surround each floor, up to AMPLE_ROOM_CELLS."""
+    inside = np.append(floors.walkable, False)  # A missing neighbour, -1, reads the last entry.
+    room = np.zeros(len(floors.x), np.int64)
+    for _ in range(AMPLE_ROOM_CELLS):
+        for one, opposite in (neighbours[::2], neighbours[1::2]):
+            inside[:-1] &= inside[one] & inside[opposite]
+        room += inside[:-1]
+    return room
+
+
+def _areas(neighbours: Array) -> Array:
+    """For each floor, the lowest row that it can walk to."""
+    labels = np.arange(neighbours.shape[1])
+    side, here = np.nonzero(neighbours[:2] >= 0)
+    there = neighbours[side, here]
+    while len(here):
+        np.minimum.at(labels, np.maximum(here, there), np.minimum(here, there))
+        while not np.array_equal(labels, jumped := labels[labels]):
+            labels = jumped
+        apart = labels[here] != labels[there]
+        here, there = labels[here[apart]], labels[there[apart]]
+    return labels
+
+
+def _sight(floors: Floors, rows: Array, movement: Movement) -> Array:
+    """`[rows, DIRECTIONS]`: how many cells an eye sees before something is in the way, up to SIGHT_CELLS."""
+    angles = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
+    sight = np.full(len(rows) * DIRECTIONS, SIGHT_CELLS)
+    rays = np.arange(len(sight))
+    for distance in range(1, SIGHT_CELLS):
+        eye, direction = rows[rays // DIRECTIONS], rays % DIRECTIONS
+        dx, dz = np.rint(np.array([np.sin(angles), np.cos(angles)]) * distance).astype(np.int64)[:, direction]
+        blocked = floors.solid(floors.x[eye] + dx, floors.z[eye] + dz, floors.height[eye] + 0.9 * movement.height)
+        sight[rays[blocked]] = distance
+        rays = rays[~blocked]
+    return sight.reshape(-1, DIRECTIONS)
+
+
+def _rate_views(sight: Array) -> Array:
+    """A good view is deep and wide, ends at something rather than nothing, and leaves the camera room behind."""
+    depth = np.where(sight < SIGHT_CELLS, sight / SIGHT_CELLS, 0.4)
+    ahead = sum(
+        np.roll(depth, turn, axis=1) * weight for turn, weight in zip(range(-2, 3), (1, 2, 3, 2, 1), strict=True)
+    )
+    behind = np.minimum(np.roll(sight, DIRECTIONS // 2, axis=1) / CAMERA_CELLS, 1)
+    return np.asarray(ahead * behind**2)
+
+
+def _spread(positions: Array, quality: Array, spacing: float) -> list[int]:
+    """The best rows that are `spacing` apart, nearest to the very best first, so that friends arrive together."""
+    remaining = np.argsort(-quality.round(9), kind="stable")
+    chosen: list[int] = []
+    while len(remaining) and len(chosen) < MAX_FOUND_SPAWNS:
+        chosen.append(int(remaining[0]))
+        remaining = remaining[np.linalg.norm(positions[remaining] - positions[remaining[0]], axis=1) >= spacing]
+    return sorted(chosen, key=lambda row: math.dist(positions[row], positions[chosen[0]]))

@@ -1,0 +1,113 @@
+"""Reads `world.toml`. Every mistake in its keys and values is reported at once, each with its key and a remedy."""
+
+import re
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+import msgspec
+
+from ...shared.settings import Color
+from ..errors import UserError
+from .color import parse_hex, to_linear
+from .folder import Folder
+from .mistakes import Mistake, blame, suggest
+from .world import HexColor, World
+
+MAX_WORLD_FILE_BYTES = 16 * 2**20
+MAX_REPORTED = 20
+COLOR_REMEDY = 'Write a colour as "#rrggbb"'
+REFERENCE = "Correct it; docs/worlds.md lists every key"
+_TOML_WORDS = {
+    "`object`": "a table",
+    "`array`": "a list",
+    "`str`": "text",
+    "`float`": "a number",
+    "`int`": "an integer",
+}
+
+
+def read_world(path: Path) -> World:
+    with blame(path):
+        data = Folder(path.parent).read(path.name, MAX_WORLD_FILE_BYTES)
+        try:
+            table = tomllib.loads(data.decode("utf-8-sig"))
+        except UnicodeDecodeError as error:
+            raise Mistake(f"it is not UTF-8 text (byte {error.start})", "Save it as UTF-8") from error
+        except (ValueError, RecursionError) as error:
+            raise Mistake(f"it is not valid TOML: {error}", "Correct that line") from error
+    reader = _Reader()
+    world: World = reader.read({"title": path.resolve().parent.name or "Wayfare"} | table, World, "")
+    if reader.mistakes:
+        lines = [f"{path}: {mistake}" for mistake in reader.mistakes[:MAX_REPORTED]]
+        more = len(reader.mistakes) - len(lines)
+        raise UserError("\n".join(lines) + (f"\nand {more} more" if more else ""))
+    return world
+
+
+class _Reader:
+    """Walks tables and lists itself, to know the key of each mistake; msgspec checks the values."""
+
+    def __init__(self) -> None:
+        self.mistakes: list[str] = []
+        self._fields: dict[type, dict[str, msgspec.structs.FieldInfo]] = {}
+
+    def read(self, value: Any, annotation: Any, key: str) -> Any:
+        annotation = _without_none(annotation)
+        kind = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+        before = len(self.mistakes)
+        try:
+            if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+                value = self._table(value, kind, key)
+            elif isinstance(value, dict) and get_origin(kind) is dict:
+                value = {name: self.read(item, get_args(kind)[1], f"{key}.{name}") for name, item in value.items()}
+            elif isinstance(value, list) and get_args(kind)[1:] == (...,):
+                value = [self.read(item, get_args(kind)[0], f"{key}[{n}]") for n, item in enumerate(value, 1)]
+            elif isinstance(value, str):
+                value = _from_text(value, annotation)
+            return _convert(value, annotation) if len(self.mistakes) == before else None
+        except Mistake as mistake:
+            self.mistakes.append(f"{key}: {mistake}" if key else str(mistake))
+            return None
+
+    def _table(self, table: dict[str, Any], kind: type[msgspec.Struct], key: str) -> dict[str, Any]:
+        if kind not in self._fields:
+            self._fields[kind] = {field.name: field for field in msgspec.structs.fields(kind)}
+        fields, values = self._fields[kind], {}
+        for name, value in table.items():
+            inner = f"{key}.{name}" if key else name
+            if name in fields:
+                values[name] = self.read(value, fields[name].type, inner)
+            else:
+                self.mistakes.append(f"{inner}: {Mistake('there is no such key', suggest(name, fields))}")
+        return values
+
+
+def _without_none(annotation: Any) -> Any:
+    options = get_args(annotation)
+    return options[0] if get_origin(annotation) in (Union, UnionType) and options[1:] == (NoneType,) else annotation
+
+
+def _from_text(text: str, annotation: Any) -> Any:
+    if annotation in (Color, HexColor):
+        if not re.fullmatch("#[0-9a-fA-F]{6}", text):
+            raise Mistake(f"{text!r} is not a colour", COLOR_REMEDY)
+        return to_linear(parse_hex(text)).tolist() if annotation == Color else text
+    if isinstance(annotation, type) and issubclass(annotation, StrEnum):
+        choices = [member.value for member in annotation]
+        if text not in choices:
+            raise Mistake(f"{text!r} is not a choice here", suggest(text, choices))
+    return text
+
+
+def _convert(value: Any, annotation: Any) -> Any:
+    try:
+        return msgspec.convert(value, annotation)
+    except msgspec.ValidationError as error:
+        cause = re.sub(r" - at `\$.*", "", str(error)).replace("Object missing required field", "it needs the key")
+        cause = re.sub(r"`\w+`", lambda word: _TOML_WORDS.get(word[0], word[0]), cause)
+        found = "" if isinstance(value, dict) else f" (found {value!r:.80})"
+        remedy = COLOR_REMEDY if annotation in (Color, HexColor) else REFERENCE
+        raise Mistake(cause[0].lower() + cause[1:] + found, remedy) from error

@@ -1,0 +1,64 @@
+"""Floating islands: a faceted meadow over a cone of layered rock."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...shared.records import Array
+from ..compiler.color import parse_hex
+from ..compiler.shapes import Shape
+
+FACET = 1.9  # Metres along a triangle of meadow.
+MEADOW = ("#6cab45", "#8cbf4a", "#b5cf58")
+ROCK = ("#7a6a8c", "#a07c80", "#c79a78", "#a9764f")  # From the tip up to the soil.
+
+
+@dataclass(frozen=True, slots=True)
+class Island:
+    centre: tuple[float, float, float]
+    radius: float
+    hills: tuple[tuple[float, float, float, float], ...] = ()  # x and z in the place, radius, height
+
+    def height(self, x: Array, z: Array) -> Array:
+        """The meadow is exactly level away from its hills, so buildings and paths can lie on it."""
+        height = np.full(np.shape(x), float(self.centre[1]))
+        for hill_x, hill_z, radius, rise in self.hills:
+            height += rise * np.cos(np.minimum(np.hypot(x - hill_x, z - hill_z) / radius, 1) * np.pi / 2) ** 2
+        return height
+
+    def shape(self, random: np.random.Generator) -> Shape:
+        rings = max(round(self.radius / FACET), 2)
+        outwards, angle, triangles = _disc(rings)
+        phases = random.uniform(0, 2 * np.pi, 3)
+        shore = 1 + 0.035 * np.sin(3 * angle + phases[0]) + 0.03 * np.sin(7 * angle + phases[1])
+        x, z = self.radius * outwards * shore * np.array([np.sin(angle), np.cos(angle)])
+        x, z = np.array([x, z]) + random.uniform(-0.25, 0.25, (2, len(x))) * self.radius / rings
+        x, z = x + self.centre[0], z + self.centre[2]
+        inland = outwards < 1
+        top = np.stack([x, self.height(x, z) - 0.35 * ~inland, z], axis=1)
+        depth = self.radius * (0.2 * (1 - outwards) ** 0.3 + 0.7 * (1 - outwards) ** 1.3)
+        under = top.copy()
+        under[inland, 1] = (self.centre[1] - 0.5 - depth * random.uniform(0.85, 1.15, len(x)))[inland]
+
+        meadow, rock = top[triangles], under[triangles[:, ::-1]]
+        across, high, along = meadow.mean(axis=1).T
+        patches = np.sin(across / 5 + phases[2]) * np.cos(along / 4) / 4
+        lushness = 0.4 + patches + (high - self.centre[1]) / 8 + random.uniform(-0.09, 0.09, len(meadow))
+        layer = 1 + (rock[:, :, 1].mean(axis=1) - self.centre[1]) / depth.max() + random.uniform(-0.1, 0.1, len(rock))
+        return Shape(meadow, gradient(MEADOW, lushness)) + Shape(rock, gradient(ROCK, layer))
+
+
+def gradient(colors: tuple[str, ...], fractions: Array) -> Array:
+    stops = np.array([parse_hex(color) for color in colors])
+    return np.stack([np.interp(fractions, np.linspace(0, 1, len(stops)), channel) for channel in stops.T], axis=1)
+
+
+def _disc(rings: int) -> tuple[Array, Array, Array]:
+    """A hexagon of equal triangles that face up, rounded: each point's distance from 0 to 1, its angle, and them."""
+    side = 2 * rings + 1
+    q, r = np.mgrid[-rings : rings + 1, -rings : rings + 1].reshape(2, -1)
+    ring = np.maximum(np.maximum(np.abs(q), np.abs(r)), np.abs(q + r))
+    corner = np.flatnonzero((q < rings) & (r < rings))[:, None]
+    triangles = np.concatenate([corner + (0, 1, side), corner + (1, side + 1, side)])
+    triangles = triangles[(ring[triangles] <= rings).all(axis=1)]
+    return np.minimum(ring / rings, 1), np.arctan2(q + r / 2, r * np.sqrt(3) / 2), triangles
