@@ -1,66 +1,82 @@
-// Moves packets between Python's heap and a port, in one buffer that travels back and forth.
-// A buffer holds a packet's length, then the packet. shared/presentation/channel.py makes every decision.
-const PREFIX = 4;
+// Moves packets between Python's heap and a port, in one buffer that travels back and forth. A packet starts with its
+// length. shared/presentation/port.py is the other half of this file, and channel.py makes every decision.
+const [IN_INBOX, NEXT_LENGTH, WAKE] = [0, 1, 2];
+const SLACK = 1024; // So that a packet a little longer than the last still fits its buffer.
 
-// Takes the view anew, because the old one empties when the heap grows. Pyodide destroys `proxy` after the call.
+const lengthOf = (bytes) => bytes[0] | (bytes[1] << 8) | (bytes[2] << 16) | (bytes[3] << 24);
+
+// For an argument of a call, whose proxy Pyodide destroys when the call returns.
 function withBytes(proxy, use) {
   const view = proxy.getBuffer("u8");
-  try {
-    use(view.data);
-  } finally {
-    view.release();
-  }
+  use(view.data);
+  view.release();
 }
 
 // `port` is a MessagePort, a Worker, or a worker's own global scope. Messages that are not buffers are left alone.
 export function open(port) {
-  const inbox = [];
-  let spare = new ArrayBuffer(0), listener, armed = false;
+  const queue = []; // Packets that found the inbox taken, or too short.
+  let spare = new Uint8Array(0);
+  let proxies, views = [], inbox, outbox, signals, wake;
+
+  // A view of the heap becomes empty when the heap grows.
+  function takeViews() {
+    for (const view of views) view.release();
+    views = proxies.map((proxy) => proxy.getBuffer());
+    [inbox, outbox, signals] = views.map((view) => view.data);
+  }
 
   function arrive({ data }) {
     if (!(data instanceof ArrayBuffer)) return;
-    inbox.push(data);
-    if (armed) {
-      armed = false;
-      listener();
+    if (!signals.length) takeViews();
+    const bytes = new Uint8Array(data), length = lengthOf(bytes);
+    if (signals[IN_INBOX] || queue.length || length > inbox.length) {
+      queue.push(bytes);
+      signals[NEXT_LENGTH] = lengthOf(queue[0]);
+    } else {
+      inbox.set(bytes.subarray(0, length));
+      signals[IN_INBOX] = 1;
+      spare = bytes;
+    }
+    if (signals[WAKE]) {
+      signals[WAKE] = 0;
+      wake();
     }
   }
-  port.addEventListener("message", arrive);
-  port.start?.();
 
-  const lengthIn = (buffer) => new DataView(buffer).getUint32(0, true);
+  // A port may copy all of a buffer, so one that is far too long is not used again.
+  const bufferFor = (length) =>
+    spare.length >= length && spare.length <= 2 * length + 4 * SLACK ? spare : new Uint8Array(length + SLACK);
+
   return {
-    waiting: () => (inbox.length ? lengthIn(inbox[0]) : 0),
+    attach(...borrowed) {
+      proxies = borrowed.map((proxy) => proxy.copy());
+      wake = proxies.pop();
+      takeViews();
+      port.addEventListener("message", arrive);
+      port.start?.();
+    },
+    post() {
+      if (!signals.length) takeViews();
+      const length = lengthOf(outbox), bytes = bufferFor(length);
+      bytes.set(outbox.subarray(0, length));
+      port.postMessage(bytes.buffer, [bytes.buffer]);
+    },
+    send(header, body) {
+      const bytes = bufferFor(header.length + body.length);
+      withBytes(header, (part) => bytes.set(part));
+      withBytes(body, (part) => bytes.set(part, header.length));
+      port.postMessage(bytes.buffer, [bytes.buffer]);
+    },
     read(target) {
-      spare = inbox.shift();
-      withBytes(target, (bytes) => bytes.set(new Uint8Array(spare, PREFIX, lengthIn(spare))));
-    },
-    send(...parts) {
-      const size = parts.reduce((sum, part) => sum + part.length, PREFIX);
-      const oversized = parts.length > 1 && spare.byteLength > Math.max(4 * size, 16384);
-      const buffer = spare.byteLength < size || oversized ? new ArrayBuffer(size + 1024) : spare;
-      new DataView(buffer).setUint32(0, size - PREFIX, true);
-      let offset = PREFIX;
-      for (const part of parts) {
-        withBytes(part, (bytes) => {
-          new Uint8Array(buffer).set(bytes, offset);
-          offset += bytes.length;
-        });
-      }
-      port.postMessage(buffer, [buffer]);
-    },
-    listen(callback) {
-      listener?.destroy();
-      listener = callback.copy();
-    },
-    arm() {
-      armed = true;
+      spare = queue.shift();
+      withBytes(target, (bytes) => bytes.set(spare.subarray(0, bytes.length)));
+      if (!signals.length) takeViews();
+      signals[NEXT_LENGTH] = queue.length && lengthOf(queue[0]);
     },
     close() {
       port.removeEventListener("message", arrive);
-      listener?.destroy();
-      listener = undefined;
-      inbox.length = 0;
+      for (const view of views) view.release();
+      for (const proxy of [...proxies, wake]) proxy.destroy();
     },
   };
 }

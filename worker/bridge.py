@@ -11,7 +11,6 @@ import numpy as np
 
 from ..shared.content.model import Model, Texture
 from ..shared.content.place import Scenery
-from ..shared.entities.journal import Changes
 from ..shared.entities.store import EntityStore
 from ..shared.presentation.channel import ChannelError, Link, Loss, Sender
 from ..shared.presentation.messages import Focus, Presentation
@@ -86,7 +85,8 @@ class Bridge:
         `time` is the scene time that the store has reached. No subject keeps the last one. Raises PublicationError
         while the store names a model or clip that has not been added, or lacks the subject.
         """
-        self._time = max(time, self._time)
+        if time > self._time:
+            self._time = time
         if subject is not None:
             self._subject = subject
             if subject.obstacles is not None:
@@ -127,7 +127,7 @@ class Bridge:
 
     def _send(self) -> None:
         catalog = self._catalog
-        message = Presentation(self._generation, self._sent_time, origin=self._origin)
+        message = Presentation(self._generation, self._sent_time, False, self._origin)
         end = catalog.sent
         if end < len(catalog.assets):
             textures, models, end = catalog.next_piece()
@@ -156,15 +156,15 @@ class Bridge:
             message.environment = self._environment
             message.cells = {**self._cells} or None
             rows = every_row(store)
-            changes = Changes(moved=rows, restyled=rows, cut=None)
+            changes = (rows, rows, None)
         else:
             if self._environment is not self._sent_environment:
                 message.environment = self._environment
             if self._changed_cells:
                 message.cells = {cell: self._cells.get(cell) for cell in self._changed_cells}
             if rebased:  # Poses that were far from the old origin had lost precision.
-                changes = changes._replace(moved=every_row(store))
-        project(store, self._catalog, changes, message)
+                changes = (every_row(store), changes[1], changes[2])
+        project(store, self._catalog, changes, message, self._sender.blank_poses)
         if self._subject is not None:
             message.focus = self._describe_focus(self._subject, message.origin, whole=rebased or message.baseline)
 

@@ -1,61 +1,59 @@
 """Turns rows of the entity store into poses and looks. It keeps no state, so a failure here can spoil nothing."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ..shared.entities.journal import Changes, Rows
+from ..shared.entities.handles import Rows
+from ..shared.entities.journal import Changes
 from ..shared.entities.store import MAX_MAGNITUDE, NO_ID, EntityStore
 from ..shared.presentation.messages import Looks, Poses, Presentation
-from ..shared.records import Array, Vec3
+from ..shared.records import Array
 from .catalog import Catalog, PublicationError
 
 
 def every_row(store: EntityStore) -> Rows | None:
-    rows = store.live_rows()
-    return Rows(rows, rows) if len(rows) else None
+    return Rows(store.live_rows()) or None
 
 
-def project(store: EntityStore, catalog: Catalog, changes: Changes, message: Presentation) -> None:
+def project(
+    store: EntityStore, catalog: Catalog, changes: Changes, message: Presentation, blank_poses: Callable[[int], Poses]
+) -> None:
     """Puts the changed rows in `message`. Only moved rows, and those below them, are composed."""
     moved, restyled, cut = changes
-    if restyled:
-        rows, selector = restyled
+    if restyled is not None:
+        index = restyled.index
         looks = Looks(
-            rows, store.models[selector], store.tints[selector], store.clips[selector], store.clip_starts[selector]
+            restyled.rows, store.models[index], store.tints[index], store.clips[index], store.clip_starts[index]
         )
         catalog.require_looks(looks.models, looks.clips)
         message.looks = looks
-        if (store.ids[selector] == NO_ID).any():
+        if (store.ids[index] == NO_ID).any():
             moved, cut = _alive(store, moved), _alive(store, cut)
-    if moved:
-        message.poses = _poses(store, moved, message.origin)
-    if cut:
+    if cut is not None:
         message.cuts = store.hierarchy.with_descendants(cut.rows)
+    if moved is not None:
+        rows, world = _placed(store, moved)
+        poses = message.poses = blank_poses(len(rows))
+        poses.rows[:] = rows
+        poses.transforms[:] = world
+        x, y, z = message.origin
+        if x or y or z:
+            poses.transforms[:, :, 3] = world[:, :, 3] - message.origin
 
 
 def _alive(store: EntityStore, some: Rows | None) -> Rows | None:
-    if some is None:
-        return None
-    rows = some.rows[store.ids[some.selector] != NO_ID]
-    return Rows(rows, rows) if len(rows) else None
+    return None if some is None else Rows(some.rows[store.ids[some.index] != NO_ID]) or None
 
 
-def _poses(store: EntityStore, moved: Rows, origin: Vec3) -> Poses:
-    rows, selector = moved
-    if store.hierarchy.links:
-        rows = store.hierarchy.with_descendants(rows)
-        world = _composed(store, rows)
-    else:
-        world = store.transforms[selector] if isinstance(selector, slice) else store.transforms.take(selector, axis=0)
-    transforms = world.astype(np.float32)
-    for axis, offset in enumerate(origin):
-        if offset:
-            transforms[:, axis, 3] = world[:, axis, 3] - offset
-    return Poses(rows, transforms)
-
-
-def _composed(store: EntityStore, rows: Array) -> Array:
+def _placed(store: EntityStore, moved: Rows) -> tuple[Array, Array]:
+    """Returns the rows that moved with these, and where each now is in the place."""
+    if not store.hierarchy.links:
+        index = moved.index
+        return moved.rows, store.transforms[index] if type(index) is slice else store.transforms.take(moved.rows, 0)
+    rows = store.hierarchy.with_descendants(moved.rows)
     with np.errstate(over="ignore", invalid="ignore"):
         world = store.hierarchy.compose(store.transforms, rows)
     if not np.vdot(world, world) < MAX_MAGNITUDE**2:
         raise PublicationError("an entity and its ancestors scale it too far to draw; make their transforms smaller")
-    return world
+    return rows, world

@@ -13,7 +13,7 @@ from ..presentation.messages import NO_CLIP, NO_MODEL
 from ..records import Array
 from .handles import Entities, EntityError, distinct
 from .hierarchy import NO_PARENT, Hierarchy
-from .journal import Edit, Journal
+from .journal import Journal
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -42,7 +42,13 @@ _DEFAULTS: dict[str, Array] = {
     "clips": np.array(NO_CLIP),
     "clip_starts": np.array(0.0),
 }
-_RANGES = {"models": (NO_MODEL, 2**31 - 1), "tints": (0, 255), "clips": (NO_CLIP, 2**31 - 1)}
+_SHAPES = {"transforms": (3, 4), "parents": (), "models": (), "tints": (4,), "clips": (), "clip_starts": ()}
+_RANGES = {
+    "parents": (NO_PARENT, MAX_ID),
+    "models": (NO_MODEL, 2**31 - 1),
+    "tints": (0, 255),
+    "clips": (NO_CLIP, 2**31 - 1),
+}
 _LOOK = frozenset(("models", "tints", "clips", "clip_starts"))
 
 
@@ -102,7 +108,7 @@ class EntityStore:
         self._ids[entities.index] = new_ids
         entities.checked_in = self._era
         if count:
-            self.journal.append(Edit(entities, moved=True, restyled=True, cut=True))
+            self.journal.append((entities, entities, entities), count)
         return entities
 
     def commit(self, entities: Entities, *, cut: bool = False, **components: Unpack[Components]) -> None:
@@ -111,9 +117,10 @@ class EntityStore:
             self._require_live(entities)
         count = len(entities.rows)
         self._write(entities, self._stage(count, components))
-        moved = cut or "transforms" in components or "parents" in components
-        if count and (moved or components):
-            self.journal.append(Edit(entities, moved, not _LOOK.isdisjoint(components), cut))
+        if count and (cut or components):
+            moved = entities if cut or "transforms" in components or "parents" in components else None
+            restyled = None if _LOOK.isdisjoint(components) else entities
+            self.journal.append((moved, restyled, entities if cut else None), count)
 
     def remove(self, entities: Entities) -> None:
         """Removes these entities. Their children must go in the same call, or get another parent first."""
@@ -132,7 +139,7 @@ class EntityStore:
         self._columns["clips"][rows] = NO_CLIP
         self._generations[rows] += 1
         self._era = object()
-        self.journal.append(Edit(entities, moved=False, restyled=True, cut=False))
+        self.journal.append((None, entities, None), len(rows))
 
     def _require_live(self, entities: Entities) -> None:
         index = entities.index
@@ -146,13 +153,9 @@ class EntityStore:
         """Returns the components as arrays that are sure to fit their columns."""
         staged = {}
         for name, given in components.items():
-            if name == "parents":
-                values, shape = _integers(name, given, NO_PARENT, MAX_ID), ()
-            elif name in self._columns:
-                values = _integers(name, given, *_RANGES[name]) if name in _RANGES else _reals(name, given)
-                shape = self._columns[name].shape[1:]
-            else:
+            if (shape := _SHAPES.get(name)) is None:
                 raise EntityError(f"there is no component called {name}")
+            values = _integers(name, given, *_RANGES[name]) if name in _RANGES else _reals(name, given)
             if values.shape != (count, *shape) and values.shape != shape:
                 raise EntityError(f"{name} must have the shape {(count, *shape)} or {shape}, not {values.shape}")
             staged[name] = values

@@ -1,8 +1,8 @@
 """Carries presentation messages from the simulation to a renderer: in order, once each, and one at a time.
 
-A packet is a header (kind, epoch, sequence) and, in a MESSAGE, the packed Presentation. The sender waits for each
-message's receipt, so a stalled renderer queues nothing. The receiver owns the epoch: whenever its scene cannot be
-trusted it opens a new one, and both ends ignore whatever belongs to an older one.
+A packet is a header (length, kind, epoch, sequence) and perhaps a Presentation, as a RECORD or a MOTION. The sender
+waits for each message's receipt, so a stalled renderer queues nothing. The receiver owns the epoch: whenever its scene
+cannot be trusted it opens a new one, and both ends ignore whatever belongs to an older one.
 """
 
 import struct
@@ -10,14 +10,17 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import Protocol
 
-from ..records import Bytes, pack, unpack
-from .messages import Presentation
+import numpy as np
+
+from ..records import pack, unpack
+from .messages import Poses, Presentation
+from .motion import MotionLayout
 
 MAX_MESSAGE_BYTES = 320 * 2**20  # Above the largest unit, which must fit one message.
 FIRST_PROBE_S = 2.0  # A receipt this late is asked after, and again each time that the wait has doubled.
 
-_HEADER = struct.Struct("<IIQ")  # A multiple of 8 bytes, so that the arrays after it stay aligned.
-_MESSAGE, _PROBE, _RECEIPT, _RESYNC, _RESTART = range(5)
+_HEADER = struct.Struct("<IIQQ")  # A multiple of 8 bytes, so that the arrays after it stay aligned.
+_RECORD, _MOTION, _PROBE, _RECEIPT, _RESYNC, _RESTART = range(6)
 
 
 class ChannelError(ValueError):
@@ -25,13 +28,19 @@ class ChannelError(ValueError):
 
 
 class Link(Protocol):
-    """One end of a pipe for packets."""
+    """One end of a pipe for packets, each of which starts with its own length as a u32."""
 
-    def send(self, *parts: Bytes) -> None:
-        """Sends the parts as one packet."""
+    inbox: bytearray
+    outbox: bytearray
 
-    def receive(self) -> Bytes | None:
-        """Returns the oldest waiting packet, which is the caller's to keep."""
+    def post(self) -> None:
+        """Sends the packet at the start of `outbox`."""
+
+    def send(self, header: bytes, body: bytes, /) -> None:
+        """Sends a packet of any length."""
+
+    def receive(self) -> bytearray | None:
+        """Returns the oldest waiting packet: at the start of `inbox`, or else in a new array of just its length."""
 
     def wake(self, callback: Callable[[], object]) -> None:
         """Calls back once, when the next packet arrives."""
@@ -49,6 +58,7 @@ class Sender:
     def __init__(self, link: Link, on_loss: Callable[[Loss], None]) -> None:
         self._link = link
         self._on_loss = on_loss
+        self._motion = MotionLayout(link.outbox, _HEADER.size)
         self._epoch = self._sequence = 0
         self._sent_at: float | None = None  # Of the outstanding message.
         self._probe_after_s = FIRST_PROBE_S
@@ -56,7 +66,7 @@ class Sender:
     def ready(self, now: float) -> bool:
         """Reads what the receiver has sent, and returns whether it can take a message."""
         while (packet := self._link.receive()) is not None:
-            kind, epoch, sequence = _HEADER.unpack_from(packet)
+            _, kind, epoch, sequence = _HEADER.unpack_from(packet, 0)
             if kind == _RECEIPT and epoch == self._epoch and sequence == self._sequence:
                 self._sent_at = None
             elif kind in (_RESYNC, _RESTART) and epoch > self._epoch:
@@ -67,16 +77,22 @@ class Sender:
             return True
         if now - self._sent_at > self._probe_after_s:
             self._probe_after_s = 2 * (now - self._sent_at)
-            self._link.send(_HEADER.pack(_PROBE, self._epoch, self._sequence))
+            _post(self._link, _PROBE, self._epoch, self._sequence)
         return False
+
+    def blank_poses(self, count: int) -> Poses:
+        """Returns poses to fill in for the next message. If they fit, they already lie where it will be sent from."""
+        return self._motion.poses(count) or Poses(np.empty(count, np.uint32), np.empty((count, 3, 4), np.float32))
 
     def send(self, message: Presentation, now: float) -> None:
         if self._sent_at is not None:
             raise ChannelError("the last message has no receipt yet")
-        data = pack(message)
-        if len(data) > MAX_MESSAGE_BYTES:
+        if end := self._motion.write(message):
+            _post(self._link, _MOTION, self._epoch, self._sequence + 1, end)
+        elif len(data := pack(message)) <= MAX_MESSAGE_BYTES:
+            self._link.send(_HEADER.pack(_HEADER.size + len(data), _RECORD, self._epoch, self._sequence + 1), data)
+        else:
             raise ChannelError(f"a message holds at most {MAX_MESSAGE_BYTES:,} bytes, and this one has {len(data):,}")
-        self._link.send(_HEADER.pack(_MESSAGE, self._epoch, self._sequence + 1), data)
         self._sequence += 1
         self._sent_at, self._probe_after_s = now, FIRST_PROBE_S
 
@@ -86,42 +102,52 @@ class Receiver:
 
     def __init__(self, link: Link) -> None:
         self._link = link
+        self._motion = MotionLayout(link.inbox, _HEADER.size)
         self._epoch = self._sequence = 0
-        self._opening = b""  # The packet that opened this epoch.
+        self._opening = (_RESYNC, 0, 0)  # The packet that opened this epoch.
 
     def deliver(self, apply: Callable[[Presentation], object]) -> bool:
-        """Gives the waiting message, if any, to `apply`, which may keep its arrays. Returns whether there was one.
+        """Gives the waiting message, if any, to `apply`, and returns whether there was one.
 
-        If it cannot be decoded or applied, the error is raised and a baseline follows.
+        Its poses are only lent, and the next message overwrites them; all its other arrays may be kept. If it cannot
+        be decoded or applied, the error is raised and a baseline follows.
         """
         while (packet := self._link.receive()) is not None:
-            kind, epoch, sequence = _HEADER.unpack_from(packet)
+            end, kind, epoch, sequence = _HEADER.unpack_from(packet, 0)
             if epoch != self._epoch:
                 if kind == _PROBE:
-                    self._link.send(self._opening)
-            elif kind == _MESSAGE and sequence == self._sequence + 1:
-                self._take(memoryview(packet)[_HEADER.size :], apply)
+                    _post(self._link, *self._opening)
+            elif kind != _PROBE and sequence == self._sequence + 1:
+                try:
+                    apply(self._decode(packet, kind, end))
+                except Exception:
+                    self._open_epoch(_RESYNC)
+                    raise
+                self._sequence = sequence
+                _post(self._link, _RECEIPT, epoch, sequence)
                 return True
             elif sequence > self._sequence:
                 self._open_epoch(_RESYNC)
             elif kind == _PROBE:
-                self._link.send(_HEADER.pack(_RECEIPT, epoch, sequence))
+                _post(self._link, _RECEIPT, epoch, sequence)
         return False
 
     def restart(self) -> None:
         """Asks for everything again, textures and models too. Call it when a new renderer replaces the last."""
         self._open_epoch(_RESTART)
 
-    def _take(self, data: Bytes, apply: Callable[[Presentation], object]) -> None:
-        try:
-            apply(unpack(data, Presentation))
-        except Exception:
-            self._open_epoch(_RESYNC)
-            raise
-        self._sequence += 1
-        self._link.send(_HEADER.pack(_RECEIPT, self._epoch, self._sequence))
+    def _decode(self, packet: bytearray, kind: int, end: int) -> Presentation:
+        in_inbox = packet is self._link.inbox
+        if kind == _MOTION:
+            return (self._motion if in_inbox else MotionLayout(packet, _HEADER.size)).read(end)
+        return unpack(memoryview(packet[:end] if in_inbox else packet)[_HEADER.size :], Presentation)
 
     def _open_epoch(self, kind: int) -> None:
-        self._opening = _HEADER.pack(kind, self._epoch + 1, self._sequence)
+        self._opening = (kind, self._epoch + 1, self._sequence)
         self._epoch, self._sequence = self._epoch + 1, 0
-        self._link.send(self._opening)
+        _post(self._link, *self._opening)
+
+
+def _post(link: Link, kind: int, epoch: int, sequence: int, end: int = _HEADER.size) -> None:
+    _HEADER.pack_into(link.outbox, 0, end, kind, epoch, sequence)
+    link.post()

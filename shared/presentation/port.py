@@ -10,33 +10,41 @@ A port is a MessagePort, or the Worker on one side and its `self` on the other. 
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
+BOX_BYTES = 2**20  # 20,000 poses. A longer packet takes the slower way.
 
-from ..records import Bytes
+# The words of `PortLink._signals`, which channel.js reads and writes too.
+_IN_INBOX, _NEXT_LENGTH, _WAKE = range(3)
 
 
 class PortLink:
-    """Wraps what `wayfare_channel.open(port)` returns. The one proxy that outlives a call is destroyed by `close`."""
+    """Wraps what `wayfare_channel.open(port)` returns. The few proxies that outlive a call are destroyed by `close`.
+
+    The script puts an arriving packet straight into `inbox`, so that receiving makes no call into JavaScript, and
+    posting makes one that has no arguments.
+    """
 
     def __init__(self, end: Any) -> None:
+        self.inbox, self.outbox = bytearray(BOX_BYTES), bytearray(BOX_BYTES)
+        self._signals = memoryview(bytearray(12)).cast("I")
+        self._callback: Callable[[], object] = lambda: None
         self._end = end
-        # A saved method costs a quarter of one that is looked up at each call.
-        self.send: Callable[..., None] = end.send
-        self._waiting, self._read, self._arm = end.waiting, end.read, end.arm
-        self._callback: Callable[[], object] | None = None
+        self.post: Callable[[], None] = end.post
+        self.send: Callable[[bytes, bytes], None] = end.send
+        end.attach(self.inbox, self.outbox, self._signals, lambda: self._callback())
 
-    def receive(self) -> Bytes | None:
-        if not (size := self._waiting()):
-            return None
-        packet = np.empty(size, np.uint8).data
-        self._read(packet)
-        return packet
+    def receive(self) -> bytearray | None:
+        signals = self._signals
+        if signals[_IN_INBOX]:
+            signals[_IN_INBOX] = 0
+            return self.inbox
+        if length := signals[_NEXT_LENGTH]:
+            self._end.read(packet := bytearray(length))
+            return packet
+        return None
 
     def wake(self, callback: Callable[[], object]) -> None:
-        if callback != self._callback:
-            self._callback = callback
-            self._end.listen(callback)
-        self._arm()
+        self._callback = callback
+        self._signals[_WAKE] = 1
 
     def close(self) -> None:
         self._end.close()

@@ -13,21 +13,31 @@ from wayfare.worker.bridge import Bridge
 
 
 class Pipe:
-    """One end of a link. `inbox` is there for a test to stall, drop and repeat packets."""
+    """One end of a link. `waiting` is there for a test to stall, drop and repeat packets."""
 
     def __init__(self, other=None):
-        self.inbox = deque()
+        self.inbox, self.outbox = bytearray(1024), bytearray(1024)
+        self.waiting = deque()
         self.waking = None
         self.other = other or Pipe(self)
 
+    def post(self):
+        self.send(self.outbox[: int.from_bytes(self.outbox[:4], "little")])
+
     def send(self, *parts):
-        self.other.inbox.append(b"".join(parts))
+        self.other.waiting.append(b"".join(parts))
         callback, self.other.waking = self.other.waking, None
         if callback:
             callback()
 
     def receive(self):
-        return self.inbox.popleft() if self.inbox else None
+        if not self.waiting:
+            return None
+        packet = self.waiting.popleft()
+        if self.waiting or len(packet) > len(self.inbox):
+            return bytearray(packet)
+        self.inbox[: len(packet)] = packet
+        return self.inbox
 
     def wake(self, callback):
         self.waking = callback

@@ -96,7 +96,7 @@ def test_a_thousand_edits_behind_a_stalled_renderer_arrive_as_the_latest_state(s
     for step in range(1000):
         stage.store.commit(walker, transforms=at(step / 4), cut=step == 5)
         stage.tick(Subject(1, (step / 4, 0, 0), 1.7, WALL if step == 7 else None), seconds=0.001)
-    assert len(stage.page_end.inbox) == 1
+    assert len(stage.page_end.waiting) == 1
     stage.frame()
     latest = stage.frame()  # The receipt alone brought it, with no further tick.
     assert not latest.baseline
@@ -146,8 +146,8 @@ def test_a_large_world_arrives_in_bounded_pieces_and_again_for_a_new_renderer(st
     for _ in range(2):
         stage.tick()
         sizes = []
-        while stage.page_end.inbox:
-            sizes.append(len(stage.page_end.inbox[0]))
+        while stage.page_end.waiting:
+            sizes.append(len(stage.page_end.waiting[0]))
             stage.frame()
         assert sum(sizes) > 40e6
         assert max(sizes) < PIECE_BYTES

@@ -8,29 +8,29 @@ LATE_S = FIRST_PROBE_S + 0.1
 
 
 def test_a_repeated_receipt_does_not_release_a_newer_message(stage):
-    (receipt,) = stage.worker_end.inbox
+    (receipt,) = stage.worker_end.waiting
     stage.store.create([1])
     stage.tick()
-    stage.worker_end.inbox.append(receipt)
+    stage.worker_end.waiting.append(receipt)
     stage.store.create([2])
     stage.tick()
-    assert len(stage.page_end.inbox) == 1
+    assert len(stage.page_end.waiting) == 1
 
 
 def test_a_receipt_from_the_last_renderer_does_not_release_the_new_ones_message(stage):
-    (receipt,) = stage.worker_end.inbox
+    (receipt,) = stage.worker_end.waiting
     stage.replace_renderer()
     stage.tick()  # This message has the old receipt's sequence, in a new epoch.
-    stage.worker_end.inbox.append(receipt)
+    stage.worker_end.waiting.append(receipt)
     stage.store.create([1])
     stage.tick()
-    assert len(stage.page_end.inbox) == 1
+    assert len(stage.page_end.waiting) == 1
 
 
 def test_a_repeated_message_is_applied_once(stage):
     stage.store.create([1])
     stage.tick()
-    stage.page_end.inbox.append(stage.page_end.inbox[0])
+    stage.page_end.waiting.append(stage.page_end.waiting[0])
     assert stage.frame()
     assert stage.frame() is None
 
@@ -48,7 +48,7 @@ def test_a_new_renderer_never_sees_a_message_meant_for_the_last(stage):
 def test_a_lost_message_is_made_good_with_the_model_that_it_carried(stage):
     stage.store.create([1], models=stage.add_model())
     stage.tick()
-    stage.page_end.inbox.clear()
+    stage.page_end.waiting.clear()
     stage.tick(seconds=LATE_S)
     stage.frame()
     message = stage.show()
@@ -58,7 +58,7 @@ def test_a_lost_message_is_made_good_with_the_model_that_it_carried(stage):
 
 
 def test_a_lost_receipt_is_asked_for_again(stage):
-    stage.worker_end.inbox.clear()
+    stage.worker_end.waiting.clear()
     stage.store.create([1])
     stage.tick(seconds=LATE_S)
     assert not stage.frame().baseline
@@ -68,13 +68,14 @@ def test_a_tab_hidden_for_an_hour_collects_only_a_few_probes(stage):
     stage.store.create([1])
     for _ in range(3600):
         stage.tick(seconds=1)
-    assert len(stage.page_end.inbox) <= 12
+    assert len(stage.page_end.waiting) <= 12
 
 
 def test_a_damaged_message_is_reported_and_a_baseline_follows(stage):
     stage.store.create([1], models=0)
     stage.tick()
-    stage.page_end.inbox.append(stage.page_end.inbox.pop()[:-8])
+    packet = stage.page_end.waiting.pop()
+    stage.page_end.waiting.append(packet[:28] + bytes(len(packet) - 28))
     with pytest.raises(FormatError):
         stage.frame()
     assert stage.show().baseline

@@ -134,9 +134,9 @@ def test_readers_keep_their_own_place_in_the_journal(store, at):
     store.commit(trio[2], transforms=at(1))
     late = store.journal.head
     store.commit(trio[0], transforms=at(2), models=0)
-    assert store.journal.since(late).moved.rows.tolist() == [0]
-    assert store.journal.since(early).moved.rows.tolist() == [0, 2]
-    assert store.journal.since(early).restyled.rows.tolist() == [0]
+    for cursor, expected in ((late, [0]), (early, [0, 2])):
+        moved, restyled, cut = store.journal.since(cursor)
+        assert (moved.rows.tolist(), restyled.rows.tolist(), cut) == (expected, [0], None)
     assert store.journal.since(store.journal.head) == (None, None, None)
 
 
@@ -146,4 +146,4 @@ def test_a_reader_too_far_behind_is_told_to_start_again(store, size, edits):
     for _ in range(edits):
         store.commit(crowd, models=0)
     assert store.journal.since(0) is None
-    assert len(store.journal.since(1).restyled.rows) == size
+    assert store.journal.since(1) == (None, crowd, None)

@@ -82,7 +82,7 @@ class Session:
         self.stage.tick(self.subject)
 
     def fault(self):
-        inbox = self.random.choice([self.stage.page_end, self.stage.worker_end]).inbox
+        inbox = self.random.choice([self.stage.page_end, self.stage.worker_end]).waiting
         self.random.choice([inbox.clear, lambda: inbox.extend(list(inbox)), self.stage.replace_renderer])()
 
     def settle(self):
