@@ -1,4 +1,4 @@
-// Moves bytes to the GPU and replays calls that Python prepared, so that a frame crosses the boundary a few times only.
+// Moves bytes to the GPU and replays calls that Python prepared, so that a frame crosses the boundary once.
 
 function withBytes(data, use) {
   const view = data.getBuffer("u8"); // Of the wasm heap itself, so it must not outlive this call.
@@ -11,18 +11,32 @@ function withBytes(data, use) {
 
 // A call is [method, arguments], and then perhaps the calls to make on what it returns.
 export function replay(target, calls) {
-  for (const [method, args, nested] of calls) {
-    const result = target[method](...args);
-    if (nested) replay(result, nested);
+  for (const call of calls) {
+    const result = target[call[0]].apply(target, call[1]);
+    if (call[2]) replay(result, call[2]);
   }
 }
 
 export function bind(device, context) {
   const { queue } = device;
+  let pinned;
   let finishedFrames = 0;
   const countFrame = () => finishedFrames++;
 
-  function submit(calls) {
+  function unpin() {
+    pinned?.view.release();
+    pinned?.data.destroy();
+    pinned = undefined;
+  }
+
+  function submit(calls, pinnedBytes) {
+    if (pinnedBytes) {
+      if (!pinned.view.data.length) { // The heap has grown, which empties every view of it.
+        pinned.view.release();
+        pinned.view = pinned.data.getBuffer("u8");
+      }
+      queue.writeBuffer(pinned.buffer, 0, pinned.view.data, 0, pinnedBytes);
+    }
     const encoder = device.createCommandEncoder();
     replay(encoder, calls);
     queue.submit([encoder.finish()]);
@@ -30,15 +44,20 @@ export function bind(device, context) {
 
   return {
     submit,
+    unpin,
+    pin(buffer, data) {
+      unpin();
+      pinned = { buffer, data: data.copy(), view: data.getBuffer("u8") };
+    },
+    present(plan, pinnedBytes) {
+      plan.attachment[plan.slot] = context.getCurrentTexture().createView();
+      submit(plan.calls, pinnedBytes);
+      queue.onSubmittedWorkDone().then(countFrame, countFrame);
+      return finishedFrames;
+    },
     finishedFrames: () => finishedFrames,
     writeBuffer: (buffer, offset, data) => withBytes(data, (bytes) => queue.writeBuffer(buffer, offset, bytes)),
     writeTexture: (data, [target, layout, size]) =>
       withBytes(data, (bytes) => queue.writeTexture(target, bytes, layout, size)),
-    present({ calls, attachment, slot }) {
-      attachment[slot] = context.getCurrentTexture().createView();
-      submit(calls);
-      queue.onSubmittedWorkDone().then(countFrame, countFrame);
-      return finishedFrames;
-    },
   };
 }

@@ -34,6 +34,7 @@ class Device:
         # Saved, because looking a method up costs several times as much as calling it.
         shim = wayfare_gpu.bind(device, self._context)
         self._write_buffer, self._write_texture = shim.writeBuffer, shim.writeTexture
+        self._pin, self._unpin = shim.pin, shim.unpin
         self._submit, self._present, self._count_finished = shim.submit, shim.present, shim.finishedFrames
 
         self._on_error = create_proxy(lambda event: console.error(f"WebGPU: {event.error.message}"))
@@ -108,22 +109,28 @@ class Device:
         self.calls += 1
         return convert(value)
 
-    def submit(self, calls: Handle) -> None:
-        """Makes prepared calls on a command encoder, and submits it."""
+    def pin(self, buffer: Buffer, data: memoryview) -> None:
+        """Names the bytes that `submit` and `present` upload, and their buffer. It saves a proxy on every frame."""
         self.calls += 1
-        self._submit(calls)
+        self._pin(buffer.handle, data)
 
-    def present(self, plan: Handle) -> None:
+    def submit(self, calls: Handle, pinned_bytes: int = 0) -> None:
+        """Uploads the first of the pinned bytes, makes prepared calls on a command encoder, and submits it."""
+        self.calls += 1
+        self._submit(calls, pinned_bytes)
+
+    def present(self, plan: Handle, pinned_bytes: int) -> None:
         """Submits the plan's `calls`, with the canvas as `slot` of its `attachment`."""
         self.calls += 1
         self._submitted_frames += 1
-        self._finished_frames = self._present(plan)
+        self._finished_frames = self._present(plan, pinned_bytes)
 
     def has_in_flight(self, frames: int) -> bool:
         """Whether the GPU has yet to finish this many presented frames."""
-        if self._submitted_frames - self._finished_frames >= frames:
-            self.calls += 1
-            self._finished_frames = self._count_finished()
+        if self._submitted_frames - self._finished_frames < frames:
+            return False
+        self.calls += 1
+        self._finished_frames = self._count_finished()
         return self._submitted_frames - self._finished_frames >= frames
 
     async def idle(self) -> None:
@@ -140,5 +147,6 @@ class Device:
             self.destroy(resource)
         self._device.removeEventListener("uncapturederror", self._on_error)
         self._on_error.destroy()
+        self._unpin()
         self._context.unconfigure()
         self._device.destroy()

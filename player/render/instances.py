@@ -23,7 +23,7 @@ PROP = np.dtype([("transform", "<f4", (3, 4)), ("origin", "<i4", 3), ("tint", "u
 
 def rows_needed(rows: Array) -> int:
     """How long a table must be to have all these `rows`."""
-    needed = int(rows[rows.argmax()]) + 1 if len(rows) else 0  # argmax skips the set-up that max pays for.
+    needed = int(rows.item(rows.argmax())) + 1 if len(rows) else 0  # argmax skips the set-up that max pays for.
     if needed > MAX_ENTITY_ROWS:
         raise SceneError(f"entity row {needed - 1:,} is past the last, {MAX_ENTITY_ROWS - 1:,}")
     return needed
@@ -36,9 +36,6 @@ class Entities:
         self.models = np.full(MAX_ENTITY_ROWS, NO_MODEL, np.int32)
         self._clips = np.full(MAX_ENTITY_ROWS, NO_CLIP, np.int32)
         self._looks = np.zeros(0, LOOK)
-
-    def __len__(self) -> int:
-        return len(self._looks)
 
     def reserve(self, rows: int) -> None:
         if rows > len(self._looks):

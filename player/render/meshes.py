@@ -8,8 +8,8 @@ import numpy as np
 
 from ...shared.content.model import Material, Model, Texture, TextureUse
 from ...shared.records import Array
+from .frame import BINDING_ALIGNMENT
 from .pipelines import VERTEX, Variant
-from .uniforms import BINDING_ALIGNMENT
 from .webgpu import Buffer, BufferUsage, Handle, bind_group
 
 if TYPE_CHECKING:

@@ -6,26 +6,18 @@ They are recorded again only when a table moves or a model arrives, so a frame c
 from typing import TYPE_CHECKING
 
 from .draws import LIST_FIELDS_AT, draw_offset
+from .frame import BINDING_ALIGNMENT, FRAME_BYTES, LIGHTING, POSE_BYTES, Frame, lens_offset
 from .instances import LOOK
 from .pipelines import DEPTH_FORMAT, WORKGROUP_SIZE, Pipelines
 from .quality import Quality
 from .scene import Scene
-from .uniforms import BINDING_ALIGNMENT, FRAME_BYTES, LIGHTING, lens_offset
-from .webgpu import BufferUsage, Call, Handle, Table, Texture, TextureUsage, bind_group
+from .webgpu import Buffer, BufferUsage, Call, Handle, Texture, TextureUsage, bind_group
 
 if TYPE_CHECKING:
     from .device import Device
 
 CAMERA = 0
 TEXEL_BYTES = 4
-
-
-def _dispatch(pipeline: Handle, group: Handle, threads: int) -> list[Call]:
-    return [
-        ("setPipeline", (pipeline,)),
-        ("setBindGroup", (0, group)),
-        ("dispatchWorkgroups", (-(-threads // WORKGROUP_SIZE),)),
-    ]
 
 
 def _compute_pass(calls: list[Call]) -> Call:
@@ -39,9 +31,10 @@ def _render_pass(bundle: Handle, colours: list[Handle], depth: Handle, clear: fl
 
 
 class Passes:
-    def __init__(self, device: "Device", pipelines: Pipelines, scene: Scene, quality: Quality) -> None:
+    def __init__(self, device: "Device", pipelines: Pipelines, scene: Scene, frame: Frame, quality: Quality) -> None:
         self._device, self._pipelines, self._scene, self._quality = device, pipelines, scene, quality
-        self.frame = device.buffer("frame", FRAME_BYTES, BufferUsage.UNIFORM | BufferUsage.COPY_DST)
+        self._frame = frame
+        self._frame_buffer = self._pin_frame()
         self.lighting = device.buffer("lighting", LIGHTING.size, BufferUsage.UNIFORM | BufferUsage.COPY_DST)
         self.draws = 0
         self.resolution = (0, 0)
@@ -60,8 +53,7 @@ class Passes:
             for layer in range(cascades)
         ]
         comparison = device.create("Sampler", compare="less-equal", magFilter="linear", minFilter="linear")
-        lights = (self.frame.binding(), self.lighting.binding(), shadows.view, comparison)
-        self._light = bind_group(device, pipelines.light_layout, *lights)
+        self._lights = (self.lighting.binding(), shadows.view, comparison)
 
         self._targets: list[Texture] = []  # Depth, and colour when it is multisampled.
         self._bundles: list[Handle] = []  # By lens.
@@ -92,31 +84,59 @@ class Passes:
 
     def scatter(self) -> None:
         """Moves the staged poses and looks to their rows, without drawing."""
+        if self._frame.size > self._frame_buffer.size:
+            self._follow_frame()
         if self._scatter is None:
             self._scatter = self._device.prepare([_compute_pass(self._scatter_calls())])
-        self._device.submit(self._scatter)
+        self._device.submit(self._scatter, self._frame.size)
+        self._scene.unscattered = False
 
-    def present(self, scatter: bool) -> None:
+    def present(self) -> None:
+        scatter = self._scene.unscattered
+        if self._frame.size > self._frame_buffer.size:
+            self._follow_frame()
         if scatter not in self._plans:
             self._plans[scatter] = self._plan(scatter)
-        self._device.present(self._plans[scatter])
+        self._device.present(self._plans[scatter], self._frame.size if scatter else FRAME_BYTES)
+        self._scene.unscattered = False
 
-    def _kernel(self, pipeline: Handle, threads: int, tables: dict[int, Table]) -> list[Call]:
-        resources = {0: self.frame.binding()} | {binding: table.buffer.binding() for binding, table in tables.items()}
+    def _pin_frame(self) -> Buffer:
+        usage = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.COPY_DST
+        buffer = self._device.buffer("frame", len(self._frame.data), usage)
+        self._device.pin(buffer, self._frame.data)
+        return buffer
+
+    def _follow_frame(self) -> None:
+        self._device.destroy(self._frame_buffer)
+        self._frame_buffer = self._pin_frame()
+        self.forget()
+
+    def _kernel(self, pipeline: Handle, threads: int, resources: dict[int, object]) -> list[Call]:
+        resources = {0: self._frame_buffer.binding(0, FRAME_BYTES), **resources}
         entries = [{"binding": binding, "resource": resource} for binding, resource in resources.items()]
         group = self._device.create("BindGroup", layout=pipeline.getBindGroupLayout(0), entries=entries)
-        return _dispatch(pipeline, group, threads)
+        return [
+            ("setPipeline", (pipeline,)),
+            ("setBindGroup", (0, group)),
+            ("dispatchWorkgroups", (-(-threads // WORKGROUP_SIZE),)),
+        ]
 
     def _scatter_calls(self) -> list[Call]:
-        scene = self._scene
-        threads = max(scene.pose_rows.buffer.size // 4, scene.looks.buffer.size // LOOK.itemsize)
-        tables = {1: scene.entities, 9: scene.pose_rows, 10: scene.poses, 11: scene.looks}
-        return self._kernel(self._pipelines.scatter, threads, tables)
+        entities, looks, poses = (
+            self._scene.entities.buffer,
+            self._scene.looks.buffer,
+            self._frame_buffer.binding(FRAME_BYTES),
+        )
+        threads = max(self._frame_buffer.size // POSE_BYTES, looks.size // LOOK.itemsize)
+        return self._kernel(
+            self._pipelines.scatter, threads, {1: entities.binding(), 9: poses, 10: poses, 11: looks.binding()}
+        )
 
     def _cull_calls(self) -> list[Call]:
         s = self._scene
         tables = (s.entities, s.props, s.items, s.parts, s.matrices, s.placed, s.lists, s.draws)
-        return self._kernel(self._pipelines.cull, s.items.buffer.size // 8, dict(enumerate(tables, 1)))
+        resources: dict[int, object] = {binding: table.buffer.binding() for binding, table in enumerate(tables, 1)}
+        return self._kernel(self._pipelines.cull, s.items.buffer.size // 8, resources)
 
     def _plan(self, scatter: bool) -> Handle:
         device, scene = self._device, self._scene
@@ -141,14 +161,15 @@ class Passes:
 
     def _record(self, lens: int) -> Handle:
         device, pipelines, scene = self._device, self._pipelines, self._scene
-        own = self.frame.binding(lens_offset(lens), BINDING_ALIGNMENT)
+        own = self._frame_buffer.binding(lens_offset(lens), BINDING_ALIGNMENT)
         group = bind_group(
             device, pipelines.lens_layout, own, scene.placed.buffer.binding(), scene.lists.buffer.binding()
         )
         calls: list[Call] = [("setBindGroup", (0, group))]
         if lens != CAMERA:
             return device.bundle(calls + self._batch_calls(lens), colorFormats=[], depthStencilFormat=DEPTH_FORMAT)
-        calls += [("setBindGroup", (1, scene.meshes.plain_material)), ("setBindGroup", (2, self._light))]
+        light = bind_group(device, pipelines.light_layout, self._frame_buffer.binding(0, FRAME_BYTES), *self._lights)
+        calls += [("setBindGroup", (1, scene.meshes.plain_material)), ("setBindGroup", (2, light))]
         calls += [*self._batch_calls(lens), ("setPipeline", (pipelines.sky,)), ("draw", (3,))]
         self.draws += 1
         return device.bundle(

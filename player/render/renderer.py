@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...shared.presentation.messages import Presentation
+from .frame import Frame
 from .meshes import Meshes
 from .passes import Passes
 from .pipelines import Pipelines
 from .quality import HIGH, SOFTWARE, Quality
 from .scene import Scene
-from .uniforms import Uniforms
 from .views import View
 from .webgpu import Handle
 
@@ -34,11 +34,11 @@ class Stats(NamedTuple):
 class Renderer:
     def __init__(self, device: "Device", pipelines: Pipelines, quality: Quality) -> None:
         self._device, self._quality = device, quality
-        self._uniforms = Uniforms(quality)
+        self._frame = Frame(quality)
         meshes = Meshes(device, pipelines.material_layout, quality.anisotropy)
-        self._scene = Scene(device, meshes, self._uniforms, lambda: self._passes.forget())
-        self._passes: Passes = Passes(device, pipelines, self._scene, quality)
-        device.write(self._passes.lighting, 0, self._uniforms.lighting)
+        self._scene = Scene(device, meshes, self._frame, lambda: self._passes.forget())
+        self._passes: Passes = Passes(device, pipelines, self._scene, self._frame, quality)
+        device.write(self._passes.lighting, 0, self._frame.lighting)
         self._has_world = False
         self._world_drawn = asyncio.Event()
         self._frame_calls = 0
@@ -65,14 +65,12 @@ class Renderer:
 
     def apply(self, message: Presentation) -> None:
         """Takes all of `message` and keeps none of its arrays, or raises SceneError and takes none of it."""
-        if self._scene.unscattered:  # The last message was never drawn, and this one needs its staging tables.
-            self._device.write(self._passes.frame, 0, self._uniforms.data)
+        if self._scene.unscattered:  # The last message was never drawn, and this one will be staged in its place.
             self._passes.scatter()
-            self._scene.unscattered = False
         self._scene.apply(message)
         if message.environment is not None:
-            self._uniforms.set_environment(message.environment)
-            self._device.write(self._passes.lighting, 0, self._uniforms.lighting)
+            self._frame.set_environment(message.environment)
+            self._device.write(self._passes.lighting, 0, self._frame.lighting)
         self._has_world = True
 
     def resize(self, css_width: float, css_height: float, device_pixel_ratio: float) -> None:
@@ -86,10 +84,8 @@ class Renderer:
         if self._size != passes.resolution:  # Only now, because resizing a canvas blanks it.
             passes.resize(*self._size)
         scene.list_items()
-        self._uniforms.set_view(view, self._size[0] / self._size[1], time, blend)
-        device.write(passes.frame, 0, self._uniforms.data)
-        passes.present(scene.unscattered)
-        scene.unscattered = False
+        self._frame.set_view(view, self._size[0] / self._size[1], time, blend)
+        passes.present()
         self._frame_calls, device.calls = device.calls, 0
         if self._has_world:
             self._world_drawn.set()

@@ -11,38 +11,37 @@ from ...shared.presentation.messages import NO_MODEL, Looks, Presentation
 from ...shared.records import Array
 from .catalog import Catalog, SceneError, matrices_of
 from .draws import MAX_ITEMS, PLACED_BYTES, SCENERY_BIT, empty_draws, items_by_batch, items_of
+from .frame import TRANSFORM_BYTES, Frame
 from .instances import ENTITY_BYTES, PROP, Entities, Span, arrange, props_of, rows_needed
 from .meshes import Meshes
-from .uniforms import Uniforms
 from .webgpu import BufferUsage, Table
 
 if TYPE_CHECKING:
     from .device import Device
 
-MATRIX_BYTES = 48
 _NO_ROWS = np.zeros(0, np.uint32)
 
 
 class Scene:
     """Calls `on_rebind` when a table has moved or the models have changed, so that what was recorded is out of date."""
 
-    def __init__(self, device: "Device", meshes: Meshes, uniforms: Uniforms, on_rebind: Callable[[], None]) -> None:
+    def __init__(self, device: "Device", meshes: Meshes, frame: Frame, on_rebind: Callable[[], None]) -> None:
         def table(label: str, usage: int = 0) -> Table:
             return Table(device, label, on_rebind, usage)
 
-        self.pose_rows, self.poses, self.looks = table("pose rows"), table("poses"), table("looks")
-        self.entities, self.props, self.items = table("entities"), table("props"), table("items")
-        self.parts, self.matrices = table("parts"), table("matrices")
+        self.looks, self.entities, self.props = table("looks"), table("entities"), table("props")
+        self.items, self.parts, self.matrices = table("items"), table("parts"), table("matrices")
         self.placed, self.lists, self.empty_draws = table("placed"), table("lists"), table("empty draws")
         self.draws = table("draws", BufferUsage.INDIRECT | BufferUsage.VERTEX)
 
         self.catalog = Catalog({})
         self.meshes = meshes
-        self.unscattered = False  # Whether the last message's poses and looks still wait in their staging tables.
-        self._uniforms, self._on_rebind = uniforms, on_rebind
+        self.unscattered = False  # Whether the last message's poses and looks have yet to be moved to their rows.
+        self._frame, self._on_rebind = frame, on_rebind
         self._entities = Entities()
         self._spans: dict[int, Span] = {}
         self._serial = 0
+        self._rows = 0  # One more than the highest that was ever used.
         self._item_count = 0
         self._scenery_shares: Array | None = None  # Its items by batch; None when they must be listed again.
         self._listed = False
@@ -54,37 +53,28 @@ class Scene:
         )
 
     def apply(self, message: Presentation) -> None:
-        poses, looks, cuts = message.poses, message.looks, message.cuts
-        rows = 0 if poses is None else rows_needed(poses.rows)
-        changed_looks = _NO_ROWS
-        if looks is not None or cuts is not None:
-            changed_looks = np.concatenate(
-                [_NO_ROWS if looks is None else looks.rows, _NO_ROWS if cuts is None else cuts]
-            )
-            rows = max(rows, rows_needed(changed_looks))
-        if looks is not None or message.baseline or message.models or message.cells or message.textures:
-            self._restructure(message, rows)
-
+        rows = 0 if message.poses is None else rows_needed(message.poses.rows)
+        restyled = 0
+        if (
+            message.looks
+            or message.cuts is not None
+            or message.baseline
+            or message.cells
+            or message.models
+            or message.textures
+        ):
+            restyled = self._restructure(message)
+        if rows > self._rows:
+            self._reserve(rows)
         self._serial += 1
-        if rows > len(self._entities):
-            self._entities.reserve(rows)
-        self.entities.reserve(rows * ENTITY_BYTES)
-        if cuts is not None:
-            self._entities.cut(cuts, self._serial)
-        if len(changed_looks):
-            self.looks.write(0, self._entities.looks(changed_looks))
-        if poses is not None:
-            self.pose_rows.write(0, poses.rows)
-            self.poses.write(0, poses.transforms)
-        moved = 0 if poses is None else len(poses.rows)
-        self._uniforms.set_changes(message.origin, self._serial, moved, len(changed_looks))
-        self.unscattered = rows > 0
+        self._frame.set_changes(message.origin, self._serial, message.poses, restyled)
+        self.unscattered = rows + restyled > 0
 
     def list_items(self) -> None:
         """Brings the items and the draws up to date. It does nothing unless an instance came, went or changed model."""
         if self._listed:
             return
-        catalog, lenses = self.catalog, self._uniforms.lenses
+        catalog, lenses = self.catalog, self._frame.lenses
         if self._scenery_shares is None:
             spans = self._spans.values()
             props = np.concatenate(
@@ -93,8 +83,7 @@ class Scene:
             items = items_of(props | SCENERY_BIT, np.concatenate([_NO_ROWS, *(s.models for s in spans)]), catalog)
             self.items.write(0, items)
             self._scenery_shares = items_by_batch(items, catalog)
-        rows = len(self._entities)
-        items = items_of(np.arange(rows, dtype=np.uint32), self._entities.models[:rows], catalog)
+        items = items_of(np.arange(self._rows, dtype=np.uint32), self._entities.models[: self._rows], catalog)
         self.items.write((self._item_count - len(items)) * items.itemsize * 2, items)
 
         draws = empty_draws(self._scenery_shares + items_by_batch(items, catalog), catalog, lenses)
@@ -102,11 +91,16 @@ class Scene:
         self.draws.reserve(draws.nbytes)
         self.placed.reserve(self._item_count * PLACED_BYTES)
         self.lists.reserve(self._item_count * lenses * items.itemsize)
-        self._uniforms.set_counts(self._item_count, len(catalog.batches))
+        self._frame.set_counts(self._item_count, len(catalog.batches))
         self._listed = True
 
-    def _restructure(self, message: Presentation, rows: int) -> None:
-        """Takes everything in a message that says what is shown, as opposed to where."""
+    def _reserve(self, rows: int) -> None:
+        self._rows = max(rows, self._rows)
+        self._entities.reserve(rows)
+        self.entities.reserve(rows * ENTITY_BYTES)
+
+    def _restructure(self, message: Presentation) -> int:
+        """Takes all of a message but its poses. Returns how many looks it staged."""
         looks, cells, textures = message.looks, message.cells or {}, message.textures or {}
         # A sender that lost a receipt repeats models. A number means one model for as long as the renderer lives.
         models = {
@@ -114,6 +108,9 @@ class Scene:
         }
         catalog = self.catalog.extended(models, self.meshes.textures.keys() | textures) if models else self.catalog
         spans = arrange({} if message.baseline else self._spans, cells, catalog)
+        cuts = _NO_ROWS if message.cuts is None else message.cuts
+        restyled = cuts if looks is None else np.concatenate([looks.rows, cuts])
+        rows = rows_needed(restyled)
         if looks is not None:
             shown = looks.models != NO_MODEL
             tracks = catalog.tracks(looks.models[shown], looks.clips[shown])
@@ -130,10 +127,12 @@ class Scene:
         for cell, scenery in cells.items():
             if scenery is not None and cell in spans:
                 self.props.write(spans[cell].props.start * PROP.itemsize, props_of(scenery))
-        if looks is not None:
-            self._entities.reserve(rows)
-            if self._entities.set_looks(looks, tracks, message.time, self._serial + 1):
-                self._listed = False
+        self._reserve(rows)
+        if looks is not None and self._entities.set_looks(looks, tracks, message.time, self._serial + 1):
+            self._listed = False
+        self._entities.cut(cuts, self._serial + 1)
+        self.looks.write(0, self._entities.looks(restyled))
+        return len(restyled)
 
     def _count_items(
         self,
@@ -157,7 +156,7 @@ class Scene:
     def _take_models(self, catalog: Catalog, models: Mapping[int, Model]) -> None:
         for number, model in models.items():
             self.meshes.add_model(number, model)
-            self.matrices.write(catalog.models[number].matrices.start * MATRIX_BYTES, matrices_of(model))
+            self.matrices.write(catalog.models[number].matrices.start * TRANSFORM_BYTES, matrices_of(model))
         self.parts.write(0, catalog.parts)
         self.catalog = catalog
         self._on_rebind()

@@ -12,6 +12,8 @@ from .quality import Quality
 
 Basis: TypeAlias = tuple[Vec3, Vec3, Vec3]  # Right, up, forward.
 Matrix: TypeAlias = tuple[float, ...]  # Four rows of four.
+# A square of the sun's view, where `clip = scale * (position along the sun's right and up) + offset`.
+Cascade: TypeAlias = tuple[float, float, float, float]  # Offset x and y, scale, and a texel's side in metres.
 
 CASCADE_RATIO = 3.2  # How much wider each cascade is than the one before.
 CASCADE_LEAD = 0.7  # How far ahead of the eye a cascade's centre lies, in radii.
@@ -24,15 +26,6 @@ class View(NamedTuple):
     fov_y: float  # Radians.
     near: float
     hidden_row: int = -1  # An entity that is not seen but still casts its shadow.
-
-
-class Cascade(NamedTuple):
-    """A square of the sun's view: `clip = scale * (position along the sun's right and up) + offset`."""
-
-    offset_x: float
-    offset_y: float
-    scale: float
-    texel: float  # Metres.
 
 
 def basis_along(direction: Vec3) -> Basis:
@@ -71,7 +64,7 @@ def fit_cascades(sun: Basis, eye: Vec3, forward: Vec3, quality: Quality) -> list
         texel = 2 * radius / quality.shadow_size
         centre_x = (eye_x + lead_x * radius) // texel * texel
         centre_y = (eye_y + lead_y * radius) // texel * texel
-        cascades.append(Cascade((eye_x - centre_x) / radius, (eye_y - centre_y) / radius, 1 / radius, texel))
+        cascades.append(((eye_x - centre_x) / radius, (eye_y - centre_y) / radius, 1 / radius, texel))
         radius *= CASCADE_RATIO
     return cascades
 

@@ -1,13 +1,13 @@
 // Moves one message's poses and looks to their rows.
 
-@group(0) @binding(9) var<storage> pose_rows: array<u32>;
-@group(0) @binding(10) var<storage> poses: array<Affine>;
+@group(0) @binding(9) var<storage> poses: array<Affine>;
+@group(0) @binding(10) var<storage> pose_words: array<u32>; // The same bytes, for the rows that follow the poses.
 @group(0) @binding(11) var<storage> looks: array<Look>;
 
 @compute @workgroup_size(64)
 fn scatter(@builtin(global_invocation_id) thread: vec3u) {
   if thread.x < frame.pose_count {
-    let entity = &entities[pose_rows[thread.x]];
+    let entity = &entities[pose_words[12 * frame.pose_count + thread.x]];
     (*entity).previous = translated((*entity).transform, vec3f((*entity).origin - frame.origin));
     (*entity).transform = poses[thread.x];
     (*entity).origin = frame.origin;

@@ -1,7 +1,11 @@
-"""The bytes of the uniform structs in `shaders/frame.wgsl`. All that changes in a frame goes up in one write."""
+"""All that changes from frame to frame, in one run of bytes that goes up in one write.
+
+`Frame` of shaders/frame.wgsl | the latest message's transforms | their rows
+"""
 
 from struct import Struct
 
+from ...shared.presentation.messages import Poses
 from ...shared.records import Vec3
 from ...shared.settings import Environment
 from .quality import MAX_CASCADES, Quality
@@ -10,6 +14,8 @@ from .views import SHADOW_REACH, View, basis_along, fit_cascades, orthographic, 
 BINDING_ALIGNMENT = 256
 MAX_LENSES = 1 + MAX_CASCADES  # A lens is anything that the scene is culled and drawn for. The camera is the first.
 FRAME_BYTES = BINDING_ALIGNMENT * (1 + MAX_LENSES)
+TRANSFORM_BYTES = 48
+POSE_BYTES = TRANSFORM_BYTES + 4
 NO_ROW = -1
 
 _CHANGES = Struct("<3iI2I")
@@ -25,10 +31,11 @@ def lens_offset(lens: int) -> int:
     return BINDING_ALIGNMENT * (1 + lens)
 
 
-class Uniforms:
+class Frame:
     def __init__(self, quality: Quality) -> None:
         self.lenses = 1 + quality.cascades
-        self.data = bytearray(lens_offset(self.lenses - 1) + _LENS.size)
+        self.data = memoryview(bytearray(2 * FRAME_BYTES))  # Replaced when the poses outgrow it.
+        self.size = FRAME_BYTES  # How much of it is in use.
         self._quality = quality
         self.set_environment(Environment())
 
@@ -44,9 +51,17 @@ class Uniforms:
             *environment.ground, 0.0,
         )  # fmt: skip
 
-    def set_changes(self, origin: Vec3, serial: int, poses: int, looks: int) -> None:
+    def set_changes(self, origin: Vec3, serial: int, poses: Poses | None, looks: int) -> None:
+        moved = 0 if poses is None else len(poses.rows)
+        self.size = size = FRAME_BYTES + moved * POSE_BYTES
+        if size > len(self.data):
+            self.data = memoryview(bytearray(self.data[:FRAME_BYTES]).ljust(1 << (size - 1).bit_length(), b"\0"))
+        if poses is not None and moved:
+            rows_at = FRAME_BYTES + moved * TRANSFORM_BYTES
+            self.data[FRAME_BYTES:rows_at] = poses.transforms.data.cast("B")
+            self.data[rows_at:size] = poses.rows.data.cast("B")
         x, y, z = origin
-        _CHANGES.pack_into(self.data, 0, int(x), int(y), int(z), serial, poses, looks)
+        _CHANGES.pack_into(self.data, 0, int(x), int(y), int(z), serial, moved, looks)
 
     def set_counts(self, items: int, batches: int) -> None:
         _COUNTS.pack_into(self.data, _COUNTS_AT, items, batches)
