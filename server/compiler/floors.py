@@ -78,6 +78,8 @@ class Floors:
         self.faces_up = surface_is(rise >= steepest, movement.step_height / 2)
         # Seeing the back of the surface above means being inside a solid, or under a floor with no underside.
         self.under_backface = ~last_in_column[rows] & (np.roll(rise, -1)[rows] > 0.1)
+        covers = (np.roll(self.x, 1) == self.x) & (np.roll(self.z, 1) == self.z) & np.roll(self.faces_up, 1)
+        self.is_roof = covers & last_in_column[rows]
         self._keys = reach[rows]
         self._bottoms, self._reach = bottoms, reach
         self._movement = movement

@@ -133,7 +133,8 @@ class PlaceBuilder:
             for mesh in [still[rows[0]][0].mesh]
         ]
         vertices, triangles = join_meshes(copies)
-        spawns = find_spawns(vertices[triangles], self._movement)
+        is_lone_model = len(instances) == 1 and instances[0].item.model is not None
+        spawns = find_spawns(vertices[triangles], self._movement, may_be_prop=is_lone_model)
         body = np.array([self._movement.radius, 0, self._movement.radius])
         paths = [each.bounds + [-body - (0, self._movement.height, 0), body] for each in instances if each.item.motion]
         clear = [s for s in spawns if not any(((low < s.position) & (high > s.position)).all() for low, high in paths)]

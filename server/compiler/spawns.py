@@ -1,7 +1,8 @@
 """Finds where players arrive: roomy spots in the main area that can be walked, never a roof, a ledge or a pit.
 
 Floors join into areas wherever a character can step between them. The main area is the one with the most room,
-counting a floor for more when things stand around it, which is what tells an arena from its roof.
+counting a floor for more when things stand around it and for less when it covers another, which is what
+tells an arena from its roof.
 """
 
 import math
@@ -21,27 +22,29 @@ CANDIDATES = 1024
 DIRECTIONS = 16
 SIGHT_CELLS = 80
 AMPLE_ROOM_CELLS = 6
-MIN_AREA_CELLS = 40  # Of floor with room around it; about the top of a 4 m block.
+MIN_AREA_CELLS = 130  # Of floor with room around it; about a 5 m square. Less than that is a prop.
 CAMERA_CELLS = 14  # The clear distance that the camera wants behind a new player.
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def find_spawns(corners: Array, movement: Movement) -> list[Spawn]:
-    """Spawns among `[triangles, 3, 3]`, the best first and then outwards from it. Empty if this is only a prop."""
+def find_spawns(corners: Array, movement: Movement, may_be_prop: bool) -> list[Spawn]:
+    """Spawns among `[triangles, 3, 3]`, the best first and then outwards from it.
+
+    There are none if nothing can be stood on, or if `may_be_prop` and this is a thing to look at rather than a place.
+    """
     max_pairs = BASE_PAIRS + PAIRS_PER_TRIANGLE * len(corners)
     grid = fit_grid(corners, movement.radius, max_pairs)
-    spawns = _search(corners, grid, movement)
-    if grid.cell <= 1.5 * movement.radius:
+    spawns = _search(corners, grid, movement, may_be_prop)
+    if grid.cell <= 1.5 * movement.radius or not spawns:
         return spawns
     # Coarse columns close doors and blur slopes, so they only say where to look.
-    centre = np.array(spawns[0].position) if spawns else np.median(corners[:, 0], axis=0)
-    half = movement.radius * CLOSE_UP_CELLS / 2
+    centre = np.array(spawns[0].position)
+    reach = np.array([1, np.inf, 1]) * movement.radius * CLOSE_UP_CELLS / 2
     while True:
-        reach = np.array([half, np.inf, half])
         close_up = Grid(np.maximum(centre - reach, grid.low), np.minimum(centre + reach, grid.high), movement.radius)
         if close_up.footprints(corners)[1].prod(axis=1).sum() <= 4 * max_pairs:
-            return _search(corners, close_up, movement) if spawns or _is_wide(grid) else []
-        half /= 2
+            return _search(corners, close_up, movement, may_be_prop=False) or spawns
+        reach /= 2
 
 
 def spawns_around(centre: Array, distance: float, movement: Movement) -> list[Spawn]:
@@ -54,34 +57,33 @@ def spawns_around(centre: Array, distance: float, movement: Movement) -> list[Sp
     return spawns
 
 
-def _is_wide(grid: Grid) -> bool:
-    x, y, z = grid.high - grid.low
-    return bool(min(x, z) > 2 * y)
-
-
-def _search(corners: Array, grid: Grid, movement: Movement) -> list[Spawn]:
-    floors = Floors(corners, grid, movement)
+def _main_area(floors: Floors, movement: Movement, may_be_prop: bool) -> tuple[Array, Array]:
+    """The roomy floors of the main area, or none; and the room around every floor."""
     neighbours = floors.neighbours()
     room = _room(floors, neighbours)
-    roomy = np.flatnonzero(room >= 1)
+    roomy = np.flatnonzero((room >= 1) & (floors.faces_up | ~floors.under_backface))
     if not len(roomy):
-        return []
+        return roomy, room
     areas = _areas(neighbours)
-
     sample = _sample(roomy)
     enclosure = (_sight(floors, sample, movement) < SIGHT_CELLS).mean(axis=1)
-    worth = (
-        (0.05 + enclosure)
-        * np.where(floors.faces_up[sample], 1, 0.02)
-        * np.where(floors.under_backface[sample], 0.3, 1)
-    )
+    worth = 0.03 + enclosure**3
+    for doubtful, factor in ((floors.is_roof, 0.25), (floors.under_backface, 0.25), (~floors.faces_up, 0.1)):
+        worth[doubtful[sample]] *= factor
     main = np.bincount(areas[sample], worth).argmax()
     rows = roomy[areas[roomy] == main]
-    elevation = np.median(floors.height[rows]) - grid.low[1]
-    is_perch = enclosure[areas[sample] == main].mean() < 0.25 and elevation > math.sqrt(len(rows)) * grid.cell / 2
-    if len(rows) < MIN_AREA_CELLS or is_perch or not floors.faces_up[rows].any() and elevation < 0.01 < grid.tall - 2:
-        return []
+    # The top of a statue or a crate is higher than it is wide, and little stands around it.
+    elevation = np.median(floors.height[rows]) - floors.grid.low[1]
+    is_high = elevation > math.sqrt(len(rows)) * floors.grid.cell / 2
+    is_perch = is_high and enclosure[areas[sample] == main].mean() < 0.5
+    return (rows[:0] if may_be_prop and (is_perch or len(rows) < MIN_AREA_CELLS) else rows), room
 
+
+def _search(corners: Array, grid: Grid, movement: Movement, may_be_prop: bool) -> list[Spawn]:
+    floors = Floors(corners, grid, movement)
+    rows, room = _main_area(floors, movement, may_be_prop)
+    if not len(rows):
+        return []
     spacing = max(3 * movement.radius, 0.6 * grid.cell * math.sqrt(len(rows) / MAX_FOUND_SPAWNS))
     for preferred in (room >= 2, floors.level):
         if np.count_nonzero(preferred[rows]) >= len(rows) / 4:
