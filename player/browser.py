@@ -1,0 +1,115 @@
+"""The page's events, elements and storage. Outside the renderer, no other module of the page imports `js`."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import js
+import pyodide_js
+from pyodide.ffi import JsException, create_proxy, to_js
+
+Element: TypeAlias = Any
+Event: TypeAlias = Any
+
+window, document = js.window, js.document
+now_ms: Callable[[], float] = js.performance.now
+REVOKE_AFTER_MS = 60_000
+_FOREVER = asyncio.Event()
+
+
+def element(element_id: str) -> Element:
+    return document.getElementById(element_id)
+
+
+def lasting(function: Callable[..., object]) -> object:
+    """A function that JavaScript may keep for as long as the page lives. Make each one once."""
+    return create_proxy(function)
+
+
+def listen(target: Element, kind: str, handler: Callable[[Event], object]) -> None:
+    def call(event: Event) -> None:
+        handler(event)  # Its result must not cross over, or it would leave a proxy behind.
+
+    target.addEventListener(kind, lasting(call), passive=False)
+
+
+def every_frame(draw: Callable[[float], None]) -> None:
+    """Calls `draw` with the frame's time in seconds, until it raises."""
+    request = window.requestAnimationFrame
+
+    def frame(stamp_ms: float) -> None:
+        draw(stamp_ms / 1000)
+        request(proxy)
+
+    proxy = lasting(frame)
+    request(proxy)
+
+
+def watch_size(target: Element, resized: Callable[[float, float, float], None]) -> None:
+    """Gives the CSS width and height and the pixel ratio, now and whenever one changes."""
+
+    def measure(*_: object) -> None:
+        resized(target.clientWidth, target.clientHeight, window.devicePixelRatio)
+
+    def watch_ratio(*_: object) -> None:
+        # Moving to another screen changes no size, and a query tells only of leaving one ratio.
+        query = window.matchMedia(f"(resolution: {window.devicePixelRatio}dppx)")
+        query.addEventListener("change", on_ratio, once=True)
+        measure()
+
+    on_ratio = lasting(watch_ratio)
+    js.ResizeObserver.new(lasting(measure)).observe(target)
+    watch_ratio()
+
+
+def offer_download(name: str, data: bytes) -> None:
+    link = document.createElement("a")
+    link.href, link.download = js.URL.createObjectURL(js.Blob.new(js.Array.of(to_js(data)))), name
+    link.click()
+    js.setTimeout(js.URL.revokeObjectURL, REVOKE_AFTER_MS, link.href)
+
+
+async def attempt(call: Callable[[], Any]) -> Any:
+    """Awaits something that a browser may lack or refuse, such as the clipboard. Returns False if it does."""
+    try:
+        pending = call()
+        return pending and await pending
+    except (JsException, AttributeError):
+        return False
+
+
+async def hold_lock(name: str, wait_s: float) -> bool:
+    """Takes a lock, shared by this site's tabs, until the page is gone. Says if it was to be had within `wait_s`."""
+    granted: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+
+    async def hold(lock: object) -> None:
+        granted.set_result(bool(lock))
+        if lock:
+            await _FOREVER.wait()
+
+    options = {"signal": js.AbortSignal.timeout(1000 * wait_s)} if wait_s else {"ifAvailable": True}
+    request = js.navigator.locks.request(name, to_js(options), lasting(hold))
+    request.add_done_callback(lambda _: request.exception() and granted.set_result(False))
+    return await granted
+
+
+class Shelf:
+    """`localStorage` or `sessionStorage`. Where the browser denies it, it is empty and keeps nothing."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def get(self, key: str) -> str:
+        try:
+            return str(getattr(window, self._name).getItem(key) or "")
+        except JsException:
+            return ""
+
+    def put(self, key: str, value: str) -> None:
+        with suppress(JsException):
+            getattr(window, self._name).setItem(key, value)
+
+
+def heap_bytes() -> int:
+    return int(pyodide_js._module.HEAP8.length)

@@ -1,0 +1,1 @@
+"""The debug channel, and the F2 panel over it."""

@@ -1,0 +1,83 @@
+"""The F2 panel. It uses only the debug channel, and costs nothing while it is closed."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+import msgspec
+
+from .. import browser
+from ..browser import Event, element, listen
+from .channel import Channel
+from .readout import facts, graph_points, parse_line
+
+REFRESH_S = 0.25
+MAX_OUTPUT_CHARACTERS = 20_000
+
+
+class Panel:
+    def __init__(self, channel: Channel) -> None:
+        self._channel, self._root = channel, element("debug")
+        self._refreshing: asyncio.Task[None] | None = None
+        self._running: set[asyncio.Task[None]] = set()
+        self._recording = False
+        listen(browser.window, "keydown", self._key_down)
+        listen(element("debug-line"), "keydown", self._typed)
+        listen(element("debug-save"), "click", lambda event: self._press(event, "report.save"))
+        listen(element("debug-ghost"), "change", lambda event: self._press(event, f"ghost on={event.target.checked}"))
+        listen(
+            element("debug-record"),
+            "click",
+            lambda e: self._press(e, f"record.{'stop' if self._recording else 'start'}"),
+        )
+
+    def _key_down(self, event: Event) -> None:
+        if getattr(event, "code", "") != "F2" or event.repeat:
+            return
+        event.preventDefault()
+        self._root.hidden = not self._root.hidden
+        if not self._root.hidden:
+            browser.document.exitPointerLock()
+            if self._refreshing is None or self._refreshing.done():
+                self._refreshing = self._spawn(self._refresh())
+
+    def _typed(self, event: Event) -> None:
+        if event.key == "Enter" and event.target.value.strip():
+            self._spawn(self._run(event.target.value))
+            event.target.value = ""
+        elif event.key == "Escape":
+            event.target.blur()
+
+    def _press(self, event: Event, line: str) -> None:
+        event.target.blur()  # So that the keys move the player again.
+        self._spawn(self._run(line))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return task
+
+    async def _run(self, line: str) -> None:
+        result = await self._channel.run(*parse_line(line))
+        if all(isinstance(value, str) for value in result.values()):
+            text = "\n".join(f"{name}: {value}" for name, value in result.items()) or "Done."
+        else:
+            text = msgspec.json.format(msgspec.json.encode(result).decode(), indent=1)
+        element("debug-output").textContent = f"> {line}\n{text}"[:MAX_OUTPUT_CHARACTERS]
+
+    async def _refresh(self) -> None:
+        earlier, earlier_at = None, 0.0
+        while not self._root.hidden:
+            report, graphs = await asyncio.gather(self._channel.run("report", {}), self._channel.run("graphs", {}))
+            now = browser.now_ms() / 1000
+            for name, text in facts(report, earlier or report, now - earlier_at).items():
+                self._root.querySelector(f"[data-fact={name}]").textContent = text
+            for name, values in graphs.items():
+                figure, (points, top) = self._root.querySelector(f"[data-graph={name}]"), graph_points(values)
+                figure.querySelector("polyline").setAttribute("points", points)
+                figure.querySelector("output").textContent = f"{values[-1] if values else 0:.1f} / {top:.1f}"
+            self._recording, button = bool(report["recording"]), element("debug-record")
+            button.textContent = button.dataset.stop if self._recording else button.dataset.start
+            earlier, earlier_at = report, now
+            await asyncio.sleep(REFRESH_S)

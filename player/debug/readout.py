@@ -1,0 +1,47 @@
+"""Turns reports into the text and lines that the panel shows, and a typed line into a command."""
+
+from typing import Any
+
+from ...shared.commands import SERIES_LENGTH, Result
+
+GRAPH_HEIGHT = 40
+LEAST_GRAPH_TOP = 1.0
+
+
+def parse_line(line: str) -> tuple[str, dict[str, Any]]:
+    """`name key=value ...`; a key alone is true. The command converts each value to the type that it wants."""
+    name, *words = line.split() or [""]
+    return name, {key: value if equals else True for key, equals, value in (word.partition("=") for word in words)}
+
+
+def graph_points(values: list[float]) -> tuple[str, float]:
+    """Returns an SVG polyline's points with the newest at the right, and the value at the top."""
+    top, first = max([LEAST_GRAPH_TOP, *values]), SERIES_LENGTH - len(values)
+    return " ".join(f"{x},{GRAPH_HEIGHT * (1 - value / top):.1f}" for x, value in enumerate(values, first)), top
+
+
+def facts(report: Result, earlier: Result, elapsed_s: float) -> dict[str, str]:
+    """By the names that hud.html gives them. Rates are since the `earlier` report."""
+    player, net, memory, renderer = report["player"], report["net"], report["memory"], report["renderer"]
+    if not (player and renderer):
+        return {}
+
+    def rate(key: str) -> str:
+        return f"{max(net[key] - earlier['net'].get(key, net[key]), 0) / elapsed_s / 1000:.1f}"
+
+    def megabytes(size: int) -> str:
+        return f"{size / 1e6:.0f}"
+
+    x, y, z = player["position"]
+    return {
+        "position": f"{x:.2f}, {y:.2f}, {z:.2f} {'on the ground' if player['grounded'] else 'in the air'}",
+        "room": f"{net['room']}, {player['place']}: {len(report['peers'])} of {net['players'] - 1} peers in view",
+        "round-trip": f"{net['rtt_ms']:.0f} ms, jitter {net['jitter_ms']:.0f}, lead {net['lead_ms']:.0f}",
+        "corrections": f"{net['corrections']:,}",
+        "bytes": f"{rate('bytes_down')} kB/s down, {rate('bytes_up')} up",
+        "content": f"{report['content']['units']} units, {report['content']['fetched_bytes'] / 1000:,.0f} kB fetched",
+        "draws": f"{renderer['draws']:,} of {renderer['instances']:,} instances, {renderer['js_calls']} calls",
+        "screen": f"{renderer['width']} \N{MULTIPLICATION SIGN} {renderer['height']}, {renderer['tier']} tier",
+        "memory": f"page {megabytes(memory['page_heap_bytes'])}, worker {megabytes(memory['worker_heap_bytes'])}, "
+        f"GPU {megabytes(renderer['gpu_bytes'])} MB",
+    }

@@ -1,0 +1,45 @@
+"""A guest is a random credential that this browser keeps, and sends to the room alone.
+
+Each open tab is a player of its own, so that one person can try a game with two. A tab holds a numbered seat by a
+lock; a reload takes its seat back, and a new tab takes the first that is free.
+"""
+
+import os
+from collections.abc import Awaitable, Callable
+from typing import Protocol
+
+from ..shared.wire.messages import CREDENTIAL_BYTES
+
+MAX_SEATS = 16
+RELOAD_S = 1.0  # For the page that is being replaced to let go of its seat.
+
+
+class Shelf(Protocol):
+    def get(self, key: str) -> str: ...
+
+    def put(self, key: str, value: str) -> None: ...
+
+
+async def claim_credential(
+    rooms_url: str, device: Shelf, tab: Shelf, hold_lock: Callable[[str, float], Awaitable[bool]]
+) -> bytes:
+    """Credentials are kept apart by `rooms_url`, so that no server is ever shown one that works on another."""
+    world = f"wayfare {rooms_url}"
+    seats = [f"{world} {number}" for number in range(MAX_SEATS)]
+    last = tab.get(world)
+    choices = [(last, RELOAD_S)] * (last in seats) + [(seat, 0.0) for seat in seats]
+    for seat, wait_s in choices:
+        if await hold_lock(seat, wait_s):
+            tab.put(world, seat)
+            credential = _parsed(device.get(seat)) or os.urandom(CREDENTIAL_BYTES)
+            device.put(seat, credential.hex())
+            return credential
+    return os.urandom(CREDENTIAL_BYTES)
+
+
+def _parsed(text: str) -> bytes | None:
+    try:
+        credential = bytes.fromhex(text)
+    except ValueError:
+        return None
+    return credential if len(credential) == CREDENTIAL_BYTES else None

@@ -1,0 +1,165 @@
+"""The command line. Each command imports what it needs, so that the others start quickly."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import platformdirs
+from cyclopts import App, Parameter
+from cyclopts.validators import Number
+
+from .errors import UserError
+
+if TYPE_CHECKING:
+    from .compiler import Release
+
+DEFAULT_PORT = 8040
+MAX_FAULT_MS = 4000
+MAX_BOTS = 4096
+MAX_BOT_SECONDS = 24 * 3600
+
+app = App(
+    name="wayfare", help="Multiplayer 3D worlds, played by opening a link.", default_parameter=Parameter(negative=())
+)
+
+Milliseconds = Annotated[float, Parameter(group="A bad network", validator=Number(gte=0, lte=MAX_FAULT_MS))]
+
+
+@app.command
+def serve(
+    world: Path | None = None,
+    /,
+    *,
+    port: Annotated[int, Parameter(validator=Number(gte=0, lte=65535))] = DEFAULT_PORT,
+    host: str = "127.0.0.1",
+    data: Path | None = None,
+    latency: Milliseconds = 0,
+    jitter: Milliseconds = 0,
+    stall: Milliseconds = 0,
+) -> None:
+    """Host a world, and print the link that plays it.
+
+    Parameters
+    ----------
+    world
+        A world folder or a lone glTF model. By default, the demo.
+    port
+        With 0, any that is free.
+    host
+        The address to listen on. Browsers on other machines need HTTPS in front of it.
+    data
+        The folder for saves. By default, one in your user's data folder.
+    latency
+        Add this round trip to every room socket, in milliseconds.
+    jitter
+        Delay each message by up to this many milliseconds more.
+    stall
+        Let nothing through for this many milliseconds, every five seconds.
+    """
+    from ..shared.wire.conditioner import Faults
+    from . import loop
+    from .serve import deployment_of, serve
+
+    def announce(link: str) -> None:
+        print(f"Play at {link}", flush=True)
+        _warn(release)
+
+    release = _compile(world)
+    faults = Faults(latency / 1000, jitter / 1000, stall / 1000)
+    folder = data or platformdirs.user_data_path("wayfare")
+    loop.run(serve(release, deployment_of(world), (host, port), folder, faults, announce))
+
+
+@app.command
+def check(path: Path, /, *, json: bool = False) -> None:
+    """Compile a world or a model, and report on it.
+
+    Parameters
+    ----------
+    path
+        A world folder or a lone glTF model.
+    json
+        Print the report as JSON.
+    """
+    from .compiler import describe
+
+    _report(describe(_compile(path)), json)
+
+
+@app.command
+def bots(
+    link: str,
+    /,
+    *,
+    count: Annotated[int, Parameter(validator=Number(gte=1, lte=MAX_BOTS))] = 8,
+    seconds: Annotated[float, Parameter(validator=Number(gt=0, lte=MAX_BOT_SECONDS))] = 30,
+    json: bool = False,
+) -> None:
+    """Fill a world with players that run, turn and jump at random.
+
+    Parameters
+    ----------
+    link
+        The play link of a server of your own.
+    count
+        How many.
+    seconds
+        How long they play, once all have joined.
+    json
+        Print the report as JSON.
+    """
+    from . import loop
+    from .bots import run_bots
+
+    report = loop.run(run_bots(link, count, seconds))
+    _report(report, json)
+    if report.lost:
+        raise UserError(f"{link}: {count - report.joined} of {count} bots did not stay. `lost` gives the reasons.")
+
+
+@app.command
+def replay(recording: Path, world: Path | None = None, /, *, json: bool = False) -> None:
+    """Run a recording from F2 with no browser, and check that it ends in the same hash.
+
+    Parameters
+    ----------
+    recording
+        The file that F2 saved.
+    world
+        The world that it was recorded in. By default, the demo.
+    json
+        Print the report as JSON.
+    """
+    from .replay import replay_file
+
+    _report(replay_file(recording, _compile(world)), json)
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        sys.exit(str(error))
+
+
+def _compile(world: Path | None) -> "Release":
+    from .compiler import compile_world
+
+    return compile_world(world)
+
+
+def _warn(release: "Release") -> None:
+    for warning in release.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+
+
+def _report(report: object, as_json: bool) -> None:
+    if as_json:
+        print(msgspec.json.encode(report).decode())
+        return
+    for name, value in msgspec.to_builtins(report).items():
+        if name == "warnings":
+            print(*(f"Warning: {warning}\n" for warning in value), sep="", end="")
+        else:
+            print(f"{name.replace('_', ' ') + ':':21}{f'{value:,}' if isinstance(value, int) else value}")

@@ -1,0 +1,1 @@
+"""Hosts a lobby: its sockets, its clock and its saving."""

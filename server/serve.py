@@ -1,0 +1,91 @@
+"""Serves one release on one port: the player, its content and its rooms."""
+
+import asyncio
+import gc
+import re
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from aiohttp import web
+
+from ..shared.admission import Admission
+from ..shared.content.units import digest_of
+from ..shared.room.room import Room
+from ..shared.room.world import World
+from ..shared.wire.conditioner import Faults
+from ..web.bundle import build_bundle
+from .compiler import Release
+from .errors import UserError
+from .kernels import compiled_kernels
+from .origin import create_app
+from .rooms.doorway import Doorway
+from .rooms.host import RoomHost
+from .storage import Database
+
+BACKLOG = 2048
+SHUTDOWN_S = 1.0
+
+
+def deployment_of(path: Path | None) -> str:
+    """The name that links and saves go by. It is the world's own, so it outlasts any edit or move of its files."""
+    if path is None:
+        return "demo"
+    name = path.resolve().name if path.is_dir() else path.stem
+    slug = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:48]
+    # Names in other alphabets must not all become the same one.
+    return slug if slug and name.isascii() else f"{slug or 'world'}-{digest_of(name.encode(errors='replace'))[:8]}"
+
+
+async def serve(
+    release: Release,
+    deployment: str,
+    address: tuple[str, int],
+    data: Path,
+    faults: Faults,
+    ready: Callable[[str], None],
+) -> None:
+    """Calls `ready` with the play link once it works, and returns after an interrupt, with everything saved."""
+    storage = Database(data, deployment)
+    admission = Admission(deployment, release.manifest.title, release.digest)
+    bundle, world = await asyncio.gather(asyncio.to_thread(build_bundle), asyncio.to_thread(_warm_world, release))
+    host = RoomHost(world, storage, faults)
+    runner = web.AppRunner(create_app(bundle, admission, release.units), access_log=None, shutdown_timeout=SHUTDOWN_S)
+    await runner.setup()
+    assert runner.server is not None
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    with suppress(NotImplementedError):  # Windows has no such handlers; there Ctrl-C cancels this task.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, stopped.set)
+    try:
+        doorway = partial(Doorway, admission.rooms, host.new_socket, runner.server)
+        try:
+            server = await loop.create_server(doorway, *address, backlog=BACKLOG)
+        except OSError as error:
+            where = f"{address[0]} port {address[1]}"
+            raise UserError(f"Cannot listen on {where}: {error.strerror}. Choose another --port or --host.") from error
+        gc.freeze()  # Or a full collection would walk the compilers' objects in the middle of a tick.
+        ready(_link(address[0], server.sockets[0].getsockname()[1], deployment))
+        await stopped.wait()
+        server.close()
+    finally:
+        host.close()
+        await runner.cleanup()
+
+
+def _warm_world(release: Release) -> World:
+    """Plays one tick, so that no kernel is compiled while someone waits."""
+    world = World(release.digest, release.units, compiled_kernels())
+    room, stage = Room(world), world.stages[release.manifest.start]
+    stage.can_stand((0.0, 0.0, 0.0), release.manifest.movement, 0)
+    room.join("", stage, None)
+    room.advance(most_peers=1)
+    return world
+
+
+def _link(host: str, port: int, deployment: str) -> str:
+    # Browsers give WebGPU to plain HTTP only on the loopback, so that is the address to offer for "any".
+    shown = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    return f"http://{shown}:{port}/?world={deployment}"

@@ -1,0 +1,163 @@
+"""A lobby and any number of real clients in one process, on a manual clock, over links as bad as you ask for.
+
+stepper = Stepper(compile_world(path))
+ada = stepper.join(Faults(round_trip_s=0.2))
+ada.hold(forward=1)
+stepper.run(ticks=60)
+"""
+
+import heapq
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+
+from ..shared.client.character import OwnCharacter, position_of
+from ..shared.client.client import Client
+from ..shared.client.latch import Latch
+from ..shared.client.peers import PeerView
+from ..shared.movement.body import FULL_STICK, FULL_TURN, JUMP, RUN, Command
+from ..shared.movement.colliders import Colliders
+from ..shared.records import Bytes, Vec3
+from ..shared.room.kernels import Kernels
+from ..shared.room.lobby import Lobby
+from ..shared.room.room import Room
+from ..shared.room.saves import ChangeSet
+from ..shared.room.world import World, load_colliders
+from ..shared.settings import TICK_HZ, TICK_S
+from ..shared.wire.conditioner import Conditioner, Faults
+from ..shared.wire.messages import CREDENTIAL_BYTES, Reason
+from .compiler import Release
+from .kernels import compiled_kernels
+
+MAX_JOIN_TICKS = 10 * TICK_HZ
+CLEAN = Faults()
+
+
+class Stepper:
+    def __init__(self, release: Release, kernels: Kernels | None = None) -> None:
+        self.now = 0.0
+        self.release = release
+        self.saves = ChangeSet()
+        self.world = World(release.digest, release.units, kernels or compiled_kernels())
+        self.lobby = Lobby(self.world, lambda key, done: done(self.saves.players.get(key)))
+        self._agenda: list[tuple[float, int, Callable[[], None]]] = []
+        self._numbers = count()
+        self._ticks = 0
+        self._colliders: dict[str, Colliders] = {}
+
+    def join(
+        self,
+        faults: Faults = CLEAN,
+        credential: bytes | None = None,
+        room: int | None = None,
+        kind: type[Client] = Client,
+    ) -> "Player":
+        """Connects a player, and runs until they play or are refused."""
+        seed = next(self._numbers)
+        player = Player(self, faults, seed, credential or seed.to_bytes(CREDENTIAL_BYTES, "little"), room, kind)
+        for _ in range(MAX_JOIN_TICKS):
+            if player.view is None and player.closed is None:
+                self.run(1)
+        return player
+
+    def run(self, ticks: int) -> None:
+        for _ in range(ticks):
+            self._ticks += 1
+            while self._agenda and self._agenda[0][0] <= self._ticks * TICK_S:
+                self.now, _, action = heapq.heappop(self._agenda)
+                action()
+            self.now = self._ticks * TICK_S
+            self.lobby.tick()
+            if self._ticks % TICK_HZ == 0:
+                self.saves.absorb(self.lobby.take_changes())
+
+    def at(self, time: float, action: Callable[[], None]) -> None:
+        heapq.heappush(self._agenda, (max(time, self.now), next(self._numbers), action))
+
+    def colliders_of(self, place: str) -> Colliders:
+        """The place as clients hold it: decoded again, and interpreted."""
+        if place not in self._colliders:
+            self._colliders[place] = load_colliders(self.world.manifest.places[place], self.release.units)[1]
+        return self._colliders[place]
+
+
+class Player:
+    """A client with hands on the controls. It is also the lobby's outlet to that client."""
+
+    def __init__(
+        self, stepper: Stepper, faults: Faults, seed: int, credential: bytes, room: int | None, kind: type[Client]
+    ) -> None:
+        self.credential = credential
+        self.closed: Reason | None = None
+        self.view: PeerView | None = None
+        self.frozen = False  # As a hidden tab can be: nothing runs, and messages wait.
+        self._stepper, self._invited = stepper, room
+        self._up, self._down = Conditioner(faults, 2 * seed), Conditioner(faults, 2 * seed + 1)
+        self._latch = Latch()
+        self._unread: list[bytes] = []
+        manifest = stepper.world.manifest
+        self.connection = stepper.lobby.connect(self)
+        self.client = kind(stepper.colliders_of(manifest.start), manifest.room, self.send_to_room)
+        self.client.session.hello(stepper.world.digest, credential, stepper.now)
+        self._update()
+
+    @property
+    def character(self) -> OwnCharacter:
+        if self.client.character is None:
+            raise RuntimeError(f"this player is not in a room ({self.closed})")
+        return self.client.character
+
+    @property
+    def room(self) -> Room:
+        return self._stepper.lobby.rooms[self.connection.number]
+
+    @property
+    def position(self) -> Vec3:
+        """As predicted."""
+        return position_of(self.character.body)
+
+    @property
+    def true_position(self) -> Vec3:
+        return position_of(tuple(self.room.body(self.connection.slot).tolist()))
+
+    def hold(self, forward: float = 0, right: float = 0, yaw: float = 0, run: bool = False, jump: bool = False) -> None:
+        """Sets the controls until the next call. `yaw` is in degrees: 0 faces +z and 90 faces +x."""
+        stick = round(right * FULL_STICK), round(forward * FULL_STICK)
+        self._latch.set(Command(*stick, round(yaw / 360 * FULL_TURN) % FULL_TURN, 0, RUN * run | JUMP * jump))
+
+    def leave(self) -> None:
+        self.frozen = True
+        self._stepper.lobby.close(self.connection)
+
+    def send_to_room(self, data: bytes) -> None:
+        stepper = self._stepper
+        stepper.at(self._up.arrival(stepper.now), partial(stepper.lobby.receive, self.connection, data))
+
+    def send(self, data: Bytes) -> None:
+        self._stepper.at(self._down.arrival(self._stepper.now), partial(self._arrive, bytes(data)))
+
+    def backlog(self) -> int:
+        return sum(map(len, self._unread))
+
+    def close(self, reason: Reason) -> None:
+        self.closed = reason
+
+    def _arrive(self, data: bytes) -> None:
+        self._unread.append(data)
+        self._read()
+
+    def _read(self) -> None:
+        session = self.client.session
+        while self._unread and not self.frozen:
+            directed = session.place is not None
+            self.client.receive(self._unread.pop(0), self._stepper.now)
+            if session.place is not None and not directed:
+                session.enter(self._invited)
+
+    def _update(self) -> None:
+        now = self._stepper.now
+        self._read()
+        if not self.frozen and self.client.update(now, self._latch.sample):
+            self.view = self.client.view()
+        if self.connection in self._stepper.lobby.connections:
+            self._stepper.at(self.client.next_update(now), self._update)

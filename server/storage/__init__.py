@@ -1,0 +1,5 @@
+"""Saves, in a SQL database."""
+
+from .database import Database
+
+__all__ = ["Database"]

@@ -1,0 +1,65 @@
+"""One world's saves in SQLite. Opening a database brings it up to date, whole or not at all."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, create_engine, event, insert, select
+from sqlalchemy.engine.interfaces import DBAPIConnection
+from sqlalchemy.exc import DBAPIError
+
+from ...shared.room.saves import ChangeSet, SavedPlayer
+from ..errors import UserError
+from .schema import players
+
+FILE_NAME = "wayfare.sqlite"
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+class Database:
+    def __init__(self, folder: Path, world: str) -> None:
+        path, self._world = folder / FILE_NAME, world
+        self._engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
+        event.listen(self._engine, "connect", _prepare)
+        event.listen(self._engine, "begin", _begin)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self._engine.begin() as connection:
+                config = Config(attributes={"connection": connection})
+                config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+                command.upgrade(config, "head")
+        except (OSError, DBAPIError) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error.strerror
+            raise UserError(f"{path}: saves cannot be kept here ({cause}). Name another folder with --data.") from error
+        except CommandError as error:
+            raise UserError(
+                f"{path}: a newer Wayfare wrote it. Upgrade, or name another folder with --data."
+            ) from error
+
+    def load_player(self, key: str) -> SavedPlayer | None:
+        with self._engine.begin() as connection:
+            row = connection.execute(select(players).filter_by(world=self._world, key=key)).one_or_none()
+        return None if row is None else SavedPlayer(key, row.place, (row.x, row.y, row.z), row.facing)
+
+    def commit(self, changes: ChangeSet) -> None:
+        rows = [
+            dict(
+                zip(players.c.keys(), (self._world, saved.key, saved.place, *saved.position, saved.facing), strict=True)
+            )
+            for saved in changes.players.values()
+        ]
+        with self._engine.begin() as connection:
+            connection.execute(insert(players).prefix_with("OR REPLACE"), rows)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+def _prepare(connection: DBAPIConnection, _: object) -> None:
+    connection.isolation_level = None  # The driver's own transactions would leave a migration's DDL outside.
+    connection.cursor().execute("PRAGMA journal_mode=WAL")
+
+
+def _begin(connection: Connection) -> None:
+    connection.exec_driver_sql("BEGIN IMMEDIATE")  # Several servers may share the file; they wait their turn.

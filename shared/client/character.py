@@ -1,0 +1,76 @@
+"""The player's own character: the generic predictor over the movement kernel, with its corrections smoothed."""
+
+from functools import partial
+from math import dist
+
+from ..movement.body import Command, X, Y, Z, tuning_of
+from ..movement.character import step
+from ..movement.colliders import Colliders
+from ..records import Vec3
+from ..wire.messages import Member
+from ..wire.snapshots import Owner
+from .predictor import Predictor
+from .smoothing import Smoother
+
+Body = tuple[float, ...]
+
+
+def position_of(body: Body) -> Vec3:
+    return body[X], body[Y], body[Z]
+
+
+class OwnCharacter:
+    def __init__(self, colliders: Colliders, member: Member, owner: Owner) -> None:
+        self.corrections = 0
+        self.last_error = 0.0  # Metres, of the last correction.
+        self.teleports = 0
+        self.smoother = Smoother()
+        self.authority = owner
+        self._colliders = colliders
+        self._build(member, owner)
+
+    @property
+    def tick(self) -> int:
+        return self._predictor.tick
+
+    @property
+    def body(self) -> Body:
+        return self._predictor.state
+
+    def drawn_position(self, time: float) -> Vec3:
+        (x, y, z), (by_x, by_y, by_z) = position_of(self.body), self.smoother.offset_at(time)
+        return x + by_x, y + by_y, z + by_z
+
+    def advance(self, command: Command) -> None:
+        self._predictor.advance(command)
+
+    def reconcile(self, member: Member, owner: Owner, time: float) -> None:
+        before, previous, self.authority = position_of(self.body), self.authority, owner
+        skipped = owner.tick > self.tick  # The room went on without us: there was no prediction to be wrong.
+        if (member.id, owner.revision) != (self.member.id, previous.revision):
+            # What was predicted with other tuning is worthless, but the commands have been sent and still count.
+            commands = self._predictor.inputs_after(owner.tick)
+            self._build(member, owner)
+            for command in commands:
+                self.advance(command)
+        elif not self._predictor.reconcile(owner.tick, owner.body):
+            return
+        elif not skipped and owner.discontinuities == previous.discontinuities:
+            self.corrections += 1
+            self.last_error = dist(before, position_of(self.body))
+        self.moved_from(before, time, declared=skipped or owner.discontinuities != previous.discontinuities)
+
+    def moved_from(self, before: Vec3, time: float, *, declared: bool) -> None:
+        """Hides that the prediction has jumped from `before`, unless that is a teleport."""
+        x, y, z = position_of(self.body)
+        self.teleports += self.smoother.absorb((before[0] - x, before[1] - y, before[2] - z), time, declared=declared)
+
+    def _build(self, member: Member, owner: Owner) -> None:
+        self.member, self.tuning = member, tuning_of(member.movement)
+        self._predictor = Predictor(partial(_stepped, self._colliders, self.tuning), owner.tick, owner.body)
+
+
+def _stepped(colliders: Colliders, tuning: tuple[float, ...], body: Body, command: Command, tick: int) -> Body:
+    state = list(body)
+    step(colliders.solids, state, tuning, tick, command.right, command.forward, command.yaw, command.buttons)
+    return tuple(state)

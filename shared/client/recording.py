@@ -1,0 +1,79 @@
+"""A recording is all that one client was given, from its first message on. A replay anywhere ends in the same hash."""
+
+import hashlib
+import struct
+from collections.abc import Callable
+from typing import Literal
+
+from ..content.units import Digest
+from ..movement.body import BODY_SIZE, Command
+from ..movement.colliders import Colliders
+from ..records import Bytes, FormatError, Record
+from ..settings import RoomSettings
+from .client import Client
+
+MAX_RECORDING_BYTES = 16 * 2**20  # About a quarter of an hour in a room of 256.
+ENTRY_BYTES = 24
+
+_BODY = struct.Struct(f"<{BODY_SIZE}d")
+
+
+class Recording(Record):
+    """It holds nothing that the client sent, so never its credential."""
+
+    format: Literal[1]
+    manifest: Digest
+    place: str
+    hash: Digest
+    entries: list[tuple[float, bytes | list[Command]]]  # A time, and a message or the input of an update.
+
+
+class RecordingClient(Client):
+    """Plays as any client does. Once the recording is stopped or full, it plays on and records no more."""
+
+    def __init__(self, colliders: Colliders, settings: RoomSettings, send: Callable[[bytes], None]) -> None:
+        super().__init__(colliders, settings, send)
+        self.size = self.ticks = 0
+        self._most_bytes = MAX_RECORDING_BYTES
+        self._entries: list[tuple[float, bytes | list[Command]]] = []
+        self._hash = hashlib.sha256()
+
+    def receive(self, data: Bytes, now: float) -> None:
+        super().receive(data, now)
+        if self.size < self._most_bytes:
+            self._entries.append((now, bytes(data)))
+            self.size += ENTRY_BYTES + len(data)
+
+    def update(self, now: float, sample: Callable[[], Command]) -> bool:
+        samples: list[Command] = []
+
+        def sample_and_keep() -> Command:
+            samples.append(sample())
+            return samples[-1]
+
+        ticked = super().update(now, sample_and_keep)
+        if self.size < self._most_bytes:
+            self._entries.append((now, samples))
+            self.size += ENTRY_BYTES * (1 + len(samples))
+            self.ticks += len(samples)
+            if self.character:
+                self._hash.update(_BODY.pack(*self.character.body) + self.peers.tracks.positions.tobytes())
+        return ticked
+
+    def stop(self, manifest: str) -> Recording:
+        entries, self._entries, self._most_bytes = self._entries, [], 0
+        return Recording(1, manifest, self.session.place or "", self._hash.hexdigest(), entries)
+
+
+def replay(recording: Recording, colliders: Colliders, settings: RoomSettings) -> RecordingClient:
+    """Gives a new client what the recorded one was given, and returns it."""
+    client = RecordingClient(colliders, settings, send=lambda _: None)
+    for now, entry in recording.entries:
+        try:
+            if isinstance(entry, bytes):
+                client.receive(entry, now)
+            else:
+                client.update(now, iter(entry).__next__)
+        except (StopIteration, struct.error, OverflowError, ValueError) as error:
+            raise FormatError(f"its entry at {now:.3f} s does not follow from those before it") from error
+    return client

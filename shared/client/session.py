@@ -1,0 +1,118 @@
+"""One connection's side of the protocol: who is in the room, what tick it is, and which commands are owed."""
+
+from collections.abc import Callable
+
+from ..movement.body import Command
+from ..records import Bytes
+from ..wire.messages import (
+    COMMAND_WINDOW,
+    PROTOCOL,
+    Destination,
+    Enter,
+    Hello,
+    Kind,
+    Member,
+    Ping,
+    Pong,
+    Roster,
+    Welcome,
+    decode_event,
+    encode,
+    encode_command,
+)
+from ..wire.snapshots import Owner, read_header
+from .clock import Clock
+
+PING_EVERY_S = 1.0
+DEAD_AFTER_S = 5.0  # Of our own waking time, with nothing heard.
+NAP_S = 1.0  # A gap this long between updates was our own absence.
+
+_SNAPSHOT = int(Kind.SNAPSHOT)
+
+
+class Session:
+    def __init__(self, send: Callable[[bytes], None]) -> None:
+        self.clock = Clock()
+        self.place: str | None = None
+        self.room: int | None = None
+        self.slot = -1
+        self.members: dict[int, Member] = {}
+        self.roster_version = 0
+        self.tick = 0  # Of the last snapshot.
+        self.owner: Owner | None = None
+        self.commanded = 0
+        self.bytes_down = self.bytes_up = 0
+        self._send_bytes = send
+        self._pinged_at = self._heard_at = self._updated_at = 0.0
+
+    @property
+    def dead(self) -> bool:
+        """Whether the room has been silent for so long that the socket is not worth keeping."""
+        return self._updated_at - self._heard_at > DEAD_AFTER_S
+
+    def hello(self, manifest: str, credential: bytes, now: float) -> None:
+        self._heard_at = self._updated_at = now
+        self._ping(now)  # First, so that the round trip is known before the first snapshot.
+        self._send(encode(Hello(PROTOCOL, manifest, credential)))
+
+    def enter(self, room: int | None) -> None:
+        """Asks for a seat. Call it once `place` is known and its collision is loaded."""
+        self._send(encode(Enter(room)))
+
+    def receive(self, data: Bytes, now: float) -> bool:
+        """Takes one message, and says whether it was a snapshot. Raises FormatError if it makes no sense."""
+        self.bytes_down += len(data)
+        self._heard_at = now
+        if data and data[0] == _SNAPSHOT:
+            tick, owner = read_header(data)
+            if tick != self.tick + 1:
+                self.clock.forget_arrivals()
+            self.tick, self.owner = tick, owner or self.owner
+            self.clock.observe_snapshot(tick, now)
+            return True
+        match decode_event(data):
+            case Pong(sent):
+                self.clock.observe_round_trip(now - sent)
+            case Destination(place):
+                self.place = place
+            case Welcome(room, slot, members):
+                self.room, self.slot = room, slot
+                self._change_roster([], members)
+            case Roster(left, members):
+                self._change_roster(left, members)
+        return False
+
+    def due_ticks(self, now: float, early_s: float = 0.0) -> range:
+        """Keeps the connection alive, and returns the ticks that need a `command` now, or will within `early_s`.
+
+        None do while the room has been out of touch for longer than it would keep their commands.
+        """
+        if now - self._updated_at > NAP_S:
+            self._heard_at = now
+        self._updated_at = now
+        if now - self._pinged_at >= PING_EVERY_S:
+            self._ping(now)
+        if self.owner is None:
+            return range(0)
+        due = self.clock.input_tick(now + early_s)
+        if due - self.owner.tick > COMMAND_WINDOW:
+            return range(0)
+        return range(max(self.commanded, self.owner.tick) + 1, due + 1)
+
+    def command(self, tick: int, command: Command) -> None:
+        self.commanded = tick
+        self._send(encode_command(tick, command))
+
+    def _change_roster(self, left: list[int], members: list[Member]) -> None:
+        for slot in left:
+            self.members.pop(slot, None)
+        self.members.update((member.slot, member) for member in members)
+        self.roster_version += 1
+
+    def _ping(self, now: float) -> None:
+        self._pinged_at = now
+        self._send(encode(Ping(now)))
+
+    def _send(self, data: bytes) -> None:
+        self.bytes_up += len(data)
+        self._send_bytes(data)

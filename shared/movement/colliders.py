@@ -1,0 +1,150 @@
+"""The changing set of collider instances in a place, over one tree for each mesh."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..content.place import Cell, CollisionMesh, Motion
+from ..records import Array, FormatError, Vec3
+from .flat import Flatten, interpreted
+from .paths import PATH_SIZE, path_row, shift_at
+from .query import LEAF_TRIANGLES, MAX_NEAR, Solids
+from .trees import leaves_touching, placed_boxes, swept_box, tree_over, triangle_boxes, z_order
+from .triangles import TRIANGLE_SIZE
+
+LEAST_VOLUME_SCALE = 1e-24  # An instance squashed flatter than this has no inverse, and is not solid.
+SHIFTS_KEPT = 32  # A client draws platforms at a tick, and then places riders at the same tick a round trip later.
+
+
+class _Mesh(NamedTuple):
+    vertices: Array
+    triangles: Array
+    tree: Array
+
+
+class Colliders:
+    """Holds cells, and gives the kernel `solids`: flat arrays that depend only on which cells are held."""
+
+    def __init__(self, flatten: Flatten = interpreted) -> None:
+        self._flatten = flatten
+        self._cells: dict[int, Cell] = {}
+        self._meshes: dict[str, _Mesh] = {}
+        self._scratch = flatten(np.zeros(MAX_NEAR * TRIANGLE_SIZE, "f8")), flatten(np.zeros(2 * MAX_NEAR, "i4"))
+        self._rebuild()
+
+    def update(self, cells: Mapping[int, Cell | None], meshes: Mapping[str, CollisionMesh]) -> None:
+        """Adds cells, or removes those given as None. `meshes` holds at least the ones that are new, by digest."""
+        held = {key: cell for key, cell in {**self._cells, **cells}.items() if cell is not None}
+        digests = sorted({ref.digest for cell in held.values() for ref in cell.meshes})
+        self._meshes = {digest: self._meshes.get(digest) or _with_tree(meshes[digest]) for digest in digests}
+        self._cells = held
+        self._rebuild()
+
+    def shifts_at(self, tick: float) -> Array:
+        """Returns f8[n, 3, 4]: what takes each of `platform_ids` from the start of its path to its pose at `tick`."""
+        if tick not in self._shifts:
+            if len(self._shifts) == SHIFTS_KEPT:
+                del self._shifts[next(iter(self._shifts))]
+            c, s, x, y, z = shift_at(self._path_columns, 0, tick)
+            self._shifts[tick] = shifts = np.zeros((len(self.platform_ids), 3, 4), "f8")
+            shifts[:, 0, 0], shifts[:, 0, 2], shifts[:, 2, 0], shifts[:, 2, 2], shifts[:, 1, 1] = c, s, -s, c, 1
+            shifts[:, 0, 3], shifts[:, 1, 3], shifts[:, 2, 3] = x, y, z
+        return self._shifts[tick]
+
+    def triangles_near(self, centre: Vec3, reach: float, tick: float) -> tuple[Array, bool]:
+        """Returns f8[3 corners, 3 axes, n]: at least the triangles within `reach`. Also says if any of them moves."""
+        point, meshes = np.array(centre, "f8"), list(self._meshes.values())
+        pieces, moving = [np.zeros((0, 3, 3), "f8")], False
+        for index in self._order[leaves_touching(self._top, point, reach)].tolist():
+            mesh, matrix, inverse = meshes[self._mesh_of[index]], self._matrices[index], self._inverses[index]
+            local = point
+            if self._path_of[index] >= 0:
+                shift = self.shifts_at(tick)[self._path_of[index] // PATH_SIZE]
+                local, matrix, moving = (point - shift[:, 3]) @ shift[:, :3], composed(shift, matrix), True
+            half = reach * np.sqrt((inverse[:, :3] ** 2).sum(axis=1))
+            leaves = leaves_touching(mesh.tree, inverse[:, :3] @ local + inverse[:, 3], half)
+            picked = (LEAF_TRIANGLES * leaves[:, None] + np.arange(LEAF_TRIANGLES, dtype="i4")).reshape(-1)
+            corners = mesh.vertices[mesh.triangles[picked[picked < len(mesh.triangles)]]]
+            pieces.append((corners.reshape(-1, 3) @ matrix[:, :3].T + matrix[:, 3]).reshape(-1, 3, 3))
+        return np.ascontiguousarray(np.concatenate(pieces).transpose(1, 2, 0)), moving
+
+    def _rebuild(self) -> None:
+        meshes = list(self._meshes.values())
+        ids, motions = self._collect()
+        mesh_boxes = _pooled([mesh.tree[1] for mesh in meshes], "f8").reshape(-1, 2, 3)
+        boxes = placed_boxes(mesh_boxes[self._mesh_of], self._matrices)
+        self._path_of = np.full(len(ids), -1, "i4")
+        paths: list[tuple[float, ...]] = []
+        for collider, motion in sorted(motions.items()):
+            for index in np.flatnonzero(ids == collider).tolist():
+                boxes[index], self._path_of[index] = swept_box(boxes[index], motion), PATH_SIZE * len(paths)
+            paths.append(path_row(collider, motion))
+        self.platform_ids = np.array(sorted(motions), "i4")
+        self._path_columns = np.array(paths, "f8").reshape(-1, PATH_SIZE).T.copy()
+        self._shifts: dict[float, Array] = {}
+        order = z_order(boxes.sum(axis=1))
+        self._top = tree_over(boxes[order], 1)
+        self._order = np.concatenate((order, np.zeros(len(self._top) // 2 - len(order), "i4")))
+
+        sizes = np.array([(m.tree.size, len(m.triangles), m.vertices.size) for m in meshes], "i4").reshape(-1, 3)
+        starts = np.cumsum(sizes, axis=0, dtype="i4") - sizes
+        links = np.column_stack((starts[:, 0], sizes[:, 0] // 12, starts[:, 1], sizes[:, 1]))
+        arrays = (
+            self._top,
+            self._order,
+            np.column_stack((self._matrices.reshape(-1, 12), self._inverses.reshape(-1, 12), ids.astype("f8"))),
+            np.column_stack((links[self._mesh_of], self._path_of)),
+            np.array(paths, "f8"),
+            _pooled([mesh.tree for mesh in meshes], "f4"),
+            _pooled([3 * m.triangles.astype("i4") + at for m, at in zip(meshes, starts[:, 2], strict=True)], "i4"),
+            _pooled([mesh.vertices for mesh in meshes], "f4"),
+        )
+        flat: list[Any] = [*(self._flatten(np.ascontiguousarray(array)) for array in arrays), *self._scratch]
+        self.solids = Solids(*flat)
+
+    def _collect(self) -> tuple[Array, dict[int, Motion]]:
+        """Lays out the mesh and matrices of every instance in id order. Returns those ids, and the motions by id."""
+        numbers = {digest: number for number, digest in enumerate(self._meshes)}
+        id_runs, mesh_runs, matrix_runs, motions = [], [], [], {}
+        for cell in self._cells.values():
+            number_of = np.array([numbers[ref.digest] for ref in cell.meshes], "i4")
+            id_runs += [cell.colliders.ids, np.array([platform.id for platform in cell.platforms], "u4")]
+            mesh_runs += [number_of[cell.colliders.meshes], number_of[[platform.mesh for platform in cell.platforms]]]
+            matrix_runs += [cell.colliders.transforms, *(platform.transform for platform in cell.platforms)]
+            motions |= {platform.id: platform.motion for platform in cell.platforms}
+        ids, matrices = _pooled(id_runs, "u4"), _pooled(matrix_runs, "f8").reshape(-1, 3, 4)
+        order = np.argsort(ids, kind="stable")
+        if np.any(np.diff(ids[order]) == 0):
+            raise FormatError("two colliders of a place share an id")
+        # Element-wise arithmetic only: `np.linalg.inv` gives other bits on other runtimes.
+        x, y, z, offset = (matrices[:, :, column] for column in range(4))
+        adjugate = np.stack((np.cross(y, z), np.cross(z, x), np.cross(x, y)), axis=1)
+        volume = _dot(adjugate[:, 0], x)
+        order = order[np.abs(volume[order]) > LEAST_VOLUME_SCALE]
+        linear = adjugate[order] / volume[order, None, None]
+        self._inverses = np.concatenate((linear, -_dot(linear, offset[order, None])[:, :, None]), axis=2)
+        self._mesh_of, self._matrices = _pooled(mesh_runs, "i4")[order], matrices[order]
+        return ids[order], motions
+
+
+def composed(outer: Array, inner: Array) -> Array:
+    """The affine matrices that apply `inner` and then `outer`. Not for simulation: `@` differs between runtimes."""
+    matrices: Array = outer[..., :3] @ inner
+    matrices[..., 3] += outer[..., 3]
+    return matrices
+
+
+def _with_tree(mesh: CollisionMesh) -> _Mesh:
+    return _Mesh(
+        mesh.vertices, mesh.triangles, tree_over(triangle_boxes(mesh.vertices, mesh.triangles), LEAF_TRIANGLES)
+    )
+
+
+def _dot(a: Array, b: Array) -> Array:
+    product: Array = a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
+    return product
+
+
+def _pooled(arrays: list[Array], dtype: str) -> Array:
+    return np.concatenate([np.zeros(0, dtype), *(array.reshape(-1) for array in arrays)], dtype=dtype)

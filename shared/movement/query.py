@@ -1,0 +1,144 @@
+"""Finds the triangles in a box, in order of collider id and then of triangle, whatever order they were loaded in."""
+
+from typing import NamedTuple
+
+from .flat import Floats, Ints
+from .paths import shift_at, shifted, unshifted
+from .triangles import COLLIDER, TRIANGLE_SIZE, finish_triangle
+
+LEAF_TRIANGLES = 4
+MAX_NEAR = 4096  # Triangles, and colliders, around one character in one tick; any more are not felt.
+
+# A collider's row of `frames` is its matrix, that matrix's inverse, and its id.
+INVERSE, FRAME_ID, FRAME_SIZE = 12, 24, 25
+# Its row of `links` says where its mesh lies in the pooled arrays, and where its path does (-1 if it is still).
+TREE, LEAVES, FIRST_TRIANGLE, TRIANGLE_COUNT, PATH, LINK_SIZE = range(6)
+
+Box = tuple[float, float, float, float, float, float]
+"""A centre and three half sides."""
+
+
+class Solids(NamedTuple):
+    """Everything solid in a place. A tree is a binary heap of boxes whose root is node 1; colliders are in id order."""
+
+    top: Floats  # The tree over colliders, each boxed along its whole path.
+    top_colliders: Ints  # The collider in each leaf of that tree.
+    frames: Floats
+    links: Ints
+    paths: Floats
+    trees: Floats
+    corners: Ints  # Three for each triangle: where each corner starts in `vertices`.
+    vertices: Floats
+    near: Floats  # Scratch: the triangles that `gather` found.
+    found: Ints  # Scratch: MAX_NEAR colliders, then MAX_NEAR leaves.
+
+
+def leaves_in(trees: Floats, tree: int, leaves: int, box: Box, found: Ints, start: int) -> int:
+    """Writes the leaves that touch the box to `found`, from `start` on, and returns where they end."""
+    x, y, z, half_x, half_y, half_z = box
+    x0, y0, z0, x1, y1, z1 = x - half_x, y - half_y, z - half_z, x + half_x, y + half_y, z + half_z
+    node, end = 1, start
+    while end < start + MAX_NEAR:
+        at = tree + 6 * node
+        if (
+            trees[at] <= x1
+            and trees[at + 3] >= x0
+            and trees[at + 2] <= z1
+            and trees[at + 5] >= z0
+            and trees[at + 1] <= y1
+            and trees[at + 4] >= y0
+        ):
+            if node < leaves:
+                node *= 2
+                continue
+            found[end] = node - leaves
+            end += 1
+        while node & 1:
+            node >>= 1
+        if node == 0:
+            break
+        node += 1
+    return end
+
+
+def transformed(frames: Floats, at: int, x: float, y: float, z: float) -> tuple[float, float, float]:
+    return (
+        frames[at] * x + frames[at + 1] * y + frames[at + 2] * z + frames[at + 3],
+        frames[at + 4] * x + frames[at + 5] * y + frames[at + 6] * z + frames[at + 7],
+        frames[at + 8] * x + frames[at + 9] * y + frames[at + 10] * z + frames[at + 11],
+    )
+
+
+def transformed_box(frames: Floats, at: int, box: Box) -> Box:
+    x, y, z = transformed(frames, at, box[0], box[1], box[2])
+    a, b, c = box[3], box[4], box[5]
+    return (
+        x,
+        y,
+        z,
+        abs(frames[at]) * a + abs(frames[at + 1]) * b + abs(frames[at + 2]) * c,
+        abs(frames[at + 4]) * a + abs(frames[at + 5]) * b + abs(frames[at + 6]) * c,
+        abs(frames[at + 8]) * a + abs(frames[at + 9]) * b + abs(frames[at + 10]) * c,
+    )
+
+
+def gather_collider(solids: Solids, collider: int, tick: float, box: Box, end: int) -> int:
+    """Appends one collider's triangles in the box to `solids.near` at `end`, and returns the new end."""
+    frames, links, corners, v, near = solids.frames, solids.links, solids.corners, solids.vertices, solids.near
+    frame, link, found = collider * FRAME_SIZE, collider * LINK_SIZE, solids.found
+    moves, shift = links[link + PATH] >= 0, (1.0, 0.0, 0.0, 0.0, 0.0)
+    if moves:
+        shift = shift_at(solids.paths, links[link + PATH], tick)
+        x, y, z = unshifted(shift, box[0], box[1], box[2])
+        c, s = abs(shift[0]), abs(shift[1])
+        box = (x, y, z, c * box[3] + s * box[5], box[4], c * box[5] + s * box[3])
+    box = transformed_box(frames, frame + INVERSE, box)
+    x0, y0, z0 = box[0] - box[3], box[1] - box[4], box[2] - box[5]
+    x1, y1, z1 = box[0] + box[3], box[1] + box[4], box[2] + box[5]
+    first, count = links[link + FIRST_TRIANGLE], links[link + TRIANGLE_COUNT]
+    for hit in range(MAX_NEAR, leaves_in(solids.trees, links[link + TREE], links[link + LEAVES], box, found, MAX_NEAR)):
+        start = found[hit] * LEAF_TRIANGLES
+        for triangle in range(3 * (first + start), 3 * (first + min(start + LEAF_TRIANGLES, count)), 3):
+            i, j, k = corners[triangle], corners[triangle + 1], corners[triangle + 2]
+            if (
+                (v[i] < x0 and v[j] < x0 and v[k] < x0)
+                or (v[i] > x1 and v[j] > x1 and v[k] > x1)
+                or (v[i + 2] < z0 and v[j + 2] < z0 and v[k + 2] < z0)
+                or (v[i + 2] > z1 and v[j + 2] > z1 and v[k + 2] > z1)
+                or (v[i + 1] < y0 and v[j + 1] < y0 and v[k + 1] < y0)
+                or (v[i + 1] > y1 and v[j + 1] > y1 and v[k + 1] > y1)
+                or end == MAX_NEAR * TRIANGLE_SIZE
+            ):
+                continue
+            at = end
+            for corner in (i, j, k):
+                x, y, z = transformed(frames, frame, v[corner], v[corner + 1], v[corner + 2])
+                if moves:
+                    x, y, z = shifted(shift, x, y, z)
+                near[at], near[at + 1], near[at + 2] = x, y, z
+                at += 3
+            if finish_triangle(near, end):
+                near[end + COLLIDER] = frames[frame + FRAME_ID]
+                end += TRIANGLE_SIZE
+    return end
+
+
+def gather(solids: Solids, tick: float, box: Box) -> tuple[int, int]:
+    """Fills `solids.near` with still triangles and then moving ones, and returns where each kind ends."""
+    found = solids.found
+    count = leaves_in(solids.top, 0, len(solids.top_colliders), box, found, 0)
+    for index in range(count):
+        collider = solids.top_colliders[found[index]]
+        while index and found[index - 1] > collider:
+            found[index] = found[index - 1]
+            index -= 1
+        found[index] = collider
+    still = 0
+    for index in range(count):
+        if solids.links[found[index] * LINK_SIZE + PATH] < 0:
+            still = gather_collider(solids, found[index], tick, box, still)
+    end = still
+    for index in range(count):
+        if solids.links[found[index] * LINK_SIZE + PATH] >= 0:
+            end = gather_collider(solids, found[index], tick, box, end)
+    return still, end

@@ -1,0 +1,141 @@
+"""Every message starts with a byte that gives its kind.
+
+    Hello -> Destination,  Enter -> Welcome,  then commands up and snapshots down
+
+Commands and snapshots come thirty times a second and have fixed layouts. The rest are records: requests go up, and
+events come down in order and are never dropped. A snapshot is state: a room may skip some, and then sends a baseline.
+"""
+
+import struct
+from enum import IntEnum, StrEnum
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from msgspec import Meta
+
+from ..content.units import Digest
+from ..movement.body import Command
+from ..records import Bytes, FormatError, Record, pack, unpack
+from ..settings import MAX_ROOM_PLAYERS, Movement
+
+PROTOCOL = 1
+CREDENTIAL_BYTES = 32
+MAX_REQUEST_BYTES = 1024
+MAX_ROOMS = 1024
+
+COMMAND_WINDOW = 64
+"""How many ticks past its body's a command may be for. Neither side keeps more."""
+
+GRACE_TICKS = 15
+"""How long a room lets a body wait for a late command, before it steps the body with none."""
+
+Slot: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_ROOM_PLAYERS)]
+Seconds: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)]
+
+
+class Kind(IntEnum):
+    COMMAND = 1
+    SNAPSHOT = 2
+    RECORD = 3
+
+
+class Reason(StrEnum):
+    """Why a room closed a connection. It is the text of the close frame."""
+
+    MALFORMED = "malformed"
+    OVERSIZED = "oversized"
+    FLOODING = "flooding"
+    NOT_READING = "not-reading"
+    SILENT = "silent"
+    OUTDATED = "outdated"
+    FULL = "room-full"
+    REPLACED = "replaced"
+    UNAVAILABLE = "unavailable"
+
+
+class Message(Record, tag=True):
+    """A request or an event."""
+
+
+class Hello(Message):
+    protocol: int
+    manifest: Digest
+    credential: Annotated[bytes, Meta(min_length=CREDENTIAL_BYTES, max_length=CREDENTIAL_BYTES)]
+
+    def __repr__(self) -> str:
+        return f"Hello(protocol={self.protocol})"  # A log never sees the credential.
+
+
+class Destination(Message):
+    """The answer to Hello: the place that the player must load before entering."""
+
+    place: str
+
+
+class Enter(Message):
+    room: Annotated[int, Meta(ge=1, le=MAX_ROOMS)] | None = None  # The one that an invitation names.
+
+
+class Ping(Message):
+    sent: Seconds
+
+
+class Pong(Message):
+    sent: Seconds
+
+
+class Member(Record, frozen=True):
+    """A player, as everyone in the room knows them."""
+
+    slot: Slot
+    id: str
+    tint: tuple[int, int, int]
+    movement: Movement
+
+
+class Welcome(Message):
+    room: int
+    slot: Slot
+    members: list[Member]
+
+
+class Roster(Message):
+    """Who has left, and then who has come or changed."""
+
+    left: list[Slot]
+    members: list[Member]
+
+
+Request: TypeAlias = Hello | Enter | Ping
+Event: TypeAlias = Destination | Welcome | Roster | Pong
+
+_COMMAND = struct.Struct("<BibbHhH")
+COMMAND_BYTES = _COMMAND.size
+COMMAND_DTYPE = np.dtype(
+    {"names": ("kind", "tick", *Command._fields), "formats": ("u1", "<i4", "i1", "i1", "<u2", "<i2", "<u2")}
+)
+"""The same layout, for a room to read a whole tick's commands at once. Every bit pattern is a valid command."""
+
+
+def encode_command(tick: int, command: Command) -> bytes:
+    return _COMMAND.pack(Kind.COMMAND, tick, *command)
+
+
+def encode(message: Message) -> bytes:
+    return bytes((Kind.RECORD,)) + pack(message)
+
+
+def decode_request(data: Bytes) -> Request:
+    request: Request = unpack(_body(data), Request)  # type: ignore[arg-type]
+    return request
+
+
+def decode_event(data: Bytes) -> Event:
+    event: Event = unpack(_body(data), Event)  # type: ignore[arg-type]
+    return event
+
+
+def _body(data: Bytes) -> Bytes:
+    if not data or data[0] != Kind.RECORD:
+        raise FormatError("the message is of no known kind")
+    return data[1:]

@@ -1,0 +1,81 @@
+"""One socket's worth of play: from hello, through loading the place, to ticks on their own clock, until it ends."""
+
+import asyncio
+from collections.abc import Callable
+
+from ..shared.client.client import Client
+from ..shared.client.latch import Latch
+from ..shared.commands import Series
+from ..shared.records import FormatError
+from ..shared.wire.messages import Reason
+from .platform import Platform
+
+CONNECT_S = 10.0
+
+
+class Connection:
+    def __init__(
+        self,
+        platform: Platform,
+        url: str,
+        make_client: Callable[[Callable[[bytes], None]], Client],
+        latch: Latch,
+        ticked: Callable[[], None],
+        tick_ms: Series,
+    ) -> None:
+        loop = asyncio.get_running_loop()
+        self.ended: asyncio.Future[str] = loop.create_future()  # With the room's reason, if it gave one.
+        self._opened: asyncio.Future[None] = loop.create_future()
+        self._directed: asyncio.Future[None] = loop.create_future()
+        self._platform, self._latch, self._ticked, self._tick_ms = platform, latch, ticked, tick_ms
+        self._socket = platform.connect(url, self)
+        self.client = make_client(self._socket.send)
+        self._timer = loop.call_later(CONNECT_S, self.closed, "")
+        self._busy_s = 0.0
+
+    async def greet(self, manifest: str, credential: bytes) -> str | None:
+        """Returns the place to load, or None if the connection ended first."""
+        await asyncio.wait((self._opened, self.ended), return_when=asyncio.FIRST_COMPLETED)
+        if not self.ended.done():
+            self.client.session.hello(manifest, credential, self._platform.now())
+            self._update()
+            await asyncio.wait((self._directed, self.ended), return_when=asyncio.FIRST_COMPLETED)
+        return None if self.ended.done() else self.client.session.place
+
+    def opened(self) -> None:
+        self._timer.cancel()
+        self._opened.set_result(None)
+
+    def received(self, data: bytes) -> None:
+        start, client = self._platform.now(), self.client
+        arriving = client.character is None
+        try:
+            client.receive(data, start)
+        except FormatError:
+            self.closed(Reason.MALFORMED)
+            return
+        self._busy_s += self._platform.now() - start
+        if client.session.place is not None and not self._directed.done():
+            self._directed.set_result(None)
+        if arriving and client.character:
+            self._timer.cancel()
+            self._update()
+
+    def closed(self, reason: str) -> None:
+        if not self.ended.done():
+            self._timer.cancel()
+            self._socket.close()
+            self.ended.set_result(reason)
+
+    def _update(self) -> None:
+        start, client = self._platform.now(), self.client
+        if client.update(start, self._latch.sample):
+            self._ticked()
+            self._tick_ms.append(1000 * (self._busy_s + self._platform.now() - start))
+            self._busy_s = 0.0
+        if client.session.dead:
+            self.closed("")
+            return
+        # To an absolute time, so that neither this tick's work nor a late timer slows the next.
+        wait = client.next_update(start) - self._platform.now()
+        self._timer = asyncio.get_running_loop().call_later(max(wait, 0.0), self._update)

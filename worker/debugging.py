@@ -1,0 +1,115 @@
+"""The worker's debug commands."""
+
+from collections.abc import Callable
+
+from ..shared.client.character import position_of
+from ..shared.client.client import Client
+from ..shared.client.recording import RecordingClient
+from ..shared.commands import NoArguments, Result
+from ..shared.movement.body import AIRTIME, VX, VZ
+from ..shared.movement.colliders import Colliders
+from ..shared.records import Record, pack
+from ..shared.settings import RoomSettings
+from .simulation import Simulation
+
+
+class Switch(Record):
+    on: bool = True
+
+
+class Debugging:
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self._recorder: RecordingClient | None = None
+        add = simulation.commands.add
+        add("help", "Lists the commands.", NoArguments, self._help)
+        add("report", "Gives the state of the player, peers, network, frames and content.", NoArguments, self._report)
+        add("graphs", "Gives the latest values of each graph.", NoArguments, self._graphs)
+        add("ghost", "on=true|false: shows the room's last word on where you are.", Switch, self._ghost)
+        add("net.rejoin", "Leaves the room and joins it again as the same player.", NoArguments, self._rejoin)
+        add("record.start", "Rejoins, and records all that the client is given.", NoArguments, self._start_recording)
+        add("record.stop", "Saves the recording, for `wayfare replay`.", NoArguments, self._stop_recording)
+
+    async def _help(self, _: NoArguments) -> Result:
+        return self._simulation.commands.summaries()
+
+    async def _report(self, _: NoArguments) -> Result:
+        simulation = self._simulation
+        scene, client = simulation.scene, simulation.connection and simulation.connection.client
+        report: Result = {
+            "player": None,
+            "peers": [],
+            "net": {"corrections": simulation.corrections, "reconnections": simulation.reconnections, "rtt_ms": 0},
+            "tick": {
+                "cpu_ms_p50": simulation.tick_ms.percentile(0.5),
+                "cpu_ms_p95": simulation.tick_ms.percentile(0.95),
+            },
+            "content": {
+                "manifest": simulation.admission.manifest,
+                "fetched_bytes": simulation.content.fetched_bytes,
+                "units": simulation.content.units,
+            },
+            "memory": {
+                "worker_heap_bytes": simulation.platform.heap_bytes(),
+                "entities": len(scene.store) if scene else 0,
+            },
+            "recording": self._recorder and {"ticks": self._recorder.ticks, "bytes": self._recorder.size},
+        }
+        if not (scene and scene.peers and client and client.character):
+            return report
+        session, body, clock = client.session, client.character.body, client.session.clock
+        report["player"] = {
+            "id": client.character.member.id,
+            "place": session.place,
+            "position": position_of(body),
+            "velocity": body[VX : VZ + 1],
+            "grounded": body[AIRTIME] == 0,
+        }
+        report["peers"] = [
+            {"id": session.members[slot].id, "position": position}
+            for slot, position in zip(scene.peers.slots.tolist(), scene.peers.poses[:, :3].tolist(), strict=True)
+            if slot in session.members
+        ]
+        report["tick"]["count"] = session.commanded
+        report["net"] |= {
+            "room": session.room,
+            "players": len(session.members),
+            "rtt_ms": round(1000 * clock.round_trip_s, 1),
+            "jitter_ms": round(1000 * clock.jitter_s, 1),
+            "lead_ms": round(1000 * clock.lead_s, 1),
+            "absences": client.absences,
+            "bytes_down": session.bytes_down,
+            "bytes_up": session.bytes_up,
+        }
+        return report
+
+    async def _graphs(self, _: NoArguments) -> Result:
+        return {"tick_ms": self._simulation.tick_ms.rounded(), "error_cm": self._simulation.error_cm.rounded()}
+
+    async def _ghost(self, switch: Switch) -> Result:
+        if not (self._simulation.scene and self._simulation.scene.place):
+            return {"error": "The world has not loaded yet."}
+        self._simulation.scene.show_ghost(switch.on)
+        return {"ghost": switch.on}
+
+    async def _rejoin(self, _: NoArguments) -> Result:
+        self._simulation.rejoin()
+        return {}
+
+    async def _start_recording(self, _: NoArguments) -> Result:
+        self._simulation.next_client = self._new_recorder
+        self._simulation.rejoin()
+        return {}
+
+    async def _stop_recording(self, _: NoArguments) -> Result:
+        self._simulation.next_client = Client
+        if self._recorder is None:
+            return {"error": "Nothing is being recorded. `record.start` begins."}
+        recorder, self._recorder = self._recorder, None
+        recording = recorder.stop(self._simulation.admission.manifest)
+        return {"hash": recording.hash, "ticks": recorder.ticks, "file": pack(recording)}
+
+    def _new_recorder(self, colliders: Colliders, settings: RoomSettings, send: Callable[[bytes], None]) -> Client:
+        self._simulation.next_client = Client  # A recording ends with its socket, and is kept until it is saved.
+        self._recorder = RecordingClient(colliders, settings, send)
+        return self._recorder

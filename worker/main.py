@@ -1,0 +1,20 @@
+"""The worker's entry."""
+
+from typing import Any
+
+import msgspec
+import wayfare_channel
+
+from ..shared.admission import Admission
+from ..shared.presentation.port import PortLink
+from .browser import Browser
+from .debugging import Debugging
+from .simulation import Simulation
+
+
+async def start(host: Any) -> None:
+    scene, page = (PortLink(wayfare_channel.open(port)) for port in (host.scene, host.ui))
+    simulation = Simulation(Browser(), msgspec.json.decode(host.admission, type=Admission), scene, page)
+    Debugging(simulation)
+    reason, detail = await simulation.run()
+    host.fail(str(reason), detail)

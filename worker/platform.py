@@ -1,0 +1,41 @@
+"""What the worker needs of a browser. `browser.py` provides it; the rest of the worker runs in plain CPython too."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+
+class DownloadError(Exception):
+    """A file did not arrive."""
+
+
+class Socket(Protocol):
+    def send(self, data: bytes) -> None: ...
+
+    def close(self) -> None:
+        """Nothing is called back after this."""
+
+
+class Listener(Protocol):
+    def opened(self) -> None: ...
+
+    def received(self, data: bytes) -> None: ...
+
+    def closed(self, reason: str) -> None: ...
+
+
+class Platform(Protocol):
+    def now(self) -> float:
+        """Seconds, on a clock that never goes back."""
+
+    def start_clock_at(self, time_origin_ms: float) -> None:
+        """Makes `now` count from the page's start."""
+
+    async def fetch(self, url: str, most: int, *, fresh: bool, arrived: Callable[[int], None]) -> bytes:
+        """Returns the body, which may come from a cache unless `fresh`. It stops reading once that is over `most`."""
+
+    def cached_bytes(self) -> int:
+        """How much of what was fetched came from a cache."""
+
+    def connect(self, url: str, listener: Listener) -> Socket: ...
+
+    def heap_bytes(self) -> int: ...

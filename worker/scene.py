@@ -1,0 +1,107 @@
+"""The live world as entities: it puts a place and each tick of the client into the store, and publishes them."""
+
+from math import dist
+
+import numpy as np
+from msgspec.structs import replace
+
+from ..shared.client.character import OwnCharacter, position_of
+from ..shared.client.client import Client
+from ..shared.client.peers import PeerView
+from ..shared.content.manifest import Manifest
+from ..shared.entities.store import EntityStore
+from ..shared.movement.body import FACING
+from ..shared.movement.character import stance_of
+from ..shared.movement.colliders import Colliders, composed
+from ..shared.presentation.channel import Link
+from ..shared.records import Array, Vec3
+from .bridge import Bridge, Subject
+from .content import LoadedPlace
+from .figures import GHOST, Figures, ghost_of
+
+FIRST_PLATFORM_ID = 2**32
+OBSTACLE_SLACK = 1.0  # In heights: how much further than the camera reaches that walls are gathered.
+
+
+class Scene:
+    def __init__(self, link: Link, manifest: Manifest) -> None:
+        self.store = EntityStore()
+        self.colliders = Colliders()
+        self.place: LoadedPlace | None = None
+        self.peers: PeerView | None = None
+        self.camera_reach = 0.0
+        self._bridge, self.manifest = Bridge(self.store, link), manifest
+        self._numbers: dict[str, int] = {}  # The bridge's, for each model by digest.
+        self._ghost_shown = False
+        self._dressed: tuple[Client, int] | None = None
+        self._shown: tuple[OwnCharacter, int] | None = None
+        self._gathered: tuple[Vec3, float] | None = None
+
+    def install(self, place: LoadedPlace) -> None:
+        """Makes `place` the one that is solid and seen."""
+        bridge, numbers, avatar = self._bridge, self._numbers, self.manifest.avatar.unit.digest
+        for digest, texture in place.textures.items():
+            bridge.add_texture(digest, texture)
+        numbers |= {digest: bridge.add_model(model) for digest, model in place.models.items() if digest not in numbers}
+        left = dict.fromkeys(range(len(self.place.cells) if self.place else 0))
+        if self.place:
+            self.store.remove(self._platforms)
+        else:
+            self._figures = Figures(self.store, place.models[avatar], numbers[avatar], self.manifest.movement.height)
+        for key in left:
+            bridge.unload_cell(key)
+        platforms = []
+        for key, cell in enumerate(place.cells):
+            number_of = np.array([numbers[model.unit.digest] for model in cell.models], "u4")
+            bridge.load_cell(key, replace(cell.scenery, models=number_of[cell.scenery.models]))
+            platforms += [(platform.id, platform, number_of[platform.model]) for platform in cell.platforms]
+        platforms.sort(key=lambda entry: entry[0])  # As the colliders have them.
+        self._platform_starts = np.array([platform.transform for _, platform, _ in platforms], "f8").reshape(-1, 3, 4)
+        self._platforms = self.store.create(
+            np.array([FIRST_PLATFORM_ID + collider for collider, _, _ in platforms], "i8"),
+            transforms=self._platform_starts,
+            models=np.array([number for _, _, number in platforms], "i4"),
+            tints=np.array([platform.tint for _, platform, _ in platforms], "u1").reshape(-1, 4),
+        )
+        self.colliders.update(left | dict(enumerate(place.cells)), place.meshes)
+        bridge.set_environment(place.index.environment)
+        self.place, self._gathered = place, None
+        bridge.publish(0.0)  # So that the GPU takes the models while the room is being joined.
+
+    def show_ghost(self, shown: bool) -> None:
+        avatar = self.manifest.avatar.unit.digest
+        if shown and self.place and self._figures.models[GHOST] == self._numbers[avatar]:
+            self._figures.models[GHOST] = self._bridge.add_model(ghost_of(self.place.models[avatar]))
+        self._ghost_shown = shown
+
+    def show(self, client: Client, character: OwnCharacter) -> None:
+        """Publishes the tick that `client` has just made."""
+        session, time = client.session, client.time
+        if self._dressed != (client, session.roster_version):
+            self._dressed = client, session.roster_version
+            self._figures.dress(session.members, session.slot)
+        position, jumped = character.drawn_position(time), self._shown != (character, character.teleports)
+        self._shown = character, character.teleports
+        own = [(session.slot, (*position, character.body[FACING]), stance_of(character.body, character.tuning), jumped)]
+        if self._ghost_shown:
+            truth = character.authority.body
+            own.append((GHOST, (*position_of(truth), truth[FACING]), own[0][2], True))
+        self.peers = client.view()
+        columns = zip(self.peers, zip(*own, strict=True), strict=True)
+        self._figures.show(PeerView(*(np.concatenate((a, np.array(b, a.dtype))) for a, b in columns)), time)
+        if len(self._platform_starts):
+            transforms = composed(self.colliders.shifts_at(character.tick), self._platform_starts)
+            self.store.commit(self._platforms, transforms=transforms, cut=jumped)
+        height = character.member.movement.height
+        obstacles = self._obstacles((position[0], position[1] + height, position[2]), height, character.tick)
+        self._bridge.publish(time, Subject(session.slot, position, height, obstacles))
+
+    def _obstacles(self, head: Vec3, height: float, tick: int) -> Array | None:
+        """Returns the triangles around the camera, or None while the last ones still cover it."""
+        needed = (self.camera_reach + 0.5) * height
+        if self._gathered and dist(head, self._gathered[0]) + needed <= self._gathered[1]:
+            return None
+        reach = needed + OBSTACLE_SLACK * height
+        triangles, moving = self.colliders.triangles_near(head, reach, tick)
+        self._gathered = None if moving else (head, reach)
+        return triangles
