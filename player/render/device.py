@@ -64,10 +64,9 @@ class Device:
         self._owned[id(buffer)] = buffer
         return buffer
 
-    def texture(self, label: str, size: int, view: str = "2d", **descriptor: object) -> Texture:
-        """`size` is in bytes; the descriptor's own is given as `extent`."""
-        handle = self.create("Texture", label=label, size=descriptor.pop("extent"), **descriptor)
-        texture = Texture(handle, handle.createView(dimension=view), size)
+    def texture(self, label: str, nbytes: int, view: str = "2d", **descriptor: object) -> Texture:
+        handle = self.create("Texture", label=label, **descriptor)
+        texture = Texture(handle, handle.createView(dimension=view), nbytes)
         self._owned[id(texture)] = texture
         return texture
 
@@ -76,7 +75,7 @@ class Device:
         texture = self.texture(
             label,
             sum(level.nbytes for level in levels),
-            extent=levels[0].shape[1::-1],
+            size=levels[0].shape[1::-1],
             format="rgba8unorm-srgb",
             mipLevelCount=len(levels),
             usage=TextureUsage.TEXTURE_BINDING | TextureUsage.COPY_DST,

@@ -11,6 +11,7 @@ from .catalog import Catalog, starts_of
 
 MAX_ITEMS = 2**21  # What WebGPU's smallest storage binding holds.
 SCENERY_BIT = 2**31  # Set in an item's instance when that is a prop and not an entity.
+ITEM_BYTES = 8
 PLACED_BYTES = 64  # A `Placed` in shaders/frame.wgsl.
 
 DRAW = np.dtype(

@@ -60,7 +60,7 @@ class Meshes:
         self.textures: dict[str, Handle] = {}
         self._device, self._layout, self._anisotropy = device, layout, anisotropy
         self._samplers: dict[tuple[str, str, bool], Handle] = {}
-        self._white = device.image("white", [np.full((1, 1, 4), 255, np.uint8)]).view
+        self.white = device.image("white", [np.full((1, 1, 4), 255, np.uint8)]).view
         plain = self._upload(
             "plain material", np.frombuffer(_material_bytes(Material()), np.uint8), BufferUsage.UNIFORM
         )
@@ -94,8 +94,10 @@ class Meshes:
 
     def _surface(self, material: Material, factors: object) -> Surface:
         use = material.texture
-        texture = self.textures[use.digest] if use else self._white
-        group = bind_group(self._device, self._layout, factors, texture, self._sampler(use or TextureUse("")))
+        texture = self.textures[use.digest] if use else self.white
+        group = bind_group(
+            self._device, self._layout, {0: factors, 1: texture, 2: self._sampler(use or TextureUse(""))}
+        )
         return Surface(Variant(material.alpha_cutoff > 0, material.double_sided), group)
 
     def _sampler(self, use: TextureUse) -> Handle:

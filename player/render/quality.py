@@ -7,7 +7,7 @@ MAX_CASCADES = 4
 
 
 class Quality(NamedTuple):
-    """The defaults are the least that still has every feature."""
+    """The defaults are the cheapest."""
 
     tier: str = "custom"
     shadow_size: int = 512  # Texels along a side of each cascade.
@@ -15,6 +15,7 @@ class Quality(NamedTuple):
     shadow_distance: float = 40.0  # Metres ahead of the eye at which shadows end.
     shadow_taps: int = 1  # The shadow filter reads this many squared.
     samples: int = 1  # Of multisampling: 1 or 4.
+    occlusion_size: int = 0  # Texels along a side of the ambient occlusion; 0 goes without.
     anisotropy: int = 1
     cloud_octaves: int = 0
     pixel_budget: int = 640 * 360
@@ -38,6 +39,7 @@ HIGH = Quality(
     shadow_distance=170.0,
     shadow_taps=3,
     samples=4,
+    occlusion_size=768,
     anisotropy=16,
     cloud_octaves=5,
     pixel_budget=3840 * 2160,

@@ -21,7 +21,7 @@ MAX_FRAMES_IN_FLIGHT = 2
 
 
 class Stats(NamedTuple):
-    draws: int  # Issued in a frame, over all passes. Culling leaves some of them empty.
+    draws: int  # Indirect draws in a frame, over all passes. Culling leaves some of them empty.
     instances: int  # Entities that have a model, and scenery.
     gpu_bytes: int
     gpu_objects: int  # Live buffers and textures.
@@ -81,7 +81,7 @@ class Renderer:
         device, scene, passes = self._device, self._scene, self._passes
         if device.closed or device.has_in_flight(MAX_FRAMES_IN_FLIGHT):
             return False
-        if self._size != passes.resolution:  # Only now, because resizing a canvas blanks it.
+        if self._size != passes.targets.resolution:  # Only now, because resizing a canvas blanks it.
             passes.resize(*self._size)
         scene.list_items()
         self._frame.set_view(view, self._size[0] / self._size[1], time, blend)

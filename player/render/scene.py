@@ -10,7 +10,7 @@ from ...shared.content.place import Scenery
 from ...shared.presentation.messages import NO_MODEL, Looks, Presentation
 from ...shared.records import Array
 from .catalog import Catalog, SceneError, matrices_of
-from .draws import MAX_ITEMS, PLACED_BYTES, SCENERY_BIT, empty_draws, items_by_batch, items_of
+from .draws import ITEM_BYTES, MAX_ITEMS, PLACED_BYTES, SCENERY_BIT, empty_draws, items_by_batch, items_of
 from .frame import TRANSFORM_BYTES, Frame
 from .instances import ENTITY_BYTES, PROP, Entities, Span, arrange, props_of, rows_needed
 from .meshes import Meshes
@@ -84,7 +84,7 @@ class Scene:
             self.items.write(0, items)
             self._scenery_shares = items_by_batch(items, catalog)
         items = items_of(np.arange(self._rows, dtype=np.uint32), self._entities.models[: self._rows], catalog)
-        self.items.write((self._item_count - len(items)) * items.itemsize * 2, items)
+        self.items.write((self._item_count - len(items)) * ITEM_BYTES, items)
 
         draws = empty_draws(self._scenery_shares + items_by_batch(items, catalog), catalog, lenses)
         self.empty_draws.write(0, draws)

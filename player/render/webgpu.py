@@ -1,6 +1,6 @@
 """WebGPU's vocabulary in plain Python, and a buffer that grows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ...shared.records import Array
@@ -40,9 +40,8 @@ class Texture(NamedTuple):
     size: int
 
 
-def bind_group(device: "Device", layout: Handle, *resources: object) -> Handle:
-    """Binds `resources` in order, from binding 0."""
-    entries = [{"binding": index, "resource": resource} for index, resource in enumerate(resources)]
+def bind_group(device: "Device", layout: Handle, resources: Mapping[int, object]) -> Handle:
+    entries = [{"binding": index, "resource": resource} for index, resource in resources.items()]
     return device.create("BindGroup", layout=layout, entries=entries)
 
 

@@ -45,7 +45,7 @@ def test_a_lost_device_is_reported_closing_frees_everything_and_the_high_tier_ca
     stats = screen.call("stats")
     assert (stats["gpu_objects"], stats["gpu_bytes"]) == (0, 0)
 
-    screen.start(**HIGH._replace(shadow_size=256)._asdict())
+    screen.start(**HIGH._replace(shadow_size=256, occlusion_size=64)._asdict())
     tilted = [[2, -0.5, 0, 0], [0.5, 2, 0, 0], [0, 0, 1, 0]]
     screen.send(cells={0: scenery(screen.add(model(card(color=(1, 0, 0, 1)))), [tilted])})
     green = screen.picture()[34:, :, 1]

@@ -1,5 +1,7 @@
 // What every pass shares. A position is relative to the eye, and a matrix is stored by rows: `vector * matrix`.
 
+const PI = 3.14159265;
+
 alias Affine = mat3x4f;
 
 // Something that the scene is culled and drawn for: the camera, or one of the sun's cascades.
@@ -41,4 +43,9 @@ struct Placed {
 fn from_srgb(color: vec4f) -> vec4f {
   let curved = pow((color.rgb + 0.055) / 1.055, vec3f(2.4));
   return vec4f(select(curved, color.rgb / 12.92, color.rgb <= vec3f(0.04045)), color.a);
+}
+
+// Of one triangle that covers the picture.
+fn screen_corner(index: u32) -> vec2f {
+  return vec2f(vec2u(index & 1, index >> 1)) * 4 - 1;
 }

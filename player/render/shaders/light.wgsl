@@ -2,12 +2,14 @@
 
 override CASCADES: i32;
 override SHADOW_TAPS: i32;
+override OCCLUSION_SIZE: i32;
 
 const MIN_ROUGHNESS = 0.08;
 const FOG_DEPTH = 2.9957; // exp(-FOG_DEPTH) is a twentieth.
 
 @group(2) @binding(2) var shadow_maps: texture_depth_2d_array;
 @group(2) @binding(3) var shadow_sampler: sampler_comparison;
+@group(2) @binding(4) var occlusion: texture_2d<f32>;
 
 fn filtered_shadow(uv: vec2f, cascade: i32, depth: f32) -> f32 {
   var lit = 0.0;
@@ -41,12 +43,30 @@ fn sun_visibility(position: vec3f, normal: vec3f) -> f32 {
   return lit + undecided;
 }
 
+// How much of the sky reaches a point. Of the four nearest texels, those at its own distance count the most.
+fn openness(position: vec3f) -> f32 {
+  if OCCLUSION_SIZE == 0 {
+    return 1;
+  }
+  let clip = vec4f(position, 1) * frame.lenses[0].clip;
+  let at = (clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * f32(OCCLUSION_SIZE) - 0.5;
+  var sum = vec2f(1e-3); // Open, where all four show something else.
+  for (var index = 0; index < 4; index++) {
+    let corner = floor(at) + vec2f(vec2i(index & 1, index >> 1));
+    let texel = textureLoad(occlusion, clamp(vec2i(corner), vec2i(0), vec2i(max(OCCLUSION_SIZE - 1, 0))), 0);
+    let nearness = 1.01 - abs(at - corner);
+    sum += vec2f(texel.x, 1) * (nearness.x * nearness.y * saturate(1.5 - 20 * abs(texel.y - clip.w) / clip.w));
+  }
+  return sum.x / sum.y;
+}
+
 // Sky from above and ground from below. Walls differ by the way that they face, so that shapes read in shade too.
 fn ambient_light(normal: vec3f) -> vec3f {
   let sky = mix(lighting.horizon, lighting.zenith, 0.35);
-  let above = mix(sky, vec3f(dot(sky, vec3f(0.2126, 0.7152, 0.0722))), 0.4);
+  let light = mix(lighting.ground, sky, normal.y * 0.42 + 0.58);
+  let bounced = mix(light, vec3f(dot(light, vec3f(0.2126, 0.7152, 0.0722))), 0.3);
   let facing = 1 - 0.3 * dot(normal.xz, lighting.sun_along.xz) + 0.12 * dot(normal, lighting.sun_right);
-  return mix(lighting.ground * 0.7, above, normal.y * 0.5 + 0.5) * (0.62 * facing * lighting.ambient);
+  return bounced * (0.72 * facing * lighting.ambient);
 }
 
 fn reflected_sky(direction: vec3f, roughness: f32) -> vec3f {
@@ -81,11 +101,14 @@ fn radiance(position: vec3f, normal: vec3f, color: vec3f, metallic: f32, given_r
   let n_l = -dot(normal, lighting.sun_along);
   let diffuse = color * (1 - metallic);
   let f0 = mix(vec3f(0.04), color, metallic);
-  var light = diffuse * ambient_light(normal);
+  let open = openness(position);
+  // Brighter face on, which gives a flat wall in shade a gradient to judge its distance by.
+  var light = diffuse * ambient_light(normal) * (0.8 + 0.4 * n_v);
   light += sky_reflectance(f0, roughness, n_v) * reflected_sky(reflect(-to_eye, normal), roughness);
+  light *= open;
   if n_l > 0 {
     let response = diffuse + sun_reflectance(f0, roughness, normal, to_eye, n_l, n_v);
-    light += response * sunlight() * (n_l * sun_visibility(position, normal));
+    light += response * sunlight() * (n_l * sun_visibility(position, normal) * mix(open, 1, 0.7));
   }
   return light;
 }

@@ -2,7 +2,6 @@
 
 override CLOUD_OCTAVES: i32;
 
-const PI = 3.14159265;
 const SUN_COSINE = 0.99975; // Of the disc's angular radius: larger than life, as pictures show it.
 
 struct Lighting {
@@ -96,7 +95,7 @@ struct SkyPoint {
 
 @vertex
 fn sky_vertex(@builtin(vertex_index) index: u32) -> SkyPoint {
-  let corner = vec2f(vec2u(index & 1, index >> 1)) * 4 - 1;
+  let corner = screen_corner(index);
   let right = lens.clip[0].xyz;
   let up = lens.clip[1].xyz;
   let direction = lens.clip[3].xyz + right * (corner.x / dot(right, right)) + up * (corner.y / dot(up, up));

@@ -1,4 +1,4 @@
-// Draws the parts that the culling pass listed, for the camera and into the shadow maps.
+// Draws the parts that the culling pass listed, in colour or as depth alone.
 
 struct Material {
   color: vec4f,
@@ -91,19 +91,19 @@ fn cutout_fragment(point: SurfacePoint, @builtin(front_facing) front: bool) -> @
 }
 
 @vertex
-fn caster_vertex(vertex: Vertex) -> @builtin(position) vec4f {
+fn depth_vertex(vertex: Vertex) -> @builtin(position) vec4f {
   return vec4f(vec4f(vertex.position, 1) * placed[item_of(vertex)].transform, 1) * lens.clip;
 }
 
 @vertex
-fn cutout_caster_vertex(vertex: Vertex) -> CutoutPoint {
+fn cutout_depth_vertex(vertex: Vertex) -> CutoutPoint {
   let item = placed[item_of(vertex)];
   let clip = vec4f(vec4f(vertex.position, 1) * item.transform, 1) * lens.clip;
   return CutoutPoint(clip, vertex.uv, vertex_color(vertex, item.tint).a);
 }
 
 @fragment
-fn cutout_caster_fragment(point: CutoutPoint) {
+fn cutout_depth_fragment(point: CutoutPoint) {
   if textured(vec4f(point.alpha), point.uv).a < material.alpha_cutoff {
     discard;
   }
