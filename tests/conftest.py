@@ -57,8 +57,11 @@ def faults():
 
 
 @pytest.fixture
-def new_page(browser, faults):
-    """Opens a page in a new profile, as another person would. Takes the options of `browser.new_context`."""
+def new_page(browser, faults, serve):
+    """Opens a page in a new profile, as another person would. Takes the options of `browser.new_context`.
+
+    It asks for `serve` so that pages close before their servers do.
+    """
 
     def note_console(message):
         if message.type in ("warning", "error") and FAULT.search(message.text):

@@ -1,6 +1,8 @@
 // Admits a link, and checks that this browser can play it, before any byte of the engine is fetched.
+// This and what it imports use nothing recent, so that a browser too old to play can still say so.
 
-import { fail, failed, setState } from "./screen.js";
+import { download } from "./download.js";
+import { fail, failed, setState, showEngineProgress } from "./screen.js";
 
 const ADMISSION_TIMEOUT_MS = 15_000;
 const ADAPTER_TIMEOUT_MS = 10_000;
@@ -40,22 +42,24 @@ function withAbsoluteUrls(admission) {
   return { ...admission, content, rooms: rooms.replace(/^http/, "ws") };
 }
 
-const handler = Promise.withResolvers();
+let setCommand;
+// Pyodide destroys the proxy of a plain Python function when the call returns, so a copy is kept.
+const handler = new Promise((resolve) => (setCommand = (run) => resolve(run.copy?.() ?? run)));
 globalThis.wayfare = {
   async command(name, args = {}) {
-    const run = await Promise.race([handler.promise, failed]);
+    const run = await Promise.race([handler, failed]);
     if (!run) throw new Error(`The player did not start: ${document.documentElement.dataset.reason}`);
     return JSON.parse(await run(name, JSON.stringify(args)));
   },
 };
-// Pyodide destroys the proxy of a plain Python function when the call returns, so a copy is kept.
-const setCommand = (run) => handler.resolve(run.copy?.() ?? run);
 
 const admission = await admit();
 const adapter = admission && (await findAdapter());
 if (adapter) {
   document.title = document.getElementById("world-title").textContent = admission.title;
   setState("loading");
-  const { play } = await import("./page.js");
-  await play({ boot: config.boot, admission: JSON.stringify(withAbsoluteUrls(admission)), adapter, setCommand });
+  const engine = import("./page.js"); // Asked for first, so that it does not queue behind the megabytes.
+  const downloaded = download(config.boot.downloads, showEngineProgress);
+  const { play } = await engine;
+  await play(config.boot, downloaded, { admission: JSON.stringify(withAbsoluteUrls(admission)), adapter, setCommand });
 }

@@ -1,9 +1,8 @@
-// Downloads the runtime, and starts the page's interpreter (through PyScript) and the worker's side by side.
+// Starts the page's interpreter (through PyScript) and the worker's side by side.
 
-import { download } from "./download.js";
 import * as gpu from "./gpu.js";
-import { interpreter } from "./pyscript-interpreter.js";
-import { fail, failed, setState, showEngineProgress, showWorldProgress } from "./screen.js";
+import { interpreter } from "./handover.js";
+import { fail, failed, setState, showWorldProgress } from "./screen.js";
 
 const PYSCRIPT_PLUGINS = ["codemirror", "deprecations-manager", "donkey", "error", "py-editor", "py-game", "py-terminal"];
 
@@ -24,7 +23,7 @@ async function startPyScript(urls, entry) {
     text: `from wayfare.web.launch import launch\nfrom wayfare_page import host\nawait launch("${entry}", host)`,
   });
   const config = {
-    interpreter: import.meta.resolve("./pyscript-interpreter.js"),
+    interpreter: import.meta.resolve("./handover.js"),
     plugins: PYSCRIPT_PLUGINS.map((name) => `!${name}`),
   };
   // PyScript loads its plugins for MicroPython too, unless that is configured as well.
@@ -34,11 +33,9 @@ async function startPyScript(urls, entry) {
   hooks.main.onReady.add(({ io }) => (io.stderr = (error) => fail("crash", error)));
 }
 
-export async function play({ boot, admission, adapter, setCommand }) {
-  const [parts] = await Promise.all([
-    download(boot.downloads, showEngineProgress),
-    startPyScript(boot.pyscript, boot.page),
-  ]);
+export async function play(boot, downloaded, { admission, adapter, setCommand }) {
+  void startPyScript(boot.pyscript, boot.page);
+  const parts = await downloaded;
   const [scene, ui] = [new MessageChannel(), new MessageChannel()];
   if (boot.worker) startWorker(parts, boot.worker, { admission, scene: scene.port2, ui: ui.port2 });
 

@@ -5,10 +5,10 @@ const ENGINE_SHARE = 0.8; // Of the loading bar; the world has the rest.
 const root = document.documentElement;
 const byId = (id) => document.getElementById(id);
 const stage = byId("stage");
-const failure = Promise.withResolvers();
+let announceFailure;
 
 /** Resolves once a failure page is shown. The first failure is final. */
-export const failed = failure.promise;
+export const failed = new Promise((resolve) => (announceFailure = resolve));
 
 export function setState(state) {
   if (root.dataset.state !== "failed") root.dataset.state = state;
@@ -53,7 +53,7 @@ export function fail(reason, detail = "") {
   Object.assign(root.dataset, { reason: page.dataset.page, state: "failed" });
   document.exitPointerLock?.();
   page.focus();
-  failure.resolve();
+  announceFailure();
 }
 
 addEventListener("error", (event) => fail("crash", event.error ?? event.message));

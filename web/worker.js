@@ -2,8 +2,8 @@
 
 const fail = (reason, detail) => postMessage({ reason, detail });
 
-// An uncaught error reaches the page by itself; a rejection has to be made one.
-addEventListener("unhandledrejection", (event) => reportError(event.reason));
+// An uncaught error reaches the page by itself, and a rejection does not.
+addEventListener("unhandledrejection", ({ reason }) => fail("crash", `In the worker: ${reason?.stack ?? reason}`));
 
 addEventListener(
   "message",

@@ -14,9 +14,12 @@ from .precompile import bytecode, module_name, write_zip
 JOB = Path("/job")
 SITE = JOB / "site"
 BROWSER_ONLY = "pyscript"  # It cannot be imported outside a page, so it is kept whole.
+HELP_TEXTS = ("numpy/_core/_add_newdocs.py", "numpy/_core/_add_newdocs_scalars.py")  # They only attach docstrings.
 
 
 def main() -> None:
+    for name in HELP_TEXTS:
+        (SITE / name).write_bytes(b"")
     sys.path.append(str(SITE))
     importlib.import_module(".exercise", __package__).exercise()
     imported = set(sys.modules)

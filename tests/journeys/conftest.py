@@ -1,0 +1,32 @@
+"""Real servers that misbehave as real ones do. The watched pages come from tests/conftest.py."""
+
+import pytest
+from aiohttp import web
+
+
+@pytest.fixture
+def requests():
+    """The path of every request that a `host` has received."""
+    return []
+
+
+@pytest.fixture
+def host(serve, requests):
+    """Serves an application, and returns its URL. `answers` maps the start of a path to a handler that takes over.
+
+    Such a handler gets the request and the application's own handler.
+    """
+
+    def start(app, answers=None):
+        @web.middleware
+        async def intercept(request, handler):
+            requests.append(request.path)
+            for prefix, answer in (answers or {}).items():
+                if request.path.startswith(prefix):
+                    return await answer(request, handler)
+            return await handler(request)
+
+        app.middlewares.append(intercept)
+        return serve(app)
+
+    return start

@@ -1,0 +1,125 @@
+"""Whatever goes wrong once the engine is loading, the player gets a page that says so, and never a dead canvas."""
+
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+
+from wayfare.shared.admission import Admission
+
+# The world's title says which side misbehaves, and how.
+ENTRY = """
+import asyncio, json
+import js
+from pyodide.ffi import create_once_callable
+
+def stumble(*_):
+    return {}["lantern"]
+
+async def stumble_later():
+    stumble()
+
+async def start(host):
+    side, how = json.loads(host.admission)["title"].split()
+    if side != __name__.removesuffix("_entry"):
+        return
+    if how == "start":
+        stumble()
+    elif how == "task":
+        start.kept = asyncio.create_task(stumble_later())
+    elif how == "callback":
+        js.setTimeout(create_once_callable(stumble), 0)
+    elif how == "gpu":
+        device = await host.adapter.requestDevice()
+        device.createBuffer(size=4, usage=0)
+        await device.queue.onSubmittedWorkDone()
+        host.setState("playing")
+    elif how == "recovering":
+        host.setState(how)
+    else:
+        host.fail(how, "<b>lantern</b>")
+        host.setState("playing")
+"""
+
+
+@pytest.fixture
+def misbehaving(serve, python_origin):
+    return lambda title: serve(python_origin(ENTRY, ENTRY, admission=Admission("meadow", title, "0" * 64)))
+
+
+@pytest.fixture
+def expected_crash(page, faults):
+    yield
+    page.close()
+    faults.clear()
+
+
+@pytest.mark.parametrize("fault", ["page start", "page task", "page callback", "worker start", "worker callback"])
+def test_an_uncaught_python_error_shows_its_traceback(page, misbehaving, arrive, expected_crash, fault):
+    assert arrive(page, misbehaving(fault)) == "crash"
+    report = page.inner_text("#report")
+    assert 'return {}["lantern"]' in report
+    assert "KeyError: 'lantern'" in report
+
+
+@pytest.mark.parametrize("side", ["page", "worker"])
+def test_a_promise_is_rejected_and_nobody_catches_it(page, misbehaving, expected_crash, side):
+    with page.expect_worker() as worker:
+        page.goto(misbehaving("page recovering"))
+    page.wait_for_selector("html[data-state=recovering]", state="attached")
+    (page if side == "page" else worker.value).evaluate("() => void setTimeout(async () => null.lantern)")
+    page.wait_for_selector("html[data-reason=crash]", state="attached")
+    assert "lantern" in page.inner_text("#report")
+
+
+async def not_found(*_):
+    raise web.HTTPNotFound
+
+
+async def cut_short(*_):
+    return web.Response(body=b"PK")
+
+
+@pytest.mark.parametrize(
+    ("file", "answer"),
+    [("python-", not_found), ("library-", cut_short), ("page-", not_found), ("pyscript-", not_found)],
+)
+def test_a_runtime_file_does_not_arrive(page, host, python_origin, arrive, expected_crash, file, answer):
+    assert arrive(page, host(python_origin(ENTRY, ENTRY), {f"/static/{file}": answer})) == "crash"
+    assert f"static/{file}" in page.inner_text("#report")
+
+
+def test_the_report_can_be_copied_and_saved_and_holds_no_link(page, host, python_origin, arrive, expected_crash):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    link = host(python_origin(ENTRY, ENTRY), {"/static/python-": not_found})
+    assert arrive(page, link + "?world=meadow&invite=open-sesame") == "crash"
+    report = page.text_content("#report")
+    assert "open-sesame" not in report
+
+    page.get_by_role("button", name="Copy").click()
+    page.get_by_role("button", name="Copied").wait_for()
+    assert page.evaluate("() => navigator.clipboard.readText()") == report
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert Path(download.value.path()).read_text() == report
+
+
+def test_a_failure_that_python_raises_is_final_and_stops_the_worker(page, misbehaving, arrive):
+    assert arrive(page, misbehaving("page integrity")) == "integrity"
+    assert page.inner_text("h1:visible") == "The world arrived damaged"
+    assert page.text_content("#report").startswith("<b>lantern</b>")
+    for worker in page.workers:
+        worker.wait_for_event("close")
+    assert page.get_attribute("html", "data-state") == "failed"
+
+
+def test_recovering_shows_a_banner_over_the_live_canvas(page, misbehaving):
+    page.goto(misbehaving("page recovering"))
+    page.get_by_text("Reconnecting…").wait_for()
+    assert page.locator(".cover:visible").count() == 0
+
+
+def test_journeys_notice_a_gpu_validation_error(page, misbehaving, faults):
+    with page.expect_console_message(lambda message: "CreateBuffer" in message.text):
+        page.goto(misbehaving("page gpu"))
+    assert "CreateBuffer" in faults.pop()
