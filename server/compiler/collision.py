@@ -1,45 +1,69 @@
 """Drawn triangles become a collision mesh: welded, cleaned, thinned where needlessly dense, and ordered as a tree."""
 
+import threading
+
+import fast_simplification  # type: ignore[import-untyped]
 import numpy as np
 
 from ...shared.content.place import CollisionMesh
 from ...shared.records import Array
-from .geometry import area_vectors, drop_unused
+from .geometry import area_vectors, drop_unused, join_meshes
+from .proximity import are_near, tree_order
 
 TOLERANCE = 0.01  # Metres that a collision surface may lie from the drawn one.
 WELD_FRACTION = 0.01  # Of the tolerance.
-LEAF_TRIANGLES = 4
+MIN_THINNED_TRIANGLES = 1000  # A lighter mesh stays exact.
+PATCH_TRIANGLES = 2**13
+MAX_KEPT_FRACTION = 0.7  # A patch that would keep more of its triangles stays exact.
+# With no aggressiveness, the simplifier collapses only edges whose summed squared error is under 1e-9.
+SIMPLIFIER_TOLERANCE = 1e-9**0.5
+_simplifier = threading.Lock()  # It keeps its mesh in global variables.
 
 
 def make_collision(vertices: Array, triangles: Array, tolerance: float) -> CollisionMesh | None:
     """`tolerance` is in the mesh's own units. None if no triangle has any area."""
-    vertices, triangles = _weld(vertices.astype(np.float32), triangles, tolerance * WELD_FRACTION)
-    triangles = _clean(vertices, triangles)
+    vertices, triangles = _tidy(vertices, triangles, tolerance)
+    if len(triangles) >= MIN_THINNED_TRIANGLES:
+        patches = np.split(triangles, range(PATCH_TRIANGLES, len(triangles), PATCH_TRIANGLES))
+        thinned = [_thin(vertices, patch, tolerance) for patch in patches]
+        if sum(len(patch) for _, patch in thinned) < len(triangles):
+            vertices, triangles = _tidy(*join_meshes(thinned), tolerance)
     if not len(triangles):
         return None
-    triangles = triangles[tree_order(vertices[triangles].mean(axis=1))]
     used, triangles = drop_unused(triangles, len(vertices))
     return CollisionMesh(vertices[used], triangles)
 
 
-def tree_order(centres: Array) -> Array:
-    """The order in which each aligned run of a power of two is one side of a split across its parent's longest axis."""
-    count = len(centres)
-    order = np.arange(count)
-    axes = np.ascontiguousarray(centres.T)
-    run = 1 << (count - 1).bit_length()
-    while run > LEAF_TRIANGLES:
-        starts = np.arange(0, count, run)
-        extents = np.maximum.reduceat(axes, starts, axis=1) - np.minimum.reduceat(axes, starts, axis=1)
-        keys = np.full(
-            len(starts) * run, np.inf, axes.dtype
-        )  # The short last run is padded, and its padding stays last.
-        keys[:count] = axes[np.repeat(extents.argmax(axis=0), run)[:count], np.arange(count)]
-        # A stable sort, since the result of a partition depends on the processor.
-        moves = (np.argsort(keys.reshape(-1, run), axis=1, kind="stable") + starts[:, None]).ravel()[:count]
-        order, axes = order[moves], axes[:, moves]
-        run //= 2
-    return order
+def _tidy(vertices: Array, triangles: Array, tolerance: float) -> tuple[Array, Array]:
+    firsts, sets = _distinct_rows(np.rint(vertices / np.float64(tolerance * WELD_FRACTION)))
+    vertices = vertices[firsts].astype(np.float32)
+    triangles = _clean(vertices, sets[triangles])
+    return vertices, triangles[tree_order(vertices[triangles].mean(axis=1))]
+
+
+def _thin(vertices: Array, patch: Array, tolerance: float) -> tuple[Array, Array]:
+    """The patch with fewer triangles and the same border, or as it was.
+
+    The simplifier measures distance from planes, so it can eat a fin or a doubled sheet. Its result is therefore
+    checked both ways, at the middle of every triangle.
+    """
+    used, renumbered = np.unique(patch, return_inverse=True)
+    vertices, patch = vertices[used].astype(np.float64), renumbered.reshape(-1, 3)
+    before = vertices[patch]
+    for boldness in (1.0, 0.3):
+        scale = SIMPLIFIER_TOLERANCE / (tolerance * boldness)
+        with _simplifier:
+            points, faces = fast_simplification.simplify(
+                (vertices - vertices[0]) * scale, patch.astype(np.int32), target_count=1, agg=0, preserve_border=True
+            )
+        points = points / scale + vertices[0]
+        faces = _clean(points, faces)
+        if not 0 < len(faces) <= MAX_KEPT_FRACTION * len(patch):
+            break
+        after = points[faces]
+        if all(are_near(one.mean(axis=1), other, tolerance).all() for one, other in ((before, after), (after, before))):
+            return points, faces
+    return vertices, patch
 
 
 def _distinct_rows(rows: Array) -> tuple[Array, Array]:
@@ -52,14 +76,9 @@ def _distinct_rows(rows: Array) -> tuple[Array, Array]:
     return order[starts], sets
 
 
-def _weld(vertices: Array, triangles: Array, grid: float) -> tuple[Array, Array]:
-    firsts, sets = _distinct_rows(np.rint(vertices / np.float64(grid)))
-    return vertices[firsts], sets[triangles]
-
-
 def _clean(vertices: Array, triangles: Array) -> Array:
     """Without repeats, whichever way they face, and without triangles whose corners are in line."""
     corners = vertices[triangles].astype(np.float64)
     longest_squared = np.square(corners - np.roll(corners, 1, axis=1)).sum(axis=2).max(axis=1)
     triangles = triangles[np.linalg.norm(area_vectors(corners), axis=1) > 1e-6 * longest_squared]
-    return triangles[np.sort(_distinct_rows(np.sort(triangles, axis=1))[0])]
+    return np.asarray(triangles[np.sort(_distinct_rows(np.sort(triangles, axis=1))[0])])

@@ -19,7 +19,7 @@ from .mistakes import Mistake, suggest
 from .primitives import Primitive, primitive_model
 from .release import Store
 from .shapes import box
-from .world import Collider, Object
+from .world import MAX_STEPS, Collider, Object
 
 USUAL_RISER = 0.2
 
@@ -60,7 +60,7 @@ class Library:
     def piece(self, item: Object) -> Piece:
         steps = 0
         if item.shape == Primitive.STAIRS:
-            steps = item.steps or min(math.ceil((item.size[1] if item.size else 1) / USUAL_RISER - 1e-9), 1000)
+            steps = item.steps or min(math.ceil((item.size[1] if item.size else 1) / USUAL_RISER - 1e-9), MAX_STEPS)
         key = (item.model, item.shape, steps, tuple(item.hide), tuple(item.only), *item.swing.items())
         if key not in self._pieces:
             asset = Asset(primitive_model(Primitive(item.shape), steps)) if item.shape else self.asset(item.model or "")

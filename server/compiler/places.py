@@ -135,10 +135,12 @@ class PlaceBuilder:
         vertices, triangles = join_meshes(copies)
         is_lone_model = len(instances) == 1 and instances[0].item.model is not None
         spawns = find_spawns(vertices[triangles], self._movement, may_be_prop=is_lone_model)
-        body = np.array([self._movement.radius, 0, self._movement.radius])
-        paths = [each.bounds + [-body - (0, self._movement.height, 0), body] for each in instances if each.item.motion]
-        clear = [s for s in spawns if not any(((low < s.position) & (high > s.position)).all() for low, high in paths)]
-        return clear or spawns
+        feet = np.reshape([spawn.position for spawn in spawns], (-1, 1, 3))
+        paths = np.reshape([each.bounds for each in instances if each.item.motion], (-1, 2, 3))
+        radius, height = self._movement.radius, self._movement.height
+        low, high = feet - np.array([radius, 0, radius]), feet + np.array([radius, height, radius])
+        in_the_way = ((high > paths[:, 0]) & (low < paths[:, 1])).all(axis=2).any(axis=1)
+        return list(itertools.compress(spawns, ~in_the_way)) or spawns
 
     def _lay_ground(self, bounds: Array, where: str) -> tuple[Object, list[Spawn]]:
         height = self._movement.height

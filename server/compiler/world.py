@@ -3,10 +3,9 @@
 from enum import StrEnum
 from typing import Annotated, TypeAlias
 
-from msgspec import Meta, field
+from msgspec import Meta, Struct, field
 
 from ...shared.content.place import MAX_COORDINATE, Motion, Point, Spawn
-from ...shared.records import Record
 from ...shared.settings import Environment, Movement, RoomSettings, View
 from .primitives import Primitive
 
@@ -22,13 +21,17 @@ Length: TypeAlias = Annotated[float, Meta(ge=MIN_SCALE, le=MAX_COORDINATE)]
 HexColor: TypeAlias = Annotated[str, Meta(pattern=r"\A#[0-9a-fA-F]{6}\Z")]
 
 
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of `world.toml`."""
+
+
 class Collider(StrEnum):
     NONE = "none"
     BOX = "box"
     MESH = "mesh"
 
 
-class Object(Record, frozen=True, kw_only=True):
+class Object(Table, frozen=True, kw_only=True):
     """A model or a shape, placed once."""
 
     model: str | None = None  # A path within the world's folder.
@@ -58,7 +61,7 @@ class Object(Record, frozen=True, kw_only=True):
             raise ValueError("an object with a motion needs a box or mesh collider")
 
 
-class Layout(Record, frozen=True, kw_only=True):
+class Layout(Table, frozen=True, kw_only=True):
     """One place. What is left out is fitted to its objects."""
 
     objects: Annotated[tuple[Object, ...], Meta(min_length=1, max_length=MAX_OBJECTS)]
@@ -67,13 +70,13 @@ class Layout(Record, frozen=True, kw_only=True):
     fall_limit: Factor | None = None
 
 
-class Avatar(Record, frozen=True, kw_only=True):
+class Avatar(Table, frozen=True, kw_only=True):
     model: str
     hide: tuple[str, ...] = ()
     yaw: Degrees = 0.0  # Turns a model that does not face +z.
 
 
-class World(Record, frozen=True, kw_only=True):
+class World(Table, frozen=True, kw_only=True):
     places: Annotated[dict[str, Layout], Meta(min_length=1, max_length=MAX_PLACES)]
     title: Annotated[str, Meta(min_length=1, max_length=255)] = "Wayfare"
     start: str | None = None  # By default the first place.

@@ -59,6 +59,6 @@ def _disc(rings: int) -> tuple[Array, Array, Array]:
     q, r = np.mgrid[-rings : rings + 1, -rings : rings + 1].reshape(2, -1)
     ring = np.maximum(np.maximum(np.abs(q), np.abs(r)), np.abs(q + r))
     corner = np.flatnonzero((q < rings) & (r < rings))[:, None]
-    triangles = np.concatenate([corner + (0, 1, side), corner + (1, side + 1, side)])
+    triangles = (corner + np.array([0, 1, side, 1, side + 1, side])).reshape(-1, 3)
     triangles = triangles[(ring[triangles] <= rings).all(axis=1)]
     return np.minimum(ring / rings, 1), np.arctan2(q + r / 2, r * np.sqrt(3) / 2), triangles

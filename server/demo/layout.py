@@ -19,10 +19,12 @@ from .islands import Island
 
 SEED = 7
 PLAZA_RADIUS, PAVING_HEIGHT = 11.0, 0.08
-LIGHTHOUSE, COTTAGE, COTTAGE_YAW = (-11.0, 0.0, -18.0), (13.5, 0.0, -13.0), -40.0
+LIGHTHOUSE, COTTAGE, COTTAGE_YAW = (-25.0, 0.0, -54.0), (13.5, 0.0, -13.0), -40.0
+BEACON_YAW = -155.2  # From the plaza towards the lighthouse.
 ISLANDS = {
     "home": Island((0, 0, 0), 30, ((-20, 11, 10, 2.6), (18, 15, 11, 3.2), (-2, 24, 7, 1.2))),
     "garden": Island((2, 0, -54), 13, ((-4, -59, 7, 1.8),)),
+    "beacon": Island((-24, 0, -52), 10),
     "summit": Island((19.5, 11, -56), 6.5),
     "orchard": Island((58, 0, -3), 11, ((61, -5, 7, 1.8),)),
     "lookout": Island((-41, 4.4, -30), 7.5),
@@ -32,12 +34,13 @@ CLEARINGS = (
     (0, 0, PLAZA_RADIUS + 1.5),
     (0, 14, 5),
     (LIGHTHOUSE[0], LIGHTHOUSE[2], 6.5),
-    (-8, -11, 4),
+    *((-0.42 * distance, -0.91 * distance, 3.2) for distance in (*range(12, 32, 3), 48, 51)),
     (COTTAGE[0], COTTAGE[2], 5.5),
     (9.5, -8.5, 3),
     *((0, z, 3.8) for z in range(-48, -10, 3)),
     *((x, 0, 3.2) for x in (*range(12, 32, 3), 48, 51)),
     *((-x, -2, 3) for x in range(12, 32, 3)),
+    (6, -50, 4),
     (10, -54, 4),
     (19.5, -56, 4),
     (15, -55, 3),
@@ -50,10 +53,11 @@ GOLDEN_HOUR = Environment(
     sun_intensity=3.3,
     zenith=(0.14, 0.33, 0.78),
     horizon=(0.98, 0.72, 0.52),
-    ground=(0.42, 0.32, 0.34),
+    ground=(0.5, 0.4, 0.4),
+    ambient=1.25,
     fog_distance=520.0,
 )
-CLOUD = Material(color=(0.6, 0.58, 0.58, 1.0), emissive=(0.42, 0.33, 0.33))
+CLOUD = Material(color=(0.62, 0.6, 0.6, 1.0), emissive=(0.6, 0.5, 0.5))
 TREES = ("pine", "pine", "oak", "oak", "maple", "cherry")
 FLOWERS = {"poppies": "#f0503c", "daisies": "#fff6e0", "buttercups": "#ffd23f", "violets": "#a678e8"}
 
@@ -73,6 +77,7 @@ def _assets(random: np.random.Generator) -> dict[str, Asset]:
     plaza = lathe([(PLAZA_RADIUS, -0.2), (PLAZA_RADIUS, PAVING_HEIGHT)], 24)
     paths = [
         box(3.2, 0.26, 18).at(0, -0.2, -19),
+        box(2.2, 0.26, 18).at(0, -0.2, 19).at(turn=(0, BEACON_YAW, 0)),
         box(17, 0.26, 2.6).at(18.5, -0.2),
         box(17, 0.26, 2.2).at(-18.5, -0.2, -2),
     ]
@@ -113,11 +118,12 @@ def _landmarks() -> Iterator[Object]:
     yield Object(model="lighthouse", position=LIGHTHOUSE, rotation=(0, -20, 0))
     yield Object(model="cottage", position=COTTAGE, rotation=(0, COTTAGE_YAW, 0))
     yield Object(model="bridge", position=(0, 0, -35.5))
+    yield Object(model="bridge", position=_around(BEACON_YAW, 38.4, 0), rotation=(0, BEACON_YAW, 0), scale=(1, 1, 1.3))
     for z in (-13, -19.5, -26, -46):
         yield Object(model="arch", position=(0, 0, z))
     for island in (ISLANDS["summit"], ISLANDS["lookout"]):
         yield Object(model="shrine", position=island.centre)
-    for yaw in (-150, -120, -60, 60, 115, 155):
+    for yaw in (-140, -115, -60, 60, 105, 160):
         yield Object(model="lantern", position=_around(yaw, PLAZA_RADIUS + 0.4, 0))
     for step in range(7):
         position = (-32.2 - 8 * math.sin(step / 6 * math.pi / 2), 0.3 + 0.6 * step, -2 - 18.6 * (step / 6) ** 1.3)

@@ -7,7 +7,7 @@ import re
 import struct
 from urllib.parse import unquote
 
-import meshopt
+import meshopt  # type: ignore[import-untyped]
 import msgspec
 
 from ..folder import Folder
@@ -81,7 +81,7 @@ class Container:
             )
         except (ValueError, RuntimeError) as error:
             raise Damaged(f"its meshopt data cannot be decoded ({error})") from error
-        return rows.data.cast("B")
+        return memoryview(rows).cast("B")
 
     def _slice(self, span: Span) -> memoryview:
         if span.buffer not in self._buffers:

@@ -1,6 +1,6 @@
 """A glTF primitive as a geometry, with its default morph weights and its skin's stored pose baked in."""
 
-import DracoPy
+import DracoPy  # type: ignore[import-not-found]
 import numpy as np
 
 from ....shared.content.model import Geometry

@@ -1,0 +1,60 @@
+"""A mesh's tree order, and the one question that the compiler asks of such a tree: is this point on the mesh?"""
+
+import numpy as np
+
+from ...shared.records import Array
+
+LEAF_TRIANGLES = 4
+POINTS_AT_ONCE = 2**12
+
+
+def tree_order(centres: Array) -> Array:
+    """The order in which each aligned run of a power of two is one side of a split across its parent's longest axis."""
+    count = len(centres)
+    order = np.arange(count)
+    axes = np.ascontiguousarray(centres.T)
+    run = 1 << (count - 1).bit_length()
+    while run > LEAF_TRIANGLES:
+        starts = np.arange(0, count, run)
+        extents = np.maximum.reduceat(axes, starts, axis=1) - np.minimum.reduceat(axes, starts, axis=1)
+        # The short last run is padded, and its padding stays last.
+        keys = np.full(len(starts) * run, np.inf, axes.dtype)
+        keys[:count] = axes[np.repeat(extents.argmax(axis=0), run)[:count], np.arange(count)]
+        # A stable sort, since the result of a partition depends on the processor.
+        moves = (np.argsort(keys.reshape(-1, run), axis=1, kind="stable") + starts[:, None]).ravel()[:count]
+        order, axes = order[moves], axes[:, moves]
+        run //= 2
+    return order
+
+
+def are_near(points: Array, corners: Array, distance: float) -> Array:
+    """Whether each point is within `distance` of one of the triangles `[n, 3, 3]`."""
+    corners = corners[tree_order(corners.mean(axis=1))]
+    boxes = np.full((6, 1 << (len(corners) - 1).bit_length()), np.inf)  # The lowest point, and minus the highest.
+    boxes[:, : len(corners)] = np.concatenate([corners.min(axis=1), -corners.max(axis=1)], axis=1).T - distance
+    levels = [boxes]
+    while levels[0].shape[1] > 2:
+        levels.insert(0, np.minimum(levels[0][:, ::2], levels[0][:, 1::2]))
+    signed = np.concatenate([points, -points], axis=1).T.copy()
+    near = np.zeros(len(points), np.bool_)
+    for start in range(0, len(points), POINTS_AT_ONCE):
+        point = np.arange(start, min(start + POINTS_AT_ONCE, len(points)))
+        node = np.zeros_like(point)
+        for level in levels:
+            point, node = np.tile(point, 2), np.concatenate([2 * node, np.minimum(2 * node + 1, level.shape[1] - 1)])
+            inside = (level.take(node, axis=1) <= signed.take(point, axis=1)).all(axis=0)
+            point, node = point[inside], node[inside]
+        near[point[_squared_distances(points[point], corners[node]) <= distance**2]] = True
+    return near
+
+
+def _squared_distances(points: Array, corners: Array) -> Array:
+    def dot(a: Array, b: Array) -> Array:
+        return np.asarray(np.einsum("...i,...i->...", a, b))
+
+    edges, offsets = np.roll(corners, -1, axis=1) - corners, points[:, None] - corners
+    normals = np.cross(edges[:, 0], edges[:, 1])
+    aside = offsets - edges * np.clip(dot(offsets, edges) / dot(edges, edges), 0, 1)[..., None]
+    over_face = (dot(np.cross(edges, offsets), normals[:, None]) >= 0).all(axis=1)
+    to_plane = dot(offsets[:, 0], normals) ** 2 / dot(normals, normals)
+    return np.asarray(np.where(over_face, to_plane, dot(aside, aside).min(axis=1)))
