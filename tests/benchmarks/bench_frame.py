@@ -10,28 +10,20 @@ All times are thread CPU time from Chromium's trace, without the GPU process.
 import json
 from bisect import bisect
 from functools import partial
-from pathlib import Path
 
 import rivals
 from chromium import new_profile, visit, wait_until_playing
-from hosting import serve_app, serve_files
+from hosting import serve_entries, serve_files
 from report import judge, medians, percentile, show
-
-from wayfare.server.origin import create_app
-from wayfare.shared.admission import Admission
-from wayfare.web.bundle import build_bundle
 
 SMALL, LARGE = 1_500, 20_000
 CATEGORIES = ["devtools.timeline", "disabled-by-default-devtools.timeline"]
-IN_BROWSER = Path(__file__).parent / "in_browser"
 
 
 def run(options):
-    sources = {path.name: path.read_bytes() for path in IN_BROWSER.glob("*.py")}
-    bundle = build_bundle(page_entry="frame_page", worker_entry="frame_worker", sources=sources)
     ours, theirs = {}, {}
     for count in (SMALL, LARGE):
-        with serve_app(create_app(bundle, Admission("frame", title=str(count), manifest="0" * 64), {})) as url:
+        with serve_entries("frame_page", "frame_worker", title=str(count)) as url:
             ours[count] = report(f"wayfare-{count}", url, options)
     if options.peers:
         with serve_files(rivals.pages()) as url:

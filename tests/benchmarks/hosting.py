@@ -12,7 +12,12 @@ from shutil import which
 
 from aiohttp import web
 
+from wayfare.server.origin import create_app
 from wayfare.server.origin.responses import IMMUTABLE, REVALIDATE, Resource, respond
+from wayfare.shared.admission import Admission
+from wayfare.web.bundle import build_bundle
+
+IN_BROWSER = Path(__file__).parent / "in_browser"
 
 
 @contextmanager
@@ -39,6 +44,13 @@ def serve_app(app):
             yield f"http://127.0.0.1:{runner.addresses[0][1]}/"
         finally:
             run(runner.cleanup())
+
+
+def serve_entries(page, worker=None, title="Benchmark"):
+    """Serves the real runtime, which starts these modules of in_browser/. They can read `title` in the admission."""
+    sources = {path.name: path.read_bytes() for path in IN_BROWSER.glob("*.py")}
+    bundle = build_bundle(page_entry=page, worker_entry=worker, sources=sources)
+    return serve_app(create_app(bundle, Admission("benchmark", title, manifest="0" * 64), {}))
 
 
 def serve_files(files):

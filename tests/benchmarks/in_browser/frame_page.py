@@ -1,5 +1,6 @@
 """Draws what the worker sends, from the peers' camera and with their settings."""
 
+import itertools
 import json
 import math
 
@@ -20,22 +21,25 @@ async def start(host):
     renderer = await Renderer.create(host.adapter, host.canvas, lambda reason: host.fail("gpu-lost", reason), quality)
     renderer.resize(160, 90, 1.0)
     mailbox = Receiver(PortLink(wayfare_channel.open(host.scene)))
-    window, request_frame = js.window, js.requestAnimationFrame
+    request_frame, frames = js.requestAnimationFrame, itertools.count()
+    held_at = None
 
     @create_proxy
     def frame(_):
         mailbox.deliver(renderer.apply)
-        time = window.sceneTime
+        time = next(frames) / 60 if held_at is None else held_at
         x, y, z = eye = eye_at(time, side)
         renderer.draw(View(eye, (-x, -y, -z), math.pi / 3, 0.5), time, 1.0)
         request_frame(frame)
 
     def hold(_name, arguments):
-        host.ui.postMessage(json.loads(arguments)["time"])
+        nonlocal held_at
+        held_at = json.loads(arguments)["time"]
+        host.ui.postMessage(held_at)
         return "null"
 
     host.setCommand(hold)
     request_frame(frame)
     await renderer.finished()
-    window.sceneReady = True
+    js.window.sceneReady = True
     host.setState("playing")

@@ -20,7 +20,7 @@ async def start(host):
     frames = itertools.count()
     held_at = None
 
-    def tick(_receipt=None):
+    def tick():
         time = next(frames) / 60
         scene.move(time if held_at is None else held_at)
         bridge.publish(time)
@@ -29,6 +29,8 @@ async def start(host):
         nonlocal held_at
         held_at = event.data
 
-    host.scene.addEventListener("message", js.setTimeout.bind(js, create_proxy(lambda _: tick()), 0))
+    # Bound in JavaScript, so that a receipt sets the timer without entering Python.
+    set_timer = js.Reflect.apply.bind(None, js.setTimeout, None, js.Array.of(create_proxy(tick), 0))
+    host.scene.addEventListener("message", set_timer)
     host.ui.onmessage = create_proxy(hold)
     tick()

@@ -1,6 +1,7 @@
 """The scene of peers/web/scene.js: 8 meshes in 16 materials on a grid, every tenth object moving."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def eye_at(time, side):
 
 
 def model_of(polygons, material):
-    corners = np.array([(a, b, c) for a, *rest in polygons for b, c in zip(rest, rest[1:], strict=False)], "f4")  # noqa: RUF007
+    corners = np.array([(a, b, c) for a, *rest in polygons for b, c in pairwise(rest)], "f4")
     faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     normals = np.zeros((3 * len(corners), 4), "i1")
     normals[:, :3] = np.rint(127 * faces / np.sqrt((faces * faces).sum(1, keepdims=True))).repeat(3, axis=0)
@@ -48,12 +49,6 @@ def material_of(k):
     return Material((*color, 1.0), metallic=0.2 * (k // 4), roughness=0.3 + 0.2 * (k % 4))
 
 
-def turn(transforms, yaws):
-    transforms[:, 0, 0] = transforms[:, 2, 2] = np.cos(yaws)
-    transforms[:, 0, 2] = sines = np.sin(yaws)
-    transforms[:, 2, 0] = -sines
-
-
 class Scene:
     """As in a game, what stands still is a cell's scenery, and what moves is entities."""
 
@@ -67,7 +62,8 @@ class Scene:
         ids = np.arange(count, dtype="i4")
         transforms = np.tile(np.eye(3, 4), (count, 1, 1))
         transforms[:, :, 3].T[:] = 2 * (ids % side) - side + 1, np.full(count, 0.6), 2 * (ids // side) - side + 1
-        turn(transforms, ids)
+        transforms[:, 0, 0] = transforms[:, 2, 2] = np.cos(ids)
+        transforms[:, 0, 2], transforms[:, 2, 0] = np.sin(ids), -np.sin(ids)
 
         corners = [(-side, 0, -side), (-side, 0, side), (side, 0, side), (side, 0, -side)]
         ground = bridge.add_model(model_of([corners], Material((0.3, 0.3, 0.3, 1.0))))
@@ -78,11 +74,14 @@ class Scene:
         bridge.set_environment(ENVIRONMENT)
 
         self.store = store
-        self.phases, self.transforms = ids[~still].astype("f8"), transforms[~still]
+        self.phases, self.transforms = (ids[~still] % math.tau).astype("f4"), transforms[~still]
         self.movers = store.create(ids[~still], models=models[~still], transforms=self.transforms)
 
     def move(self, time):
-        """Takes two sines and a cosine for each mover, as the peers do."""
-        turn(self.transforms, self.phases + time)
-        self.transforms[:, 1, 3] = 1.6 + np.sin(self.phases + 2 * time)
-        self.store.commit(self.movers, transforms=self.transforms)
+        """Takes three sines for each mover, as the peers do, but in the float32 that their matrices end in."""
+        phases, transforms = self.phases, self.transforms
+        transforms[:, 0, 0] = transforms[:, 2, 2] = np.sin(phases + (time + math.pi / 2))
+        transforms[:, 0, 2] = sines = np.sin(phases + time)
+        transforms[:, 2, 0] = -sines
+        transforms[:, 1, 3] = np.sin(phases + 2 * time) + 1.6
+        self.store.commit(self.movers, transforms=transforms)
