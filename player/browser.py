@@ -90,8 +90,8 @@ async def hold_lock(name: str, wait_s: float) -> bool:
 
     options = {"signal": js.AbortSignal.timeout(1000 * wait_s)} if wait_s else {"ifAvailable": True}
     request = js.navigator.locks.request(name, to_js(options), lasting(hold))
-    request.add_done_callback(lambda _: request.exception() and granted.set_result(False))
-    return await granted
+    await asyncio.wait((granted, request), return_when=asyncio.FIRST_COMPLETED)
+    return granted.result() if granted.done() else not request.exception()
 
 
 class Shelf:

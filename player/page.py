@@ -54,9 +54,9 @@ class Page:
 
     async def ask_worker(self, name: str, arguments: dict[str, Any]) -> Result:
         number = next(self._numbers)
-        self._calls[number] = answer = asyncio.get_running_loop().create_future()
+        self._calls[number] = asyncio.get_running_loop().create_future()
         self._worker.say(Call(number, name, arguments))
-        return await answer
+        return await self._calls[number]
 
     async def _introduce(self) -> None:
         shelves = browser.Shelf("localStorage"), browser.Shelf("sessionStorage")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .compiler import Release
 
 DEFAULT_PORT = 8040
-MAX_FAULT_MS = 4000
+MAX_FAULT_MS = 2000
 MAX_BOTS = 4096
 MAX_BOT_SECONDS = 24 * 3600
 

@@ -41,5 +41,5 @@ def compiled_kernels() -> Kernels:
     for module in KERNEL_MODULES:
         for _, function in inspect.getmembers(module, inspect.isfunction):
             if function.__module__ == module.__name__:
-                register_jitable(**_OPTIONS)(function)  # type: ignore[no-untyped-call]
+                register_jitable(**_OPTIONS)(function)
     return Kernels(_flatten, *(numba.njit(cache=True, **_OPTIONS)(function) for function in Kernels()[1:]))

@@ -37,6 +37,6 @@ def replay_file(path: Path, release: Release) -> Report:
             f"{path} ends in {replayed} here, but in {recording.hash} when recorded. "
             "Replay it, unedited, with the version of Wayfare that recorded it."
         )
-    return Report(
-        replayed, client.ticks, character.corrections if character else 0, character and position_of(character.body)
-    )
+    if character is None:
+        return Report(replayed, 0, 0, None)
+    return Report(replayed, client.ticks, character.corrections, position_of(character.body))

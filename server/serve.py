@@ -17,6 +17,7 @@ from ..shared.room.room import Room
 from ..shared.room.world import World
 from ..shared.wire.conditioner import Faults
 from ..web.bundle import build_bundle
+from ..web.runtime.cache import BuildError
 from .compiler import Release
 from .errors import UserError
 from .kernels import compiled_kernels
@@ -50,7 +51,10 @@ async def serve(
     """Calls `ready` with the play link once it works, and returns after an interrupt, with everything saved."""
     storage = Database(data, deployment)
     admission = Admission(deployment, release.manifest.title, release.digest)
-    bundle, world = await asyncio.gather(asyncio.to_thread(build_bundle), asyncio.to_thread(_warm_world, release))
+    try:
+        bundle, world = await asyncio.gather(asyncio.to_thread(build_bundle), asyncio.to_thread(_warm_world, release))
+    except BuildError as error:
+        raise UserError(str(error)) from error
     host = RoomHost(world, storage, faults)
     runner = web.AppRunner(create_app(bundle, admission, release.units), access_log=None, shutdown_timeout=SHUTDOWN_S)
     await runner.setup()

@@ -94,6 +94,7 @@ class Player:
         self._stepper, self._invited = stepper, room
         self._up, self._down = Conditioner(faults, 2 * seed), Conditioner(faults, 2 * seed + 1)
         self._latch = Latch()
+        self.sample = self._latch.sample  # Replace it to give the controls to something else, such as a Wanderer.
         self._unread: list[bytes] = []
         manifest = stepper.world.manifest
         self.connection = stepper.lobby.connect(self)
@@ -157,7 +158,7 @@ class Player:
     def _update(self) -> None:
         now = self._stepper.now
         self._read()
-        if not self.frozen and self.client.update(now, self._latch.sample):
+        if not self.frozen and self.client.update(now, self.sample):
             self.view = self.client.view()
         if self.connection in self._stepper.lobby.connections:
             self._stepper.at(self.client.next_update(now), self._update)

@@ -7,7 +7,7 @@ views of the bytes, so an array reaches numpy and the GPU without being parsed o
 """
 
 import math
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import msgpack
 import msgspec
@@ -27,8 +27,12 @@ class FormatError(ValueError):
     """Bytes are not the record that they should be."""
 
 
-class Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Base of everything that is packed. A subclass checks what types cannot say in `__post_init__`."""
+if TYPE_CHECKING:  # Type checkers allow both frozen and mutable subclasses only directly under Struct.
+    Record: TypeAlias = msgspec.Struct
+else:
+
+    class Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+        """Base of everything that is packed. A subclass checks what types cannot say in `__post_init__`."""
 
 
 def require_array(name: str, array: Array, dtype: str, *shape: int | None) -> None:

@@ -21,7 +21,7 @@ class LoadedPlace(NamedTuple):
     """A place with all that it needs. The dicts are by digest."""
 
     name: str
-    index: Place
+    layout: Place
     cells: list[Cell]
     meshes: dict[str, CollisionMesh]
     models: dict[str, Model]
@@ -48,8 +48,8 @@ class Content:
 
     async def place(self, manifest: Manifest, name: str) -> LoadedPlace:
         self._wanted = 0
-        index = await self._unit(manifest.places[name], Place)
-        cells = await asyncio.gather(*(self._unit(cell.unit, Cell) for cell in index.cells))
+        layout = await self._unit(manifest.places[name], Place)
+        cells = await asyncio.gather(*(self._unit(cell.unit, Cell) for cell in layout.cells))
         models: set[ModelRef] = {manifest.avatar, *(model for cell in cells for model in cell.models)}
         mesh_refs = {mesh for cell in cells for mesh in cell.meshes}
         model_refs = {model.unit for model in models}
@@ -63,7 +63,7 @@ class Content:
         parts = await asyncio.gather(
             self._units(mesh_refs, CollisionMesh), self._units(model_refs, Model), self._units(texture_refs, Texture)
         )
-        return LoadedPlace(name, index, cells, *parts)
+        return LoadedPlace(name, layout, cells, *parts)
 
     async def _units(self, refs: Iterable[UnitRef], kind: type[R]) -> dict[str, R]:
         ordered = sorted(refs, key=lambda ref: (-ref.size, ref.digest))

@@ -32,6 +32,7 @@ class Scene:
         self.camera_reach = 0.0
         self._bridge, self.manifest = Bridge(self.store, link), manifest
         self._numbers: dict[str, int] = {}  # The bridge's, for each model by digest.
+        self._platforms = self.store.find([])
         self._ghost_shown = False
         self._dressed: tuple[Client, int] | None = None
         self._shown: tuple[OwnCharacter, int] | None = None
@@ -44,9 +45,8 @@ class Scene:
             bridge.add_texture(digest, texture)
         numbers |= {digest: bridge.add_model(model) for digest, model in place.models.items() if digest not in numbers}
         left = dict.fromkeys(range(len(self.place.cells) if self.place else 0))
-        if self.place:
-            self.store.remove(self._platforms)
-        else:
+        self.store.remove(self._platforms)
+        if self.place is None:
             self._figures = Figures(self.store, place.models[avatar], numbers[avatar], self.manifest.movement.height)
         for key in left:
             bridge.unload_cell(key)
@@ -64,7 +64,7 @@ class Scene:
             tints=np.array([platform.tint for _, platform, _ in platforms], "u1").reshape(-1, 4),
         )
         self.colliders.update(left | dict(enumerate(place.cells)), place.meshes)
-        bridge.set_environment(place.index.environment)
+        bridge.set_environment(place.layout.environment)
         self.place, self._gathered = place, None
         bridge.publish(0.0)  # So that the GPU takes the models while the room is being joined.
 

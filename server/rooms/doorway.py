@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from typing import TypeVar
 
 from picows import WSAutoPingStrategy, WSListener
 from picows.picows import WSProtocol  # type: ignore[attr-defined]
@@ -12,6 +13,8 @@ FIRST_LINE_S = 30.0
 HANDSHAKE_S = 10.0
 MAX_FRAME_BYTES = 4096  # A bigger frame is refused from its header, unread.
 PROBE_IDLE_S = 20.0  # A socket this quiet is pinged, and dropped if it stays so for as long again.
+
+P = TypeVar("P", bound=asyncio.BaseProtocol)
 
 
 class Doorway(asyncio.Protocol):
@@ -31,19 +34,20 @@ class Doorway(asyncio.Protocol):
         if b"\n" not in self._received and len(self._received) < MAX_FIRST_LINE_BYTES:
             return
         self._timeout.cancel()
-        to_room = self._received.startswith(self._line)
-        protocol = self._websocket() if to_room else self._http()
-        self._transport.set_protocol(protocol)
-        protocol.connection_made(self._transport)
-        if not to_room:
-            protocol.data_received(self._received)
+        if not self._received.startswith(self._line):
+            self._hand_over(self._http()).data_received(self._received)
             return
-        unread = memoryview(self._received)
+        protocol, unread = self._hand_over(self._websocket()), memoryview(self._received)
         while unread and not self._transport.is_closing():
             buffer = protocol.get_buffer(len(unread))
             size = min(len(buffer), len(unread))
             buffer[:size], unread = unread[:size], unread[size:]
             protocol.buffer_updated(size)
+
+    def _hand_over(self, protocol: P) -> P:
+        self._transport.set_protocol(protocol)
+        protocol.connection_made(self._transport)
+        return protocol
 
     def _websocket(self) -> WSProtocol:
         return WSProtocol(

@@ -106,7 +106,8 @@ class Colliders:
     def _collect(self) -> tuple[Array, dict[int, Motion]]:
         """Lays out the mesh and matrices of every instance in id order. Returns those ids, and the motions by id."""
         numbers = {digest: number for number, digest in enumerate(self._meshes)}
-        id_runs, mesh_runs, matrix_runs, motions = [], [], [], {}
+        id_runs, mesh_runs, matrix_runs = [], [], []
+        motions: dict[int, Motion] = {}
         for cell in self._cells.values():
             number_of = np.array([numbers[ref.digest] for ref in cell.meshes], "i4")
             id_runs += [cell.colliders.ids, np.array([platform.id for platform in cell.platforms], "u4")]

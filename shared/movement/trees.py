@@ -36,7 +36,7 @@ def leaves_touching(tree: Array, centre: Array, half: Array | float) -> Array:
         boxes = tree[nodes]
         nodes = nodes[((boxes[:, 0] <= centre + half) & (boxes[:, 1] >= centre - half)).all(axis=1)]
         if width == leaves:
-            return nodes - leaves
+            return np.asarray(nodes - leaves)
 
 
 def triangle_boxes(vertices: Array, triangles: Array) -> Array:
@@ -60,7 +60,8 @@ def swept_box(box: Array, motion: Motion) -> Array:
         pivot = np.array(motion.pivot, "f8")[::2]
         reach = np.sqrt((np.abs(box[:, ::2] - pivot).max(axis=0) ** 2).sum())
         box[:, ::2] = pivot - reach, pivot + reach
-    return box + np.sort(np.array([(0.0, 0.0, 0.0), motion.move], "f8"), axis=0)
+    box += np.sort(np.array([(0.0, 0.0, 0.0), motion.move], "f8"), axis=0)
+    return box
 
 
 def z_order(points: Array) -> Array:

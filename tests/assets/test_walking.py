@@ -1,0 +1,62 @@
+"""Crowds on the real levels."""
+
+import os
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+from wayfare.server.compiler import compile_world
+from wayfare.server.stepper import Stepper
+from wayfare.server.wanderer import Wanderer
+from wayfare.shared.movement.query import gather
+from wayfare.shared.movement.triangles import TRIANGLE_SIZE
+from wayfare.shared.room.room import Room
+from wayfare.shared.settings import TICK_HZ
+from wayfare.shared.wire.messages import encode_command
+
+ASSETS = Path(os.environ.get("WAYFARE_ASSETS", Path(__file__).parents[3] / "shared/assets"))
+BOTS, TICKS = 100, 10_000
+STUCK_TICKS = 30 * TICK_HZ
+
+
+@numba.njit
+def crossings(solids, starts, ends):
+    """Which segments pass through a triangle, by signed volumes: none of the kernel's own geometry is used."""
+    crossed = []
+    for index in range(len(starts)):
+        p, q = starts[index], ends[index]
+        middle, half = (p + q) / 2, np.abs(q - p) / 2 + 1e-6
+        _, end = gather(solids, 0.0, (middle[0], middle[1], middle[2], half[0], half[1], half[2]))
+        for at in range(0, end, TRIANGLE_SIZE):
+            a, b, c = solids.near[at : at + 3], solids.near[at + 3 : at + 6], solids.near[at + 6 : at + 9]
+            sides = volume(p, q, a, b), volume(p, q, b, c), volume(p, q, c, a)
+            if volume(a, b, c, p) * volume(a, b, c, q) < 0 and (min(sides) >= 0 or max(sides) <= 0):
+                crossed.append(index)
+    return crossed
+
+
+@numba.njit
+def volume(a, b, c, d):
+    return (np.cross(b - a, c - a) * (d - a)).sum()
+
+
+@pytest.mark.parametrize("name", ["collision-world", "zdm2"])
+def test_a_hundred_wanderers_never_pass_through_a_surface_or_stay_stuck(name):
+    world = Stepper(compile_world(ASSETS / f"levels/{name}/{name}.glb")).world
+    room, stage = Room(world), world.stages[world.manifest.start]
+    hands = {room.join(str(number), stage, None): Wanderer(number) for number in range(BOTS)}
+    bodies, paths = [room.body(slot) for slot in hands], np.empty((TICKS, BOTS, 3))
+    for tick in range(TICKS):
+        for slot, wanderer in hands.items():
+            room.submit(slot, encode_command(tick + 1, wanderer.sample()))
+        room.advance(most_peers=1)
+        paths[tick] = np.array(bodies)[:, :3]
+
+    walked = paths[:-1, :, 1] > stage.fall_limit + 2  # The rest are about to be respawned, or just were.
+    for height in (0.75, 1.35):  # The ends of the capsule's spine.
+        starts, ends = paths[:-1][walked] + (0, height, 0), paths[1:][walked] + (0, height, 0)
+        assert [starts[index].tolist() for index in crossings(stage.colliders.solids, starts, ends)] == []
+    ranges = np.ptp(paths[: TICKS // STUCK_TICKS * STUCK_TICKS, :, ::2].reshape(-1, STUCK_TICKS, BOTS, 2), axis=1)
+    assert ranges.max(axis=2).min() > 2

@@ -1,0 +1,127 @@
+"""The real command, over real sockets."""
+
+import asyncio
+import json
+import socket
+from pathlib import Path
+
+import aiohttp
+import pytest
+from picows import WSListener, WSMsgType, ws_connect
+
+from wayfare.server.serve import deployment_of
+from wayfare.shared.wire.messages import Ping, Pong, decode_event, encode
+
+from ..product import YARD, Server, wayfare, write_world
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("serve")
+    with Server(folder, write_world(folder / "yard", YARD + "[room]\nmax_players = 12\n")) as running:
+        yield running
+
+
+def bots(link, count):
+    result = wayfare("bots", link, "--count", count, "--seconds", 1, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_bots_join_play_and_overflow_into_a_second_room(server):
+    report = bots(server.link, 20)
+    assert (report["joined"], report["rooms"], report["lost"]) == (20, 2, {})
+    assert min(report["tick_hz"], report["bytes_down_per_s"], report["bytes_up_per_s"]) > 0
+
+
+def test_the_fault_flags_slow_the_socket(tmp_path):
+    with Server(tmp_path, write_world(tmp_path / "yard"), "--latency=200", "--jitter=20", "--stall=100") as slow:
+        report = bots(slow.link, 2)
+    assert report["joined"] == 2
+    assert report["rtt_ms"] >= 198
+
+
+@pytest.mark.parametrize(
+    ("message", "code", "reason"),
+    [
+        ("hello", 1008, "malformed"),
+        (b"\x09", 1008, "malformed"),
+        (b"\x03" * 2000, 1009, "oversized"),
+        (b"\x03" * 5000, 1009, ""),
+    ],
+    ids=["text", "unknown", "long", "longer than a frame"],
+)
+def test_a_bad_frame_is_answered_with_a_close_that_says_why(server, message, code, reason):
+    async def send():
+        async with aiohttp.ClientSession() as http, http.ws_connect(f"http://127.0.0.1:{server.port}/rooms/yard") as ws:
+            await (ws.send_str if isinstance(message, str) else ws.send_bytes)(message)
+            return await ws.receive(timeout=60)
+
+    answer = asyncio.run(send())
+    assert (answer.type, answer.data) == (aiohttp.WSMsgType.CLOSE, code)
+    assert reason in answer.extra
+
+
+def test_a_message_in_fragments_is_understood_and_a_flood_of_pings_is_not_put_up_with(server):
+    async def talk():
+        frames = asyncio.Queue()
+
+        class Listener(WSListener):
+            def on_ws_frame(self, transport, frame):
+                frames.put_nowait((frame.msg_type, frame.get_payload_as_bytes()))
+
+        transport, _ = await ws_connect(Listener, f"ws://127.0.0.1:{server.port}/rooms/yard")
+        ping = encode(Ping(1.5))
+        transport.send(WSMsgType.BINARY, ping[:4], fin=False)
+        transport.send(WSMsgType.CONTINUATION, ping[4:])
+        assert decode_event((await frames.get())[1]) == Pong(1.5)
+        for _ in range(400):
+            transport.send_ping()
+        while (frame := await frames.get())[0] == WSMsgType.PONG:
+            pass
+        transport.disconnect()
+        return frame
+
+    assert asyncio.run(asyncio.wait_for(talk(), 60)) == (WSMsgType.CLOSE, (1008).to_bytes(2) + b"flooding")
+
+
+def test_a_request_that_comes_a_byte_at_a_time_still_reaches_the_origin(server):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for byte in b"GET /admission/yard.json HTTP/1.0\r\n\r\n":
+            connection.send(bytes([byte]))
+        assert b'"title":"The Yard"' in connection.makefile("rb").read()
+
+
+def test_each_mistake_gets_one_message_with_a_remedy_and_no_traceback(server, tmp_path):
+    world, junk = write_world(tmp_path / "yard"), tmp_path / "junk.recording"
+    junk.write_text("junk")
+    mistakes = {
+        ("serve", world, "--port", server.port, "--data", tmp_path): "--port",
+        ("serve", world, "--port", 0, "--data", junk): "--data",
+        ("serve", tmp_path / "absent.glb"): "absent.glb",
+        ("serve", "--latency", "nan"): "--latency",
+        ("bots", "yard"): "not a play link",
+        ("bots", server.link.replace("=yard", "=cave")): "admits nobody",
+        ("bots", server.link, "--count", 0): "--count",
+        ("replay", junk, world): "junk.recording is not a whole recording",
+        ("replay", tmp_path / "absent", world): "cannot be read",
+    }
+    for arguments, expected in mistakes.items():
+        result = wayfare(*arguments)
+        assert result.returncode != 0, arguments
+        assert expected in result.stderr, (arguments, result.stderr)
+        assert "Traceback" not in result.stderr
+
+
+def test_check_reports_a_world_as_json_or_text(tmp_path):
+    world = write_world(tmp_path / "yard")
+    assert json.loads(wayfare("check", world, "--json").stdout)["bounds"] == [[-200, -1, -200], [200, 1.5, 200]]
+    assert "The Yard" in wayfare("check", world).stdout
+
+
+def test_a_worlds_name_gives_its_link():
+    names = [deployment_of(Path(name)) for name in ("maps/old town (2).glb", "замок.glb", "башня.glb", "?.glb")]
+    assert names[0] == "old-town-2"
+    assert len(set(names)) == 4
+    assert all(name.isascii() and name[0].isalnum() for name in names)

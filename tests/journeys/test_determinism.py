@@ -1,0 +1,104 @@
+"""One recorded walk ends in the same bits on every runtime."""
+
+import hashlib
+import struct
+
+import numpy as np
+
+from wayfare.server.kernels import compiled_kernels
+from wayfare.server.wanderer import Wanderer
+from wayfare.shared.content.manifest import ModelRef
+from wayfare.shared.content.place import Cell, CollisionMesh, Motion, Platform, Scenery
+from wayfare.shared.content.place import Colliders as Instances
+from wayfare.shared.content.units import seal
+from wayfare.shared.movement.body import AIRTIME, ANCHOR, body_at, tuning_of
+from wayfare.shared.movement.colliders import Colliders
+from wayfare.shared.records import pack
+from wayfare.shared.room.bodies import PLACE
+from wayfare.shared.room.columns import Columns
+from wayfare.shared.settings import Movement
+from wayfare.shared.wire.messages import COMMAND_WINDOW
+
+TICKS = 10_000
+GOLDEN = "GOLDEN"  # Changes only when movement is meant to change.
+
+WALK = """
+import hashlib, struct
+from wayfare.shared.content.place import Cell, CollisionMesh
+from wayfare.shared.movement.body import body_at, tuning_of
+from wayfare.shared.movement.character import step
+from wayfare.shared.movement.colliders import Colliders
+from wayfare.shared.records import unpack
+from wayfare.shared.settings import Movement
+
+def walk(cell, mesh, commands):
+    cell, colliders = unpack(cell, Cell), Colliders()
+    colliders.update({0: cell}, {cell.meshes[0].digest: unpack(mesh, CollisionMesh)})
+    body, tuning, digest = list(body_at((0, 6, 0), 0.0)), tuning_of(Movement()), hashlib.sha256()
+    for tick, (right, forward, yaw, _, buttons) in enumerate(struct.iter_unpack("<5i", commands), 1):
+        step(colliders.solids, body, tuning, tick, right, forward, yaw, buttons)
+        digest.update(struct.pack(f"<{len(body)}d", *body))
+    return digest.hexdigest()
+
+async def start(host):
+    import js
+    js.document.title = walk(*(__loader__.get_data(name) for name in ("cell.bin", "mesh.bin", "commands.bin")))
+    host.setState("playing")
+"""
+
+
+def rough_bowl():
+    """Bumpy triangles with a steep rim, sheared and turned, and a smaller copy that rises, drifts and turns in it."""
+    side = 24
+    x, z = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
+    bumps = np.random.RandomState(1).randint(0, 64, (side, side)) / 128
+    heights = bumps + 9 * (np.maximum(abs(x), abs(z)) > 0.95)
+    corner = (np.arange(side - 1)[:, None] * side + np.arange(side - 1)).reshape(-1, 1)
+    triangles = (corner + np.array([0, 1, side, 1, side + 1, side])).reshape(-1, 3)
+    mesh = CollisionMesh(
+        np.stack((12 * x, heights, 12 * z), axis=2).reshape(-1, 3).astype("f4"), triangles.astype("u4")
+    )
+    ref = seal(mesh)[0]
+    ground = np.array([[[0.8, 0.05, 0.6, 0.3], [0.02, 1.1, 0, 0], [-0.6, 0, 0.8, -0.7]]])
+    raft = Platform(
+        2,
+        0,
+        0,
+        np.diag([0.3, 0.03, 0.3, 0])[:3] + np.array([[0, 0, 0, 0], [0, 0, 0, 0.5], [0] * 4]),
+        Motion((2, 0.4, 1), 70),
+    )
+    nothing = Scenery(np.zeros(0, "u4"), np.zeros((0, 3, 4)), np.zeros((0, 4), "u1"))
+    return Cell([ModelRef(ref)], [ref], nothing, Instances(np.ones(1, "u4"), np.zeros(1, "u4"), ground), (raft,)), mesh
+
+
+def compiled_walk(cell, mesh, commands):
+    """Through the very kernel that a room runs. Returns every state."""
+    kernels = compiled_kernels()
+    colliders, columns = Colliders(kernels.flatten), Columns(1, kernels.flatten)
+    colliders.update({0: cell}, {cell.meshes[0].digest: mesh})
+    columns.states[0], columns.tunings[0], columns.status[0, PLACE] = body_at((0, 6, 0), 0.0), tuning_of(Movement()), 1
+    states = []
+    for tick, command in enumerate(commands, 1):
+        columns.commands[0, tick % COMMAND_WINDOW] = (tick, *command)
+        kernels.advance(colliders.solids, columns.bodies, np.zeros(1, "i4"), tick)
+        states.append(columns.states[0].copy())
+    return np.array(states)
+
+
+def test_ten_thousand_ticks_end_in_one_hash_on_cpython_numba_and_pyodide(python_origin, serve, page, arrive):
+    (cell, mesh), hands = rough_bowl(), Wanderer(seed=11)
+    commands = [hands.sample() for _ in range(TICKS)]
+    files = {
+        "cell.bin": pack(cell),
+        "mesh.bin": pack(mesh),
+        "commands.bin": b"".join(struct.pack("<5i", *c) for c in commands),
+    }
+
+    states = compiled_walk(cell, mesh, commands)
+    assert states[:, 1].min() > -1
+    assert min((states[:, AIRTIME] == 0).mean(), (states[:, AIRTIME] > 0).mean(), (states[:, ANCHOR] > 0).mean()) > 0.02
+    exec(WALK, cpython := {})
+    assert arrive(page, serve(python_origin(WALK, sources=files))) == "playing"
+    assert [hashlib.sha256(states.tobytes()).hexdigest(), cpython["walk"](*files.values()), page.title()] == [
+        GOLDEN
+    ] * 3
