@@ -1,9 +1,25 @@
 """The calls that draw every resident batch once. They name no count, so instances come and go without changing them."""
 
+import numpy as np
+
 from .draws import LIST_FIELDS_AT, draw_offset
-from .pipelines import Pipelines, Purpose
+from .pipelines import Pipelines, Purpose, Variant
 from .scene import Scene
-from .webgpu import Call
+from .webgpu import Buffer, Call
+
+# As an indirect record this draws one triangle, and as indices and vertices it stays in bounds and covers nothing.
+STAND_IN = np.array([3, 1] + [0] * 62, np.uint32)
+
+
+def stand_in_calls(stand_in: Buffer, pipelines: Pipelines, purpose: Purpose) -> list[Call]:
+    """Draws a buffer that holds STAND_IN as a batch would be drawn."""
+    return [
+        ("setPipeline", (pipelines.surface(purpose, Variant()),)),
+        ("setVertexBuffer", (0, stand_in.handle)),
+        ("setVertexBuffer", (1, stand_in.handle, LIST_FIELDS_AT)),
+        ("setIndexBuffer", (stand_in.handle, "uint32")),
+        ("drawIndexedIndirect", (stand_in.handle, 0)),
+    ]
 
 
 def batch_calls(scene: Scene, pipelines: Pipelines, lens: int, purpose: Purpose) -> list[Call]:

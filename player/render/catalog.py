@@ -38,7 +38,9 @@ class ModelTables(NamedTuple):
 
 def starts_of(counts: Array) -> Array:
     """Where each run begins when runs of these lengths lie end to end."""
-    return np.subtract(np.cumsum(counts, dtype=np.uint32), counts, dtype=np.uint32)
+    starts = np.cumsum(counts, dtype=np.uint32)
+    starts -= counts
+    return starts
 
 
 def matrices_of(model: Model) -> Array:
@@ -118,4 +120,5 @@ class Catalog:
         missing = (clips < NO_CLIP) | (clips >= self._track_counts[models].astype(np.int32) - 1)
         if missing.any():
             raise SceneError(f"model {models[missing][0]} has no clip {clips[missing][0]}")
-        return self._tracks.take(self._first_tracks[models].astype(np.intp) + (clips - NO_CLIP))
+        tracks: Array = self._tracks[self._first_tracks[models] + (clips - NO_CLIP)]
+        return tracks

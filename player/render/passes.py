@@ -3,9 +3,10 @@
 They are recorded again only when a table moves or a model arrives, so a frame costs the same whatever the scene holds.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from .bundles import batch_calls
+from .bundles import STAND_IN, batch_calls, stand_in_calls
 from .draws import ITEM_BYTES
 from .frame import BINDING_ALIGNMENT, FRAME_BYTES, LIGHTING, POSE_BYTES, Frame, lens_offset
 from .instances import LOOK
@@ -60,6 +61,24 @@ class Passes:
         self.targets.resize(width, height)
         self._plans = {}
 
+    async def rehearse(self) -> None:
+        """Compiles the drawing pipelines and draws a pixel with them, because drivers leave work until a first use.
+
+        For a software GPU that is half of all compiling, and this lets it overlap the other half, the kernels.
+        """
+        await self._pipelines.compile_drawing()
+        device = self._device
+        usage = BufferUsage.VERTEX | BufferUsage.INDEX | BufferUsage.INDIRECT | BufferUsage.COPY_DST
+        stand_in = device.buffer("stand-in", STAND_IN.nbytes, usage)
+        device.write(stand_in, 0, STAND_IN)
+
+        def bundle(lens: int, purpose: Purpose) -> Handle:
+            return self._record(lens, purpose, stand_in_calls(stand_in, self._pipelines, purpose))
+
+        self.resize(1, 1)
+        device.present(self._plan([], bundle), 0)
+        device.destroy(stand_in)
+
     def scatter(self) -> None:
         """Moves the staged poses and looks to their rows, without drawing."""
         self._fit_frame()
@@ -72,7 +91,7 @@ class Passes:
         self._fit_frame()
         scatter = self._scene.unscattered
         if scatter not in self._plans:
-            self._plans[scatter] = self._plan(scatter)
+            self._plans[scatter] = self._plan(self._compute_calls(scatter), self._bundle)
         self._device.present(self._plans[scatter], self._frame.size if scatter else FRAME_BYTES)
         self._scene.unscattered = False
 
@@ -88,22 +107,26 @@ class Passes:
             self._frame_buffer = self._pin_frame()
             self.forget()
 
-    def _plan(self, scatter: bool) -> Handle:
-        device, targets = self._device, self.targets
+    def _compute_calls(self, scatter: bool) -> list[Call]:
         empty, draws = self._scene.empty_draws.buffer, self._scene.draws.buffer
-        calls = [
+        return [
             ("copyBufferToBuffer", (empty.handle, 0, draws.handle, 0, empty.size)),
             ("beginComputePass", (), [*(self._scatter_calls() if scatter else ()), *self._cull_calls(), _END]),
         ]
+
+    def _plan(self, calls: list[Call], bundle: Callable[[int, Purpose], Handle]) -> Handle:
+        """`calls`, followed by the render passes."""
+        device, targets = self._device, self.targets
         for lens, cascade in enumerate(targets.cascades, CAMERA + 1):
-            calls.append(_scene_pass(self._bundle(lens, Purpose.SHADOW), Purpose.SHADOW, cascade))
+            calls.append(_scene_pass(bundle(lens, Purpose.SHADOW), Purpose.SHADOW, cascade))
         if targets.occlusion:
+            calls.append(_scene_pass(bundle(CAMERA, Purpose.DEPTH), Purpose.DEPTH, targets.occlusion.depth))
             calls += self._occlusion_passes(targets.occlusion)
 
         depth, *multisampled = targets.screen
         color = {"view": multisampled[0].view, "storeOp": "discard"} if multisampled else {"storeOp": "store"}
         attachment = device.prepare({"loadOp": "clear", **color})
-        calls.append(_scene_pass(self._bundle(CAMERA, Purpose.COLOR), Purpose.COLOR, depth.view, attachment))
+        calls.append(_scene_pass(bundle(CAMERA, Purpose.COLOR), Purpose.COLOR, depth.view, attachment))
         slot = "resolveTarget" if multisampled else "view"
         return device.prepare({"calls": calls, "attachment": attachment, "slot": slot})
 
@@ -135,7 +158,6 @@ class Passes:
             return ("beginRenderPass", (descriptor,), [*calls, ("draw", (3,)), _END])
 
         return [
-            _scene_pass(self._bundle(CAMERA, Purpose.DEPTH), Purpose.DEPTH, targets.depth),
             cover(targets.noisy, self._use(self._pipelines.occlusion, {0: self._lens(CAMERA), 1: targets.depth})),
             cover(targets.blurred, self._use(self._pipelines.blur, {2: targets.noisy})),
         ]
@@ -145,15 +167,15 @@ class Passes:
 
     def _bundle(self, lens: int, purpose: Purpose) -> Handle:
         if (lens, purpose) not in self._bundles:
-            self._bundles[lens, purpose] = self._record(lens, purpose)
+            calls = batch_calls(self._scene, self._pipelines, lens, purpose)
+            self._draws[lens, purpose] = sum(call[0] == "drawIndexedIndirect" for call in calls)
+            self._bundles[lens, purpose] = self._record(lens, purpose, calls)
         return self._bundles[lens, purpose]
 
-    def _record(self, lens: int, purpose: Purpose) -> Handle:
+    def _record(self, lens: int, purpose: Purpose, calls: list[Call]) -> Handle:
         device, pipelines, scene, targets = self._device, self._pipelines, self._scene, self.targets
         lists = (self._lens(lens), scene.placed.buffer.binding(), scene.lists.buffer.binding())
         groups = [bind_group(device, pipelines.lens_layout, dict(enumerate(lists))), scene.meshes.plain_material]
-        calls = batch_calls(scene, pipelines, lens, purpose)
-        self._draws[lens, purpose] = sum(call[0] == "drawIndexedIndirect" for call in calls)
         output: dict[str, object] = {"colorFormats": []}
         if purpose is Purpose.COLOR:
             openness = targets.occlusion.blurred if targets.occlusion else scene.meshes.white

@@ -79,15 +79,15 @@ class Pipelines:
         self.material_layout = self._layout(Stage.VERTEX | Stage.FRAGMENT, uniform, texture, {"sampler": {}})
         self.light_layout = self._layout(Stage.FRAGMENT, uniform, uniform, shadows, comparison, texture)
 
-    async def compile(self) -> None:
+    async def compile_kernels(self) -> None:
+        module = self._module("frame", "instances", "scatter", "cull")
+        stages = [{"module": module, "entryPoint": name} for name in ("cull", "scatter")]
+        pending = [self._device.create("ComputePipelineAsync", layout="auto", compute=stage) for stage in stages]
+        self.cull, self.scatter = await asyncio.gather(*pending)
+
+    async def compile_drawing(self) -> None:
         def render(description: dict[str, Any]) -> Handle:
             return self._device.create("RenderPipelineAsync", **description)
-
-        async def compile_kernels() -> None:
-            module = self._module("frame", "instances", "scatter", "cull")
-            stages = [{"module": module, "entryPoint": name} for name in ("scatter", "cull")]
-            pending = [self._device.create("ComputePipelineAsync", layout="auto", compute=stage) for stage in stages]
-            self.scatter, self.cull = await asyncio.gather(*pending)
 
         async def compile_sky() -> None:
             color = self._color("sky_fragment", CLOUD_OCTAVES=self._quality.cloud_octaves)
@@ -105,7 +105,7 @@ class Pipelines:
             pending = [render(common | {"fragment": fragment | {"entryPoint": name}}) for name in names]
             self.occlusion, self.blur = await asyncio.gather(*pending)
 
-        jobs = [compile_kernels(), compile_sky(), compile_surface(Purpose.COLOR), compile_surface(Purpose.SHADOW)]
+        jobs = [compile_sky(), compile_surface(Purpose.COLOR), compile_surface(Purpose.SHADOW)]
         if self._quality.occlusion_size:
             jobs += [compile_surface(Purpose.DEPTH), compile_occlusion()]
         await asyncio.gather(*jobs)

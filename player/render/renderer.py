@@ -32,8 +32,9 @@ class Stats(NamedTuple):
 
 
 class Renderer:
-    def __init__(self, device: "Device", pipelines: Pipelines, quality: Quality) -> None:
+    def __init__(self, device: "Device", pipelines: Pipelines, quality: Quality, size: tuple[int, int]) -> None:
         self._device, self._quality = device, quality
+        self.resize(*size, 1.0)
         self._frame = Frame(quality)
         meshes = Meshes(device, pipelines.material_layout, quality.anisotropy)
         self._scene = Scene(device, meshes, self._frame, lambda: self._passes.forget())
@@ -47,7 +48,7 @@ class Renderer:
     async def create(
         cls, adapter: Handle, canvas: Handle, on_lost: Callable[[str], None], quality: Quality | None = None
     ) -> "Renderer":
-        """`canvas` may be an OffscreenCanvas. It keeps its size until `resize` is called."""
+        """`canvas` may be an OffscreenCanvas. It is drawn at its present size until `resize` is called."""
         from .device import Device, is_software  # Here, so that the rest of the package imports without a browser.
 
         quality = quality or (SOFTWARE if is_software(adapter) else HIGH)
@@ -55,12 +56,11 @@ class Renderer:
         device = await Device.open(adapter, canvas, on_lost)
         try:
             pipelines = Pipelines(device, quality)
-            await pipelines.compile()
+            renderer = cls(device, pipelines, quality, (canvas.width, canvas.height))
+            await asyncio.gather(renderer._passes.rehearse(), pipelines.compile_kernels())
         except BaseException:
             device.close()
             raise
-        renderer = cls(device, pipelines, quality)
-        renderer.resize(canvas.width, canvas.height, 1.0)
         return renderer
 
     def apply(self, message: Presentation) -> None:

@@ -48,21 +48,14 @@ class Scene:
 
     @property
     def instances(self) -> int:
-        return int(np.count_nonzero(self._entities.models != NO_MODEL)) + sum(
-            len(s.models) for s in self._spans.values()
-        )
+        entities = int(np.count_nonzero(self._entities.models[: self._rows] != NO_MODEL))
+        return entities + sum(len(span.props) for span in self._spans.values())
 
     def apply(self, message: Presentation) -> None:
         rows = 0 if message.poses is None else rows_needed(message.poses.rows)
         restyled = 0
-        if (
-            message.looks
-            or message.cuts is not None
-            or message.baseline
-            or message.cells
-            or message.models
-            or message.textures
-        ):
+        content = message.cells or message.models or message.textures
+        if content or message.baseline or message.looks or message.cuts is not None:
             restyled = self._restructure(message)
         if rows > self._rows:
             self._reserve(rows)
@@ -77,10 +70,9 @@ class Scene:
         catalog, lenses = self.catalog, self._frame.lenses
         if self._scenery_shares is None:
             spans = self._spans.values()
-            props = np.concatenate(
-                [_NO_ROWS, *(np.arange(s.props.start, s.props.stop, dtype=np.uint32) for s in spans)]
-            )
-            items = items_of(props | SCENERY_BIT, np.concatenate([_NO_ROWS, *(s.models for s in spans)]), catalog)
+            runs = [np.arange(span.props.start, span.props.stop, dtype=np.uint32) for span in spans]
+            props = np.concatenate([_NO_ROWS, *runs]) | SCENERY_BIT
+            items = items_of(props, np.concatenate([_NO_ROWS, *(span.models for span in spans)]), catalog)
             self.items.write(0, items)
             self._scenery_shares = items_by_batch(items, catalog)
         items = items_of(np.arange(self._rows, dtype=np.uint32), self._entities.models[: self._rows], catalog)

@@ -16,6 +16,7 @@ from wayfare.shared.settings import Environment
 SIDE = 64
 # Pictures are 8 m across at the origin, so a metre is 8 pixels there.
 FRONT = View((0.0, 0.0, 8.0), (0.0, 0.0, -1.0), 2 * np.arctan(0.5), 0.1)
+PLAIN = Quality(shadow_distance=20.0)
 GREY = (0.5, 0.5, 0.5)
 STUDIO = Environment((0.0, -0.6, -0.8), (1.0, 1.0, 1.0), zenith=GREY, horizon=GREY, ground=GREY, fog_distance=1e6)
 
@@ -27,14 +28,24 @@ class Screen:
         self.page = page
         self.errors = []
         self.models = 0
+        self.quality = None
         page.on("console", lambda message: "WebGPU:" in message.text and self.errors.append(message.text))
 
     def call(self, name, **arguments):
         return self.page.evaluate("([name, values]) => wayfare.command(name, values)", [name, arguments])
 
-    def start(self, **quality):
-        self.call("create", quality=list(Quality(shadow_distance=20.0)._replace(**quality)))
+    def reset(self, quality=PLAIN):
+        if quality != self.quality:
+            self.close()
+            self.call("create", quality=list(quality))
+            self.quality = quality
         self.call("resize", size=[SIDE, SIDE, 1])
+        self.send(baseline=True, environment=STUDIO)
+
+    def close(self):
+        if self.quality:
+            self.call("close")
+        self.quality = None
 
     def send(self, time=0.0, **changes):
         """Returns the refusal, if there is one."""
@@ -66,9 +77,7 @@ def screen(shared_screen, serve, python_origin, arrive):
     if shared_screen.page.url == "about:blank":
         source = Path(__file__).with_name("remote_page.py").read_text()
         assert arrive(shared_screen.page, serve(python_origin(source))) == "playing"
-        shared_screen.start()
-    shared_screen.call("resize", size=[SIDE, SIDE, 1])
-    shared_screen.send(baseline=True, environment=STUDIO)
+    shared_screen.reset()
     yield shared_screen
     errors, shared_screen.errors = shared_screen.errors, []
     assert not errors

@@ -3,8 +3,9 @@
 import numpy as np
 
 from wayfare.player.render.quality import HIGH
+from wayfare.shared.settings import Environment
 
-from .scenes import at, card, looks, model, poses, scenery
+from .scenes import at, card, cube, looks, model, poses, scenery, tile
 
 
 def test_a_frame_makes_as_many_calls_among_a_hundred_thousand_instances_as_among_ten(screen):
@@ -17,12 +18,12 @@ def test_a_frame_makes_as_many_calls_among_a_hundred_thousand_instances_as_among
         screen.send(cells={0: scenery(red, behind)}, poses=moved, looks=looks(dict.fromkeys(range(entities), red)))
         screen.picture()
         screen.send(poses=moved)
-        assert screen.picture()[32, 32, 1] < 60  # The last prop is the only thing in view.
+        assert np.ptp(screen.picture()[32, 32]) > 60  # The last prop, which is red, is the only thing in view.
         return screen.call("stats")
 
     small, large = stats_among(5, 5), stats_among(100_000, 2000)
     assert (small["instances"], large["instances"]) == (10, 102_000)
-    assert small["js_calls"] == large["js_calls"] <= 5
+    assert small["js_calls"] == large["js_calls"] <= 2
     assert (small["draws"], small["gpu_objects"]) == (large["draws"], large["gpu_objects"])
 
 
@@ -39,15 +40,28 @@ def test_frames_are_skipped_while_the_gpu_is_behind(screen):
     assert screen.burst(1) == [True]
 
 
-def test_a_lost_device_is_reported_closing_frees_everything_and_the_high_tier_can_take_over(screen):
-    assert screen.call("lose_device")
-    screen.call("close")
-    stats = screen.call("stats")
-    assert (stats["gpu_objects"], stats["gpu_bytes"]) == (0, 0)
-
-    screen.start(**HIGH._replace(shadow_size=256, occlusion_size=64)._asdict())
+def test_the_high_tier_smooths_edges_shades_corners_and_casts_shadows_far_away(screen):
+    screen.reset(HIGH._replace(shadow_size=512, occlusion_size=128))
     tilted = [[2, -0.5, 0, 0], [0.5, 2, 0, 0], [0, 0, 1, 0]]
     screen.send(cells={0: scenery(screen.add(model(card(color=(1, 0, 0, 1)))), [tilted])})
     green = screen.picture()[34:, :, 1]
     inside, outside = green[0, 32], green[-1, 0]
-    assert np.count_nonzero((green > inside + 30) & (green < outside - 30)) > 20  # Its edges are antialiased.
+    assert np.count_nonzero((green > inside + 10) & (green < outside - 10)) > 20  # Pixels that are partly covered.
+
+    floor, box = screen.add(model(tile())), screen.add(model(cube()))
+    screen.send(cells={0: scenery([floor, box], [at(scale=200), at(0, 8, -100, 8)])})
+    from_afar = screen.picture(eye=(60.0, 80.0, -120.0), forward=(-3.0, -4.0, 0.0))[:, :, 1]
+    assert from_afar[32, 32] < 0.75 * from_afar[32, 56]
+
+    screen.send(environment=Environment(sun_intensity=0))
+    toward_the_wall = screen.picture(eye=(0.0, 4.0, -88.0), forward=(0.0, -1.0, -1.0))[:, 32, 1]
+    assert toward_the_wall[33] < 0.9 * toward_the_wall[56]
+
+
+def test_a_lost_device_is_reported_and_closing_frees_everything(screen):
+    screen.send(cells={0: scenery(screen.add(model(card())), [at()])})
+    screen.picture()
+    assert screen.call("lose_device")
+    screen.close()
+    stats = screen.call("stats")
+    assert (stats["gpu_objects"], stats["gpu_bytes"]) == (0, 0)

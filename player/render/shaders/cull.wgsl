@@ -36,23 +36,52 @@ fn axis_lengths(m: Affine) -> vec3f {
   return sqrt(m[0].xyz * m[0].xyz + m[1].xyz * m[1].xyz + m[2].xyz * m[2].xyz);
 }
 
-// Restores each axis's length after mixing, so that a thing does not shrink as it turns.
-fn blend(a: Affine, b: Affine, share: f32) -> Affine {
-  let m = b + (a - b) * (1 - share);
-  let stretch = vec4f(mix(axis_lengths(a), axis_lengths(b), share) / max(axis_lengths(m), vec3f(1e-20)), 1);
+// A weighted sum of matrices. It sums their axes' lengths too, so that a thing does not shrink as it turns.
+struct Mixture {
+  sum: Affine,
+  lengths: vec3f,
+}
+
+fn mixed_with(mixture: Mixture, m: Affine, weight: f32) -> Mixture {
+  return Mixture(mixture.sum + m * weight, mixture.lengths + axis_lengths(m) * weight);
+}
+
+fn result_of(mixture: Mixture) -> Affine {
+  let m = mixture.sum;
+  let stretch = vec4f(mixture.lengths / max(axis_lengths(m), vec3f(1e-20)), 1);
   return Affine(m[0] * stretch, m[1] * stretch, m[2] * stretch);
 }
 
-fn compose(outer: Affine, inner: Affine) -> Affine {
-  return mat4x4f(inner[0], inner[1], inner[2], vec4f(0, 0, 0, 1)) * outer;
+fn square(m: Affine) -> mat4x4f {
+  return mat4x4f(m[0], m[1], m[2], vec4f(0, 0, 0, 1));
 }
 
-fn play(track: Track, node: u32) -> Affine {
-  let loops = fract((frame.time_whole - track.start) / track.duration) + frame.time_fraction / track.duration;
-  let position = fract(loops) * f32(track.frames - 1);
-  let first = track.first + node * track.frames;
-  let index = u32(position);
-  return blend(matrices[first + index], matrices[first + min(index + 1, track.frames - 1)], fract(position));
+// Mixes two frames of the clip and, during a cross-fade, two of the clip before. One loop with one read of the
+// matrices, because a software GPU spends most of its start-up compiling reads.
+fn node_in_clip(row: u32, node: u32) -> Affine {
+  let look = &entities[row].look;
+  let faded = smoothstep(0, CROSS_FADE_S, frame.time_whole - (*look).changed + frame.time_fraction);
+  var mixture: Mixture;
+  for (var sample = 0u; sample < select(2u, 4u, faded < 1); sample++) {
+    let track = (*look).tracks[sample >> 1];
+    let loops = fract((frame.time_whole - track.start) / track.duration) + frame.time_fraction / track.duration;
+    let position = fract(loops) * f32(track.frames - 1);
+    let index = u32(position) + (sample & 1);
+    let weight = (1 - abs(position - f32(index))) * select(1 - faded, faded, sample < 2);
+    mixture = mixed_with(mixture, matrices[track.first + node * track.frames + min(index, track.frames - 1)], weight);
+  }
+  return result_of(mixture);
+}
+
+fn entity_pose(row: u32) -> Affine {
+  let entity = &entities[row];
+  let moving = (*entity).serial == frame.serial && (*entity).look.cut != frame.serial;
+  let share = select(1, frame.blend, moving);
+  var mixture: Mixture;
+  for (var index = 0u; index < select(1u, 2u, moving); index++) {
+    mixture = mixed_with(mixture, (*entity).poses[index], select(1 - share, share, index == 0));
+  }
+  return result_of(mixture);
 }
 
 fn place(instance: u32, part: Part) -> Placed {
@@ -67,35 +96,27 @@ fn place(instance: u32, part: Part) -> Placed {
     origin = prop.origin;
     tint = prop.tint;
   } else {
-    let entity = entities[instance];
-    let look = entity.look;
-    transform = entity.transform;
-    if entity.serial == frame.serial && look.cut != frame.serial {
-      transform = blend(entity.previous, transform, frame.blend);
-    }
-    node = play(look.track, part.node);
-    let faded = (frame.time_whole - look.changed + frame.time_fraction) / CROSS_FADE_S;
-    if faded < 1 {
-      node = blend(play(look.old_track, part.node), node, smoothstep(0, 1, faded));
-    }
-    origin = entity.origin;
-    tint = look.tint;
+    transform = entity_pose(instance);
+    node = node_in_clip(instance, part.node);
+    origin = entities[instance].origin;
+    tint = entities[instance].look.tint;
   }
   // The large numbers cancel as integers, which no shader compiler may reorder.
   let from_eye = translated(transform, vec3f(origin - frame.eye_whole) - frame.eye_fraction);
-  return Placed(compose(from_eye, node), from_srgb(unpack4x8unorm(tint)));
+  return Placed(square(node) * from_eye, from_srgb(unpack4x8unorm(tint)));
 }
 
-// Whether some of the part's box lies on the inner side of a plane, given in the part's own space.
-fn reaches(plane: vec4f, part: Part) -> bool {
-  return dot(plane, vec4f(part.centre, 1)) + dot(abs(plane.xyz), part.half) >= 0;
-}
-
-fn sees(clip: mat4x4f, transform: Affine, part: Part) -> bool {
-  let m = mat4x4f(transform[0], transform[1], transform[2], vec4f(0, 0, 0, 1)) * clip;
-  let across = reaches(m[3] + m[0], part) & reaches(m[3] - m[0], part);
-  let upward = reaches(m[3] + m[1], part) & reaches(m[3] - m[1], part);
-  return across & upward & reaches(m[2], part) & reaches(m[3] - m[2], part);
+// Whether some of the part's box lies inside all six of a lens's planes.
+fn sees(lens: u32, transform: Affine, part: Part) -> bool {
+  let to_part = square(transform);
+  let w = frame.lenses[lens].clip[3];
+  var inside = true;
+  for (var side = 0u; side < 6 && inside; side++) {
+    let axis = frame.lenses[lens].clip[side >> 1] * select(1.0, -1.0, (side & 1) == 1);
+    let plane = to_part * select(w + axis, axis, side == 4); // Depth alone starts at zero.
+    inside = dot(plane, vec4f(part.centre, 1)) + dot(abs(plane.xyz), part.half) >= 0;
+  }
+  return inside;
 }
 
 @compute @workgroup_size(64)
@@ -110,9 +131,9 @@ fn cull(@builtin(global_invocation_id) thread: vec3u) {
   let mirrored = u32(dot(m[0].xyz, cross(m[1].xyz, m[2].xyz)) < 0);
   placed[thread.x] = here;
   for (var index = 0u; index < frame.lens_count; index++) {
-    let lens = frame.lenses[index];
-    if item.instance != lens.hidden_row && sees(lens.clip, m, part) {
-      let draw = &draws[(index * frame.batch_count + part.batch) * 2 + (mirrored & lens.culls_back_faces)];
+    let lens = &frame.lenses[index];
+    if item.instance != (*lens).hidden_row && sees(index, m, part) {
+      let draw = &draws[(index * frame.batch_count + part.batch) * 2 + (mirrored & (*lens).culls_back_faces)];
       let slot = i32(atomicAdd(&(*draw).instances, 1));
       lists[(*draw).list_start + slot * (*draw).list_step] = thread.x;
     }

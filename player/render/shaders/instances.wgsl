@@ -8,17 +8,15 @@ struct Track {
 }
 
 struct Look {
-  track: Track,
-  @align(16) old_track: Track,
+  tracks: array<Track, 2>, // The one that plays, and the one before.
   row: u32,
   tint: u32,
   cut: u32, // The serial of the message whose pose it jumps to.
-  changed: f32, // When `track` took over from `old_track`.
+  changed: f32, // When the first track took over from the second.
 }
 
 struct Entity {
-  transform: Affine,
-  previous: Affine,
+  poses: array<Affine, 2>, // The latest, and the one before.
   origin: vec3i,
   serial: u32, // Of the message that last moved it.
   look: Look,

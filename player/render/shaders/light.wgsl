@@ -60,13 +60,14 @@ fn openness(position: vec3f) -> f32 {
   return sum.x / sum.y;
 }
 
-// Sky from above and ground from below. Walls differ by the way that they face, so that shapes read in shade too.
+// Sky from above and ground from below. Floors and each way of wall differ, so that shapes read in shade too.
 fn ambient_light(normal: vec3f) -> vec3f {
   let sky = mix(lighting.horizon, lighting.zenith, 0.35);
   let light = mix(lighting.ground, sky, normal.y * 0.42 + 0.58);
   let bounced = mix(light, vec3f(dot(light, vec3f(0.2126, 0.7152, 0.0722))), 0.3);
-  let facing = 1 - 0.3 * dot(normal.xz, lighting.sun_along.xz) + 0.12 * dot(normal, lighting.sun_right);
-  return bounced * (0.72 * facing * lighting.ambient);
+  let toward_sun = -0.3 * dot(normal.xz, lighting.sun_along.xz) + 0.12 * dot(normal, lighting.sun_right);
+  let facing = 1 + toward_sun + 0.22 * normal.y * normal.y;
+  return bounced * (0.64 * facing * lighting.ambient);
 }
 
 fn reflected_sky(direction: vec3f, roughness: f32) -> vec3f {

@@ -8,8 +8,8 @@
 fn scatter(@builtin(global_invocation_id) thread: vec3u) {
   if thread.x < frame.pose_count {
     let entity = &entities[pose_words[12 * frame.pose_count + thread.x]];
-    (*entity).previous = translated((*entity).transform, vec3f((*entity).origin - frame.origin));
-    (*entity).transform = poses[thread.x];
+    (*entity).poses[1] = translated((*entity).poses[0], vec3f((*entity).origin - frame.origin));
+    (*entity).poses[0] = poses[thread.x];
     (*entity).origin = frame.origin;
     (*entity).serial = frame.serial;
   }
