@@ -74,7 +74,6 @@ class Floors:
         self.height = (top + reach - tops)[rows]
         self.headroom = gap[rows]
         self.walkable = surface_is(np.abs(rise) >= steepest, movement.step_height / 2)
-        self.level = surface_is(np.abs(rise) >= 0.95, 0.01)
         self.faces_up = surface_is(rise >= steepest, movement.step_height / 2)
         # Seeing the back of the surface above means being inside a solid, or under a floor with no underside.
         self.under_backface = ~last_in_column[rows] & (np.roll(rise, -1)[rows] > 0.1)
@@ -88,11 +87,11 @@ class Floors:
         x, z = (np.array([self.x[rows], self.z[rows]]) + 0.5) * self.grid.cell + self.grid.low[::2, None]
         return np.stack([x, self.height[rows], z], axis=1)
 
-    def solid(self, x: Array, z: Array, height: Array) -> Array:
-        """Whether something is within a hand's breadth of this height in these columns."""
+    def solid(self, x: Array, z: Array, height: Array, within: float = 0.1) -> Array:
+        """Whether something is `within` metres (under a quarter) of this height in these columns."""
         keys = self.grid.key(x, z, height)
-        below = np.searchsorted(self._bottoms, keys + 0.1) - 1
-        return np.asarray((below >= 0) & (self._reach[below] >= keys - 0.1))
+        below = np.searchsorted(self._bottoms, keys + within) - 1
+        return np.asarray((below >= 0) & (self._reach[below] >= keys - within))
 
     def neighbours(self) -> Array:
         """`[4 sides, floors]`: the floor that a character can walk to on that side, or -1."""

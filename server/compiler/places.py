@@ -51,7 +51,7 @@ class PlaceBuilder:
         instances = self._instantiate(layout.objects, labels, first_id=1)
         with blame(where):
             cells = [self._cell(instances)]
-            spawns = list(layout.spawns) or self._find_spawns(instances)
+            spawns = list(layout.spawns) or self._find_spawns(instances, layout.environment.sun_direction)
             if not spawns:
                 ground, spawns = self._lay_ground(np.array(cells[0].bounds), where)
                 cells.append(self._cell(self._instantiate([ground], [where], first_id=len(instances) + 1)))
@@ -117,7 +117,7 @@ class PlaceBuilder:
         cell = Cell(list(models), list(meshes), scenery, colliders, platforms)
         return CellRef(self._store.add(cell), (_vec3(low), _vec3(high)))
 
-    def _find_spawns(self, instances: list[_Instance]) -> list[Spawn]:
+    def _find_spawns(self, instances: list[_Instance], light: Vec3) -> list[Spawn]:
         still = [(each.solid, each.transform) for each in instances if each.solid and not each.item.motion]
         if not still:
             return []
@@ -134,7 +134,7 @@ class PlaceBuilder:
         ]
         vertices, triangles = join_meshes(copies)
         is_lone_model = len(instances) == 1 and instances[0].item.model is not None
-        spawns = find_spawns(vertices[triangles], self._movement, may_be_prop=is_lone_model)
+        spawns = find_spawns(vertices[triangles], self._movement, light, may_be_prop=is_lone_model)
         feet = np.reshape([spawn.position for spawn in spawns], (-1, 1, 3))
         paths = np.reshape([each.bounds for each in instances if each.item.motion], (-1, 2, 3))
         radius, height = self._movement.radius, self._movement.height

@@ -10,8 +10,9 @@ import math
 import numpy as np
 
 from ...shared.content.place import Spawn
-from ...shared.records import Array
+from ...shared.records import Array, Vec3
 from ...shared.settings import Movement
+from .affine import unit
 from .floors import Floors, Grid, fit_grid
 
 MAX_FOUND_SPAWNS = 64
@@ -24,17 +25,20 @@ SIGHT_CELLS = 80
 AMPLE_ROOM_CELLS = 6
 MIN_AREA_CELLS = 130  # Of floor with room around it; about a 5 m square. Less than that is a prop.
 CAMERA_CELLS = 14  # The clear distance that the camera wants behind a new player.
+SHADE_FACTOR = 0.4  # What a spot in the shade is worth beside one in the sun.
+EVEN_SLOPE = 0.2  # Rise over run; anything more, to any side, is a step or a ramp.
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def find_spawns(corners: Array, movement: Movement, may_be_prop: bool) -> list[Spawn]:
+def find_spawns(corners: Array, movement: Movement, light: Vec3, may_be_prop: bool) -> list[Spawn]:
     """Spawns among `[triangles, 3, 3]`, the best first and then outwards from it.
 
-    There are none if nothing can be stood on, or if `may_be_prop` and this is a thing to look at rather than a place.
+    `light` is the way that sunlight travels. There are none if nothing can be stood on, or if `may_be_prop` and
+    this is a thing to look at rather than a place.
     """
     max_pairs = BASE_PAIRS + PAIRS_PER_TRIANGLE * len(corners)
     grid = fit_grid(corners, movement.radius, max_pairs)
-    spawns = _search(corners, grid, movement, may_be_prop)
+    spawns = _search(corners, grid, movement, light, may_be_prop)
     if grid.cell <= 1.5 * movement.radius or not spawns:
         return spawns
     # Coarse columns close doors and blur slopes, so they only say where to look.
@@ -43,7 +47,7 @@ def find_spawns(corners: Array, movement: Movement, may_be_prop: bool) -> list[S
     while True:
         close_up = Grid(np.maximum(centre - reach, grid.low), np.minimum(centre + reach, grid.high), movement.radius)
         if close_up.footprints(corners)[1].prod(axis=1).sum() <= 4 * max_pairs:
-            return _search(corners, close_up, movement, may_be_prop=False) or spawns
+            return _search(corners, close_up, movement, light, may_be_prop=False) or spawns
         reach /= 2
 
 
@@ -57,13 +61,11 @@ def spawns_around(centre: Array, distance: float, movement: Movement) -> list[Sp
     return spawns
 
 
-def _main_area(floors: Floors, movement: Movement, may_be_prop: bool) -> tuple[Array, Array]:
-    """The roomy floors of the main area, or none; and the room around every floor."""
-    neighbours = floors.neighbours()
-    room = _room(floors, neighbours)
+def _main_area(floors: Floors, neighbours: Array, room: Array, movement: Movement, may_be_prop: bool) -> Array:
+    """The roomy floors of the main area, or none."""
     roomy = np.flatnonzero((room >= 1) & (floors.faces_up | ~floors.under_backface))
     if not len(roomy):
-        return roomy, room
+        return roomy
     areas = _areas(neighbours)
     sample = _sample(roomy)
     enclosure = (_sight(floors, sample, movement) < SIGHT_CELLS).mean(axis=1)
@@ -76,22 +78,27 @@ def _main_area(floors: Floors, movement: Movement, may_be_prop: bool) -> tuple[A
     elevation = np.median(floors.height[rows]) - floors.grid.low[1]
     is_high = elevation > math.sqrt(len(rows)) * floors.grid.cell / 2
     is_perch = is_high and enclosure[areas[sample] == main].mean() < 0.5
-    return (rows[:0] if may_be_prop and (is_perch or len(rows) < MIN_AREA_CELLS) else rows), room
+    return rows[:0] if may_be_prop and (is_perch or len(rows) < MIN_AREA_CELLS) else rows
 
 
-def _search(corners: Array, grid: Grid, movement: Movement, may_be_prop: bool) -> list[Spawn]:
+def _search(corners: Array, grid: Grid, movement: Movement, light: Vec3, may_be_prop: bool) -> list[Spawn]:
     floors = Floors(corners, grid, movement)
-    rows, room = _main_area(floors, movement, may_be_prop)
+    neighbours = floors.neighbours()
+    room = _room(floors, neighbours)
+    rows = _main_area(floors, neighbours, room, movement, may_be_prop)
     if not len(rows):
         return []
     spacing = max(3 * movement.radius, 0.6 * grid.cell * math.sqrt(len(rows) / MAX_FOUND_SPAWNS))
-    for preferred in (room >= 2, floors.level):
+    is_even = (np.abs(floors.height[neighbours] - floors.height) < EVEN_SLOPE * grid.cell).all(axis=0)
+    for preferred in (room >= 2, is_even):
         if np.count_nonzero(preferred[rows]) >= len(rows) / 4:
             rows = rows[preferred[rows]]
     rows = _sample(rows)
     views = _rate_views(_sight(floors, rows, movement))
     quality = (
-        views.max(axis=1) * (1 + room[rows] / AMPLE_ROOM_CELLS) * np.where(np.isinf(floors.headroom[rows]), 1, 0.7)
+        views.max(axis=1)
+        * (1 + room[rows] / AMPLE_ROOM_CELLS)
+        * np.where(_is_sunlit(floors, rows, movement, light), 1, SHADE_FACTOR)
     )
     positions = floors.positions(rows)
     return [
@@ -148,6 +155,15 @@ def _sight(floors: Floors, rows: Array, movement: Movement) -> Array:
         sight[rays[blocked]] = distance
         rays = rays[~blocked]
     return sight.reshape(-1, DIRECTIONS)
+
+
+def _is_sunlit(floors: Floors, rows: Array, movement: Movement, light: Vec3) -> Array:
+    stride = min(floors.grid.cell, 0.4)
+    x, y, z = -unit(np.array(light))[:, None] * np.arange(1, 2 * SIGHT_CELLS) * stride
+    dx, dz = np.rint(np.array([x, z]) / floors.grid.cell).astype(np.int64)
+    waist = floors.height[rows, None] + movement.height / 2
+    shaded = floors.solid(floors.x[rows, None] + dx, floors.z[rows, None] + dz, waist + y, within=stride / 2)
+    return np.asarray(~shaded.any(axis=1))
 
 
 def _rate_views(sight: Array) -> Array:

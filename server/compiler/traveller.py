@@ -90,8 +90,8 @@ def _fall(phase: float) -> Pose:
 # Seconds for a loop, and the pose at each phase of it. A loop of two steps covers 2.1 m at 4 m/s and 3.2 m at 7 m/s.
 CLIPS: dict[str, tuple[float, Callable[[float], Pose]]] = {
     "idle": (5.0, _idle),
-    "walk": (0.52, lambda phase: _stride(phase, swing=40, knee=62, lean=6, flight=0.075)),
-    "run": (0.46, lambda phase: _stride(phase, swing=56, knee=95, lean=15, flight=0.17)),
+    "walk": (0.52, lambda phase: _stride(phase, swing=40, knee=62, lean=6, flight=0.1)),
+    "run": (0.46, lambda phase: _stride(phase, swing=56, knee=95, lean=15, flight=0.24)),
     "jump": (0.8, _jump),
     "fall": (0.5, _fall),
 }

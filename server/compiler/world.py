@@ -5,7 +5,8 @@ from typing import Annotated, TypeAlias
 
 from msgspec import Meta, Struct, field
 
-from ...shared.content.place import MAX_COORDINATE, Motion, Point, Spawn
+from ...shared.content.place import MAX_COORDINATE, Coordinate, Motion, Point, Spawn
+from ...shared.records import Vec3
 from ...shared.settings import Environment, Movement, RoomSettings, View
 from .primitives import Primitive
 
@@ -16,7 +17,6 @@ MAX_STEPS = 1000
 MIN_SCALE = 1e-6
 
 Degrees: TypeAlias = Annotated[float, Meta(ge=-360, le=360)]
-Factor: TypeAlias = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Length: TypeAlias = Annotated[float, Meta(ge=MIN_SCALE, le=MAX_COORDINATE)]
 HexColor: TypeAlias = Annotated[str, Meta(pattern=r"\A#[0-9a-fA-F]{6}\Z")]
 
@@ -40,7 +40,8 @@ class Object(Table, frozen=True, kw_only=True):
     steps: Annotated[int, Meta(ge=1, le=MAX_STEPS)] | None = None  # Of stairs.
     position: Point = (0.0, 0.0, 0.0)
     rotation: tuple[Degrees, Degrees, Degrees] = (0.0, 0.0, 0.0)
-    scale: Factor | tuple[Factor, Factor, Factor] = 1.0
+    # Checked below, because msgspec 0.23 corrupts memory on a union of a bounded number and a fixed tuple.
+    scale: float | Vec3 = 1.0
     color: HexColor = "#ffffff"
     hide: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
@@ -55,8 +56,9 @@ class Object(Table, frozen=True, kw_only=True):
             raise ValueError("only a shape has a size; a model takes a scale")
         if self.steps is not None and self.shape != Primitive.STAIRS:
             raise ValueError("only stairs have steps")
-        if min(map(abs, self.scale if isinstance(self.scale, tuple) else (self.scale,))) < MIN_SCALE:
-            raise ValueError("scale cannot be zero")
+        factors = self.scale if isinstance(self.scale, tuple) else (self.scale,)
+        if not all(MIN_SCALE <= abs(factor) <= MAX_COORDINATE for factor in factors):
+            raise ValueError(f"scale must be from {MIN_SCALE:f} to {MAX_COORDINATE:,.0f}, or the negative of that")
         if self.motion is not None and self.collider == Collider.NONE:
             raise ValueError("an object with a motion needs a box or mesh collider")
 
@@ -67,7 +69,7 @@ class Layout(Table, frozen=True, kw_only=True):
     objects: Annotated[tuple[Object, ...], Meta(min_length=1, max_length=MAX_OBJECTS)]
     spawns: Annotated[tuple[Spawn, ...], Meta(max_length=MAX_SPAWNS)] = ()
     environment: Environment = field(default_factory=Environment)
-    fall_limit: Factor | None = None
+    fall_limit: Coordinate | None = None
 
 
 class Avatar(Table, frozen=True, kw_only=True):

@@ -33,6 +33,8 @@ ISLANDS = {
 CLEARINGS = (
     (0, 0, PLAZA_RADIUS + 1.5),
     (0, 14, 5),
+    (9, -22, 5),
+    (12, -45, 4),
     (LIGHTHOUSE[0], LIGHTHOUSE[2], 6.5),
     *((-0.42 * distance, -0.91 * distance, 3.2) for distance in (*range(12, 32, 3), 48, 51)),
     (COTTAGE[0], COTTAGE[2], 5.5),

@@ -18,8 +18,8 @@ from .container import Container
 from .document import Damaged, pick
 
 MAX_IMAGE_PIXELS = 8192 * 8192
-# glTF's own default is bare rough metal, which is nearly black without reflections. This is warm, pale stone.
-DEFAULT_MATERIAL = Material(color=(0.56, 0.5, 0.42, 1.0), roughness=0.9)
+# glTF's own default is bare rough metal, which is nearly black without reflections. This is sandstone.
+DEFAULT_MATERIAL = Material(color=(0.74, 0.56, 0.36, 1.0), roughness=0.9)
 VERTEX_COLORED = Material(roughness=0.9)
 BLEND_CUTOFF = 0.25
 NEAREST = 9728

@@ -1,0 +1,65 @@
+"""Collision meshes are light, true to the drawing, and ordered as a tree."""
+
+import numpy as np
+import pytest
+
+from wayfare.server.compiler.collision import TOLERANCE, make_collision
+from wayfare.server.compiler.geometry import area_vectors
+from wayfare.server.compiler.proximity import are_near, tree_order
+from wayfare.server.compiler.shapes import box
+
+from .releases import surfaces_at
+
+
+def collide(corners):
+    mesh = make_collision(corners.reshape(-1, 3), np.arange(corners.size // 3).reshape(-1, 3), TOLERANCE)
+    return mesh, mesh and mesh.vertices[mesh.triangles].astype("f8")
+
+
+def terrain(squares, height, diagonal=(0, 1, 2, 0, 2, 3)):
+    """Ten metres square."""
+    x, z = np.mgrid[:squares, :squares].reshape(2, -1, 1) + np.array([[0, 0, 1, 1], [0, 1, 1, 0]])[:, None, diagonal]
+    x, z = x * 10 / squares, z * 10 / squares
+    return np.stack([x, height(x, z), z], axis=-1).reshape(-1, 3, 3)
+
+
+def test_corners_are_welded_and_repeated_or_flat_triangles_are_dropped():
+    cube, in_line = box(1, 1, 1).corners, [[[0, 0, 0], [1, 1, 1], [2, 2, 2]]]
+    mesh, _ = collide(np.concatenate([cube, cube[:, ::-1] + 1e-6, in_line]))
+    assert (len(mesh.vertices), len(mesh.triangles)) == (8, 12)
+
+
+def test_a_model_with_no_area_has_no_collision():
+    assert collide(np.zeros((2, 3, 3)))[0] is None
+
+
+@pytest.mark.parametrize("height", [lambda x, z: 0 * x, lambda x, z: 0.3 * np.sin(x / 2) * np.cos(z / 3)])
+def test_needlessly_dense_ground_is_thinned_to_within_a_centimetre_with_no_holes(height):
+    dense = terrain(100, height)
+    _, thin = collide(dense)
+    assert len(thin) < len(dense) / 5
+    for x, z in np.random.default_rng(1).uniform(0, 10, (300, 2)):
+        assert surfaces_at(thin, x, z)[0] == pytest.approx(height(x, z), abs=TOLERANCE)
+
+
+def test_a_sheet_with_a_separately_divided_back_is_not_eaten():
+    front, back = (terrain(30, lambda x, z: 0 * x, diagonal) for diagonal in ((0, 1, 2, 0, 2, 3), (1, 0, 3, 1, 3, 2)))
+    _, corners = collide(np.concatenate([front, back]))
+    assert np.linalg.norm(area_vectors(corners), axis=1).sum() / 2 >= 99.9
+    assert all(len(surfaces_at(corners, x, z)) for x, z in np.random.default_rng(2).uniform(0, 10, (200, 2)))
+
+
+@pytest.mark.parametrize("count", [1, 5, 64, 777])
+def test_every_aligned_run_is_split_in_two_along_an_axis(count):
+    centres = np.random.default_rng(count).normal(size=(count, 3))
+    order = tree_order(centres)
+    assert sorted(order) == list(range(count))
+    for half in (4, 8, 16, 32, 64, 128, 256, 512):
+        for start in range(0, count - half, 2 * half):
+            first, second = centres[order[start : start + half]], centres[order[start + half : start + 2 * half]]
+            assert (first.max(axis=0) <= second.min(axis=0)).any()
+
+
+def test_nearness_is_measured_to_faces_edges_and_corners():
+    points = np.array([[0, 1.09, 0], [0, 1.11, 0], [0.57, 1.07, 0], [0.58, 1.08, 0], [0.55, 1.05, 0.55], [0, 0.5, 0]])
+    assert are_near(points, box(1, 1, 1).corners, 0.1).tolist() == [True, False, True, False, True, False]
