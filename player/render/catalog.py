@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...shared.content.model import Model
-from ...shared.presentation.messages import NO_CLIP, NO_MODEL
+from ...shared.presentation.messages import NO_CLIP
 from ...shared.records import Array
 
 MAX_MODELS = 2**16
@@ -110,15 +110,16 @@ class Catalog:
 
     def require(self, models: Array) -> None:
         """Raises unless every one of `models` is here."""
-        unknown = self._track_counts[np.clip(models.astype(np.int64), NO_MODEL, len(self._track_counts) - 1)] == 0
-        if unknown.any():
+        # Unsigned, a negative number is past the end too.
+        unknown = self._track_counts[np.minimum(models.view(np.uint32), len(self._track_counts) - 1)] == 0
+        if np.count_nonzero(unknown):
             raise SceneError(f"model {models[unknown][0]} is used but was never sent")
 
     def tracks(self, models: Array, clips: Array) -> Array:
         """The track that each of these models plays for its clip."""
         self.require(models)
         missing = (clips < NO_CLIP) | (clips >= self._track_counts[models].astype(np.int32) - 1)
-        if missing.any():
+        if np.count_nonzero(missing):
             raise SceneError(f"model {models[missing][0]} has no clip {clips[missing][0]}")
         tracks: Array = self._tracks[self._first_tracks[models] + (clips - NO_CLIP)]
         return tracks

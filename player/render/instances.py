@@ -47,21 +47,21 @@ class Entities:
     def clear(self) -> None:
         self.models.fill(NO_MODEL)
 
-    def set_looks(self, looks: Looks, tracks: Array, time: float, serial: int) -> bool:
-        """Takes `looks`, given the tracks of those that have a model. Returns whether any row's model changed."""
-        rows = looks.rows
-        records, old_models = self._looks[rows], self.models[rows]
-        same_model = old_models == looks.models
-        fading = same_model & (self._clips[rows] != looks.clips)
+    def set_looks(self, looks: Looks, tracks: Array, time: float, serial: int) -> None:
+        """Takes `looks`, given the tracks of those that have a model."""
+        rows = looks.rows.astype(np.intp)  # Once, instead of in every look-up.
+        records, old_models = self._looks.take(rows), self.models[rows]
+        fading = self._clips[rows] != looks.clips
         records["old_track"][fading] = records["track"][fading]
         records["changed"][fading] = time
-        records["changed"][~same_model] = NEVER
+        if np.count_nonzero(remodelled := old_models != looks.models):
+            records["changed"][remodelled] = NEVER
+            records["cut"][old_models == NO_MODEL] = serial
         records["track"][looks.models != NO_MODEL] = tracks
         records["track"]["start"] = looks.clip_starts
         records["tint"] = looks.tints
-        records["cut"][old_models == NO_MODEL] = serial
-        self._looks[rows], self.models[rows], self._clips[rows] = records, looks.models, looks.clips
-        return not same_model.all()
+        self._looks.put(rows, records)
+        self.models[rows], self._clips[rows] = looks.models, looks.clips
 
     def cut(self, rows: Array, serial: int) -> None:
         """Keeps `rows` from blending to the poses of message number `serial`."""

@@ -106,7 +106,10 @@ class Scene:
         if looks is not None:
             shown = looks.models != NO_MODEL
             tracks = catalog.tracks(looks.models[shown], looks.clips[shown])
-        self._item_count = self._count_items(catalog, spans, cells, looks, message.baseline)
+        # A crowd changes clips on most ticks, and that alone moves no item.
+        if message.baseline or cells or (looks and np.count_nonzero(self._entities.models[looks.rows] != looks.models)):
+            self._item_count = self._count_items(catalog, spans, cells, looks, message.baseline)
+            self._listed = False
 
         self.meshes.add_textures(textures)
         if models:
@@ -120,9 +123,10 @@ class Scene:
             if scenery is not None and cell in spans:
                 self.props.write(spans[cell].props.start * PROP.itemsize, props_of(scenery))
         self._reserve(rows)
-        if looks is not None and self._entities.set_looks(looks, tracks, message.time, self._serial + 1):
-            self._listed = False
-        self._entities.cut(cuts, self._serial + 1)
+        if looks is not None:
+            self._entities.set_looks(looks, tracks, message.time, self._serial + 1)
+        if len(cuts):
+            self._entities.cut(cuts, self._serial + 1)
         self.looks.write(0, self._entities.looks(restyled))
         return len(restyled)
 
