@@ -16,7 +16,7 @@ def main():
     names = sorted(path.stem.removeprefix("bench_") for path in HERE.glob("bench_*.py"))
     parser = argparse.ArgumentParser(description="Runs benchmarks beside their peers, and prints the ratios.")
     parser.add_argument("names", nargs="+", choices=names, metavar="NAME", help=", ".join(names))
-    parser.add_argument("--seconds", type=float, default=12, help="the longest that one measurement may take")
+    parser.add_argument("--seconds", type=float, default=16, help="the longest that one measurement may take")
     parser.add_argument("--repeat", type=int, default=1, help="take the median of this many runs")
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="measure Wayfare alone")
     parser.add_argument("--out", type=Path, default=HERE.parents[1] / "build/benchmarks", help="for screenshots")
