@@ -62,6 +62,12 @@ def stand(model: Model, height: float, yaw: float = 0.0) -> Model:
     return replace(model, rest=compose(matrix, model.rest).astype(np.float32), clips=clips)
 
 
+def untinted(model: Model) -> Model:
+    """The model in its own colours, whatever tint an instance has."""
+    geometries = [replace(each, material=replace(each.material, tinted=False)) for each in model.geometries]
+    return replace(model, geometries=geometries)
+
+
 def _matching(model: Model, patterns: Sequence[str]) -> Array:
     found = np.zeros(len(model.names), np.bool_)
     for pattern in patterns:

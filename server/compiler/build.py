@@ -7,7 +7,7 @@ from pathlib import Path
 from ...shared.content.manifest import Manifest, ModelRef, encode_manifest
 from ...shared.content.units import digest_of
 from ..errors import UserError
-from .asset import Asset, select_parts, stand
+from .asset import Asset, select_parts, stand, untinted
 from .folder import Folder
 from .library import Library
 from .mistakes import Mistake, blame, suggest
@@ -76,4 +76,4 @@ def _avatar(world: World, library: Library, store: Store) -> ModelRef:
         return store.add_model(Asset(stand(make_traveller(), world.movement.height)))
     asset = library.asset(world.avatar.model)
     model = stand(select_parts(asset.model, world.avatar.hide), world.movement.height, world.avatar.yaw)
-    return store.add_model(replace(asset, model=model))
+    return store.add_model(replace(asset, model=untinted(model)))

@@ -14,7 +14,7 @@ from .asset import Asset, select_parts, swing_parts
 from .collision import TOLERANCE, make_collision
 from .folder import Folder
 from .geometry import bounds_of, flatten
-from .gltf import import_gltf
+from .gltf import TextureCache, import_gltf
 from .mistakes import Mistake, suggest
 from .primitives import Primitive, primitive_model
 from .release import Store
@@ -47,13 +47,14 @@ class Library:
         self._store = store
         self._folder = folder
         self._assets = dict(assets)
+        self._textures: TextureCache = {}
         self._pieces: dict[tuple[object, ...], Piece] = {}
 
     def asset(self, name: str) -> Asset:
         if name not in self._assets:
             if self._folder is None:
                 raise Mistake(f"there is no model named {name!r}", suggest(name, self._assets))
-            self._assets[name] = import_gltf(self._folder, name)
+            self._assets[name] = import_gltf(self._folder, name, self._textures)
             self.warnings += [f"{self._folder.root / name}: {warning}." for warning in self._assets[name].warnings]
         return self._assets[name]
 

@@ -5,7 +5,7 @@ import numpy as np
 from ...shared.records import Array
 
 LEAF_TRIANGLES = 4
-POINTS_AT_ONCE = 2**12
+PAIRS_AT_ONCE = 2**13  # Of a point and a box.
 
 
 def tree_order(centres: Array) -> Array:
@@ -37,14 +37,18 @@ def are_near(points: Array, corners: Array, distance: float) -> Array:
         levels.insert(0, np.minimum(levels[0][:, ::2], levels[0][:, 1::2]))
     signed = np.concatenate([points, -points], axis=1).T.copy()
     near = np.zeros(len(points), np.bool_)
-    for start in range(0, len(points), POINTS_AT_ONCE):
-        point = np.arange(start, min(start + POINTS_AT_ONCE, len(points)))
-        node = np.zeros_like(point)
-        for level in levels:
+    pending = [(0, np.arange(len(points)), np.zeros(len(points), np.intp))]
+    while pending:
+        depth, point, node = pending.pop()
+        if len(point) > PAIRS_AT_ONCE:  # Long slivers overlap, so one point can be in thousands of boxes.
+            pending += [(depth, point[half::2], node[half::2]) for half in (0, 1)]
+        elif depth == len(levels):
+            near[point[_squared_distances(points[point], corners[node]) <= distance**2]] = True
+        else:
+            level = levels[depth]
             point, node = np.tile(point, 2), np.concatenate([2 * node, np.minimum(2 * node + 1, level.shape[1] - 1)])
-            inside = (level.take(node, axis=1) <= signed.take(point, axis=1)).all(axis=0)
-            point, node = point[inside], node[inside]
-        near[point[_squared_distances(points[point], corners[node]) <= distance**2]] = True
+            inside = (level.take(node, axis=1) <= signed.take(point, axis=1)).all(axis=0) & ~near[point]
+            pending.append((depth + 1, point[inside], node[inside]))
     return near
 
 

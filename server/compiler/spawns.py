@@ -27,6 +27,7 @@ MIN_AREA_CELLS = 130  # Of floor with room around it; about a 5 m square. Less t
 CAMERA_CELLS = 14  # The clear distance that the camera wants behind a new player.
 SHADE_FACTOR = 0.4  # What a spot in the shade is worth beside one in the sun.
 EVEN_SLOPE = 0.2  # Rise over run; anything more, to any side, is a step or a ramp.
+ASIDE_DEGREES = 25  # A player who faced a prop squarely would hide it from the camera.
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
@@ -57,7 +58,7 @@ def spawns_around(centre: Array, distance: float, movement: Movement) -> list[Sp
     for index in range(MAX_FOUND_SPAWNS):
         angle, away = index * GOLDEN_ANGLE, math.hypot(distance, movement.height * math.sqrt(index))
         x, y, z = (centre + np.array([math.sin(angle), 0, math.cos(angle)]) * away).tolist()
-        spawns.append(Spawn((round(x, 3), y, round(z, 3)), round(math.degrees(angle) % 360 - 180, 1)))
+        spawns.append(Spawn((round(x, 3), y, round(z, 3)), round((math.degrees(angle) + ASIDE_DEGREES) % 360 - 180, 1)))
     return spawns
 
 
@@ -78,7 +79,7 @@ def _main_area(floors: Floors, neighbours: Array, room: Array, movement: Movemen
     elevation = np.median(floors.height[rows]) - floors.grid.low[1]
     is_high = elevation > math.sqrt(len(rows)) * floors.grid.cell / 2
     is_perch = is_high and enclosure[areas[sample] == main].mean() < 0.5
-    return rows[:0] if may_be_prop and (is_perch or len(rows) < MIN_AREA_CELLS) else rows
+    return rows[:0] if may_be_prop and (is_perch or len(rows) < MIN_AREA_CELLS) else np.asarray(rows)
 
 
 def _search(corners: Array, grid: Grid, movement: Movement, light: Vec3, may_be_prop: bool) -> list[Spawn]:

@@ -127,8 +127,8 @@ def _landmarks() -> Iterator[Object]:
         yield Object(model="shrine", position=island.centre)
     for yaw in (-140, -115, -60, 60, 105, 160):
         yield Object(model="lantern", position=_around(yaw, PLAZA_RADIUS + 0.4, 0))
-    for step in range(7):
-        position = (-32.2 - 8 * math.sin(step / 6 * math.pi / 2), 0.3 + 0.6 * step, -2 - 18.6 * (step / 6) ** 1.3)
+    for step in range(8):
+        position = (-31.8 - 8 * math.sin(step / 7 * math.pi / 2), 0.25 + 0.53 * step, -2 - 2.75 * step)
         yield Object(model="stepping stone", position=position, rotation=(0, 50 * step, 0))
     for x in (29, 47.5):
         yield Object(model="jetty", position=(x, 0.1, 0), rotation=(0, 90, 0))

@@ -5,9 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from wayfare.server.compiler import compile_world, describe
-from wayfare.server.demo.layout import ISLANDS
 
-from .releases import Opened, assert_safe, corners_of, surfaces_at
+from .releases import Opened, assert_safe, corners_of
 
 
 @pytest.fixture(scope="module")
@@ -27,15 +26,6 @@ def test_the_demo_has_64_safe_spawns_that_do_not_overlap(demo):
     distances = np.linalg.norm(demo.feet[:, None] - demo.feet, axis=2)
     assert len(demo.feet) == 64
     assert np.sort(distances, axis=1)[:, 1].min() > 1
-
-
-@pytest.mark.parametrize("island", ["garden", "beacon"])
-def test_a_bridge_leaves_no_gap_or_high_step_on_the_way_to_its_island(demo, island):
-    corners = demo.solid_corners()
-    end = np.array([0, -47] if island == "garden" else ISLANDS[island].centre[::2]) * 0.9
-    heights = [surfaces_at(corners, *end * along) for along in np.linspace(0.2, 1, 150)]
-    walked = [surfaces[surfaces < 2].max() for surfaces in heights]
-    assert np.abs(np.diff(walked)).max() < demo.release.manifest.movement.step_height
 
 
 def test_the_traveller_is_a_few_light_parts_standing_on_the_origin(demo):

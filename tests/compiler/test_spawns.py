@@ -97,7 +97,7 @@ def test_a_prop_keeps_its_size_and_gets_a_ground_from_which_players_face_it(lone
     assert opened.place.fall_limit < low[1] - 5
     for spawn in opened.place.spawns:
         x, _, z = (low + high) / 2 - spawn.position
-        assert math.cos(math.atan2(x, z) - math.radians(spawn.yaw)) > 0.999
+        assert 0.85 < math.cos(math.atan2(x, z) - math.radians(spawn.yaw)) < 0.95  # In view, but not behind the avatar.
 
 
 def test_a_tiny_prop_is_pointed_out(lone):

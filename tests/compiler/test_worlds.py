@@ -144,9 +144,11 @@ def test_a_box_collider_wraps_the_whole_model(write):
     assert [corners.min(axis=(0, 1)).tolist(), corners.max(axis=(0, 1)).tolist()] == [[0, 0, -3], [1, 2, 0]]
 
 
-def test_an_avatar_stands_on_the_origin_as_tall_as_the_capsule(write):
+def test_an_avatar_stands_on_the_origin_as_tall_as_the_capsule_in_its_own_colours(write):
     text = f'avatar = {{ model = "models/doorway.glb", hide = ["door"] }}\nmovement.height = 3\n{FLOOR}'
-    assert corners_of(Opened(compile_world(write(text))).avatar).tolist() == [[[0, 0, 0], [3, 0, 0], [0, 3, 0]]]
+    avatar = Opened(compile_world(write(text))).avatar
+    assert corners_of(avatar).tolist() == [[[0, 0, 0], [3, 0, 0], [0, 3, 0]]]
+    assert not avatar.geometries[0].material.tinted
 
 
 @pytest.mark.parametrize(

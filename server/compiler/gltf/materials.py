@@ -4,12 +4,13 @@ import io
 import math
 import warnings
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from PIL import Image
 
 from ....shared.content.model import Material, TextureUse, Wrap
-from ....shared.content.units import UnitRef, seal
+from ....shared.content.units import UnitRef, digest_of, seal
 from ....shared.records import Array
 from ..mistakes import Mistake
 from ..textures import make_texture
@@ -25,6 +26,9 @@ BLEND_CUTOFF = 0.25
 NEAREST = 9728
 WRAPS = {33071: Wrap.CLAMP, 33648: Wrap.MIRROR, 10497: Wrap.REPEAT}
 
+# Textures by their image file's digest and whether they are opaque. The pieces of a kit each embed the same image.
+TextureCache: TypeAlias = dict[tuple[str, bool], tuple[UnitRef, bytes]]
+
 
 @dataclass(frozen=True, slots=True)
 class Mapping:
@@ -39,9 +43,10 @@ class Mapping:
 
 
 class Materials:
-    def __init__(self, container: Container) -> None:
+    def __init__(self, container: Container, cache: TextureCache) -> None:
         self.textures: dict[str, tuple[UnitRef, bytes]] = {}
         self._container = container
+        self._cache = cache
         self._digests: dict[tuple[int, bool], str] = {}
 
     def convert(self, primitive: gltf.Primitive) -> tuple[Material, Mapping | None]:
@@ -77,14 +82,14 @@ class Materials:
         if image is None:
             return None
         if (image, opaque) not in self._digests:
-            ref, data = seal(make_texture(self._pixels(image, opaque)))
+            ref, data = self._texture(image, opaque)
             self.textures[ref.digest] = ref, data
             self._digests[image, opaque] = ref.digest
         sampler = gltf.Sampler() if texture.sampler is None else pick(document.samplers, texture.sampler, "sampler")
         digest = self._digests[image, opaque]
         return TextureUse(digest, WRAPS[sampler.wrap_s], WRAPS[sampler.wrap_t], sampler.mag_filter == NEAREST)
 
-    def _pixels(self, index: int, opaque: bool) -> Array:
+    def _texture(self, index: int, opaque: bool) -> tuple[UnitRef, bytes]:
         source = pick(self._container.document.images, index, "image")
         if source.uri is not None:
             data = self._container.read_uri(source.uri)
@@ -93,6 +98,11 @@ class Materials:
         else:
             raise Damaged(f"image {index} has no data")
         name = repr(source.uri) if source.uri and not source.uri.startswith("data:") else f"image {index}"
+        if (key := (digest_of(data), opaque)) not in self._cache:
+            self._cache[key] = seal(make_texture(self._pixels(name, data, opaque)))
+        return self._cache[key]
+
+    def _pixels(self, name: str, data: bytes, opaque: bool) -> Array:
         too_large = Mistake(f"{name} has more than {MAX_IMAGE_PIXELS:,} pixels", "Shrink it to 8192 x 8192 or less")
         try:
             with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):

@@ -11,7 +11,7 @@ from ..mistakes import Mistake, blame
 from .accessors import Accessors
 from .container import Container
 from .document import Damaged, Document, Instancing, Node, pick
-from .materials import Materials
+from .materials import Materials, TextureCache
 from .meshes import PrimitiveReader, has_triangles
 
 MAX_NODES = 200_000  # Each GPU instance counts as one.
@@ -19,23 +19,23 @@ MAX_PARTS = 200_000
 MAX_TRIANGLES = 10_000_000  # Counted for every node that shows them.
 
 
-def import_gltf(folder: Folder, name: str) -> Asset:
+def import_gltf(folder: Folder, name: str, cache: TextureCache) -> Asset:
     """Imports the model at `name`. A missing model raises Mistake; a fault inside it, UserError."""
     data = folder.read(name)
     # Overflow gives numbers that are not finite, and the records refuse those.
     with blame(folder.root / name), np.errstate(all="ignore"):
         try:
-            return _Importer(Container(folder, name, data)).run()
+            return _Importer(Container(folder, name, data), cache).run()
         except FormatError as error:
             raise Damaged(str(error)) from error
 
 
 class _Importer:
-    def __init__(self, container: Container) -> None:
+    def __init__(self, container: Container, cache: TextureCache) -> None:
         self._container = container
         self._document = container.document
         self._accessors = Accessors(container)
-        self._materials = Materials(container)
+        self._materials = Materials(container, cache)
         _require_at_most(len(self._document.nodes), MAX_NODES, "nodes")
         self._parent_of = _find_parents(self._document)
         self._matrices = _model_matrices(self._document, self._parent_of)

@@ -1,0 +1,97 @@
+"""Everything that the demo shows can be reached by a player with the default movement."""
+
+import math
+
+import numpy as np
+import pytest
+
+from wayfare.server.compiler import compile_description
+from wayfare.server.compiler.affine import apply, placement
+from wayfare.server.demo import make_demo
+from wayfare.server.demo.buildings import GALLERY_HEIGHT
+from wayfare.server.demo.layout import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE
+from wayfare.server.stepper import Stepper
+from wayfare.shared.settings import TICK_HZ
+
+WORLD, MODELS = make_demo()
+PATIENCE_TICKS = 20 * TICK_HZ
+
+
+class Tourist:
+    def __init__(self, release):
+        self.stepper = Stepper(release)
+        self.player = self.stepper.join()
+
+    def go(self, *stops, run=True, jump=False):
+        for x, z in stops:
+            for _ in range(PATIENCE_TICKS):
+                dx, dz = x - self.player.position[0], z - self.player.position[2]
+                if math.hypot(dx, dz) < 0.4:
+                    break
+                self.player.hold(forward=1, yaw=math.degrees(math.atan2(dx, dz)), run=run, jump=jump)
+                self.stepper.run(1)
+            else:
+                pytest.fail(f"stuck at {self.player.position} on the way to {x, z}")
+        self.player.hold()
+
+    def wait_for(self, motion, far):
+        """Stands until a ride has just come to rest at its near or far end."""
+        cycle = 2 * (motion.rest + motion.travel)
+        self.stepper.run(round((far * cycle / 2 - self.stepper.now) % cycle * TICK_HZ))
+
+
+@pytest.fixture(scope="module")
+def release():
+    return compile_description(WORLD, MODELS)
+
+
+@pytest.fixture
+def ada(release):
+    return Tourist(release)
+
+
+def placed(model):
+    return [item for item in WORLD.places["isles"].objects if item.model == model]
+
+
+def test_a_bridge_and_a_winding_stair_lead_to_the_top_of_the_lighthouse(ada):
+    ada.go((-5, 0), (-5, -10.8), (-20.5, -44.3), (-27.5, -49.5))
+    angles = np.radians(np.arange(-30, 480, 20))
+    ada.go(*zip(LIGHTHOUSE[0] + 3.8 * np.sin(angles), LIGHTHOUSE[2] + 3.8 * np.cos(angles), strict=True), run=False)
+    assert ada.player.position[1] == pytest.approx(GALLERY_HEIGHT, abs=0.01)
+
+
+def test_the_arches_lead_to_a_lift_up_to_the_summit(ada):
+    (lift,) = placed("lift")
+    ada.go((4, 0), (0, -10), (0, -48), (7.5, -53))
+    ada.wait_for(lift.motion, far=False)
+    ada.go(lift.position[::2], run=False)
+    ada.wait_for(lift.motion, far=True)
+    ada.go((16, -55.5), run=False)
+    assert ada.player.position[1] == pytest.approx(ISLANDS["summit"].centre[1], abs=0.1)
+
+
+def test_the_ferry_crosses_to_the_orchard(ada):
+    (ferry,) = placed("ferry")
+    ada.go((10, 0), (30, 0))
+    ada.wait_for(ferry.motion, far=False)
+    ada.go(ferry.position[::2], run=False)
+    ada.wait_for(ferry.motion, far=True)
+    ada.go((51, 0), run=False)
+    assert ada.player.position[1] == pytest.approx(0, abs=0.1)
+
+
+def test_the_stepping_stones_can_be_jumped_without_running(ada):
+    ada.go((-10, -2), (-28.5, -2), run=False)
+    for x, y, z in [*(stone.position for stone in placed("stepping stone")), (-40.4, 4.4, -24.3)]:
+        ada.go((x, z), run=False, jump=True)
+        ada.stepper.run(TICK_HZ // 2)
+        assert ada.player.position[1] == pytest.approx(y, abs=0.2)
+
+
+def test_the_cottage_can_be_entered_while_its_door_is_open(ada):
+    porch = apply(placement(COTTAGE, (0, COTTAGE_YAW, 0)), np.array([0, 0, 5]))
+    ada.go((6, 0), porch[::2])
+    ada.wait_for(placed("door")[0].motion, far=True)
+    ada.go(COTTAGE[::2], run=False)
+    assert math.dist(ada.player.position, COTTAGE) < 0.5
