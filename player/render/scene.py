@@ -42,6 +42,7 @@ class Scene:
         self._spans: dict[int, Span] = {}
         self._serial = 0
         self._rows = 0  # One more than the highest that was ever used.
+        self._moved = b""  # The rows of the last message's poses.
         self._item_count = 0
         self._scenery_shares: Array | None = None  # Its items by batch; None when they must be listed again.
         self._listed = False
@@ -52,7 +53,10 @@ class Scene:
         return entities + sum(len(span.props) for span in self._spans.values())
 
     def apply(self, message: Presentation) -> None:
-        rows = 0 if message.poses is None else rows_needed(message.poses.rows)
+        poses = message.poses
+        moved = b"" if poses is None else poses.rows.tobytes()
+        # The same rows often move again, and comparing their bytes is quicker than searching them.
+        rows = rows_needed(poses.rows) if poses is not None and moved != self._moved else 0
         restyled = 0
         content = message.cells or message.models or message.textures
         if content or message.baseline or message.looks or message.cuts is not None:
@@ -60,8 +64,8 @@ class Scene:
         if rows > self._rows:
             self._reserve(rows)
         self._serial += 1
-        self._frame.set_changes(message.origin, self._serial, message.poses, restyled)
-        self.unscattered = rows + restyled > 0
+        self._frame.set_changes(message.origin, self._serial, poses, restyled)
+        self._moved, self.unscattered = moved, bool(moved or restyled)
 
     def list_items(self) -> None:
         """Brings the items and the draws up to date. It does nothing unless an instance came, went or changed model."""
