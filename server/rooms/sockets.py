@@ -13,7 +13,7 @@ from ...shared.room.lobby import CONGESTED_BYTES, Lobby
 from ...shared.wire.conditioner import Conditioner, Faults
 from ...shared.wire.messages import MAX_REQUEST_BYTES, Reason
 
-CLOSE_GRACE_S = 2.0  # For the reason to reach a client. One that does not read is then cut off.
+CLOSE_GRACE_S = 2.0  # For a client to answer a close. Hanging up with its messages unread would lose it the reason.
 
 _BINARY = WSMsgType.BINARY
 _CODES = {Reason.OVERSIZED: WSCloseCode.MESSAGE_TOO_BIG, Reason.UNAVAILABLE: WSCloseCode.TRY_AGAIN_LATER}
@@ -65,7 +65,6 @@ class RoomSocket(WSListener):
 
     def close(self, reason: Reason) -> None:
         self._transport.send_close(_CODES.get(reason, WSCloseCode.POLICY_VIOLATION), reason.encode())
-        self._transport.disconnect()
         asyncio.get_running_loop().call_later(CLOSE_GRACE_S, self._transport.disconnect, False)
 
 

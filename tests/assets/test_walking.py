@@ -1,8 +1,5 @@
 """Crowds on the real levels."""
 
-import os
-from pathlib import Path
-
 import numba
 import numpy as np
 import pytest
@@ -16,7 +13,8 @@ from wayfare.shared.room.room import Room
 from wayfare.shared.settings import TICK_HZ
 from wayfare.shared.wire.messages import encode_command
 
-ASSETS = Path(os.environ.get("WAYFARE_ASSETS", Path(__file__).parents[3] / "shared/assets"))
+from .samples import ASSETS
+
 BOTS, TICKS = 100, 10_000
 STUCK_TICKS = 30 * TICK_HZ
 

@@ -1,6 +1,7 @@
 """The servers that benchmarks open. Each is a context manager that gives its URL, on a free port of the loopback."""
 
 import asyncio
+import os
 import re
 import subprocess
 import sys
@@ -18,6 +19,11 @@ from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 
 IN_BROWSER = Path(__file__).parent / "in_browser"
+ASSETS = Path(os.environ.get("WAYFARE_ASSETS", Path(__file__).parents[3] / "shared/assets"))
+
+
+def level(name):
+    return ASSETS / f"levels/{name}/{name}.glb"
 
 
 @contextmanager

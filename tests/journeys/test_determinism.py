@@ -20,7 +20,7 @@ from wayfare.shared.settings import Movement
 from wayfare.shared.wire.messages import COMMAND_WINDOW
 
 TICKS = 10_000
-GOLDEN = "GOLDEN"  # Changes only when movement is meant to change.
+GOLDEN = "37ed58e1cbe8a8ffb9f869953010ba5b823601c23c99d2702fc092faa5f94371"  # Changes only when movement is meant to change.
 
 WALK = """
 import hashlib, struct

@@ -72,6 +72,7 @@ def pixels(page):
     """The canvas, once it shows what is true now."""
     start = command(page, "report")["frame"]["count"]
     until(page, lambda report: report["frame"]["count"] > start + 4)
+    page.evaluate("document.getElementById('hud').style.opacity = 0")
     return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")).astype(int)
 
 
