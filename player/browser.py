@@ -34,18 +34,6 @@ def listen(target: Element, kind: str, handler: Callable[[Event], object]) -> No
     target.addEventListener(kind, lasting(call), passive=False)
 
 
-def every_frame(draw: Callable[[float], None]) -> None:
-    """Calls `draw` with the frame's time in seconds, until it raises."""
-    request = window.requestAnimationFrame
-
-    def frame(stamp_ms: float) -> None:
-        draw(stamp_ms / 1000)
-        request(proxy)
-
-    proxy = lasting(frame)
-    request(proxy)
-
-
 def watch_size(target: Element, resized: Callable[[float, float, float], None]) -> None:
     """Gives the CSS width and height and the pixel ratio, now and whenever one changes."""
 

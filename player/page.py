@@ -46,7 +46,7 @@ class Page:
         )
         self.renderer = renderer
         browser.watch_size(host.canvas, self._resize)
-        browser.every_frame(self._frame)
+        host.everyFrame(browser.lasting(self._frame))
         await renderer.finished()
         self._drawn = True
         self._show_state()

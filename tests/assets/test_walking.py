@@ -7,13 +7,14 @@ import pytest
 from wayfare.server.compiler import compile_world
 from wayfare.server.stepper import Stepper
 from wayfare.server.wanderer import Wanderer
+from wayfare.shared.movement.body import AIRTIME
 from wayfare.shared.movement.query import gather
 from wayfare.shared.movement.triangles import TRIANGLE_SIZE
 from wayfare.shared.room.room import Room
 from wayfare.shared.settings import TICK_HZ
 from wayfare.shared.wire.messages import encode_command
 
-from .samples import ASSETS
+from .samples import ASSETS, write_dungeon
 
 BOTS, TICKS = 100, 10_000
 STUCK_TICKS = 30 * TICK_HZ
@@ -58,3 +59,14 @@ def test_a_hundred_wanderers_never_pass_through_a_surface_or_stay_stuck(name):
         assert [starts[index].tolist() for index in crossings(stage.colliders.solids, starts, ends)] == []
     ranges = np.ptp(paths[: TICKS // STUCK_TICKS * STUCK_TICKS, :, ::2].reshape(-1, STUCK_TICKS, BOTS, 2), axis=1)
     assert ranges.max(axis=2).min() > 2
+
+
+@pytest.mark.parametrize(("door", "passes"), [("swung", True), ("hidden", True), ("shut", False)])
+def test_the_knight_passes_the_opened_kit_doorway_and_climbs_the_kit_stairs(tmp_path, door, passes):
+    stepper = Stepper(compile_world(write_dungeon(tmp_path, door)))
+    knight = stepper.join()
+    knight.hold(forward=1)
+    for _ in range(108):
+        stepper.run(1)
+        assert knight.character.body[AIRTIME] == 0
+    assert knight.position[1:] == (pytest.approx((4, 14), abs=0.4) if passes else pytest.approx((0, 3.3), abs=0.4))

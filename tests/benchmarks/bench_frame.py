@@ -5,11 +5,16 @@ All times are thread CPU time from Chromium's trace, without the GPU process.
     p50, p95   The animation frame callback. For Wayfare, also the page's task that takes in the message, and every
                task of the worker.
     threads    Every task of those threads, at p50: the browser's own frame work and the harness are included.
+
+Wayfare runs at two cadences. At 30 Hz, as in a game, the worker moves the objects on every other frame and the GPU
+blends the frame between; a sample is the mean of two frames. At 60 Hz it moves them on every frame, as the peers do.
 """
 
 import json
 from bisect import bisect
 from functools import partial
+from itertools import product
+from statistics import fmean
 
 import rivals
 from chromium import new_profile, visit, wait_until_playing
@@ -17,30 +22,33 @@ from hosting import serve_entries, serve_files
 from report import judge, medians, percentile, show
 
 SMALL, LARGE = 1_500, 20_000
+CADENCES = {"30Hz": 2, "60Hz": 1}  # Frames for each tick.
 CATEGORIES = ["devtools.timeline", "disabled-by-default-devtools.timeline"]
 
 
 def run(options):
     ours, theirs = {}, {}
-    for count in (SMALL, LARGE):
-        with serve_entries("frame_page", "frame_worker", title=str(count)) as url:
-            ours[count] = report(f"wayfare-{count}", url, options)
+    for cadence, count in product(CADENCES, (SMALL, LARGE)):
+        with serve_entries("frame_page", "frame_worker", title=f"{count} {CADENCES[cadence]}") as url:
+            ours[cadence, count] = report(f"wayfare-{cadence}-{count}", url, options, CADENCES[cadence])
     if options.peers:
         with serve_files(rivals.pages()) as url:
             for peer in rivals.RENDERERS:
                 theirs[peer] = report(f"{peer}-tuned-{LARGE}", f"{url}{peer}.html?arm=tuned&n={LARGE}", options)
-        judge(f"Against the best tuned peer at {LARGE:,} objects", ours[LARGE], min(theirs.values()))
-    judge(f"{LARGE:,} objects against {SMALL:,}", ours[LARGE], ours[SMALL], at_most=1.5)
+    for cadence in CADENCES:
+        if theirs:
+            judge(f"{cadence}, against the best tuned peer at {LARGE:,}", ours[cadence, LARGE], min(theirs.values()))
+        judge(f"{cadence}, {LARGE:,} objects against {SMALL:,}", ours[cadence, LARGE], ours[cadence, SMALL], 1.5)
     print(f"The pictures in {options.out} should look alike.")
 
 
-def report(name, url, options):
-    figures = medians(partial(measure, name, url, options), options.repeat)
+def report(name, url, options, frames_per_tick=1):
+    figures = medians(partial(measure, name, url, options, frames_per_tick), options.repeat)
     show(f"{name}, ms", figures)
     return figures["p50"]
 
 
-def measure(name, url, options):
+def measure(name, url, options, frames_per_tick):
     is_ours = name.startswith("wayfare")
     with new_profile() as context, visit(context, url, rivals.HARNESS.read_text()) as page:
         if is_ours:
@@ -58,7 +66,9 @@ def measure(name, url, options):
     if len(frames) != len(timed) - 1:
         raise RuntimeError("The trace lost frames.")
     if is_ours:
-        frames = [frame for frame in frames if frame["messages"] == 1]  # A frame that got no news would flatter us.
+        ticks = zip(*(frames[start:] for start in range(frames_per_tick)), strict=False)
+        frames = [{part: fmean(frame[part] for frame in tick) for part in tick[0]} for tick in ticks]
+        frames = [frame for frame in frames if frame["messages"] == 1 / frames_per_tick]  # Fewer would flatter us.
         if len(frames) < 0.8 * len(timed):
             raise RuntimeError("The worker did not keep in step with the page. Run this on a quiet machine.")
     totals = [frame["callback"] + frame["receive"] + frame["worker"] for frame in frames]

@@ -16,21 +16,23 @@ from wayfare.shared.presentation.port import PortLink
 
 
 async def start(host):
-    side = side_of(int(json.loads(host.admission)["title"]))
+    count, frames_per_tick = map(int, json.loads(host.admission)["title"].split())
+    side = side_of(count)
     quality = SOFTWARE._replace(cascades=1, shadow_size=512, shadow_distance=1.7 * 1.45 * side)
     renderer = await Renderer.create(host.adapter, host.canvas, lambda reason: host.fail("gpu-lost", reason), quality)
     renderer.resize(160, 90, 1.0)
     mailbox = Receiver(PortLink(wayfare_channel.open(host.scene)))
-    request_frame, frames = js.requestAnimationFrame, itertools.count()
+    frames = itertools.count()
     held_at = None
 
     @create_proxy
     def frame(_):
-        mailbox.deliver(renderer.apply)
-        time = next(frames) / 60 if held_at is None else held_at
+        number = next(frames)
+        if number % frames_per_tick == 0:
+            mailbox.deliver(renderer.apply)
+        time = number / 60 if held_at is None else held_at
         x, y, z = eye = eye_at(time, side)
-        renderer.draw(View(eye, (-x, -y, -z), math.pi / 3, 0.5), time, 1.0)
-        request_frame(frame)
+        renderer.draw(View(eye, (-x, -y, -z), math.pi / 3, 0.5), time, (number % frames_per_tick + 1) / frames_per_tick)
 
     def hold(_name, arguments):
         nonlocal held_at
@@ -39,7 +41,7 @@ async def start(host):
         return "null"
 
     host.setCommand(hold)
-    request_frame(frame)
+    host.everyFrame(frame)
     await renderer.finished()
     js.window.sceneReady = True
     host.setState("playing")

@@ -1,4 +1,4 @@
-"""Moves the scene once for each frame of the page. As in a game, a tick is a timer's task, apart from the receipt."""
+"""Moves the scene whenever the page has taken the last move. As in a game, a tick is a timer's own task."""
 
 import itertools
 import json
@@ -16,8 +16,9 @@ from wayfare.worker.bridge import Bridge
 async def start(host):
     store = EntityStore()
     bridge = Bridge(store, PortLink(wayfare_channel.open(host.scene)))
-    scene = Scene(int(json.loads(host.admission)["title"]), store, bridge)
-    frames = itertools.count()
+    count, frames_per_tick = map(int, json.loads(host.admission)["title"].split())
+    scene = Scene(count, store, bridge)
+    frames = itertools.count(0, frames_per_tick)
     held_at = None
 
     def tick():
