@@ -12,7 +12,7 @@ from ...shared.wire.messages import Reason
 from .saving import Saver
 from .sockets import FaultySocket, RoomSocket
 
-SAVE_TICKS = 2 * TICK_HZ
+SAVE_TICKS = 5 * TICK_HZ
 MAX_LATE_S = 0.25  # Ticks that are later than this are given up rather than rushed.
 
 

@@ -23,7 +23,7 @@ from ..wire.messages import (
 from ..wire.snapshots import Owner, read_header
 from .clock import Clock
 
-PING_EVERY_S = 1.0
+PING_EVERY_S = 2.0
 DEAD_AFTER_S = 5.0  # Of our own waking time, with nothing heard.
 NAP_S = 1.0  # A gap this long between updates was our own absence.
 

@@ -29,7 +29,7 @@ class Columns:
             tracks=flatten(np.zeros((capacity, 3, TRACK_SIZE), "i4")),
             news=flatten(np.zeros((capacity, 3), "u1")),
             told=flatten(np.zeros((capacity, 2), "i4")),
-            restanced=flatten(np.zeros(capacity, "u1")),
+            codes=flatten(np.zeros((capacity, 3, 2), "i4")),
             clients=flatten(self.clients),
             views=flatten(np.zeros((capacity, capacity), "u1")),
             wanted=flatten(np.zeros(capacity, "u1")),

@@ -31,17 +31,20 @@ INTEREST_TICKS = 16  # How often a client's view is chosen anew. Clients take tu
 OWNER_TICKS = 6  # How often an undisturbed owner hears its state, which only confirms its prediction.
 STICKINESS = 0.75  # A peer in view counts as this much nearer, so that nobody flickers on a border.
 RINGS = 256
+SHORT_CODE_BITS = 24
 MAX_CODE_BITS = 200  # A longer code would cost more than an entry.
 
 SNAPSHOT = int(Kind.SNAPSHOT)
 ENTRY_BYTES = snapshots.ENTRY.itemsize
 MAX_BYTES_PER_PEER = 32
-FIXED_BYTES = snapshots.HEADER.size + snapshots.OWNER_STATE.size + snapshots.COUNTS.size + 2
+FIXED_BYTES = (
+    snapshots.HEADER.size + snapshots.OWNER_STATE.size + snapshots.COUNTS.size + 8
+)  # Bits are written four bytes at a time.
 
-# A track: position, velocity, then where each of the four unary numbers ends within its code.
-VELOCITY, CODE, TRACK_SIZE = 4, 8, 12
-# What a track did this tick.
-STEADY, ACCELERATED, RESTARTED = 0, 1, 2
+# A track: position, velocity, then the four unary numbers of this tick's code.
+VELOCITY, ZEROS, TRACK_SIZE = 4, 8, 12
+# What must be said of a track this tick, besides its code.
+NO_NEWS, RESTANCED, RESTARTED = 0, 1, 2
 # What a client is sent: nothing, a baseline, or the next snapshot.
 ASLEEP, WAKING, AWAKE = 0, 1, 2
 
@@ -50,7 +53,7 @@ class Replicas(NamedTuple):
     tracks: Ints  # [slot, grid, TRACK_SIZE]
     news: Ints  # [slot, grid]
     told: Ints  # [slot]: the stance and the anchor that tracks last had
-    restanced: Ints  # [slot]
+    codes: Ints  # [slot, grid]: the bits of a short code, and the length of any
     clients: Ints  # [slot]: ASLEEP, WAKING or AWAKE
     views: Ints  # u1[client, slot]: the grid on which it sees each peer, or 0
     wanted: Ints  # Scratch, u1[slot]
@@ -66,25 +69,26 @@ def follow(bodies: Bodies, replicas: Replicas, slots: int) -> None:
     status, tracks, told = bodies.status, replicas.tracks, replicas.told
     for slot in range(slots):
         row = slot * STATUS_SIZE
-        if not status[row + PLACE]:
-            continue
-        restart = status[row + CUT] != 0 or told[2 * slot + 1] != status[row + RIDING]
-        replicas.restanced[slot] = told[2 * slot] != status[row + STANCE]
+        restart = status[row + CUT] != 0 or not status[row + PLACE] or told[2 * slot + 1] != status[row + RIDING]
+        news = RESTANCED if told[2 * slot] != status[row + STANCE] else NO_NEWS
         told[2 * slot], told[2 * slot + 1] = status[row + STANCE], status[row + RIDING]
-        for grid in range(COARSE, FINE + 1):
-            at, bits = (3 * slot + grid) * TRACK_SIZE, 0
+        for track in range(3 * slot + COARSE, 3 * slot + FINE + 1):
+            at, code, length = track * TRACK_SIZE, 0, 0
             for part in range(POSE_SIZE):
-                steps = STEPS_PER_METRE[grid] if part < 3 else STEPS_PER_TURN[grid]
+                steps = STEPS_PER_METRE[track % 3] if part < 3 else STEPS_PER_TURN[track % 3]
                 position = floor(bodies.poses[slot * POSE_SIZE + part] * steps + 0.5)
                 velocity = position - tracks[at + part]
                 if part == 3:
                     velocity = (velocity + steps // 2) % steps - steps // 2
                 if restart or abs(velocity) >= 2**15:
-                    velocity, bits = 0, bits + MAX_CODE_BITS
+                    velocity, length = 0, length + MAX_CODE_BITS
                 change = velocity - tracks[at + VELOCITY + part]
-                bits += 1 + (2 * change if change >= 0 else -2 * change - 1)
-                tracks[at + part], tracks[at + VELOCITY + part], tracks[at + CODE + part] = position, velocity, bits
-            replicas.news[3 * slot + grid] = RESTARTED if bits > MAX_CODE_BITS else ACCELERATED if bits > 4 else STEADY
+                zeros = 2 * change if change >= 0 else -2 * change - 1
+                tracks[at + part], tracks[at + VELOCITY + part], tracks[at + ZEROS + part] = position, velocity, zeros
+                code, length = code | 1 << min(length + zeros, SHORT_CODE_BITS), length + zeros + 1
+            moved = length > POSE_SIZE
+            replicas.codes[2 * track], replicas.codes[2 * track + 1] = code * moved, length * moved
+            replicas.news[track] = RESTARTED if length > MAX_CODE_BITS else news
 
 
 def choose_view(bodies: Bodies, replicas: Replicas, slots: int, client: int, radius: float, most: int) -> None:
@@ -149,57 +153,64 @@ def put_entry(bodies: Bodies, replicas: Replicas, slot: int, grid: int, at: int)
 
 
 def put_motion(replicas: Replicas, first: int, count: int, at: int) -> int:
-    """Writes the bits of the tracks listed from `first` on."""
-    out, tracks, lists, news = replicas.out, replicas.tracks, replicas.lists, replicas.news
-    bit = 8 * (at + (count + 7) // 8)
-    clean = bit >> 3
-    for index in range(at, clean):
-        out[index] = 0
+    """Writes the bits of the tracks listed from `first` on.
+
+    This runs for every pair of players, and no processor can guess who turned, so the usual path has no branch.
+    """
+    out, tracks, lists, codes = replicas.out, replicas.tracks, replicas.lists, replicas.codes
+    end = at + (count + 7) // 8
+    pending = held = mask = 0  # Bits not yet past `end`, and how many.
     for index in range(count):
         track = lists[first + index]
-        if news[track] == ACCELERATED:
-            out[at + (index >> 3)] |= 1 << (index & 7)
-            code = track * TRACK_SIZE + CODE
-            while 8 * clean < bit + tracks[code + 3]:
-                out[clean] = 0
-                clean += 1
+        length = codes[2 * track + 1]
+        mask = mask * (index % 8 != 0) | (length != 0) << (index & 7)
+        out[at + (index >> 3)] = mask
+        if length > SHORT_CODE_BITS:
             for part in range(POSE_SIZE):
-                end = bit + tracks[code + part] - 1
-                out[end >> 3] |= 1 << (end & 7)
-            bit += tracks[code + 3]
-    return clean
+                held += tracks[track * TRACK_SIZE + ZEROS + part]
+                while held >= 8:
+                    out[end], pending, held, end = pending & 255, pending >> 8, held - 8, end + 1
+                pending, held = pending | 1 << held, held + 1
+        else:
+            pending, held = pending | codes[2 * track] << held, held + length
+        put(out, end, pending, 4)
+        pending, held, end = pending >> (held & ~7), held & 7, end + (held >> 3)
+    return end + (held != 0)
 
 
 def put_peers(bodies: Bodies, replicas: Replicas, slots: int, client: int, chosen: bool, flags: int, at: int) -> int:
     """Writes what changed in one client's view, and sets CHANGES in the byte at `flags` if it has to."""
-    out, views, lists, news, status = replicas.out, replicas.views, replicas.lists, replicas.news, bodies.status
-    wanted, restanced, capacity = replicas.wanted, replicas.restanced, len(replicas.clients)
-    view, place = client * capacity, status[client * STATUS_SIZE + PLACE]
-    leaving = entering = stances = staying = 0
+    out, lists, news, status = replicas.out, replicas.lists, replicas.news, bodies.status
+    capacity, place = len(replicas.clients), status[client * STATUS_SIZE + PLACE]
+    view = replicas.views[client * capacity : (client + 1) * capacity]
+    wanted = replicas.wanted[:capacity] if chosen else view
+    concerned = leaving = entering = stances = staying = 0
     for slot in range(slots):
-        seen = views[view + slot]
-        grid = wanted[slot] if chosen else seen
-        if not (seen or grid):
-            continue
-        if not grid or status[slot * STATUS_SIZE + PLACE] != place:
-            views[view + slot], lists[leaving] = 0, slot
-            leaving += 1
-        elif grid != seen or news[3 * slot + grid] == RESTARTED:
-            views[view + slot], lists[capacity + entering] = grid, slot
-            entering += 1
-        else:
-            lists[3 * capacity + staying] = 3 * slot + grid
-            staying += 1
-            if restanced[slot]:
-                lists[2 * capacity + stances] = slot + (status[slot * STATUS_SIZE + STANCE] << STANCE_SHIFT)
-                stances += 1
+        lists[3 * capacity + concerned] = slot
+        concerned += (view[slot] | wanted[slot]) != 0
+    for index in range(3 * capacity, 3 * capacity + concerned):
+        slot = lists[index]
+        grid = wanted[slot]
+        if grid != view[slot] or news[3 * slot + grid]:
+            if not grid or status[slot * STATUS_SIZE + PLACE] != place:
+                view[slot], lists[leaving] = 0, slot
+                leaving += 1
+                continue
+            if grid != view[slot] or news[3 * slot + grid] == RESTARTED:
+                view[slot], lists[capacity + entering] = grid, slot
+                entering += 1
+                continue
+            lists[2 * capacity + stances] = slot + (status[slot * STATUS_SIZE + STANCE] << STANCE_SHIFT)
+            stances += 1
+        lists[3 * capacity + staying] = 3 * slot + grid
+        staying += 1
     if leaving or entering or stances:
         out[flags] |= CHANGES
         at = put(out, put(out, put(out, at, leaving, 2), entering, 2), stances, 2)
         for index in range(leaving):
             at = put(out, at, lists[index], 2)
         for index in range(capacity, capacity + entering):
-            at = put_entry(bodies, replicas, lists[index], views[view + lists[index]], at)
+            at = put_entry(bodies, replicas, lists[index], view[lists[index]], at)
         for index in range(2 * capacity, 2 * capacity + stances):
             at = put(out, at, lists[index], 2)
     return put_motion(replicas, 3 * capacity, staying, at)
