@@ -57,6 +57,9 @@ class Environment(Record, frozen=True):
     horizon: Color = (0.62, 0.76, 0.92)  # Also the colour of the fog.
     ground: Color = (0.3, 0.26, 0.2)  # The light that comes back up from below.
     ambient: Annotated[float, Meta(ge=0, le=100)] = 1.0
+    ambient_color: Color = (1.0, 1.0, 1.0)  # Multiplies the light that sky and ground give, but not the sky itself.
+    exposure: Annotated[float, Meta(ge=0.01, le=100)] = 1.0  # Multiplies all light before it is tone mapped.
+    bloom: Annotated[float, Meta(ge=0, le=10)] = 1.0  # How much what is brighter than white glows.
     fog_distance: Annotated[float, Meta(ge=1, le=1e6)] = 400.0  # Where fog hides nineteen twentieths.
 
     def __post_init__(self) -> None:

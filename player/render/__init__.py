@@ -1,8 +1,8 @@
 """The GPU-driven WebGPU renderer. It knows presentation messages, and neither the simulation nor the DOM."""
 
 from .catalog import SceneError
-from .quality import Quality
+from .quality import TIERS, Quality, choose_encoding, choose_quality
 from .renderer import Renderer, Stats
 from .views import View
 
-__all__ = ["Quality", "Renderer", "SceneError", "Stats", "View"]
+__all__ = ["TIERS", "Quality", "Renderer", "SceneError", "Stats", "View", "choose_encoding", "choose_quality"]

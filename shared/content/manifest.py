@@ -6,16 +6,20 @@ import msgspec
 
 from ..records import Bytes, FormatError, Record
 from ..settings import Movement, RoomSettings, View
+from .model import NO_CLIP, ClipIndex, ModelRef
 from .units import IntegrityError, UnitRef, digest_of
 
 MAX_MANIFEST_BYTES = 4 * 2**20
 
 
-class ModelRef(Record, frozen=True):
-    """A model with its textures, so that all of them can be counted and fetched at once."""
+class Stances(Record, frozen=True):
+    """The avatar's clip for each way of moving. NO_CLIP shows its rest pose."""
 
-    unit: UnitRef
-    textures: tuple[UnitRef, ...] = ()
+    idle: ClipIndex = NO_CLIP
+    walk: ClipIndex = NO_CLIP
+    run: ClipIndex = NO_CLIP
+    jump: ClipIndex = NO_CLIP
+    fall: ClipIndex = NO_CLIP
 
 
 class Manifest(Record, frozen=True):
@@ -27,10 +31,13 @@ class Manifest(Record, frozen=True):
     movement: Movement
     view: View
     room: RoomSettings
+    stances: Stances = Stances()
 
     def __post_init__(self) -> None:
         if self.start not in self.places:
             raise FormatError(f"the start place {self.start!r} is not among the places")
+        if max(msgspec.structs.astuple(self.stances)) >= len(self.avatar.clips):
+            raise FormatError("a stance plays a clip that the avatar lacks")
 
 
 def encode_manifest(manifest: Manifest) -> bytes:

@@ -7,13 +7,15 @@ from msgspec import Meta
 
 from ..records import Array, FormatError, Record, Vec3, require_array, require_indices
 from ..settings import Environment
-from .manifest import ModelRef
+from .model import NO_CLIP, ClipIndex, ModelRef
 from .units import UnitRef
 
 MAX_COORDINATE = 100_000.0
 
 Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
+Byte = Annotated[int, Meta(ge=0, le=255)]
+Tint = tuple[Byte, Byte, Byte, Byte]  # sRGB.
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
 
 
@@ -56,10 +58,24 @@ class Platform(Record):
     mesh: Annotated[int, Meta(ge=0)]  # Into the cell's meshes.
     transform: Array  # f8[3, 4]: at the start of the path
     motion: Motion
-    tint: tuple[int, int, int, int] = (255, 255, 255, 255)
+    tint: Tint = (255, 255, 255, 255)
+    clip: ClipIndex = NO_CLIP
 
     def __post_init__(self) -> None:
         require_array("a platform's transform", self.transform, "f8", 3, 4)
+
+
+class Actor(Record):
+    """An object that stays where it is and loops a clip. Its collider, if it has one, is among the cell's."""
+
+    model: Annotated[int, Meta(ge=0)]  # Into the cell's models.
+    transform: Array  # f8[3, 4]
+    clip: Annotated[int, Meta(ge=0)]  # Into its model's clips.
+    phase: Seconds = 0.0  # How far into the clip it is at tick 0.
+    tint: Tint = (255, 255, 255, 255)
+
+    def __post_init__(self) -> None:
+        require_array("an actor's transform", self.transform, "f8", 3, 4)
 
 
 class Scenery(Record):
@@ -94,12 +110,16 @@ class Cell(Record):
     scenery: Scenery
     colliders: Colliders
     platforms: tuple[Platform, ...] = ()
+    actors: tuple[Actor, ...] = ()
 
     def __post_init__(self) -> None:
         require_indices("an instance's model", self.scenery.models, len(self.models))
         require_indices("a collider's mesh", self.colliders.meshes, len(self.meshes))
         if any(p.model >= len(self.models) or p.mesh >= len(self.meshes) for p in self.platforms):
             raise FormatError("a platform refers to a model or mesh that its cell lacks")
+        players: tuple[Platform | Actor, ...] = (*self.platforms, *self.actors)
+        if any(p.model >= len(self.models) or p.clip >= len(self.models[p.model].clips) for p in players):
+            raise FormatError("an object refers to a model or clip that its cell lacks")
 
 
 class CellRef(Record, frozen=True):

@@ -4,13 +4,14 @@ A message is state. While the renderer is busy nothing queues: the next message 
 are named by row, a small dense number that stays theirs until they are removed.
 """
 
-from ..content.model import Model, Texture
+from ..content.model import NO_CLIP as NO_CLIP
+from ..content.model import Detail, Model
 from ..content.place import Scenery
+from ..content.texture import Mips, Texture
 from ..records import Array, Record, Vec3
 from ..settings import Environment
 
 NO_MODEL = -1
-NO_CLIP = -1
 
 
 class Poses(Record):
@@ -45,8 +46,13 @@ class Presentation(Record):
     baseline: bool = False  # Forget every entity and cell first; this message holds them all. Models stay.
     origin: Vec3 = (0.0, 0.0, 0.0)  # Whole metres, near the focus, so that float32 is exact enough.
     environment: Environment | None = None
-    textures: dict[str, Texture] | None = None  # By digest; sent once, no later than the models that use them.
+    textures: dict[str, Texture] | None = None  # Previews by id; sent once, no later than the models that use them.
     models: dict[int, Model] | None = None  # By the number that scenery and looks use; sent once.
+    # Streaming. Drops come first, and what the renderer already has, or has already dropped, is ignored.
+    kept_sides: dict[str, int] | None = None  # By texture: drop its mips that are longer. 0 leaves the preview.
+    kept_details: dict[int, int] | None = None  # By model: drop its levels above this. 0 leaves the model's own.
+    mips: dict[str, list[Mips]] | None = None  # By texture: its variant's next units, coarse to fine.
+    details: dict[int, list[Detail]] | None = None  # By model: its next levels, coarse to fine.
     cells: dict[int, Scenery | None] | None = None  # None unloads a cell.
     poses: Poses | None = None
     looks: Looks | None = None
