@@ -10,11 +10,15 @@ function withBytes(data, use) {
 }
 
 // A call is [method, arguments], and then perhaps the calls to make on what it returns.
-export function replay(target, calls) {
+function replay(target, calls) {
   for (const call of calls) {
     const result = target[call[0]].apply(target, call[1]);
     if (call[2]) replay(result, call[2]);
   }
+}
+
+export function replayRuns(target, runs) {
+  for (const calls of runs) replay(target, calls);
 }
 
 export function bind(device, context) {

@@ -1,6 +1,6 @@
 """The GPU-driven WebGPU renderer. It knows presentation messages, and neither the simulation nor the DOM."""
 
-from .catalog import SceneError
+from .parts import SceneError
 from .quality import TIERS, Quality, choose_encoding, choose_quality
 from .renderer import Renderer, Stats
 from .views import View

@@ -1,48 +1,212 @@
-"""The calls that draw every resident batch once. They name no count, so instances come and go without changing them."""
+"""The recorded draws of every resident batch. They name no count, so instances come and go without changing them.
+
+There is a bundle for each lens and pipeline, and one for all that is sorted. A change drops only the bundles that it
+touches, and recording one again replays calls that were converted for JavaScript when their batch was first drawn.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from .draws import LIST_FIELDS_AT, draw_offset
-from .pipelines import Pipelines, Purpose, Variant
-from .scene import Scene
-from .webgpu import Buffer, Call
+from ...shared.content.material import Material
+from .draws import DRAW, LIST_FIELDS_AT
+from .materials import WHITE, Materials
+from .pipelines import DEPTH_FORMAT, Pipelines
+from .quality import Quality
+from .tables import Tables
+from .targets import Targets
+from .textures import Textures
+from .variants import Finish, Purpose, Variant
+from .vertices import LIST_SLOT
+from .webgpu import Buffer, Call, Handle, bind_group
 
+if TYPE_CHECKING:
+    from .device import Device
+
+CAMERA = 0  # The first lens; the cascades follow it.
 # As an indirect record this draws one triangle, and as indices and vertices it stays in bounds and covers nothing.
 STAND_IN = np.array([3, 1] + [0] * 62, np.uint32)
 
+Way: TypeAlias = tuple[Purpose, Variant]
 
-def stand_in_calls(stand_in: Buffer, pipelines: Pipelines, purpose: Purpose) -> list[Call]:
-    """Draws a buffer that holds STAND_IN as a batch would be drawn."""
+
+@dataclass(slots=True, eq=False)
+class Batch:
+    buffer: Buffer
+    sizes: list[int]  # Of its streams of vertices, and last of its indices.
+    index_format: str
+    material: Material
+    ways: list[Way]
+    first_draw: int
+    prepared: dict[object, Handle] = field(default_factory=dict)  # Runs of calls.
+
+
+def _draw_calls(draws: Buffer, numbers: Iterable[int]) -> list[Call]:
+    calls: list[Call] = []
+    for offset in (number * DRAW.itemsize for number in numbers):
+        calls.append(("setVertexBuffer", (LIST_SLOT, draws.handle, offset + LIST_FIELDS_AT)))
+        calls.append(("drawIndexedIndirect", (draws.handle, offset)))
+    return calls
+
+
+def _mesh_calls(batch: Batch, variant: Variant) -> list[Call]:
+    handle, starts = batch.buffer.handle, [0, *accumulate(batch.sizes)]
+    further = [1] * variant.extras + [len(batch.sizes) - 2] * variant.deformed
     return [
-        ("setPipeline", (pipelines.surface(purpose, Variant()),)),
-        ("setVertexBuffer", (0, stand_in.handle)),
-        ("setVertexBuffer", (1, stand_in.handle, LIST_FIELDS_AT)),
-        ("setIndexBuffer", (stand_in.handle, "uint32")),
-        ("drawIndexedIndirect", (stand_in.handle, 0)),
+        ("setIndexBuffer", (handle, batch.index_format, starts[-2])),
+        ("setVertexBuffer", (0, handle)),
+        *(("setVertexBuffer", (slot, handle, starts[stream])) for slot, stream in enumerate(further, LIST_SLOT + 1)),
     ]
 
 
-def batch_calls(scene: Scene, pipelines: Pipelines, lens: int, purpose: Purpose) -> list[Call]:
-    """The order changes pipeline least, and leaves cutouts until solids have hidden what they can."""
-    catalog, meshes, draws = scene.catalog, scene.meshes.by_model, scene.draws.buffer.handle
-    batches = sorted(
-        (surface.variant, number, int(catalog.first_batches[number]) + index, surface.material)
-        for number, mesh in meshes.items()
-        for index, surface in enumerate(mesh.surfaces)
-    )
-    calls: list[Call] = []
-    last_variant = last_number = None
-    for variant, number, batch, material in batches:
-        if variant != last_variant:
-            calls.append(("setPipeline", (pipelines.surface(purpose, variant),)))
-        if number != last_number:
-            calls.append(("setVertexBuffer", (0, meshes[number].vertices.handle)))
-            calls.append(("setIndexBuffer", (meshes[number].indices.handle, "uint32")))
-        if purpose is Purpose.COLOR or variant.cutout:
-            calls.append(("setBindGroup", (1, material)))
-        last_variant, last_number = variant, number
-        for mirrored in (False,) if purpose is Purpose.SHADOW else (False, True):
-            offset = draw_offset(lens, batch, mirrored, len(catalog.batches))
-            calls.append(("setVertexBuffer", (1, draws, offset + LIST_FIELDS_AT)))
-            calls.append(("drawIndexedIndirect", (draws, offset)))
-    return calls
+class Bundles:
+    def __init__(
+        self,
+        device: "Device",
+        pipelines: Pipelines,
+        tables: Tables,
+        targets: Targets,
+        textures: Textures,
+        quality: Quality,
+    ) -> None:
+        self.changed = False  # Whether a pass would now be given other bundles.
+        self.materials = Materials(device, pipelines.material_layout, textures, quality.anisotropy)
+        self._device, self._pipelines, self._tables, self._targets = device, pipelines, tables, targets
+        self._quality, self._white = quality, textures.view(WHITE.id)
+        self._comparison = device.create("Sampler", compare="less-equal", magFilter="linear", minFilter="linear")
+        self._batches: dict[Way, dict[Batch, None]] = {}
+        self._recorded: dict[Way, dict[int, tuple[Handle, Handle]]] = {}  # By lens: the pipeline, and the bundle.
+        self._sorted: Handle = None
+        self._sky: Handle = None
+        self._bindings: dict[tuple[int, Purpose], Handle] = {}
+        self._draws = tables.draws.buffer
+
+    @property
+    def ways(self) -> list[Way]:
+        return [way for way in self._batches if way[0] is not Purpose.DEPTH or self._quality.occlusion_size]
+
+    @property
+    def draws(self) -> int:
+        """Over all passes."""
+        solid = {Purpose.SHADOW: self._quality.cascades, Purpose.DEPTH: 2, Purpose.COLOR: 2}
+        layers = 1 + self._quality.blend_layers
+        return sum(len(self._batches[p, v]) * (solid[p] if v.finish < Finish.BLENDED else layers) for p, v in self.ways)
+
+    def add(self, batch: Batch) -> None:
+        for way in batch.ways:
+            self._batches.setdefault(way, {})[batch] = None
+            self._drop(way)
+
+    def remove(self, batch: Batch) -> None:
+        for way in batch.ways:
+            del self._batches[way][batch]
+            self._drop(way)
+
+    def follow_textures(self, textures: set[str]) -> None:
+        materials = self.materials.rebind(textures)
+        for (purpose, variant), batches in self._batches.items():
+            if (purpose is Purpose.COLOR or variant.reads_material) and any(b.material in materials for b in batches):
+                self._drop((purpose, variant))
+
+    def follow_pipelines(self) -> None:
+        self._sorted, self.changed = None, True
+
+    def follow_tables(self) -> None:
+        self._recorded, self._bindings, self._sky = {}, {}, None
+        self.follow_pipelines()
+        if self._draws is not self._tables.draws.buffer:
+            self._draws = self._tables.draws.buffer
+            for batch in (batch for batches in self._batches.values() for batch in batches):
+                batch.prepared.clear()
+
+    def of(self, lens: int, purpose: Purpose) -> list[Handle]:
+        """Solids, then cutouts, then the sky in what is left, and then all that is seen through."""
+        ways = sorted((way for way in self._batches if way[0] is purpose), key=lambda way: way[1])
+        bundles = [bundle for way in ways if way[1].finish < Finish.BLENDED and (bundle := self._solid(lens, way))]
+        if purpose is Purpose.COLOR:
+            bundles.append(self._sky_bundle())
+            if see_through := [way for way in ways if way[1].finish >= Finish.BLENDED]:
+                self._sorted = self._sorted or self._record(CAMERA, purpose, self._layers(see_through))
+                bundles.append(self._sorted)
+        return bundles
+
+    def stand_in(self, buffer: Buffer, lens: int, way: Way) -> list[Handle]:
+        """Draws a buffer that holds STAND_IN as a batch would be drawn."""
+        batch = Batch(buffer, [0, buffer.size], "uint32", Material(), [way], 0)
+        calls = [
+            ("setPipeline", (self._pipelines.surface(*way),)),
+            *_mesh_calls(batch, way[1]),
+            *_draw_calls(buffer, [0]),
+        ]
+        return [self._record(lens, way[0], [self._device.prepare(calls)]), *self.of(lens, way[0])]
+
+    def _drop(self, way: Way) -> None:
+        self._recorded.pop(way, None)
+        self.changed = True
+        if way[1].finish >= Finish.BLENDED:
+            self._sorted = None
+
+    def _solid(self, lens: int, way: Way) -> Handle:
+        if (pipeline := self._pipelines.surface(*way)) is None:
+            return None
+        recorded = self._recorded.setdefault(way, {})
+        if lens not in recorded or recorded[lens][0] is not pipeline:
+            runs = self._runs(pipeline, way, (0, 1) if lens == CAMERA else (1 + lens,))
+            recorded[lens] = pipeline, self._record(lens, way[0], runs)
+        return recorded[lens][1]
+
+    def _layers(self, ways: list[Way]) -> list[Handle]:
+        first = 2 + self._quality.cascades
+        return [
+            run
+            for slot in (0, *range(first, first + self._quality.blend_layers))
+            for way in ways
+            if (pipeline := self._pipelines.surface(*way)) is not None
+            for run in self._runs(pipeline, way, (slot,))
+        ]
+
+    def _runs(self, pipeline: Handle, way: Way, slots: tuple[int, ...]) -> list[Handle]:
+        """Makes these of each batch's draws."""
+        prepare, (purpose, variant) = self._device.prepare, way
+        shaded = purpose is Purpose.COLOR or variant.reads_material
+        runs = [prepare([("setPipeline", (pipeline,))])]
+        for batch in self._batches[way]:
+            prepared = batch.prepared
+            if shaded not in prepared:
+                material = [("setBindGroup", self.materials.arguments(batch.material))] if shaded else []
+                prepared[shaded] = prepare([*_mesh_calls(batch, variant), *material])
+            if slots not in prepared:
+                prepared[slots] = prepare(_draw_calls(self._draws, (batch.first_draw + slot for slot in slots)))
+            runs += prepared[shaded], prepared[slots]
+        return runs
+
+    def _sky_bundle(self) -> Handle:
+        if self._sky is None:
+            calls = [("setPipeline", (self._pipelines.sky,)), ("draw", (3,))]
+            self._sky = self._record(CAMERA, Purpose.COLOR, [self._device.prepare(calls)])
+        return self._sky
+
+    def _record(self, lens: int, purpose: Purpose, runs: Sequence[Handle]) -> Handle:
+        if (lens, purpose) not in self._bindings:
+            self._bindings[lens, purpose] = self._bind(lens, purpose)
+        output: dict[str, object] = {"colorFormats": []}
+        if purpose is Purpose.COLOR:
+            output = {"colorFormats": [self._pipelines.color_format], "sampleCount": self._quality.samples}
+        return self._device.bundle([self._bindings[lens, purpose], *runs], depthStencilFormat=DEPTH_FORMAT, **output)
+
+    def _bind(self, lens: int, purpose: Purpose) -> Handle:
+        device, pipelines, tables, targets = self._device, self._pipelines, self._tables, self._targets
+        lists = (tables.lens(lens), *(table.buffer.binding() for table in (tables.placed, tables.lists, tables.morphs)))
+        groups = [
+            (0, bind_group(device, pipelines.lens_layout, dict(enumerate(lists)))),
+            self.materials.arguments(Material()),
+        ]
+        if purpose is Purpose.COLOR:
+            openness = targets.occlusion.blurred if targets.occlusion else self._white
+            uniforms = (tables.uniforms(), tables.lighting.binding())
+            lights = (*uniforms, targets.shadows, self._comparison, openness, tables.lamps.binding())
+            groups.append((2, bind_group(device, pipelines.light_layout, dict(enumerate(lights)))))
+        return device.prepare([("setBindGroup", arguments) for arguments in groups])

@@ -1,39 +1,15 @@
-"""The resident models as flat tables, which the culling pass reads. A catalog never changes once it is made.
+"""Where each resident model's parts, geometries and tracks are numbered. A catalog never changes once it is made."""
 
-A *batch* is one geometry, drawn once for all its instances. A *part* puts a batch on a node. A *track* is a run of
-matrices, node by node and then frame by frame; each model has one for its rest pose and one for each clip.
-"""
-
-from collections.abc import Container, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Container, Mapping
 
 import numpy as np
 
-from ...shared.content.model import Model
-from ...shared.presentation.messages import NO_CLIP
+from ...shared.content.model import NO_CLIP, Model
 from ...shared.records import Array
+from .parts import TRACK, Rig, SceneError, rig_of
 
 MAX_MODELS = 2**16
 MAX_MATRICES = 2**21  # Of all clips together: what WebGPU's smallest storage binding holds.
-
-PART = np.dtype(
-    [("centre", "<f4", 3), ("node", "<u4"), ("half", "<f4", 3), ("batch", "<u4"), ("rest", "<u4"), ("", "<u4", 3)]
-)
-TRACK = np.dtype([("first", "<u4"), ("frames", "<u4"), ("duration", "<f4"), ("start", "<f4")])
-BATCH = np.dtype([("indices", "<u4"), ("first_index", "<u4"), ("first_vertex", "<u4")])
-
-
-class SceneError(ValueError):
-    """A presentation message cannot be shown. The scene stays as it was."""
-
-
-class ModelTables(NamedTuple):
-    """One model's rows. Its batches are numbered as if it were the only one."""
-
-    parts: Array
-    batches: Array
-    tracks: Array
-    matrices: range
 
 
 def starts_of(counts: Array) -> Array:
@@ -43,70 +19,50 @@ def starts_of(counts: Array) -> Array:
     return starts
 
 
-def matrices_of(model: Model) -> Array:
-    tracks = [model.rest, *(clip.frames.transpose(1, 0, 2, 3).reshape(-1, 3, 4) for clip in model.clips)]
-    return np.concatenate(tracks)
-
-
-def _tabulate(model: Model, first_matrix: int) -> ModelTables:
-    tracks = np.array([(0, 1, 1, 0), *((0, len(clip.frames), clip.duration, 0) for clip in model.clips)], TRACK)
-    sizes = tracks["frames"] * len(model.names)
-    matrices = range(first_matrix, first_matrix + int(sizes.sum()))
-    if matrices.stop > MAX_MATRICES:
-        raise SceneError(f"the models' clips hold more than the {MAX_MATRICES:,} node poses that fit")
-    tracks["first"] = matrices.start + starts_of(sizes)
-
-    boxes = np.array([(g.positions.min(axis=0), g.positions.max(axis=0)) for g in model.geometries]).reshape(-1, 2, 3)
-    nodes, geometries = model.parts.T
-    low, high = boxes[geometries, 0], boxes[geometries, 1]
-    parts = np.zeros(len(nodes), PART)
-    parts["centre"], parts["half"] = (low + high) / 2, (high - low) / 2
-    parts["node"], parts["rest"], parts["batch"] = nodes, matrices.start + nodes, geometries
-
-    batches = np.zeros(len(model.geometries), BATCH)
-    batches["indices"] = [geometry.triangles.size for geometry in model.geometries]
-    batches["first_index"] = 2 * starts_of(batches["indices"])  # Each is followed by its mirror image's.
-    batches["first_vertex"] = starts_of(np.array([len(g.positions) for g in model.geometries], np.uint32))
-    return ModelTables(parts, batches, tracks, matrices)
-
-
-def _joined(tables: Iterable[Array], dtype: np.dtype[np.void]) -> Array:
-    # As bytes, because numpy compares the fields of every pair of structured arrays in Python.
-    return np.frombuffer(bytearray().join(table.tobytes() for table in tables), dtype)
-
-
 class Catalog:
     """Arrays named for models are indexed by model number, and end with an empty entry, which NO_MODEL picks."""
 
-    def __init__(self, models: Mapping[int, ModelTables]) -> None:
-        self.models = models
-        numbers = np.array(list(models), np.int32)
-        sizes = [(len(model.parts), len(model.batches), len(model.tracks)) for model in models.values()]
-        counts = np.zeros((3, max(models, default=-1) + 2), np.uint32)
-        counts[:, numbers] = np.array(sizes, np.uint32).reshape(-1, 3).T
-        firsts = np.zeros_like(counts)
-        firsts[:, numbers] = [starts_of(row) for row in counts[:, numbers]]
-        self.part_counts, _, self._track_counts = counts
-        self.first_parts, self.first_batches, self._first_tracks = firsts
+    def __init__(self) -> None:
+        self._columns = np.zeros((5, 1), np.uint32)
+        self._name_columns()
+        self.part_geometries = np.zeros(0, np.int32)  # Numbered across all models; or LIGHTS, or NOTHING.
+        self.geometries = self.matrices = 0
+        self._tracks = b""  # As bytes, because numpy compares the fields of structured arrays in Python to join them.
 
-        self.batches = _joined((model.batches for model in models.values()), BATCH)
-        self.parts = _joined((model.parts for model in models.values()), PART)
-        self.parts["batch"] += np.repeat(self.first_batches[numbers], self.part_counts[numbers].astype(np.intp))
-        self._tracks = _joined((model.tracks for model in models.values()), TRACK)
+    def __contains__(self, number: int) -> bool:
+        return 0 <= number < len(self._track_counts) and bool(self._track_counts[number])
 
-    def extended(self, models: Mapping[int, Model], textures: Container[str]) -> "Catalog":
-        """This catalog with `models` at its end."""
-        tables = dict(self.models)
-        end = max((model.matrices.stop for model in tables.values()), default=0)
+    def _name_columns(self) -> None:
+        self.first_parts, self.part_counts, self._first_tracks, self._track_counts, self.first_geometries = (
+            self._columns
+        )
+
+    def extended(self, models: Mapping[int, Model], textures: Container[str]) -> tuple["Catalog", dict[int, Rig]]:
+        """This catalog with `models` at its end, and their rigs, whose matrices follow on from this one's."""
         for number, model in models.items():
             if not 0 <= number < MAX_MODELS:
                 raise SceneError(f"model number {number} is not from 0 to {MAX_MODELS - 1}")
-            for use in (geometry.material.texture for geometry in model.geometries):
-                if use and use.digest not in textures:
-                    raise SceneError(f"model {number} uses texture {use.digest[:12]}, which was never sent")
-            tables[number] = _tabulate(model, end)
-            end = tables[number].matrices.stop
-        return Catalog(tables)
+            for use in (use for geometry in model.geometries for use in geometry.material.maps):
+                if use and use.id not in textures:
+                    raise SceneError(f"model {number} uses texture {use.id[:12]}, which was never sent")
+        new, rigs = Catalog(), {}
+        new._columns = np.zeros((5, max(max(models) + 2, len(self.part_counts))), np.uint32)
+        new._columns[:, : len(self.part_counts)] = self._columns
+        new._name_columns()
+        new.geometries, new.matrices = self.geometries, self.matrices
+        parts, tracks, geometries = len(self.part_geometries), len(self._tracks) // TRACK.itemsize, []
+        for number, model in models.items():
+            rigs[number] = rig = rig_of(model, new.matrices)
+            new._columns[:, number] = parts, len(rig.parts), tracks, len(rig.tracks), new.geometries
+            own = rig.parts["geometry"]
+            geometries.append(np.where(own < 0, own, own + new.geometries))
+            parts, tracks = parts + len(rig.parts), tracks + len(rig.tracks)
+            new.geometries, new.matrices = new.geometries + len(model.geometries), new.matrices + len(rig.matrices)
+            if new.matrices > MAX_MATRICES:
+                raise SceneError(f"the models' clips hold more than the {MAX_MATRICES:,} node poses that fit")
+        new.part_geometries = np.concatenate([self.part_geometries, *geometries])
+        new._tracks = b"".join([self._tracks, *(rig.tracks.tobytes() for rig in rigs.values())])
+        return new, rigs
 
     def require(self, models: Array) -> None:
         """Raises unless every one of `models` is here."""
@@ -121,5 +77,5 @@ class Catalog:
         missing = (clips < NO_CLIP) | (clips >= self._track_counts[models].astype(np.int32) - 1)
         if np.count_nonzero(missing):
             raise SceneError(f"model {models[missing][0]} has no clip {clips[missing][0]}")
-        tracks: Array = self._tracks[self._first_tracks[models] + (clips - NO_CLIP)]
+        tracks: Array = np.frombuffer(self._tracks, TRACK)[self._first_tracks[models] + (clips - NO_CLIP)]
         return tracks

@@ -8,16 +8,13 @@ from js import console, navigator
 from pyodide.ffi import create_proxy, to_js
 
 from ...shared.records import Array, Bytes
-from .webgpu import Buffer, Call, Handle, Texture, TextureUsage
+from .quality import COMPRESSION_FEATURES
+from .webgpu import Buffer, Handle, Texture
 
 
 def convert(value: object) -> Handle:
     """Copies plain data to JavaScript; it never makes a proxy."""
     return to_js(value, create_pyproxies=False)
-
-
-def is_software(adapter: Handle) -> bool:
-    return bool(getattr(adapter.info, "isFallbackAdapter", False)) or adapter.info.architecture == "swiftshader"
 
 
 class Device:
@@ -43,8 +40,10 @@ class Device:
 
     @classmethod
     async def open(cls, adapter: Handle, canvas: Handle, on_lost: Callable[[str], None]) -> "Device":
-        limits = {"maxBufferSize": adapter.limits.maxBufferSize}
-        return cls(await adapter.requestDevice(convert({"requiredLimits": limits})), canvas, on_lost)
+        limits = {name: getattr(adapter.limits, name) for name in ("maxBufferSize", "maxStorageBufferBindingSize")}
+        features = [name for name in COMPRESSION_FEATURES.values() if adapter.features.has(name)]
+        device = await adapter.requestDevice(convert({"requiredLimits": limits, "requiredFeatures": features}))
+        return cls(device, canvas, on_lost)
 
     @property
     def live_objects(self) -> int:
@@ -53,6 +52,9 @@ class Device:
     @property
     def live_bytes(self) -> int:
         return sum(resource.size for resource in self._owned.values())
+
+    def has(self, feature: str) -> bool:
+        return bool(self._device.features.has(feature))
 
     def create(self, kind: str, **descriptor: object) -> Handle:
         """Calls `GPUDevice.create<kind>`, for objects that hold no memory of their own."""
@@ -70,22 +72,12 @@ class Device:
         self._owned[id(texture)] = texture
         return texture
 
-    def image(self, label: str, levels: Sequence[Array]) -> Texture:
-        """An sRGB texture with these mip levels."""
-        texture = self.texture(
-            label,
-            sum(level.nbytes for level in levels),
-            size=levels[0].shape[1::-1],
-            format="rgba8unorm-srgb",
-            mipLevelCount=len(levels),
-            usage=TextureUsage.TEXTURE_BINDING | TextureUsage.COPY_DST,
-        )
-        for index, level in enumerate(levels):
-            height, width, _ = level.shape
-            target = {"texture": texture.handle, "mipLevel": index}
-            self._write_texture(level.ravel(), convert([target, {"bytesPerRow": 4 * width}, [width, height]]))
-        self.calls += len(levels)
-        return texture
+    def write_level(self, texture: Texture, mip: int, blocks: Array, block_side: int) -> None:
+        """`blocks` is `u1[rows, columns, bytes]`."""
+        rows, columns, size = blocks.shape
+        target, extent = {"texture": texture.handle, "mipLevel": mip}, [columns * block_side, rows * block_side]
+        self.calls += 1
+        self._write_texture(blocks.ravel(), convert([target, {"bytesPerRow": columns * size}, extent]))
 
     def destroy(self, resource: Buffer | Texture) -> None:
         self.calls += 1
@@ -97,14 +89,15 @@ class Device:
             self.calls += 1
             self._write_buffer(buffer.handle, offset, data)
 
-    def bundle(self, calls: Sequence[Call], **descriptor: object) -> Handle:
+    def bundle(self, runs: Sequence[Handle], **descriptor: object) -> Handle:
+        """Records runs of prepared calls, one after another."""
         encoder = self.create("RenderBundleEncoder", **descriptor)
         self.calls += 2
-        wayfare_gpu.replay(encoder, convert(calls))
+        wayfare_gpu.replayRuns(encoder, convert(runs))
         return encoder.finish()
 
-    def prepare(self, value: Sequence[Call] | dict[str, Any]) -> Handle:
-        """Converts once what `submit` or `present` will be given many times."""
+    def prepare(self, value: Sequence[object] | dict[str, Any]) -> Handle:
+        """Converts once what `bundle`, `submit` or `present` will be given many times."""
         self.calls += 1
         return convert(value)
 

@@ -1,13 +1,17 @@
-"""Shaders, layouts and pipelines. Those that every world needs compile side by side, before the content arrives."""
+"""Shaders, layouts and pipelines.
+
+The few that draw a plain world compile side by side before the content arrives. The rest compile in the background,
+and only when the scene has a use for them; until then a plain one stands in where it can.
+"""
 
 import asyncio
 import pkgutil
-from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 from .quality import Quality
+from .variants import PLAIN, PLAIN_SHADOW, Finish, Purpose, Variant
+from .vertices import vertex_layout
 from .webgpu import Handle, Stage
 
 if TYPE_CHECKING:
@@ -15,111 +19,121 @@ if TYPE_CHECKING:
 
 DEPTH_FORMAT = "depth32float"
 OCCLUSION_FORMAT = "rg16float"
+RADIANCE_FORMAT = "rgba16float"
 WORKGROUP_SIZE = 64
 SHADOW_SLOPE_BIAS = 1.0
+MAPS = 6
 
-VERTEX = np.dtype([("position", "<f4", 3), ("normal", "i1", 4), ("uv", "<f4", 2), ("color", "u1", 4)])
-_VERTEX_BUFFERS = [
-    {
-        "arrayStride": VERTEX.itemsize,
-        "attributes": [
-            {"shaderLocation": 0, "offset": 0, "format": "float32x3"},
-            {"shaderLocation": 1, "offset": 12, "format": "snorm8x4"},
-            {"shaderLocation": 2, "offset": 16, "format": "float32x2"},
-            {"shaderLocation": 3, "offset": 24, "format": "unorm8x4"},
-        ],
-    },
-    # A draw reads where its list is from its own indirect record. `firstInstance` would need an optional feature.
-    {
-        "arrayStride": 0,
-        "stepMode": "instance",
-        "attributes": [{"shaderLocation": 4, "offset": 0, "format": "sint32x2"}],
-    },
-]
-
-
-class Purpose(Enum):
-    """What a pass over the scene makes."""
-
-    SHADOW = auto()
-    DEPTH = auto()  # The camera's, for ambient occlusion.
-    COLOR = auto()
-
-
-class Variant(NamedTuple):
-    """What a material asks of a pipeline."""
-
-    cutout: bool = False
-    double_sided: bool = False
-
-
-def _variant_for(purpose: Purpose, variant: Variant) -> Variant:
-    # Both faces cast shadows, so that a roof with no outside still keeps the sun out.
-    return variant._replace(double_sided=True) if purpose is Purpose.SHADOW else variant
+_TOPOLOGIES = {1: "point-list", 2: "line-list", 3: "triangle-list"}
+_BLENDS = {  # The factors of the source and of what is there.
+    Finish.BLENDED: ("one", "one-minus-src-alpha"),
+    Finish.GLASS_FILTER: ("zero", "src"),
+    Finish.GLASS_SHEEN: ("one", "one-minus-src"),
+}
+_SOURCES = {
+    "scatter": ("scatter",),
+    "cull": ("lists", "cull"),
+    "sort": ("lists", "sort"),
+    "lamps": ("lists", "lamps", "lamp_grid"),
+    "scene": ("screen", "sky", "lamps", "light", "vertex", "surface"),
+    "occlusion": ("occlusion",),
+    "bloom": ("screen", "bloom"),
+}
 
 
 class Pipelines:
-    scatter: Handle
-    cull: Handle
-    sky: Handle
-    occlusion: Handle
-    blur: Handle
+    """Calls `on_ready` whenever one has compiled."""
 
-    def __init__(self, device: "Device", quality: Quality) -> None:
-        self._device, self._quality = device, quality
-        self._surfaces: dict[tuple[Purpose, Variant], Handle] = {}
-        self._render = self._module("frame", "sky", "light", "surface")
+    def __init__(self, device: "Device", quality: Quality, on_ready: Callable[[], None]) -> None:
+        self.color_format = RADIANCE_FORMAT if quality.bloom else device.format
+        self._device, self._quality, self._on_ready = device, quality, on_ready
+        self._modules: dict[str, Handle] = {}
+        self._ready: dict[object, Handle] = {}
+        self._jobs: dict[object, asyncio.Future[None]] = {}
 
         uniform: dict[str, Any] = {"buffer": {}}
         texture: dict[str, Any] = {"texture": {}}
         storage = {"buffer": {"type": "read-only-storage"}}
         shadows = {"texture": {"sampleType": "depth", "viewDimension": "2d-array"}}
         comparison = {"sampler": {"type": "comparison"}}
-        self.lens_layout = self._layout(Stage.VERTEX, uniform, storage, storage)
-        self.material_layout = self._layout(Stage.VERTEX | Stage.FRAGMENT, uniform, texture, {"sampler": {}})
-        self.light_layout = self._layout(Stage.FRAGMENT, uniform, uniform, shadows, comparison, texture)
+        maps = [texture, {"sampler": {}}] * MAPS
+        self.lens_layout = self._layout(Stage.VERTEX, uniform, storage, storage, storage)
+        self.material_layout = self._layout(Stage.VERTEX | Stage.FRAGMENT, uniform, *maps)
+        self.light_layout = self._layout(Stage.FRAGMENT, uniform, uniform, shadows, comparison, texture, storage)
 
-    async def compile_kernels(self) -> None:
-        module = self._module("frame", "instances", "scatter", "cull")
-        stages = [{"module": module, "entryPoint": name} for name in ("cull", "scatter")]
-        pending = [self._device.create("ComputePipelineAsync", layout="auto", compute=stage) for stage in stages]
-        self.cull, self.scatter = await asyncio.gather(*pending)
+    @property
+    def sky(self) -> Handle:
+        return self._ready["sky"]
 
-    async def compile_drawing(self) -> None:
-        def render(description: dict[str, Any]) -> Handle:
-            return self._device.create("RenderPipelineAsync", **description)
-
-        async def compile_sky() -> None:
-            color = self._color("sky_fragment", CLOUD_OCTAVES=self._quality.cloud_octaves)
-            self.sky = await render(color | {"vertex": self._stage("sky_vertex")})
-
-        async def compile_surface(purpose: Purpose) -> None:
-            variant = _variant_for(purpose, Variant())
-            self._surfaces[purpose, variant] = await render(self._surface(purpose, variant))
-
-        async def compile_occlusion() -> None:
-            module = self._module("frame", "occlusion")
-            common = {"layout": "auto", "vertex": {"module": module, "entryPoint": "screen_vertex"}}
-            fragment = {"module": module, "targets": [{"format": OCCLUSION_FORMAT}]}
-            names = ("occlusion_fragment", "blur_fragment")
-            pending = [render(common | {"fragment": fragment | {"entryPoint": name}}) for name in names]
-            self.occlusion, self.blur = await asyncio.gather(*pending)
-
-        jobs = [compile_sky(), compile_surface(Purpose.COLOR), compile_surface(Purpose.SHADOW)]
-        if self._quality.occlusion_size:
-            jobs += [compile_surface(Purpose.DEPTH), compile_occlusion()]
-        await asyncio.gather(*jobs)
+    def named(self, name: str) -> Handle:
+        """None until it has compiled."""
+        return self._ready.get(name)
 
     def surface(self, purpose: Purpose, variant: Variant) -> Handle:
-        """One that was not compiled ahead is usable at once: the GPU, and not the page, waits for it."""
-        key = purpose, _variant_for(purpose, variant)
-        if key not in self._surfaces:
-            self._surfaces[key] = self._device.create("RenderPipeline", **self._surface(*key))
-        return self._surfaces[key]
+        """The best that has compiled, or None if nothing can draw this yet."""
+        keys = [(purpose, variant, False)]
+        if self.named("gather_lamps") and self.named("fill_grid"):
+            keys.insert(0, (purpose, variant, True))
+        if variant.finish is Finish.SOLID and not variant.deformed and variant.corners == 3:
+            keys.append((purpose, PLAIN_SHADOW if purpose is Purpose.SHADOW else PLAIN, False))
+        return next((self._ready[key] for key in keys if key in self._ready), None)
 
-    def _module(self, *names: str) -> Handle:
-        code = b"\n".join(pkgutil.get_data(__name__, f"shaders/{name}.wgsl") or b"" for name in names)
-        return self._device.create("ShaderModule", code=code.decode())
+    async def compile_kernels(self) -> None:
+        await asyncio.gather(self._kernel("cull", "cull"), self._kernel("scatter", "scatter"))
+
+    async def compile_drawing(self) -> None:
+        quality = self._quality
+        jobs = [self._surface(Purpose.COLOR, PLAIN, False), self._surface(Purpose.SHADOW, PLAIN_SHADOW, False)]
+        sky = self._color("sky_fragment", Finish.SOLID, CLOUD_OCTAVES=quality.cloud_octaves)
+        jobs.append(self._start("sky", "Render", lambda: sky | {"vertex": self._stage("scene", "sky_vertex")}))
+        if quality.occlusion_size:
+            jobs.append(self._surface(Purpose.DEPTH, PLAIN, False))
+            jobs += [self._cover("occlusion", name, OCCLUSION_FORMAT) for name in ("occlusion", "blur")]
+        if quality.bloom:
+            jobs.append(self._cover("bloom", "finish", self._device.format))
+            jobs += [self._kernel("bloom", "shrink"), self._kernel("bloom", "shrink", "glow", FROM_PICTURE=True)]
+        await asyncio.gather(*jobs)
+
+    def compile_for(self, ways: Iterable[tuple[Purpose, Variant]], lamps: bool) -> list[asyncio.Future[None]]:
+        """Starts on whatever these need and is not under way. Returns the jobs that have yet to finish."""
+        if lamps:
+            self._kernel("lamps", "gather_lamps")
+            self._kernel("lamps", "fill_grid")
+        for purpose, variant in ways:
+            lit = purpose is Purpose.COLOR and not variant.unlit and variant.finish is not Finish.GLASS_FILTER
+            self._surface(purpose, variant, lamps and lit)
+            if variant.finish >= Finish.BLENDED:
+                self._kernel("sort", "sort", LAYERS=self._quality.blend_layers)
+        return [job for key, job in self._jobs.items() if key not in self._ready]
+
+    def _start(self, key: object, kind: str, describe: Callable[[], dict[str, Any]]) -> asyncio.Future[None]:
+        async def finish(pending: Handle) -> None:
+            self._ready[key] = await pending
+            self._on_ready()
+
+        if key not in self._jobs:
+            self._jobs[key] = asyncio.ensure_future(finish(self._device.create(f"{kind}PipelineAsync", **describe())))
+        return self._jobs[key]
+
+    def _kernel(self, module: str, entry: str, key: str = "", **constants: int) -> asyncio.Future[None]:
+        return self._start(
+            key or entry, "Compute", lambda: {"layout": "auto", "compute": self._stage(module, entry, **constants)}
+        )
+
+    def _cover(self, module: str, name: str, format: str) -> asyncio.Future[None]:
+        fragment = self._stage(module, f"{name}_fragment") | {"targets": [{"format": format}]}
+        vertex = self._stage(module, "screen_vertex")
+        return self._start(name, "Render", lambda: {"layout": "auto", "vertex": vertex, "fragment": fragment})
+
+    def _surface(self, purpose: Purpose, variant: Variant, lamps: bool) -> asyncio.Future[None]:
+        return self._start((purpose, variant, lamps), "Render", lambda: self._describe(purpose, variant, lamps))
+
+    def _stage(self, module: str, entry: str, **constants: int) -> dict[str, Any]:
+        if module not in self._modules:
+            files = (pkgutil.get_data(__name__, f"shaders/{name}.wgsl") or b"" for name in ("frame", *_SOURCES[module]))
+            self._modules[module] = self._device.create("ShaderModule", code=b"\n".join(files).decode())
+        numbers = {name: int(value) for name, value in constants.items()}
+        return {"module": self._modules[module], "entryPoint": entry, "constants": numbers}
 
     def _layout(self, stages: int, *bindings: dict[str, Any]) -> Handle:
         entries = [{"binding": index, "visibility": stages, **binding} for index, binding in enumerate(bindings)]
@@ -128,40 +142,51 @@ class Pipelines:
     def _groups(self, *layouts: Handle) -> Handle:
         return self._device.create("PipelineLayout", bindGroupLayouts=layouts)
 
-    def _stage(self, name: str, **rest: object) -> dict[str, Any]:
-        return {"module": self._render, "entryPoint": name, **rest}
-
-    def _color(self, fragment: str, **constants: int) -> dict[str, Any]:
+    def _color(self, fragment: str, finish: Finish, **constants: int) -> dict[str, Any]:
+        target: dict[str, Any] = {"format": self.color_format}
+        if finish in _BLENDS:
+            color = dict(zip(("srcFactor", "dstFactor"), _BLENDS[finish], strict=True))
+            target["blend"] = {"color": color, "alpha": {"srcFactor": "zero", "dstFactor": "one"}}
+        test = {"depthWriteEnabled": finish not in _BLENDS, "depthCompare": "greater-equal"}
         return {
             "layout": self._groups(self.lens_layout, self.material_layout, self.light_layout),
-            "fragment": self._stage(fragment, constants=constants, targets=[{"format": self._device.format}]),
-            "depthStencil": {"format": DEPTH_FORMAT, "depthWriteEnabled": True, "depthCompare": "greater-equal"},
+            "fragment": self._stage("scene", fragment, BLOOM=self._quality.bloom, **constants) | {"targets": [target]},
+            "depthStencil": {"format": DEPTH_FORMAT, **test},
             "multisample": {"count": self._quality.samples},
         }
 
-    def _depth(self, purpose: Purpose, cutout: bool) -> dict[str, Any]:
+    def _depth(self, purpose: Purpose, variant: Variant) -> dict[str, Any]:
         shadow = {"depthCompare": "less", "depthBiasSlopeScale": SHADOW_SLOPE_BIAS}
         test = shadow if purpose is Purpose.SHADOW else {"depthCompare": "greater"}
+        cutout = self._stage("scene", "cutout_depth_fragment", EXTRAS=variant.extras) | {"targets": []}
         return {
             "layout": self._groups(self.lens_layout, self.material_layout),
-            "fragment": self._stage("cutout_depth_fragment", targets=[]) if cutout else None,
+            "fragment": cutout if variant.reads_material else None,
             "depthStencil": {"format": DEPTH_FORMAT, "depthWriteEnabled": True, **test},
         }
 
-    def _surface(self, purpose: Purpose, variant: Variant) -> dict[str, Any]:
+    def _describe(self, purpose: Purpose, variant: Variant, lamps: bool) -> dict[str, Any]:
         quality = self._quality
         if purpose is Purpose.COLOR:
-            vertex = "surface_vertex"
             output = self._color(
-                "cutout_fragment" if variant.cutout else "solid_fragment",
+                "solid_fragment" if variant.finish is Finish.SOLID else "holed_fragment",
+                variant.finish,
                 CASCADES=quality.cascades,
                 SHADOW_TAPS=quality.shadow_taps,
                 OCCLUSION_SIZE=quality.occlusion_size,
+                LAMPS=lamps,
+                FINISH=variant.finish,
+                ALL_MAPS=variant.all_maps,
+                EXTRAS=variant.extras,
+                UNLIT=variant.unlit,
+                DOUBLE_SIDED=variant.double_sided,
             )
         else:
-            vertex = "cutout_depth_vertex" if variant.cutout else "depth_vertex"
-            output = self._depth(purpose, variant.cutout)
+            output = self._depth(purpose, variant)
+        entry = "surface_vertex" if purpose is Purpose.COLOR or variant.reads_material else "depth_vertex"
+        vertex = self._stage("scene", entry, DEFORMED=variant.deformed, EXTRAS=variant.extras)
+        culls = not variant.double_sided and variant.finish < Finish.BLENDED
         return output | {
-            "vertex": self._stage(vertex, buffers=_VERTEX_BUFFERS),
-            "primitive": {"cullMode": "none" if variant.double_sided else "back"},
+            "vertex": vertex | {"buffers": vertex_layout(variant.extras, variant.deformed)},
+            "primitive": {"topology": _TOPOLOGIES[variant.corners], "cullMode": "back" if culls else "none"},
         }

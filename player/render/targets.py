@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from .pipelines import DEPTH_FORMAT, OCCLUSION_FORMAT
+from .pipelines import DEPTH_FORMAT, OCCLUSION_FORMAT, RADIANCE_FORMAT
 from .quality import Quality
 from .webgpu import Handle, Texture, TextureUsage
 
 if TYPE_CHECKING:
     from .device import Device
 
-TEXEL_BYTES = 4  # Of every format that is drawn into.
+BLOOM_HEIGHT, BLOOM_LEVELS = 256, 5  # The most rows of the largest glow, so that it spreads alike at any resolution.
 
 
 class OcclusionTargets(NamedTuple):
@@ -20,11 +20,24 @@ class OcclusionTargets(NamedTuple):
     blurred: Handle
 
 
+class BloomTargets(NamedTuple):
+    picture: Handle
+    glows: Handle
+    levels: list[tuple[Handle, tuple[int, int]]]  # Each mip of the glows, and its size.
+
+
+def _texel_bytes(format: str) -> int:
+    return 8 if format == RADIANCE_FORMAT else 4
+
+
 class Targets:
     def __init__(self, device: "Device", quality: Quality) -> None:
-        self._device, self._samples = device, quality.samples
+        self._device, self._quality = device, quality
         self.resolution = (0, 0)
-        self.screen: list[Texture] = []  # Depth, and colour when that is multisampled.
+        self.depth: Handle = None
+        self.multisampled: Handle = None
+        self.bloom: BloomTargets | None = None
+        self._screen: list[Texture] = []
 
         shadows = self._readable("shadows", DEPTH_FORMAT, quality.shadow_size, quality.cascades, "2d-array")
         self.shadows = shadows.view
@@ -38,24 +51,33 @@ class Targets:
             self.occlusion = OcclusionTargets(*(self._readable("occlusion", format, side).view for format in formats))
 
     def resize(self, width: int, height: int) -> None:
-        device, samples = self._device, self._samples
-        for target in self.screen:
-            device.destroy(target)
+        device, samples, bloom = self._device, self._quality.samples, self._quality.bloom
+        while self._screen:
+            device.destroy(self._screen.pop())
         device.set_resolution(width, height)
-        self.resolution = (width, height)
-        self.screen = [
-            device.texture(
-                f"{format} screen",
-                width * height * samples * TEXEL_BYTES,
-                size=(width, height),
-                format=format,
-                sampleCount=samples,
-                usage=TextureUsage.RENDER_ATTACHMENT,
-            )
-            for format in ([DEPTH_FORMAT, device.format] if samples > 1 else [DEPTH_FORMAT])
-        ]
+        self.resolution = size = width, height
+        drawn, read = TextureUsage.RENDER_ATTACHMENT, TextureUsage.TEXTURE_BINDING
+        self.depth = self._sized(DEPTH_FORMAT, [size], drawn, samples).view
+        if samples > 1:
+            self.multisampled = self._sized(RADIANCE_FORMAT if bloom else device.format, [size], drawn, samples).view
+        if bloom:
+            shrink = max(height / BLOOM_HEIGHT, 2)
+            columns, rows = (max(round(side / shrink), 1) for side in size)
+            count = min(BLOOM_LEVELS, min(columns, rows).bit_length())
+            sizes = [(columns >> level, rows >> level) for level in range(count)]
+            glows = self._sized(RADIANCE_FORMAT, sizes, read | TextureUsage.STORAGE_BINDING)
+            levels = [(glows.handle.createView(baseMipLevel=i, mipLevelCount=1), each) for i, each in enumerate(sizes)]
+            self.bloom = BloomTargets(self._sized(RADIANCE_FORMAT, [size], drawn | read).view, glows.view, levels)
+
+    def _sized(self, format: str, mips: list[tuple[int, int]], usage: int, samples: int = 1) -> Texture:
+        nbytes = sum(width * height for width, height in mips) * samples * _texel_bytes(format)
+        texture = self._device.texture(
+            "screen", nbytes, size=mips[0], format=format, mipLevelCount=len(mips), sampleCount=samples, usage=usage
+        )
+        self._screen.append(texture)
+        return texture
 
     def _readable(self, label: str, format: str, side: int, layers: int = 1, view: str = "2d") -> Texture:
         usage = TextureUsage.RENDER_ATTACHMENT | TextureUsage.TEXTURE_BINDING
-        nbytes = side * side * layers * TEXEL_BYTES
+        nbytes = side * side * layers * _texel_bytes(format)
         return self._device.texture(label, nbytes, view, size=(side, side, layers), format=format, usage=usage)

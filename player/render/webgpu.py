@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from ...shared.records import Array
+from ...shared.records import Array, Bytes
 
 if TYPE_CHECKING:
     from .device import Device
@@ -12,6 +12,7 @@ Handle: TypeAlias = Any  # A JavaScript object.
 Call: TypeAlias = tuple[Any, ...]  # A method's name, its arguments, and perhaps the calls to make on its result.
 
 MIN_BUFFER_BYTES = 1024
+END: Call = ("end", ())
 
 
 class BufferUsage:
@@ -19,7 +20,7 @@ class BufferUsage:
 
 
 class TextureUsage:
-    COPY_DST, TEXTURE_BINDING, RENDER_ATTACHMENT = 2, 4, 16
+    COPY_SRC, COPY_DST, TEXTURE_BINDING, STORAGE_BINDING, RENDER_ATTACHMENT = 1, 2, 4, 8, 16
 
 
 class Stage:
@@ -43,6 +44,18 @@ class Texture(NamedTuple):
 def bind_group(device: "Device", layout: Handle, resources: Mapping[int, object]) -> Handle:
     entries = [{"binding": index, "resource": resource} for index, resource in resources.items()]
     return device.create("BindGroup", layout=layout, entries=entries)
+
+
+def use(device: "Device", pipeline: Handle, resources: Mapping[int, object]) -> list[Call]:
+    """The calls that set a pipeline whose one bind group has an automatic layout."""
+    group = bind_group(device, pipeline.getBindGroupLayout(0), resources)
+    return [("setPipeline", (pipeline,)), ("setBindGroup", (0, group))]
+
+
+def upload(device: "Device", label: str, data: Array | Bytes, usage: int) -> Buffer:
+    buffer = device.buffer(label, memoryview(data).nbytes, usage | BufferUsage.COPY_DST)
+    device.write(buffer, 0, data)
+    return buffer
 
 
 class Table:

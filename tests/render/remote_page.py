@@ -17,7 +17,7 @@ class Remote:
     async def create(self, quality):
         self.lost = asyncio.Future()
         adapter = await navigator.gpu.requestAdapter()
-        self.renderer = await Renderer.create(adapter, self.canvas, self.lost.set_result, quality and Quality(*quality))
+        self.renderer = await Renderer.create(adapter, self.canvas, self.lost.set_result, Quality(*quality))
 
     async def apply(self, packed):
         data = bytearray.fromhex(packed)
@@ -32,6 +32,7 @@ class Remote:
         self.renderer.resize(*size)
 
     async def picture(self, view, time, blend):
+        await self.renderer.compiled()
         assert self.renderer.draw(View(*view), time, blend)
         picture = self.canvas.toDataURL()
         await self.renderer.finished()

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from wayfare.shared.content.model import Geometry, Material, Model, Texture
+from wayfare.shared.content.material import Material
+from wayfare.shared.content.mesh import Mesh, Quantized
+from wayfare.shared.content.model import Geometry, Model
 from wayfare.shared.content.place import Scenery
+from wayfare.shared.content.texture import Texture
 from wayfare.shared.presentation.messages import NO_CLIP, Looks, Poses
 
 WHITE = (255, 255, 255, 255)
@@ -20,13 +23,13 @@ def quads(corners, material):
     corners = np.array(corners, "f4")
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 3] - corners[:, 0])
     normals = np.rint(127 * normals / np.linalg.norm(normals, axis=1, keepdims=True))
-    return Geometry(
-        positions=corners.reshape(-1, 3),
+    mesh = Mesh(
+        positions=Quantized.of(corners.reshape(-1, 3)),
         normals=np.pad(normals, ((0, 0), (0, 1))).repeat(4, axis=0).astype("i1"),
-        triangles=(4 * np.arange(len(corners))[:, None, None] + [[0, 1, 2], [0, 2, 3]]).reshape(-1, 3).astype("u4"),
-        material=material,
-        uvs=np.tile(np.array([[0, 1], [1, 1], [1, 0], [0, 0]], "f4"), (len(corners), 1)),
+        indices=(4 * np.arange(len(corners))[:, None, None] + [[0, 1, 2], [0, 2, 3]]).reshape(-1, 3).astype("u2"),
+        uvs=Quantized.of(np.tile([[0, 1], [1, 1], [1, 0], [0, 0]], (len(corners), 1))),
     )
+    return Geometry(mesh, material)
 
 
 def card(**material):
@@ -46,24 +49,24 @@ def cube(**material):
     return quads(faces, Material(**material))
 
 
-def model(*geometries, nodes=None, clips=()):
-    """Geometry i on node i."""
-    count = len(geometries)
+def model(*geometries, nodes=None, **rest):
+    """Geometry i on node i. Any further nodes are empty."""
+    count = len(nodes or geometries)
     return Model(
         names=[f"node {index}" for index in range(count)],
         parents=np.full(count, -1, "i4"),
         rest=np.array(nodes or [at()] * count, "f4"),
         geometries=list(geometries),
-        parts=np.arange(count, dtype="u4").repeat(2).reshape(-1, 2),
-        clips=clips,
+        parts=np.arange(len(geometries), dtype="u4").repeat(2).reshape(-1, 2),
+        **rest,
     )
 
 
-def texture(texels):
+def texture(texels, srgb=True):
     levels = [np.array(texels, "u1")]
     while (side := len(levels[-1]) // 2) > 0:
         levels.append(levels[-1].reshape(side, 2, side, 2, 4).mean(axis=(1, 3)).astype("u1"))
-    return Texture(levels)
+    return Texture(levels, srgb)
 
 
 def _each(value, count, dtype, *shape):

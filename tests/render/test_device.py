@@ -41,7 +41,7 @@ def test_frames_are_skipped_while_the_gpu_is_behind(screen):
 
 
 def test_the_high_tier_smooths_edges_shades_corners_and_casts_shadows_far_away(screen):
-    screen.reset(HIGH._replace(shadow_size=512, occlusion_size=128))
+    screen.reset(HIGH._replace(shadow_size=512, occlusion_size=128, frame_s=0))
     tilted = [[2, -0.5, 0, 0], [0.5, 2, 0, 0], [0, 0, 1, 0]]
     screen.send(cells={0: scenery(screen.add(model(card(color=(1, 0, 0, 1)))), [tilted])})
     green = screen.picture()[34:, :, 1]

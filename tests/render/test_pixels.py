@@ -3,33 +3,13 @@
 import numpy as np
 import pytest
 
-from wayfare.shared.content.model import Clip, TextureUse, Wrap
+from wayfare.shared.content.material import Alpha, TextureUse, Wrap
+from wayfare.shared.content.model import Clip
 from wayfare.shared.presentation.messages import NO_MODEL
 from wayfare.shared.settings import Environment
 
+from .pictures import BLUE, CLEAR, FROM_ABOVE, GREEN, RED, hue, in_shadow, pixel, red_span
 from .scenes import at, card, cube, looks, model, poses, scenery, texture, tile
-
-RED, GREEN, BLUE, CLEAR = (255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255), (0, 0, 0, 0)
-FROM_ABOVE = {"eye": (0.0, 8.0, 0.0), "forward": (0.0, -1.0, 0.0)}  # The picture's y is then -z.
-
-
-def pixel(picture, x, y):
-    return picture[int(32 - 8 * y), int(32 + 8 * x)]
-
-
-def hue(picture, x, y):
-    color = pixel(picture, x, y)
-    return ("red", "green", "blue")[color.argmax()] if np.ptp(color) > 60 else "grey"
-
-
-def red_span(picture):
-    """From where to where the picture is red, in metres along x."""
-    (columns,) = np.nonzero((picture[:, :, 0] > picture[:, :, 1] + 60).any(axis=0))
-    return ((columns[0] - 32) / 8, (columns[-1] - 31) / 8) if len(columns) else None
-
-
-def in_shadow(picture, x, y):
-    return pixel(picture, x, y).mean() < 0.75 * pixel(picture, 3.5, -3.5).mean()
 
 
 @pytest.fixture
@@ -39,9 +19,10 @@ def red_card(screen):
 
 def test_a_texture_is_upright_and_wraps_as_its_material_says(screen):
     textures = {"a" * 64: texture([[RED, GREEN], [BLUE, BLUE]])}
-    cards = [card(texture=TextureUse("a" * 64, wrap_u=wrap, nearest=True)) for wrap in (Wrap.REPEAT, Wrap.CLAMP)]
-    for geometry in cards:
-        geometry.uvs[:, 0] *= 2
+    uses = [
+        TextureUse("a" * 64, wrap, nearest=True, transform=(2, 0, 0, 0, 1, 0)) for wrap in (Wrap.REPEAT, Wrap.CLAMP)
+    ]
+    cards = [card(color_map=use) for use in uses]
     both = screen.add(model(*cards, nodes=[at(x=-2, scale=2), at(x=2, scale=2)]), textures)
     screen.send(cells={0: scenery(both, [at()])})
     picture = screen.picture()
@@ -57,7 +38,7 @@ def test_emitted_light_reaches_the_screen_in_srgb(screen):
 
 def test_vertex_colours_and_tints_colour_what_may_be_tinted(screen):
     painted = card()
-    painted.colors = np.array([BLUE] * 4, "u1")
+    painted.mesh.colors = np.array([BLUE] * 4, "u1")
     pair = screen.add(model(card(), card(tinted=False), nodes=[at(x=-2), at()]))
     screen.send(cells={0: scenery([pair, screen.add(model(painted))], [at(y=2), at(x=2)], [GREEN, (255,) * 4])})
     screen.send(poses=poses({0: at(y=-2)}), looks=looks({0: pair}, RED))
@@ -107,7 +88,7 @@ def test_things_out_of_sight_and_hidden_entities_cast_shadows_and_lit_ground_has
 
 def test_the_holes_of_a_cutout_let_sight_and_sun_through(screen):
     use = TextureUse("b" * 64, nearest=True)
-    leaf = screen.add(model(tile(texture=use, alpha_cutoff=0.5)), {use.digest: texture([[RED, CLEAR]] * 2)})
+    leaf = screen.add(model(tile(color_map=use, alpha=Alpha.MASK)), {use.id: texture([[RED, CLEAR]] * 2)})
     screen.send(cells={0: scenery([screen.add(model(tile())), leaf], [at(scale=10), at(0, 3, 1.5)])})
     picture = screen.picture(**FROM_ABOVE)
     assert [hue(picture, x, -2.4) for x in (-0.8, 0.8)] == ["red", "grey"]

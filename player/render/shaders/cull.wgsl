@@ -1,8 +1,43 @@
-// Places each part of each instance, and lists it for every lens that sees it. A part is tested where its clip has
-// put it, so nothing is culled while it is visible.
+// Places each part of each instance, chooses its detail, and lists it for every lens that sees it. A part is tested
+// where its clip has put it, so nothing is culled while it is visible.
 
 const SCENERY_BIT = 0x80000000u;
 const CROSS_FADE_S = 0.18;
+
+// The bits of a part's kind.
+const SKINNED = 1u;
+const JOINT = 2u;
+const WEIGHTS = 4u;
+const SORTED = 8u;
+
+struct Track {
+  first: u32,
+  frames: u32,
+  duration: f32,
+  start: f32,
+}
+
+struct Look {
+  tracks: array<Track, 2>, // The one that plays, and the one before.
+  row: u32,
+  tint: u32,
+  cut: u32, // The serial of the message whose pose it jumps to.
+  changed: f32, // When the first track took over from the second.
+}
+
+// A translation is relative to an origin of whole metres.
+struct Entity {
+  poses: array<Affine, 2>, // The latest, and the one before.
+  origin: vec3i,
+  serial: u32, // Of the message that last moved it.
+  look: Look,
+}
+
+struct Prop {
+  transform: Affine,
+  origin: vec3i,
+  tint: u32,
+}
 
 struct Item {
   instance: u32,
@@ -13,28 +48,19 @@ struct Part {
   centre: vec3f,
   node: u32,
   half: vec3f,
-  batch: u32,
+  draw: u32, // The first of its coarsest level.
   rest: u32,
+  kind: u32,
+  links: u32,
+  @size(20) stretch: f32, // What its skin scales it by; negative if that mirrors it.
 }
 
-struct Draw {
-  indices: u32,
-  @size(16) instances: atomic<u32>,
-  list_start: i32,
-  @size(8) list_step: i32,
-}
-
+@group(0) @binding(1) var<storage> entities: array<Entity>;
 @group(0) @binding(2) var<storage> props: array<Prop>;
 @group(0) @binding(3) var<storage> items: array<Item>;
 @group(0) @binding(4) var<storage> parts: array<Part>;
-@group(0) @binding(5) var<storage> matrices: array<Affine>;
-@group(0) @binding(6) var<storage, read_write> placed: array<Placed>;
-@group(0) @binding(7) var<storage, read_write> lists: array<u32>;
-@group(0) @binding(8) var<storage, read_write> draws: array<Draw>;
 
-fn axis_lengths(m: Affine) -> vec3f {
-  return sqrt(m[0].xyz * m[0].xyz + m[1].xyz * m[1].xyz + m[2].xyz * m[2].xyz);
-}
+const IDENTITY = Affine(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0);
 
 // A weighted sum of matrices. It sums their axes' lengths too, so that a thing does not shrink as it turns.
 struct Mixture {
@@ -56,21 +82,35 @@ fn square(m: Affine) -> mat4x4f {
   return mat4x4f(m[0], m[1], m[2], vec4f(0, 0, 0, 1));
 }
 
-// Mixes two frames of the clip and, during a cross-fade, two of the clip before. One loop with one read of the
-// matrices, because a software GPU spends most of its start-up compiling reads.
-fn node_in_clip(row: u32, node: u32) -> Affine {
-  let look = &entities[row].look;
+// Mixes two frames of the clip and, during a cross-fade, two of the clip before; then a joint takes its inverse bind.
+// One loop with one read of the matrices, because a software GPU spends most of its start-up compiling reads.
+fn pose_node(instance: u32, part: Part) -> Affine {
+  let moves = instance < SCENERY_BIT;
+  let look = &entities[select(0, instance, moves)].look;
   let faded = smoothstep(0, CROSS_FADE_S, frame.time_whole - (*look).changed + frame.time_fraction);
+  let samples = select(1u, select(2u, 4u, faded < 1), moves);
   var mixture: Mixture;
-  for (var sample = 0u; sample < select(2u, 4u, faded < 1); sample++) {
-    let track = (*look).tracks[sample >> 1];
+  var bind = IDENTITY;
+  var held = false;
+  for (var sample = 0u; sample < samples + u32(part.kind == JOINT); sample++) {
+    let track = (*look).tracks[(sample >> 1) & 1];
     let loops = fract((frame.time_whole - track.start) / track.duration) + frame.time_fraction / track.duration;
     let position = fract(loops) * f32(track.frames - 1);
-    let index = u32(position) + (sample & 1);
-    let weight = (1 - abs(position - f32(index))) * select(1 - faded, faded, sample < 2);
-    mixture = mixed_with(mixture, matrices[track.first + node * track.frames + min(index, track.frames - 1)], weight);
+    let second = (sample & 1) == 1;
+    let index = track.first + part.node * track.frames + min(u32(position) + u32(second && !held), track.frames - 1);
+    let m = matrices[select(select(part.rest, index, moves), part.links, sample == samples)];
+    held = (bitcast<u32>(m[0].x) & 1) == 1;
+    if sample == samples {
+      bind = m;
+    } else {
+      let weight = select(1 - fract(position), fract(position), second) * select(1 - faded, faded, sample < 2);
+      mixture = mixed_with(mixture, m, select(1, weight, moves));
+    }
   }
-  return result_of(mixture);
+  if part.kind == WEIGHTS {
+    return mixture.sum;
+  }
+  return square(bind) * result_of(mixture);
 }
 
 fn entity_pose(row: u32) -> Affine {
@@ -85,38 +125,46 @@ fn entity_pose(row: u32) -> Affine {
 }
 
 fn place(instance: u32, part: Part) -> Placed {
-  var transform: Affine;
-  var node: Affine;
-  var origin: vec3i;
-  var tint: u32;
+  var prop: Prop;
   if instance >= SCENERY_BIT {
-    let prop = props[instance - SCENERY_BIT];
-    transform = prop.transform;
-    node = matrices[part.rest];
-    origin = prop.origin;
-    tint = prop.tint;
+    prop = props[instance - SCENERY_BIT];
   } else {
-    transform = entity_pose(instance);
-    node = node_in_clip(instance, part.node);
-    origin = entities[instance].origin;
-    tint = entities[instance].look.tint;
+    prop = Prop(entity_pose(instance), entities[instance].origin, entities[instance].look.tint);
   }
   // The large numbers cancel as integers, which no shader compiler may reorder.
-  let from_eye = translated(transform, vec3f(origin - frame.eye_whole) - frame.eye_fraction);
-  return Placed(square(node) * from_eye, from_srgb(unpack4x8unorm(tint)));
+  let by = vec3f(prop.origin - frame.eye_whole) - frame.eye_fraction;
+  var transform = prop.transform + Affine(0, 0, 0, by.x, 0, 0, 0, by.y, 0, 0, 0, by.z);
+  if part.kind == WEIGHTS {
+    transform = IDENTITY;
+  }
+  if (part.kind & SKINNED) == 0 {
+    transform = square(pose_node(instance, part)) * transform;
+  }
+  return Placed(transform, prop.tint, part.links, 0, 0);
 }
 
-// Whether some of the part's box lies inside all six of a lens's planes.
-fn sees(lens: u32, transform: Affine, part: Part) -> bool {
-  let to_part = square(transform);
+// Whether some of a box, with these half axes, lies inside all six of a lens's planes.
+fn sees(lens: u32, centre: vec3f, axes: mat3x3f) -> bool {
   let w = frame.lenses[lens].clip[3];
   var inside = true;
   for (var side = 0u; side < 6 && inside; side++) {
     let axis = frame.lenses[lens].clip[side >> 1] * select(1.0, -1.0, (side & 1) == 1);
-    let plane = to_part * select(w + axis, axis, side == 4); // Depth alone starts at zero.
-    inside = dot(plane, vec4f(part.centre, 1)) + dot(abs(plane.xyz), part.half) >= 0;
+    let plane = select(w + axis, axis, side == 4); // Depth alone starts at zero.
+    inside = dot(plane, vec4f(centre, 1)) + dot(abs(axes * plane.xyz), vec3f(1)) >= 0;
   }
   return inside;
+}
+
+// The coarsest resident level that strays no more than this, or else the finest.
+fn level_within(coarsest: u32, error: f32) -> u32 {
+  var draw = coarsest;
+  loop {
+    let finer = draws[draw].finer;
+    if finer == 0 || draws[draw].error <= error {
+      return draw;
+    }
+    draw = finer;
+  }
 }
 
 @compute @workgroup_size(64)
@@ -126,16 +174,25 @@ fn cull(@builtin(global_invocation_id) thread: vec3u) {
   }
   let item = items[thread.x];
   let part = parts[item.part];
-  let here = place(item.instance, part);
+  var here = place(item.instance, part);
   let m = here.transform;
-  let mirrored = u32(dot(m[0].xyz, cross(m[1].xyz, m[2].xyz)) < 0);
-  placed[thread.x] = here;
-  for (var index = 0u; index < frame.lens_count; index++) {
-    let lens = &frame.lenses[index];
-    if item.instance != (*lens).hidden_row && sees(index, m, part) {
-      let draw = &draws[(index * frame.batch_count + part.batch) * 2 + (mirrored & (*lens).culls_back_faces)];
-      let slot = i32(atomicAdd(&(*draw).instances, 1));
-      lists[(*draw).list_start + slot * (*draw).list_step] = thread.x;
+  let centre = vec4f(part.centre, 1) * m;
+  let axes = mat3x3f(m[0].xyz * part.half, m[1].xyz * part.half, m[2].xyz * part.half);
+  let reach = vec3f(1) * mat3x3f(abs(axes[0]), abs(axes[1]), abs(axes[2]));
+  let tolerance = length(max(abs(centre) - reach, vec3f(0))) * frame.error_per_metre;
+  let scale = largest(axis_lengths(m)) * abs(part.stretch);
+  let mirrored = u32(handedness(m) * part.stretch < 0);
+  here.distance = length(centre);
+  for (var lens = 0u; lens < select(0, frame.lens_count, (part.kind & (JOINT | WEIGHTS)) == 0); lens++) {
+    if item.instance != frame.lenses[lens].hidden_row && sees(lens, centre, axes) {
+      let level = level_within(part.draw, max(tolerance, frame.lenses[lens].texel) / scale);
+      var draw = level + 1 + lens;
+      if lens == 0 {
+        here.draw = level;
+        draw = select(level + mirrored, UNSORTED_DRAW, (part.kind & SORTED) != 0);
+      }
+      append(draw, thread.x);
     }
   }
+  placed[thread.x] = here;
 }

@@ -8,7 +8,7 @@ alias Affine = mat3x4f;
 struct Lens {
   clip: mat4x4f,
   hidden_row: u32,
-  @size(188) culls_back_faces: u32,
+  @size(188) texel: f32, // In metres, for a cascade: no finer detail than this shows in it.
 }
 
 struct Cascade {
@@ -23,7 +23,7 @@ struct Frame {
   pose_count: u32,
   look_count: u32,
   item_count: u32,
-  batch_count: u32,
+  error_per_metre: f32, // How far a mesh may stray from full detail, by its distance.
   eye_whole: vec3i,
   blend: f32,
   eye_fraction: vec3f,
@@ -37,15 +37,35 @@ struct Frame {
 // One part of one instance, where it is in this frame.
 struct Placed {
   transform: Affine,
-  tint: vec4f,
-}
-
-fn from_srgb(color: vec4f) -> vec4f {
-  let curved = pow((color.rgb + 0.055) / 1.055, vec3f(2.4));
-  return vec4f(select(curved, color.rgb / 12.92, color.rgb <= vec3f(0.04045)), color.a);
+  tint: u32,
+  links: u32, // As its part's.
+  draw: u32, // The first of the detail level that the camera sees.
+  distance: f32,
 }
 
 // Of one triangle that covers the picture.
 fn screen_corner(index: u32) -> vec2f {
   return vec2f(vec2u(index & 1, index >> 1)) * 4 - 1;
+}
+
+@vertex
+fn screen_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+  return vec4f(screen_corner(index), 0, 1);
+}
+
+fn axis_lengths(m: Affine) -> vec3f {
+  return sqrt(m[0].xyz * m[0].xyz + m[1].xyz * m[1].xyz + m[2].xyz * m[2].xyz);
+}
+
+fn largest(of_three: vec3f) -> f32 {
+  return max(of_three.x, max(of_three.y, of_three.z));
+}
+
+fn handedness(m: Affine) -> f32 {
+  return select(1.0, -1.0, dot(m[0].xyz, cross(m[1].xyz, m[2].xyz)) < 0);
+}
+
+// How much a perspective magnifies, across and up.
+fn zoom_of(clip: mat4x4f) -> vec2f {
+  return vec2f(length(clip[0].xyz), length(clip[1].xyz));
 }

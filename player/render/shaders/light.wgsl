@@ -1,15 +1,38 @@
-// How a surface answers the sun and the sky: glTF's metallic-roughness model, with cascaded shadows and fog.
+// How a surface answers the sun, the sky and lamps: glTF's metallic-roughness model, with cascaded shadows and fog.
 
-override CASCADES: i32;
-override SHADOW_TAPS: i32;
-override OCCLUSION_SIZE: i32;
+override CASCADES = 1;
+override SHADOW_TAPS = 1;
+override OCCLUSION_SIZE = 0;
+override LAMPS = false;
 
 const MIN_ROUGHNESS = 0.08;
+const MAX_LAMP_LIGHT = 8.0; // However near or strong a lamp is, a white surface gets no brighter than this.
 const FOG_DEPTH = 2.9957; // exp(-FOG_DEPTH) is a twentieth.
 
 @group(2) @binding(2) var shadow_maps: texture_depth_2d_array;
 @group(2) @binding(3) var shadow_sampler: sampler_comparison;
 @group(2) @binding(4) var occlusion: texture_2d<f32>;
+@group(2) @binding(5) var<storage> lamps: Lamps;
+
+struct Surface {
+  position: vec3f,
+  normal: vec3f,
+  color: vec3f,
+  metallic: f32,
+  roughness: f32,
+  openness: f32, // How much of the sky it sees.
+  transmission: f32,
+}
+
+// A surface as the eye sees it.
+struct Response {
+  normal: vec3f,
+  to_eye: vec3f,
+  n_v: f32,
+  diffuse: vec3f,
+  f0: vec3f,
+  roughness: f32,
+}
 
 fn filtered_shadow(uv: vec2f, cascade: i32, depth: f32) -> f32 {
   var lit = 0.0;
@@ -60,58 +83,96 @@ fn openness(position: vec3f) -> f32 {
   return sum.x / sum.y;
 }
 
-// Sky from above and ground from below. Floors and each way of wall differ, so that shapes read in shade too.
 fn ambient_light(normal: vec3f) -> vec3f {
-  let sky = mix(lighting.horizon, lighting.zenith, 0.35);
-  let light = mix(lighting.ground, sky, normal.y * 0.42 + 0.58);
-  let bounced = mix(light, vec3f(dot(light, vec3f(0.2126, 0.7152, 0.0722))), 0.3);
-  let toward_sun = -0.3 * dot(normal.xz, lighting.sun_along.xz) + 0.12 * dot(normal, lighting.sun_right);
-  let facing = 1 + toward_sun + 0.22 * normal.y * normal.y;
-  return bounced * (0.64 * facing * lighting.ambient);
+  return lighting.ambient_level + lighting.ambient_slopes * normal + lighting.ambient_upright * (normal.y * normal.y);
 }
 
 fn reflected_sky(direction: vec3f, roughness: f32) -> vec3f {
   let above_ground = saturate(0.5 + direction.y / (0.04 + 2 * roughness));
-  let sharp = mix(lighting.ground, clear_sky(direction.y), above_ground) * (0.8 * lighting.ambient);
+  let sharp = mix(lighting.ground, clear_sky(direction.y), above_ground) * lighting.reflection;
   return mix(sharp, ambient_light(direction), roughness);
 }
 
-// Karis's fit to the split-sum integral of the specular lobe.
+// Karis's fit to the split-sum integral of the specular lobe. What a rough metal scatters twice is given back.
 fn sky_reflectance(f0: vec3f, roughness: f32, n_v: f32) -> vec3f {
   let r = roughness * vec4f(-1, -0.0275, -0.572, 0.022) + vec4f(1, 0.0425, 1.04, -0.04);
   let ab = vec2f(-1.04, 1.04) * (min(r.x * r.x, exp2(-9.28 * n_v)) * r.x + r.y) + r.zw;
-  return max(f0 * ab.x + ab.y, vec3f(0));
+  return max(f0 * ab.x + ab.y, vec3f(0)) + f0 * f0 * (1 - ab.x - ab.y);
 }
 
-// GGX with height-correlated visibility, times pi to match `sunlight`.
-fn sun_reflectance(f0: vec3f, roughness: f32, normal: vec3f, to_eye: vec3f, n_l: f32, n_v: f32) -> vec3f {
-  let half = normalize(to_eye - lighting.sun_along);
-  let n_h = saturate(dot(normal, half));
-  let alpha = roughness * roughness;
+// Lambert, and GGX with height-correlated visibility. Both are times pi, to match `sunlight`.
+fn reflected(response: Response, to_light: vec3f) -> vec3f {
+  let n_l = saturate(dot(response.normal, to_light));
+  let half = normalize(response.to_eye + to_light * 0.9999);
+  let n_h = saturate(dot(response.normal, half));
+  let alpha = response.roughness * response.roughness;
   let spread = alpha / (1 - n_h * n_h * (1 - alpha * alpha));
-  let visibility = 0.5 / mix(2 * n_l * n_v, n_l + n_v, alpha);
-  let grazing = 1 - saturate(dot(to_eye, half));
+  let visibility = 0.5 / mix(2 * n_l * response.n_v, n_l + response.n_v, alpha);
+  let grazing = 1 - saturate(dot(response.to_eye, half));
   let squared = grazing * grazing;
-  return mix(f0, vec3f(1), squared * squared * grazing) * (spread * spread * visibility);
+  let fresnel = mix(response.f0, vec3f(1), squared * squared * grazing);
+  return (response.diffuse + fresnel * (spread * spread * visibility)) * n_l;
 }
 
-fn radiance(position: vec3f, normal: vec3f, color: vec3f, metallic: f32, given_roughness: f32) -> vec3f {
-  let roughness = max(given_roughness, MIN_ROUGHNESS);
-  let to_eye = -normalize(position);
-  let n_v = max(dot(normal, to_eye), 1e-3);
-  let n_l = -dot(normal, lighting.sun_along);
-  let diffuse = color * (1 - metallic);
-  let f0 = mix(vec3f(0.04), color, metallic);
-  let open = openness(position);
-  // Brighter face on, which gives a flat wall in shade a gradient to judge its distance by.
-  var light = diffuse * ambient_light(normal) * (0.8 + 0.4 * n_v);
-  light += sky_reflectance(f0, roughness, n_v) * reflected_sky(reflect(-to_eye, normal), roughness);
-  light *= open;
-  if n_l > 0 {
-    let response = diffuse + sun_reflectance(f0, roughness, normal, to_eye, n_l, n_v);
-    light += response * sunlight() * (n_l * sun_visibility(position, normal) * mix(open, 1, 0.7));
+fn lamp_cell(position: vec3f) -> u32 {
+  let clip = vec4f(position, 1) * frame.lenses[0].clip;
+  let at = vec3f((clip.xy / clip.w * 0.5 + 0.5) * vec2f(GRID.xy), log2(clip.w / FIRST_SLICE_M) * SLICES_PER_DOUBLING);
+  return dot(vec3u(clamp(at, vec3f(0), vec3f(GRID - 1))), vec3u(1, GRID.x, GRID.x * GRID.y));
+}
+
+// The inverse square, with the window and the cone that KHR_lights_punctual recommends.
+fn lamplight(position: vec3f, response: Response) -> vec3f {
+  let cell = lamp_cell(position);
+  var light = vec3f(0);
+  for (var word = 0u; word * 32 < lamps.count; word++) {
+    for (var bits = lamps.cells[cell][word]; bits != 0; bits &= bits - 1) {
+      let lamp = lamps.each[word * 32 + firstTrailingBit(bits)];
+      let offset = lamp.position - position;
+      let squared = max(dot(offset, offset), 1e-12);
+      let to_lamp = offset * inverseSqrt(squared);
+      let reach = squared / (lamp.range * lamp.range);
+      let fade = saturate(1 - reach * reach) * saturate(lamp.cone_offset - dot(lamp.cone_axis, to_lamp));
+      light += reflected(response, to_lamp) * lamp.color * (fade * fade / (squared + largest(lamp.color) / MAX_LAMP_LIGHT));
+    }
   }
   return light;
+}
+
+fn response_of(surface: Surface) -> Response {
+  let to_eye = -normalize(surface.position);
+  return Response(
+    surface.normal,
+    to_eye,
+    clamp(dot(surface.normal, to_eye), 1e-3, 1),
+    surface.color * ((1 - surface.metallic) * (1 - surface.transmission)),
+    mix(vec3f(0.04), surface.color, surface.metallic),
+    max(surface.roughness, MIN_ROUGHNESS),
+  );
+}
+
+fn radiance(surface: Surface) -> vec3f {
+  let response = response_of(surface);
+  let normal = surface.normal;
+  // Brighter face on, which gives a flat wall in shade a gradient to judge its distance by.
+  var light = response.diffuse * ambient_light(normal) * (0.72 + 0.5 * response.n_v);
+  let sky = reflected_sky(reflect(-response.to_eye, normal), response.roughness);
+  light += sky_reflectance(response.f0, response.roughness, response.n_v) * sky;
+  light *= surface.openness;
+  var direct = vec3f(0);
+  if dot(normal, lighting.sun_along) < 0 {
+    direct = reflected(response, -lighting.sun_along) * lighting.sunlight * sun_visibility(surface.position, normal);
+  }
+  if LAMPS {
+    direct += lamplight(surface.position, response);
+  }
+  return light + direct * mix(surface.openness, 1, 0.7);
+}
+
+// The share of the light from behind that gets through.
+fn transmittance(surface: Surface) -> vec3f {
+  let response = response_of(surface);
+  let kept = 1 - sky_reflectance(response.f0, response.roughness, response.n_v);
+  return saturate(surface.color * kept) * (surface.transmission * (1 - surface.metallic));
 }
 
 fn fogged(color: vec3f, position: vec3f) -> vec3f {

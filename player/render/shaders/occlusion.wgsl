@@ -12,21 +12,12 @@ const GOLDEN_ANGLE = 2.3999632;
 @group(0) @binding(1) var depths: texture_depth_2d;
 @group(0) @binding(2) var noisy: texture_2d<f32>;
 
-@vertex
-fn screen_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-  return vec4f(screen_corner(index), 0, 1);
-}
-
-fn zoom() -> vec2f {
-  return vec2f(length(lens.clip[0].xyz), length(lens.clip[1].xyz));
-}
-
 // What a texel shows, with x right, y down and z ahead.
 fn point_at(texel: vec2i) -> vec3f {
   let size = vec2i(textureDimensions(depths));
   let near = lens.clip[2].w;
   let ahead = near / max(textureLoad(depths, clamp(texel, vec2i(0), size - 1), 0), near / FARTHEST);
-  return vec3f(((vec2f(texel) + 0.5) / vec2f(size) * 2 - 1) / zoom(), 1) * ahead;
+  return vec3f(((vec2f(texel) + 0.5) / vec2f(size) * 2 - 1) / zoom_of(lens.clip), 1) * ahead;
 }
 
 // Along the surface, from whichever neighbour is less likely to lie across an edge.
@@ -43,8 +34,8 @@ fn occlusion_fragment(@builtin(position) pixel: vec4f) -> @location(0) vec2f {
   let texel = vec2i(pixel.xy);
   let here = point_at(texel);
   let normal = normalize(cross(tangent(texel, vec2i(0, 1), here), tangent(texel, vec2i(1, 0), here)));
-  let radius = min(OCCLUSION_RADIUS, OCCLUSION_MAX_REACH * here.z / zoom().y);
-  let reach = radius / here.z * zoom() * vec2f(textureDimensions(depths)) / 2;
+  let radius = min(OCCLUSION_RADIUS, OCCLUSION_MAX_REACH * here.z / zoom_of(lens.clip).y);
+  let reach = radius / here.z * zoom_of(lens.clip) * vec2f(textureDimensions(depths)) / 2;
   // Sixteen patterns in a tile of four by four, which the blur then averages exactly.
   let pattern = (texel.x & 3) + 4 * (texel.y & 3);
   var hidden = 0.0;

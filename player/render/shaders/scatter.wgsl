@@ -1,20 +1,32 @@
-// Moves one message's poses and looks to their rows.
+// Moves one message's poses and looks to their rows. It copies in loops, and sees an `Entity` of cull.wgsl as plain
+// words, because a software GPU's time to compile a shader grows with the reads and writes that are spelled out in it.
 
-@group(0) @binding(9) var<storage> poses: array<Affine>;
-@group(0) @binding(10) var<storage> pose_words: array<u32>; // The same bytes, for the rows that follow the poses.
-@group(0) @binding(11) var<storage> looks: array<Look>;
+const PREVIOUS_AT = 3u;
+const ORIGIN_AT = 6u;
+const LOOK_AT = 7u;
+
+@group(0) @binding(0) var<uniform> frame: Frame;
+@group(0) @binding(1) var<storage, read_write> entities: array<array<vec4u, 10>>;
+@group(0) @binding(2) var<storage> poses: array<vec4u>;
+@group(0) @binding(3) var<storage> pose_words: array<u32>; // The same bytes, for the rows that follow the poses.
+@group(0) @binding(4) var<storage> looks: array<array<vec4u, 3>>;
 
 @compute @workgroup_size(64)
 fn scatter(@builtin(global_invocation_id) thread: vec3u) {
   if thread.x < frame.pose_count {
     let entity = &entities[pose_words[12 * frame.pose_count + thread.x]];
-    (*entity).poses[1] = translated((*entity).poses[0], vec3f((*entity).origin - frame.origin));
-    (*entity).poses[0] = poses[thread.x];
-    (*entity).origin = frame.origin;
-    (*entity).serial = frame.serial;
+    var shift = vec3f(bitcast<vec3i>((*entity)[ORIGIN_AT].xyz) - frame.origin);
+    for (var row = 0u; row < 3; row++) {
+      (*entity)[PREVIOUS_AT + row] = bitcast<vec4u>(bitcast<vec4f>((*entity)[row]) + vec4f(0, 0, 0, shift.x));
+      (*entity)[row] = poses[3 * thread.x + row];
+      shift = shift.yzx;
+    }
+    (*entity)[ORIGIN_AT] = vec4u(bitcast<vec3u>(frame.origin), frame.serial);
   }
   if thread.x < frame.look_count {
-    let look = looks[thread.x];
-    entities[look.row].look = look;
+    let entity = &entities[looks[thread.x][2].x];
+    for (var row = 0u; row < 3; row++) {
+      (*entity)[LOOK_AT + row] = looks[thread.x][row];
+    }
   }
 }

@@ -1,6 +1,7 @@
-// The sky, the haze that distant things fade into, and the way from radiance to the screen.
+// The sky, and the haze that distant things fade into.
 
-override CLOUD_OCTAVES: i32;
+override CLOUD_OCTAVES = 0;
+override BLOOM = false; // Whether a later pass takes the picture to the screen.
 
 const SUN_COSINE = 0.99975; // Of the disc's angular radius: larger than life, as pictures show it.
 
@@ -11,27 +12,25 @@ struct Lighting {
   shadow_texel: f32,
   sun_along: vec3f,
   fog_per_metre: f32,
-  sun_color: vec3f,
-  sun_intensity: f32,
+  sunlight: vec3f, // The radiance of a white surface that faces the sun.
+  exposure: f32,
   zenith: vec3f,
-  ambient: f32,
   horizon: vec3f,
   ground: vec3f,
+  reflection: vec3f,
+  ambient_level: vec3f,
+  ambient_upright: vec3f,
+  ambient_slopes: mat3x3f,
 }
 
 @group(0) @binding(0) var<uniform> lens: Lens;
 @group(2) @binding(0) var<uniform> frame: Frame;
 @group(2) @binding(1) var<uniform> lighting: Lighting;
 
-// Scaled so that a white surface facing the sun has this radiance.
-fn sunlight() -> vec3f {
-  return lighting.sun_color * (lighting.sun_intensity / PI);
-}
-
 fn sun_glow(direction: vec3f) -> vec3f {
   let toward = saturate(-dot(direction, lighting.sun_along));
   let squared = toward * toward;
-  return sunlight() * (0.16 * squared * squared * squared);
+  return lighting.sunlight * (0.16 * squared * squared * squared);
 }
 
 fn clear_sky(height: f32) -> vec3f {
@@ -39,22 +38,12 @@ fn clear_sky(height: f32) -> vec3f {
   return mix(lighting.zenith, lighting.horizon, low * low * low * low);
 }
 
-// Khronos PBR Neutral. It takes off the grey that every surface reflects, so that colours look as they were authored.
-fn tone_map(radiance: vec3f) -> vec3f {
-  const KNEE = 0.76;
-  let least = min(min(radiance.r, radiance.g), min(radiance.b, 0.08));
-  let color = radiance - (least - 6.25 * least * least);
-  let peak = max(max(color.r, color.g), max(color.b, KNEE));
-  let mapped = 1 - (1 - KNEE) * (1 - KNEE) / (peak + 1 - 2 * KNEE);
-  return mix(vec3f(mapped), color * (mapped / peak), 1 / (0.15 * (peak - mapped) + 1));
-}
-
-// The dither, half a step either way, keeps gradients from banding.
-fn to_screen(radiance: vec3f, pixel: vec2f) -> vec4f {
-  let color = tone_map(radiance);
-  let encoded = select(1.055 * pow(color, vec3f(1 / 2.4)) - 0.055, color * 12.92, color <= vec3f(0.0031308));
-  let dither = fract(dot(pixel, vec2f(0.7548777, 0.5698403))) - 0.5;
-  return vec4f(encoded + dither / 255, 1);
+fn to_target(radiance: vec3f, pixel: vec2f) -> vec3f {
+  let exposed = radiance * lighting.exposure;
+  if BLOOM {
+    return squeezed(exposed);
+  }
+  return to_screen(exposed, pixel);
 }
 
 fn value_noise(at: vec2f) -> f32 {
@@ -84,7 +73,7 @@ fn clouds(direction: vec3f) -> vec4f {
   let at = direction.xz * (2.2 / (max(direction.y, 0) + 0.22));
   let density = cloud_density(at);
   let lit = saturate(0.7 + 3.5 * (density - cloud_density(at - 0.22 * lighting.sun_along.xz)) - 1.2 * (density - 0.6));
-  let color = mix(lighting.horizon, lighting.zenith, 0.2) * 0.8 + sunlight() * (0.62 * lit);
+  let color = mix(lighting.horizon, lighting.zenith, 0.2) * 0.8 + lighting.sunlight * (0.62 * lit);
   return vec4f(color, smoothstep(0.55, 0.72, density) * smoothstep(0.02, 0.22, direction.y));
 }
 
@@ -108,10 +97,10 @@ fn sky_fragment(point: SkyPoint) -> @location(0) vec4f {
   let from_sun = 1 + dot(direction, lighting.sun_along);
   let disc = 1 - smoothstep(0.7 * (1 - SUN_COSINE), 1 - SUN_COSINE, from_sun);
   let halo = 0.0007 / (from_sun + 0.001);
-  var color = clear_sky(direction.y) + sunlight() * ((halo + 20 * disc) * saturate(direction.y * 40));
+  var color = clear_sky(direction.y) + lighting.sunlight * ((halo + 20 * disc) * saturate(direction.y * 40));
   if CLOUD_OCTAVES > 0 {
     let cloud = clouds(direction);
     color = mix(color, cloud.rgb, cloud.a);
   }
-  return to_screen(color + sun_glow(direction), point.clip.xy);
+  return vec4f(to_target(color + sun_glow(direction), point.clip.xy), 1);
 }

@@ -1,0 +1,49 @@
+"""The buffers that the passes share. A buffer that grows is a new one, so whatever bound the old must be made again."""
+
+from typing import TYPE_CHECKING
+
+from .frame import BINDING_ALIGNMENT, FRAME_BYTES, Frame, lens_offset
+from .lighting import LIGHTING_BYTES
+from .webgpu import Buffer, BufferUsage, Table
+
+if TYPE_CHECKING:
+    from .device import Device
+
+MAX_LAMPS, LAMP_CELLS = 1024, 16 * 8 * 24  # As in shaders/lamps.wgsl.
+LAMPS_BYTES = 16 + 48 * MAX_LAMPS + LAMP_CELLS * MAX_LAMPS // 8
+
+
+class Tables:
+    def __init__(self, device: "Device", frame: Frame) -> None:
+        def note_move() -> None:
+            self.moved = True
+
+        def table(label: str, usage: int = 0) -> Table:
+            return Table(device, label, note_move, usage)
+
+        self.moved = False
+        self.looks, self.entities, self.props = table("looks"), table("entities"), table("props")
+        self.items, self.parts, self.matrices = table("items"), table("parts"), table("matrices")
+        self.placed, self.lists, self.morphs = table("placed"), table("lists"), table("morphs")
+        self.empty_draws, self.draws = table("empty draws"), table("draws", BufferUsage.INDIRECT | BufferUsage.VERTEX)
+        self.lamps = device.buffer("lamps", LAMPS_BYTES, BufferUsage.STORAGE)
+        self.lighting = device.buffer("lighting", LIGHTING_BYTES, BufferUsage.UNIFORM | BufferUsage.COPY_DST)
+        self._device, self._frame = device, frame
+        self.frame = self._pin_frame()
+
+    def fit_frame(self) -> None:
+        if len(self._frame.data) > self.frame.size:
+            self._device.destroy(self.frame)
+            self.frame, self.moved = self._pin_frame(), True
+
+    def uniforms(self) -> object:
+        return self.frame.binding(0, FRAME_BYTES)
+
+    def lens(self, lens: int) -> object:
+        return self.frame.binding(lens_offset(lens), BINDING_ALIGNMENT)
+
+    def _pin_frame(self) -> Buffer:
+        usage = BufferUsage.UNIFORM | BufferUsage.STORAGE | BufferUsage.COPY_DST
+        buffer = self._device.buffer("frame", len(self._frame.data), usage)
+        self._device.pin(buffer, self._frame.data)
+        return buffer
