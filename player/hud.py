@@ -1,19 +1,12 @@
 """What every player sees over the world: who is here, how to invite a friend, and which keys do what."""
 
 import asyncio
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from ..shared.wire.messages import MAX_ROOMS
 from . import browser
 from .browser import Event, element, listen
+from .link import changed
 
 COPIED_S = 2.0
-
-
-def invited_room() -> int | None:
-    """The room that the link names. One that makes no sense is no reason to keep anybody out."""
-    text = dict(parse_qsl(urlsplit(browser.window.location.href).query)).get("room", "")
-    return int(text) if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MAX_ROOMS else None
 
 
 class Hud:
@@ -24,9 +17,7 @@ class Hud:
 
     def show_room(self, room: int) -> None:
         """Makes the address bar an invitation to this room, which also brings a reload back to it."""
-        link = urlsplit(browser.window.location.href)
-        query = urlencode(dict(parse_qsl(link.query)) | {"world": self._deployment, "room": room})
-        browser.window.history.replaceState(None, "", link._replace(query=query).geturl())
+        browser.window.history.replaceState(None, "", changed(world=self._deployment, room=room))
 
     def show_company(self, players: int) -> None:
         label = element("company")
@@ -42,7 +33,7 @@ class Hud:
         self._inviting = asyncio.create_task(self._copy_link())
 
     async def _copy_link(self) -> None:
-        button, link = element("invite"), browser.window.location.href
+        button, link = element("invite"), changed(quality=None)  # A friend's device chooses its own.
         button.blur()  # So that Space jumps again.
         refused = await browser.attempt(lambda: browser.window.navigator.clipboard.writeText(link)) is False
         button.textContent = button.dataset.refused if refused else button.dataset.copied

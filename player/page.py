@@ -1,21 +1,34 @@
 """The page's life: it draws what the worker publishes, and shows how the session is going."""
 
 import asyncio
+from functools import partial
 from itertools import count
-from math import tau
+from math import sqrt, tau
 from typing import Any
 
 from ..shared.admission import Admission
 from ..shared.commands import Result, Series
-from ..shared.conversation import Answer, Call, Company, Conversation, Progress, Reconnecting, Seated, Start, ToPage
+from ..shared.conversation import (
+    Answer,
+    Appetite,
+    Call,
+    Company,
+    Conversation,
+    Progress,
+    Reconnecting,
+    Seated,
+    Start,
+    ToPage,
+)
 from ..shared.presentation.channel import Link, Receiver
 from ..shared.presentation.messages import Presentation
 from . import browser
-from .camera import Camera
-from .hud import Hud, invited_room
+from .camera import FOV_Y, Camera
+from .hud import Hud
 from .identity import claim_credential
 from .input import Input
-from .render import Renderer
+from .link import invited_room, query
+from .render import TIERS, Renderer, choose_encoding, choose_quality
 from .timeline import Timeline
 
 LOADING_LABEL, JOINING_LABEL = "Downloading the world", "Joining the room"
@@ -40,9 +53,17 @@ class Page:
     async def run(self) -> None:
         """Returns once the world is on the screen. Frames go on by themselves."""
         host = self._host
+        quality = TIERS.get(query().get("quality", "")) or choose_quality(host.adapter, browser.window.navigator)
+        appetite = Appetite(
+            choose_encoding(host.adapter),
+            quality.texture_side,
+            quality.texture_budget,
+            quality.detail_budget,
+            quality.detail_pixels * FOV_Y / sqrt(quality.pixel_budget * 9 / 16),
+        )
+        lost = partial(host.fail, "gpu-lost")
         renderer, _ = await asyncio.gather(
-            Renderer.create(host.adapter, host.canvas, lambda message: host.fail("gpu-lost", message)),
-            self._introduce(),
+            Renderer.create(host.adapter, host.canvas, lost, quality), self._introduce(appetite)
         )
         self.renderer = renderer
         browser.watch_size(host.canvas, self._resize)
@@ -58,11 +79,11 @@ class Page:
         self._worker.say(Call(number, name, arguments))
         return await self._calls[number]
 
-    async def _introduce(self) -> None:
+    async def _introduce(self, appetite: Appetite) -> None:
         shelves = browser.Shelf("localStorage"), browser.Shelf("sessionStorage")
         credential = await claim_credential(self._admission.rooms, *shelves, browser.hold_lock)
         self._input.flush()
-        self._worker.say(Start(credential, invited_room(), browser.window.performance.timeOrigin))
+        self._worker.say(Start(credential, invited_room(), browser.window.performance.timeOrigin, appetite))
 
     def _hear(self, note: ToPage) -> None:
         match note:

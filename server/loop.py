@@ -12,7 +12,9 @@ OPEN_FILES = 10_240  # Above what a full lobby needs, and the most that macOS gr
 
 def run(main: Coroutine[Any, Any, T]) -> T:
     if sys.platform == "win32":
-        return asyncio.run(main)
+        # A room socket is a duplicated handle, which the default loop cannot register a second time.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            return runner.run(main)
     import resource
 
     import uvloop

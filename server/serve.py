@@ -22,8 +22,8 @@ from .compiler import Release
 from .errors import UserError
 from .kernels import compiled_kernels
 from .origin import create_app
-from .rooms.doorway import Doorway
 from .rooms.host import RoomHost
+from .rooms.upgrade import upgrade
 from .storage import Database
 
 BACKLOG = 2048
@@ -56,24 +56,25 @@ async def serve(
     except BuildError as error:
         raise UserError(str(error)) from error
     host = RoomHost(world, storage, faults)
-    runner = web.AppRunner(create_app(bundle, admission, release.units), access_log=None, shutdown_timeout=SHUTDOWN_S)
+    app = create_app(bundle, admission, release.units)
+    app.router.add_get(f"/{admission.rooms}", partial(upgrade, host.new_socket), allow_head=False)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_S)
     await runner.setup()
-    assert runner.server is not None
     loop, stopped = asyncio.get_running_loop(), asyncio.Event()
     with suppress(NotImplementedError):  # Windows has no such handlers; there Ctrl-C cancels this task.
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stopped.set)
     try:
-        doorway = partial(Doorway, admission.rooms, host.new_socket, runner.server)
+        site = web.TCPSite(runner, *address, backlog=BACKLOG)
         try:
-            server = await loop.create_server(doorway, *address, backlog=BACKLOG)
+            await site.start()
         except OSError as error:
             where = f"{address[0]} port {address[1]}"
             raise UserError(f"Cannot listen on {where}: {error.strerror}. Choose another --port or --host.") from error
         gc.freeze()  # Or a full collection would walk the compilers' objects in the middle of a tick.
-        ready(_link(address[0], server.sockets[0].getsockname()[1], deployment))
+        ready(_link(address[0], runner.addresses[0][1], deployment))
         await stopped.wait()
-        server.close()
+        await site.stop()
     finally:
         host.close()
         await runner.cleanup()

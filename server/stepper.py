@@ -62,14 +62,23 @@ class Stepper:
 
     def run(self, ticks: int) -> None:
         for _ in range(ticks):
-            self._ticks += 1
-            while self._agenda and self._agenda[0][0] <= self._ticks * TICK_S:
-                self.now, _, action = heapq.heappop(self._agenda)
-                action()
-            self.now = self._ticks * TICK_S
+            self._wait_a_tick()
             self.lobby.tick()
             if self._ticks % TICK_HZ == 0:
                 self.saves.absorb(self.lobby.take_changes())
+
+    def pause(self, ticks: int) -> None:
+        """Lets the clients run while the server is held up."""
+        for _ in range(ticks):
+            self._wait_a_tick()
+        self.lobby.skip(ticks)
+
+    def _wait_a_tick(self) -> None:
+        self._ticks += 1
+        while self._agenda and self._agenda[0][0] <= self._ticks * TICK_S:
+            self.now, _, action = heapq.heappop(self._agenda)
+            action()
+        self.now = self._ticks * TICK_S
 
     def at(self, time: float, action: Callable[[], None]) -> None:
         heapq.heappush(self._agenda, (max(time, self.now), next(self._numbers), action))

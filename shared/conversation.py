@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from .content.texture import Encoding
 from .movement.body import Command
 from .presentation.channel import Link
 from .records import Record, pack, unpack
@@ -15,10 +16,21 @@ class Note(Record, tag=True):
     """One thing said."""
 
 
+class Appetite(Record):
+    """What the page's renderer can use of a world's finer units."""
+
+    encoding: Encoding
+    texture_side: int
+    texture_budget: int
+    detail_budget: int
+    detail_radians: float  # How far a coarser mesh may stray, as seen from the eye.
+
+
 class Start(Note):
     credential: bytes
     room: int | None
     time_origin_ms: float  # The page's, from which scene time counts.
+    appetite: Appetite
 
     def __repr__(self) -> str:
         return f"Start(room={self.room})"

@@ -1,9 +1,21 @@
 // Fetches each runtime file once, in the form that can be handed to any number of interpreters.
 
+const STALL_MS = 20_000; // With no byte of any file.
+
+/** The connection failed, rather than the server or the file. */
+export class NetworkError extends Error {}
+
 /** Resolves to the `parts` of interpreter.js, and tells `onProgress` the fraction of the bytes that has arrived. */
 export async function download(files, onProgress) {
   const total = Object.values(files).reduce((sum, { size }) => sum + size, 0);
+  const stalled = Promise.withResolvers();
   let arrived = 0;
+  let timer;
+
+  function expectMore() {
+    clearTimeout(timer);
+    if (arrived < total) timer = setTimeout(stalled.reject, STALL_MS, new NetworkError("The download stalled."));
+  }
 
   async function read(response, { size }, bytes) {
     const reader = response.body.getReader();
@@ -11,6 +23,7 @@ export async function download(files, onProgress) {
     for (let chunk; (chunk = (await reader.read()).value) && length + chunk.length <= size; length += chunk.length) {
       bytes?.set(chunk, length);
       onProgress((arrived += chunk.length) / total);
+      expectMore();
     }
     if (length !== size) throw new Error(`it is not the expected ${size} bytes`);
     return bytes;
@@ -33,8 +46,10 @@ export async function download(files, onProgress) {
     try {
       return [name, await fetchPart(name, file)];
     } catch (error) {
-      throw new Error(`Could not load ${file.url}: ${error.message}`);
+      // Only a failed connection makes `fetch` or a body's reader throw a TypeError.
+      throw new (error instanceof TypeError ? NetworkError : Error)(`Could not load ${file.url}: ${error.message}`);
     }
   });
-  return Object.fromEntries(await Promise.all(parts));
+  expectMore();
+  return Object.fromEntries(await Promise.race([Promise.all(parts), stalled.promise]));
 }

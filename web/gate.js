@@ -1,7 +1,7 @@
 // Admits a link, and checks that this browser can play it, before any byte of the engine is fetched.
 // This and what it imports use nothing recent, so that a browser too old to play can still say so.
 
-import { download } from "./download.js";
+import { download, NetworkError } from "./download.js";
 import { fail, failed, setState, showEngineProgress } from "./screen.js";
 
 const ADMISSION_TIMEOUT_MS = 15_000;
@@ -60,6 +60,7 @@ if (adapter) {
   setState("loading");
   const engine = import("./page.js"); // Asked for first, so that it does not queue behind the megabytes.
   const downloaded = download(config.boot.downloads, showEngineProgress);
+  downloaded.catch((error) => fail(error instanceof NetworkError ? "offline" : "crash", error));
   const { play } = await engine;
   await play(config.boot, downloaded, { admission: JSON.stringify(withAbsoluteUrls(admission)), adapter, setCommand });
 }

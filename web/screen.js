@@ -56,5 +56,12 @@ export function fail(reason, detail = "") {
   announceFailure();
 }
 
-addEventListener("error", (event) => fail("crash", event.error ?? event.message));
-addEventListener("unhandledrejection", (event) => fail("crash", event.reason));
+// Extensions run their own scripts in the page. Their errors must not end a game, but ours may come with no stack.
+function crashUnlessForeign(error, filename = "") {
+  const where = `${filename} ${error?.stack}`;
+  const ours = error?.name === "PythonError" || where.includes("static/");
+  if (ours || (root.dataset.state !== "playing" && !where.includes("-extension:"))) fail("crash", error);
+}
+
+addEventListener("error", (event) => crashUnlessForeign(event.error ?? event.message, event.filename));
+addEventListener("unhandledrejection", (event) => crashUnlessForeign(event.reason));

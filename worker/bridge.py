@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..shared.content.model import Model, Texture
+from ..shared.content.model import Detail, Model
 from ..shared.content.place import Scenery
+from ..shared.content.texture import Mips, Texture
 from ..shared.entities.store import EntityStore
 from ..shared.presentation.channel import ChannelError, Link, Loss, Sender
 from ..shared.presentation.messages import Focus, Presentation
@@ -31,8 +32,19 @@ class Subject(NamedTuple):
     obstacles: Array | None = None  # f8[3 corners, 3 axes, n], in the place; None keeps the last. Not copied.
 
 
+class Refinement(NamedTuple):
+    """The fields of a Presentation that make textures and models finer or coarser."""
+
+    kept_sides: dict[str, int] | None = None
+    kept_details: dict[int, int] | None = None
+    mips: dict[str, list[Mips]] | None = None
+    details: dict[int, list[Detail]] | None = None
+
+
 class Bridge:
     def __init__(self, store: EntityStore, link: Link) -> None:
+        self.losses = 0  # How often the renderer may have lost refinements, which are not kept here.
+        self._refinement: Refinement | None = None
         self._store = store
         self._link = link
         self._sender = Sender(link, self._recover)
@@ -62,6 +74,12 @@ class Bridge:
     def add_model(self, model: Model) -> int:
         """Adds a model whose textures have been added, and returns the number by which cells and entities show it."""
         return self._catalog.add_model(model)
+
+    def refine(self, refinement: Refinement) -> bool:
+        """Puts this in the next message, unless the last one has not gone yet. Returns whether it did."""
+        if self._refinement is None:
+            self._refinement = refinement
+        return self._refinement is refinement
 
     def load_cell(self, cell: int, scenery: Scenery) -> None:
         """Shows `scenery`, whose models are numbers from `add_model`, in place of whatever `cell` held."""
@@ -106,6 +124,7 @@ class Bridge:
 
     def _recover(self, loss: Loss) -> None:
         self._cursor = None
+        self.losses += loss is not Loss.SCENE
         if loss is Loss.EVERYTHING:
             self._catalog.sent = self._assets_before_last = 0
         elif loss is Loss.LAST_MESSAGE:
@@ -116,6 +135,7 @@ class Bridge:
             self._cursor != self._store.journal.head
             or self._catalog.sent < len(self._catalog.assets)
             or bool(self._changed_cells)
+            or self._refinement is not None
             or self._environment != self._sent_environment
             or self._focus() != self._sent_focus
             or self._obstacles is not self._sent_obstacles
@@ -164,6 +184,8 @@ class Bridge:
                 message.cells = {cell: self._cells.get(cell) for cell in self._changed_cells}
             if rebased:  # Poses that were far from the old origin had lost precision.
                 changes = (every_row(store), changes[1], changes[2])
+        if self._refinement is not None:
+            message.kept_sides, message.kept_details, message.mips, message.details = self._refinement
         project(store, self._catalog, changes, message, self._sender.blank_poses)
         if self._subject is not None:
             message.focus = self._describe_focus(self._subject, message.origin, whole=rebased or message.baseline)
@@ -178,7 +200,7 @@ class Bridge:
         return focus
 
     def _accept(self, message: Presentation) -> None:
-        self._cursor = self._store.journal.head
+        self._cursor, self._refinement = self._store.journal.head, None
         self._generation, self._sent_time, self._origin = message.generation, message.time, message.origin
         self._sent_environment, self._sent_obstacles = self._environment, self._obstacles
         self._sent_focus = self._focus()

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..shared.content.model import Model, Texture
+from ..shared.content.model import Model
+from ..shared.content.texture import Texture
 from ..shared.records import Array
 
 PIECE_BYTES = 8 * 2**20  # Of textures and models in one message, unless a single one is larger.
@@ -34,8 +35,9 @@ class Catalog:
 
     def add_model(self, model: Model) -> int:
         for geometry in model.geometries:
-            if (use := geometry.material.texture) and use.digest not in self._digests:
-                raise PublicationError(f"a model uses texture {use.digest[:12]}; add that before the model")
+            for use in geometry.material.maps:
+                if use and use.id not in self._digests:
+                    raise PublicationError(f"a model uses texture {use.id[:12]}; add that before the model")
         number = len(self._clip_counts)
         self._clip_counts = np.append(self._clip_counts, np.int32(len(model.clips)))
         self.assets.append((number, model))
@@ -71,6 +73,4 @@ class Catalog:
 def _size_of(asset: Texture | Model) -> int:
     if isinstance(asset, Texture):
         return sum(level.nbytes for level in asset.levels)
-    arrays = [array for g in asset.geometries for array in (g.positions, g.normals, g.triangles, g.uvs, g.colors)]
-    arrays += [asset.rest, *(clip.frames for clip in asset.clips)]
-    return sum(array.nbytes for array in arrays if array is not None)
+    return asset.gpu_bytes

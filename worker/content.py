@@ -1,28 +1,33 @@
 """Fetches a release. Every byte is checked against a hash that leads back to admission before anything reads it."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import NamedTuple, TypeVar
 
-from ..shared.content.manifest import MAX_MANIFEST_BYTES, Manifest, ModelRef, open_manifest
-from ..shared.content.model import Model, Texture
+from ..shared.content.manifest import MAX_MANIFEST_BYTES, Manifest, open_manifest
+from ..shared.content.model import Model, ModelRef
 from ..shared.content.place import Cell, CollisionMesh, Place
-from ..shared.content.units import IntegrityError, R, UnitRef, unseal
+from ..shared.content.texture import Texture
+from ..shared.content.units import IntegrityError, R, UnitRef, expand
+from ..shared.records import unpack
 from .platform import DownloadError, Platform
 
 DOWNLOADS_AT_ONCE = 6
 RETRY_AFTER_S = (0.0, 0.5, 1.5)  # Each retry goes past the browser's cache, in case that is what is wrong.
 PROGRESS_STEP = 0.02
+WORK_S = 0.004  # Of hashing and expanding, before ticks get their turn.
 
 T = TypeVar("T")
 
 
 class LoadedPlace(NamedTuple):
-    """A place with all that it needs. The dicts are by digest."""
+    """A place with all that it needs. Meshes and models are by digest, and the textures' previews by id."""
 
     name: str
     layout: Place
     cells: list[Cell]
+    avatar: ModelRef
+    refs: set[ModelRef]  # Of every model, the avatar too.
     meshes: dict[str, CollisionMesh]
     models: dict[str, Model]
     textures: dict[str, Texture]
@@ -44,38 +49,48 @@ class Content:
         return self._bytes - self._platform.cached_bytes()
 
     async def manifest(self, digest: str) -> Manifest:
-        return await self._fetch(digest, MAX_MANIFEST_BYTES, lambda data: open_manifest(digest, data))
+        async def verify(data: bytes) -> Manifest:
+            return open_manifest(digest, data)
+
+        return await self._fetch(digest, MAX_MANIFEST_BYTES, verify)
 
     async def place(self, manifest: Manifest, name: str) -> LoadedPlace:
-        self._wanted = 0
-        layout = await self._unit(manifest.places[name], Place)
-        cells = await asyncio.gather(*(self._unit(cell.unit, Cell) for cell in layout.cells))
+        layout = await self.unit(manifest.places[name], Place)
+        cells = await asyncio.gather(*(self.unit(cell.unit, Cell) for cell in layout.cells))
         models: set[ModelRef] = {manifest.avatar, *(model for cell in cells for model in cell.models)}
         mesh_refs = {mesh for cell in cells for mesh in cell.meshes}
         model_refs = {model.unit for model in models}
-        texture_refs = {texture for model in models for texture in model.textures}
+        texture_refs = {texture.id: texture.preview for model in models for texture in model.textures}
         # Only now is the size of the place known. The indexes before it are small.
-        self._wanted, self._arrived, self._shown = (
-            sum(ref.size for ref in mesh_refs | model_refs | texture_refs),
-            0,
-            0.0,
+        previews = set(texture_refs.values())
+        self._wanted, self._arrived, self._shown = sum(ref.size for ref in mesh_refs | model_refs | previews), 0, 0.0
+        meshes, loaded, images = await asyncio.gather(
+            self._units(mesh_refs, CollisionMesh), self._units(model_refs, Model), self._units(previews, Texture)
         )
-        parts = await asyncio.gather(
-            self._units(mesh_refs, CollisionMesh), self._units(model_refs, Model), self._units(texture_refs, Texture)
-        )
-        return LoadedPlace(name, layout, cells, *parts)
+        self._wanted = 0
+        textures = {identity: images[ref.digest] for identity, ref in texture_refs.items()}
+        return LoadedPlace(name, layout, cells, manifest.avatar, models, meshes, loaded, textures)
 
-    async def _units(self, refs: Iterable[UnitRef], kind: type[R]) -> dict[str, R]:
-        ordered = sorted(refs, key=lambda ref: (-ref.size, ref.digest))
-        records = await asyncio.gather(*(self._unit(ref, kind) for ref in ordered))
-        return {ref.digest: record for ref, record in zip(ordered, records, strict=True)}
+    async def unit(self, ref: UnitRef, kind: type[R]) -> R:
+        async def verify(data: bytes) -> R:
+            packed, until = bytearray(), self._platform.now() + WORK_S
+            for piece in expand(ref, data):
+                packed += piece
+                if self._platform.now() > until:
+                    await asyncio.sleep(0)
+                    until = self._platform.now() + WORK_S
+            return unpack(packed, kind)
 
-    async def _unit(self, ref: UnitRef, kind: type[R]) -> R:
-        record = await self._fetch(ref.digest, ref.size, lambda data: unseal(ref, data, kind))
+        record = await self._fetch(ref.digest, ref.size, verify)
         self.units += 1
         return record
 
-    async def _fetch(self, digest: str, most: int, verify: Callable[[bytes], T]) -> T:
+    async def _units(self, refs: Iterable[UnitRef], kind: type[R]) -> dict[str, R]:
+        ordered = sorted(refs, key=lambda ref: (-ref.size, ref.digest))
+        records = await asyncio.gather(*(self.unit(ref, kind) for ref in ordered))
+        return {ref.digest: record for ref, record in zip(ordered, records, strict=True)}
+
+    async def _fetch(self, digest: str, most: int, verify: Callable[[bytes], Awaitable[T]]) -> T:
         furthest = 0
 
         def arrived(size: int) -> None:
@@ -87,7 +102,7 @@ class Content:
             async with self._downloading:
                 data = await self._platform.fetch(self._base_url + digest, most, fresh=fresh, arrived=arrived)
             self._bytes += len(data)
-            return verify(data)
+            return await verify(data)
 
         for tries, wait in enumerate(RETRY_AFTER_S):
             try:

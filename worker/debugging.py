@@ -48,6 +48,8 @@ class Debugging:
                 "manifest": simulation.admission.manifest,
                 "fetched_bytes": simulation.content.fetched_bytes,
                 "units": simulation.content.units,
+                "settled": bool(simulation.refiner and simulation.refiner.settled),
+                "failures": simulation.refiner.failures if simulation.refiner else 0,
             },
             "memory": {
                 "worker_heap_bytes": simulation.platform.heap_bytes(),

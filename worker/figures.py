@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ..shared.client.peers import PeerView
-from ..shared.content.model import Material, Model
+from ..shared.content.manifest import Manifest
+from ..shared.content.material import Material
+from ..shared.content.model import Geometry, Model
 from ..shared.entities.store import EntityStore
-from ..shared.presentation.messages import NO_CLIP
 from ..shared.records import Array
 from ..shared.settings import MAX_ROOM_PLAYERS
 from ..shared.wire.messages import Member
@@ -16,21 +17,18 @@ from ..shared.wire.messages import Member
 GHOST = MAX_ROOM_PLAYERS  # A figure's id is its slot, and this is one that no player has.
 GHOST_SCALE = 0.96  # Hidden inside the player while the two agree.
 GHOST_MATERIAL = Material(color=(0.1, 0.3, 0.4, 1.0), emissive=(0.25, 0.8, 1.0), tinted=False)
-CLIP_NAMES = ("idle", "walk", "run", "jump", "fall")  # By stance.
 
 
 def ghost_of(avatar: Model) -> Model:
-    return replace(
-        avatar, geometries=[replace(each, material=GHOST_MATERIAL, colors=None) for each in avatar.geometries]
-    )
+    geometries = [Geometry(replace(each.mesh, colors=None), GHOST_MATERIAL) for each in avatar.geometries]
+    return replace(avatar, geometries=geometries, lights=())
 
 
 class Figures:
-    def __init__(self, store: EntityStore, avatar: Model, number: int, height: float) -> None:
-        """`number` is the bridge's for `avatar`, which is `height` tall."""
-        self._store, self._height = store, height
-        names = [clip.name for clip in avatar.clips]
-        self._clips = np.array([names.index(name) if name in names else NO_CLIP for name in CLIP_NAMES], "i4")
+    def __init__(self, store: EntityStore, manifest: Manifest, number: int) -> None:
+        """`number` is the bridge's for the avatar."""
+        self._store, self._height = store, manifest.movement.height
+        self._clips = np.array(astuple(manifest.stances), "i4")
         self._slots = np.zeros(0, "i4")
         self._entities = store.find(self._slots)
         # By slot:

@@ -12,14 +12,14 @@ from ..shared.content.manifest import Manifest
 from ..shared.entities.store import EntityStore
 from ..shared.movement.body import FACING
 from ..shared.movement.character import stance_of
-from ..shared.movement.colliders import Colliders, composed
+from ..shared.movement.colliders import Colliders
 from ..shared.presentation.channel import Link
 from ..shared.records import Array, Vec3
 from .bridge import Bridge, Subject
 from .content import LoadedPlace
 from .figures import GHOST, Figures, ghost_of
+from .props import Props
 
-FIRST_PLATFORM_ID = 2**32
 OBSTACLE_SLACK = 1.0  # In heights: how much further than the camera reaches that walls are gathered.
 
 
@@ -30,9 +30,10 @@ class Scene:
         self.place: LoadedPlace | None = None
         self.peers: PeerView | None = None
         self.camera_reach = 0.0
-        self._bridge, self.manifest = Bridge(self.store, link), manifest
-        self._numbers: dict[str, int] = {}  # The bridge's, for each model by digest.
-        self._platforms = self.store.find([])
+        self.bridge, self.manifest = Bridge(self.store, link), manifest
+        self.numbers: dict[str, int] = {}  # The bridge's, for each model by digest.
+        self.props = Props(self.store, [], {})
+        self.head: Vec3 = (0.0, 0.0, 0.0)
         self._ghost_shown = False
         self._dressed: tuple[Client, int] | None = None
         self._shown: tuple[OwnCharacter, int] | None = None
@@ -40,29 +41,20 @@ class Scene:
 
     def install(self, place: LoadedPlace) -> None:
         """Makes `place` the one that is solid and seen."""
-        bridge, numbers, avatar = self._bridge, self._numbers, self.manifest.avatar.unit.digest
-        for digest, texture in place.textures.items():
-            bridge.add_texture(digest, texture)
+        bridge, numbers = self.bridge, self.numbers
+        for identity, texture in place.textures.items():
+            bridge.add_texture(identity, texture)
         numbers |= {digest: bridge.add_model(model) for digest, model in place.models.items() if digest not in numbers}
-        left = dict.fromkeys(range(len(self.place.cells) if self.place else 0))
-        self.store.remove(self._platforms)
         if self.place is None:
-            self._figures = Figures(self.store, place.models[avatar], numbers[avatar], self.manifest.movement.height)
+            self._figures = Figures(self.store, self.manifest, numbers[place.avatar.unit.digest])
+        left = dict.fromkeys(range(len(self.place.cells) if self.place else 0))
         for key in left:
             bridge.unload_cell(key)
-        platforms = []
         for key, cell in enumerate(place.cells):
             number_of = np.array([numbers[model.unit.digest] for model in cell.models], "u4")
             bridge.load_cell(key, replace(cell.scenery, models=number_of[cell.scenery.models]))
-            platforms += [(platform.id, platform, number_of[platform.model]) for platform in cell.platforms]
-        platforms.sort(key=lambda entry: entry[0])  # As the colliders have them.
-        self._platform_starts = np.array([platform.transform for _, platform, _ in platforms], "f8").reshape(-1, 3, 4)
-        self._platforms = self.store.create(
-            np.array([FIRST_PLATFORM_ID + collider for collider, _, _ in platforms], "i8"),
-            transforms=self._platform_starts,
-            models=np.array([number for _, _, number in platforms], "i4"),
-            tints=np.array([platform.tint for _, platform, _ in platforms], "u1").reshape(-1, 4),
-        )
+        self.props.remove()
+        self.props = Props(self.store, place.cells, numbers)
         self.colliders.update(left | dict(enumerate(place.cells)), place.meshes)
         bridge.set_environment(place.layout.environment)
         self.place, self._gathered = place, None
@@ -70,8 +62,8 @@ class Scene:
 
     def show_ghost(self, shown: bool) -> None:
         avatar = self.manifest.avatar.unit.digest
-        if shown and self.place and self._figures.models[GHOST] == self._numbers[avatar]:
-            self._figures.models[GHOST] = self._bridge.add_model(ghost_of(self.place.models[avatar]))
+        if shown and self.place and self._figures.models[GHOST] == self.numbers[avatar]:
+            self._figures.models[GHOST] = self.bridge.add_model(ghost_of(self.place.models[avatar]))
         self._ghost_shown = shown
 
     def show(self, client: Client, character: OwnCharacter) -> None:
@@ -89,12 +81,11 @@ class Scene:
         self.peers = client.view()
         columns = zip(self.peers, zip(*own, strict=True), strict=True)
         self._figures.show(PeerView(*(np.concatenate((a, np.array(b, a.dtype))) for a, b in columns)), time)
-        if len(self._platform_starts):
-            transforms = composed(self.colliders.shifts_at(character.tick), self._platform_starts)
-            self.store.commit(self._platforms, transforms=transforms, cut=jumped)
+        self.props.show(self.colliders, character.tick, time, cut=jumped)
         height = character.member.movement.height
-        obstacles = self._obstacles((position[0], position[1] + height, position[2]), height, character.tick)
-        self._bridge.publish(time, Subject(session.slot, position, height, obstacles))
+        self.head = (position[0], position[1] + height, position[2])
+        obstacles = self._obstacles(self.head, height, character.tick)
+        self.bridge.publish(time, Subject(session.slot, position, height, obstacles))
 
     def _obstacles(self, head: Vec3, height: float, tick: int) -> Array | None:
         """Returns the triangles around the camera, or None while the last ones still cover it."""

@@ -6,6 +6,7 @@ from functools import partial
 from random import random
 
 from ..shared.admission import Admission
+from ..shared.client.character import OwnCharacter
 from ..shared.client.client import Client
 from ..shared.client.latch import Latch
 from ..shared.commands import Commands, Series
@@ -29,8 +30,9 @@ from ..shared.records import FormatError
 from ..shared.settings import RoomSettings
 from ..shared.wire.messages import Reason
 from .connection import Connection
-from .content import Content
+from .content import Content, LoadedPlace
 from .platform import DownloadError, Platform
+from .refining import Refiner
 from .scene import Scene
 
 FIRST_RETRY_S = 0.25
@@ -51,14 +53,16 @@ class Simulation:
         self.next_client: Callable[[Colliders, RoomSettings, Callable[[bytes], None]], Client] = Client
         self.tick_ms, self.error_cm = Series(), Series()
         self.corrections = self.reconnections = 0
+        self.refiner: Refiner | None = None
+        self._refining: tuple[LoadedPlace, asyncio.Task[None]] | None = None
         self._scene_link = scene
         self._page: Conversation[ToWorker] = Conversation(page, ToWorker, self._hear)
         self._start: asyncio.Future[Start] = asyncio.get_running_loop().create_future()
         self._latch = Latch()
         self._camera_reach = 0.0
         self._room: int | None = None
-        self._told: tuple[Client | None, int] = (None, 0)  # The client and the head count that the page knows of.
-        self._counted = 0  # Corrections of that client that are in the total.
+        self._character: OwnCharacter | None = None  # The one that the page has been told of.
+        self._company = 0
         self._answering: set[asyncio.Task[None]] = set()
 
     async def run(self) -> tuple[str, str]:
@@ -117,17 +121,25 @@ class Simulation:
         assert character is not None and session.room is not None
         self.scene.camera_reach = self._camera_reach
         self.scene.show(client, character)
-        if self._told[0] is not client:
-            self._room, self._counted = session.room, 0
+        if character is not self._character:
+            self._character, self._room = character, session.room
+            self._refine(self.scene)
             self._page.say(Seated(session.room, character.body[FACING], self.scene.manifest.view))
-        if self._told != (client, len(session.members)):
-            self._told = client, len(session.members)
-            self._page.say(Company(len(session.members)))
-        self.error_cm.append(100 * character.last_error if character.corrections > self._counted else 0.0)
-        self.corrections, self._counted = (
-            self.corrections + character.corrections - self._counted,
-            character.corrections,
-        )
+        if self._company != len(session.members):
+            self._company = len(session.members)
+            self._page.say(Company(self._company))
+        errors = character.take_errors()
+        self.corrections += len(errors)
+        self.error_cm.append(100 * max(errors, default=0.0))
+
+    def _refine(self, scene: Scene) -> None:
+        """Starts streaming the place's finer units, now that it is known from where it is seen."""
+        if scene.place is None or (self._refining and self._refining[0] is scene.place):
+            return
+        if self._refining:
+            self._refining[1].cancel()
+        self.refiner = Refiner(self.content, scene.bridge, self._start.result().appetite, scene.place, scene.numbers)
+        self._refining = scene.place, asyncio.create_task(self.refiner.run(lambda: scene.head))
 
     def _hear(self, note: ToWorker) -> None:
         match note:

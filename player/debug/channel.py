@@ -10,7 +10,9 @@ from ...shared.commands import Commands, NoArguments, Result
 from ...shared.records import Record
 from ...shared.settings import View
 from .. import browser
+from ..link import changed
 from ..page import Page
+from ..render import TIERS
 
 MAX_ARGUMENT_CHARACTERS = 4096
 
@@ -26,12 +28,17 @@ class ChooseView(Record):
     mode: View
 
 
+class ChooseQuality(Record):
+    tier: str
+
+
 class Channel:
     def __init__(self, page: Page) -> None:
         self._page, self._commands = page, Commands()
         add = self._commands.add
         add("look", "yaw=DEGREES pitch=DEGREES: aims the camera. Yaw 0 is +z, and 90 is +x.", Look, self._look)
         add("view", "mode=third-person|first-person|overhead: changes the view.", ChooseView, self._view)
+        add("quality", f"tier=auto|{'|'.join(TIERS)}: reloads with that quality.", ChooseQuality, self._quality)
         add("report.save", "Saves the report and the graphs as a file.", NoArguments, self._save_report)
 
     async def run(self, name: str, arguments: dict[str, Any]) -> Result:
@@ -82,6 +89,12 @@ class Channel:
     async def _view(self, choice: ChooseView) -> Result:
         self._page.camera.set_mode(choice.mode)
         return {"mode": choice.mode.value}
+
+    async def _quality(self, choice: ChooseQuality) -> Result:
+        if choice.tier != "auto" and choice.tier not in TIERS:
+            return {"error": f"The tiers are auto, {', '.join(TIERS)}."}
+        browser.window.location.replace(changed(quality=None if choice.tier == "auto" else choice.tier))
+        return {}
 
     async def _save_report(self, _: NoArguments) -> Result:
         report = await self.run("report", {}) | {"graphs": await self.run("graphs", {})}

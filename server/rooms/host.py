@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from math import ceil
 
 from ...shared.room.lobby import Lobby
 from ...shared.room.saves import Storage
@@ -12,8 +13,9 @@ from ...shared.wire.messages import Reason
 from .saving import Saver
 from .sockets import FaultySocket, RoomSocket
 
+MAX_BUSY = 2.0  # One long pause must not pass for lasting overload.
 SAVE_TICKS = 5 * TICK_HZ
-MAX_LATE_S = 0.25  # Ticks that are later than this are given up rather than rushed.
+MAX_LATE_S = 0.25  # Ticks that are later than this are skipped rather than rushed.
 
 
 class RoomHost:
@@ -46,7 +48,14 @@ class RoomHost:
 
     def _tick(self) -> None:
         loop, due = asyncio.get_running_loop(), self._deadline
-        self._deadline = (due if loop.time() - due < MAX_LATE_S else loop.time()) + TICK_S
+        if (late_s := loop.time() - due) > MAX_LATE_S:
+            skipped = ceil(late_s / TICK_S)
+            self.lobby.skip(skipped)
+            self.lobby.shedder.observe(MAX_BUSY)
+            self._deadline += skipped * TICK_S  # Still ahead, so the commands that piled up are read first.
+            self._timer = loop.call_at(self._deadline, self._tick)
+            return
+        self._deadline += TICK_S
         # Before the work, so that an error in one tick does not stop the next.
         self._timer = loop.call_at(self._deadline, self._tick) if self.lobby.connections else None
         self.lobby.tick()
@@ -55,4 +64,4 @@ class RoomHost:
             self._saver.save(self.lobby.take_changes())
         # CPU time shows our own load, sockets included; lateness shows a machine that is busy with something else.
         cpu_s, self._cpu_s = time.process_time() - self._cpu_s, time.process_time()
-        self.lobby.shedder.observe(min(max(cpu_s, loop.time() - due) / TICK_S, 2.0))
+        self.lobby.shedder.observe(min(max(cpu_s, loop.time() - due) / TICK_S, MAX_BUSY))

@@ -1,5 +1,6 @@
 """The player's own character: the generic predictor over the movement kernel, with its corrections smoothed."""
 
+from collections import deque
 from functools import partial
 from math import dist
 
@@ -7,7 +8,7 @@ from ..movement.body import Command, X, Y, Z, tuning_of
 from ..movement.character import step
 from ..movement.colliders import Colliders
 from ..records import Vec3
-from ..wire.messages import Member
+from ..wire.messages import COMMAND_WINDOW, Member
 from ..wire.snapshots import Owner
 from .predictor import Predictor
 from .smoothing import Smoother
@@ -22,7 +23,7 @@ def position_of(body: Body) -> Vec3:
 class OwnCharacter:
     def __init__(self, colliders: Colliders, member: Member, owner: Owner) -> None:
         self.corrections = 0
-        self.last_error = 0.0  # Metres, of the last correction.
+        self._errors: deque[float] = deque(maxlen=COMMAND_WINDOW)
         self.teleports = 0
         self.smoother = Smoother()
         self.authority = owner
@@ -41,6 +42,12 @@ class OwnCharacter:
         (x, y, z), (by_x, by_y, by_z) = position_of(self.body), self.smoother.offset_at(time)
         return x + by_x, y + by_y, z + by_z
 
+    def take_errors(self) -> list[float]:
+        """The size in metres of each correction since the last call."""
+        errors = list(self._errors)
+        self._errors.clear()
+        return errors
+
     def advance(self, command: Command) -> None:
         self._predictor.advance(command)
 
@@ -55,10 +62,11 @@ class OwnCharacter:
                 self.advance(command)
         elif not self._predictor.reconcile(owner.tick, owner.body):
             return
-        elif not skipped and owner.discontinuities == previous.discontinuities:
+        declared = skipped or owner.discontinuities != previous.discontinuities
+        if not declared:
             self.corrections += 1
-            self.last_error = dist(before, position_of(self.body))
-        self.moved_from(before, time, declared=skipped or owner.discontinuities != previous.discontinuities)
+            self._errors.append(dist(before, position_of(self.body)))
+        self.moved_from(before, time, declared=declared)
 
     def moved_from(self, before: Vec3, time: float, *, declared: bool) -> None:
         """Hides that the prediction has jumped from `before`, unless that is a teleport."""

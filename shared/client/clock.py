@@ -23,6 +23,7 @@ class Clock:
     def __init__(self) -> None:
         self.round_trip_s = 0.0
         self.jitter_s = 0.0
+        self.held_s = 0.0  # The longest that a command waits to be sent.
         self._round_trips: deque[float] = deque(maxlen=ROUND_TRIP_WINDOW)
         self._arrivals: deque[float] = deque(
             maxlen=SNAPSHOT_WINDOW
@@ -34,7 +35,7 @@ class Clock:
 
     @property
     def lead_s(self) -> float:
-        """How long before the room's tick its command is sent."""
+        """How long before the room's tick its command is made."""
         return self._view_target - self._view_margin() - self.round_trip_s / 2 - self._input_zero
 
     def observe_round_trip(self, seconds: float) -> None:
@@ -47,7 +48,7 @@ class Clock:
         if self._count < RETARGET_EVERY or self._count % RETARGET_EVERY == 0:
             arrivals = sorted(self._arrivals)
             self.jitter_s = min(arrivals[int(COVERED * (len(arrivals) - 1))] - arrivals[0], MAX_JITTER_S)
-            self._input_target = arrivals[0] - self.round_trip_s - self.jitter_s - MARGIN_S
+            self._input_target = arrivals[0] - self.round_trip_s - self.jitter_s - self.held_s - MARGIN_S
             self._view_target = arrivals[0] + self._view_margin()
 
     def forget_arrivals(self) -> None:

@@ -39,7 +39,10 @@ class Peers:
         tracks = self.tracks
         tracks.read(snapshot)
         poses = self._placed(tracks.poses(), tick)
-        self._history[tick % HISTORY_TICKS, tracks.slots] = poses
+        for heard in range(
+            max(self._newest + 1, tick - HISTORY_TICKS + 1), tick + 1
+        ):  # The room may have skipped some.
+            self._history[heard % HISTORY_TICKS, tracks.slots] = poses
         self._newest = tick
         if len(tracks.cut):
             self._history[:, tracks.cut] = self._history[tick % HISTORY_TICKS, tracks.cut]

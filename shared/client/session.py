@@ -4,8 +4,11 @@ from collections.abc import Callable
 
 from ..movement.body import Command
 from ..records import Bytes
+from ..settings import TICK_S
 from ..wire.messages import (
+    COMMAND_BYTES,
     COMMAND_WINDOW,
+    MAX_BATCH,
     PROTOCOL,
     Destination,
     Enter,
@@ -23,6 +26,8 @@ from ..wire.messages import (
 from ..wire.snapshots import Owner, read_header
 from .clock import Clock
 
+# A message costs a server more than a step does. So in a crowd, commands go a few to a message, and earlier to match.
+PLAYERS_PER_BATCHED_TICK = 64
 PING_EVERY_S = 2.0
 DEAD_AFTER_S = 5.0  # Of our own waking time, with nothing heard.
 NAP_S = 1.0  # A gap this long between updates was our own absence.
@@ -43,6 +48,7 @@ class Session:
         self.commanded = 0
         self.bytes_down = self.bytes_up = 0
         self._send_bytes = send
+        self._batch, self._unsent = 1, b""
         self._pinged_at = self._heard_at = self._updated_at = 0.0
 
     @property
@@ -101,13 +107,18 @@ class Session:
 
     def command(self, tick: int, command: Command) -> None:
         self.commanded = tick
-        self._send(encode_command(tick, command))
+        self._unsent += encode_command(tick, command)
+        if len(self._unsent) >= self._batch * COMMAND_BYTES:
+            self._send(self._unsent)
+            self._unsent = b""
 
     def _change_roster(self, left: list[int], members: list[Member]) -> None:
         for slot in left:
             self.members.pop(slot, None)
         self.members.update((member.slot, member) for member in members)
         self.roster_version += 1
+        self._batch = min(1 + len(self.members) // PLAYERS_PER_BATCHED_TICK, MAX_BATCH)
+        self.clock.held_s = (self._batch - 1) * TICK_S
 
     def _ping(self, now: float) -> None:
         self._pinged_at = now

@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from collections.abc import Iterator
 from typing import Annotated, TypeAlias, TypeVar
 
 from msgspec import Meta
@@ -9,6 +10,7 @@ from msgspec import Meta
 from ..records import Bytes, FormatError, Record, pack, unpack
 
 MAX_UNIT_BYTES = 256 * 2**20
+SLICE_BYTES = 256 * 1024
 
 Digest: TypeAlias = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 UnitSize: TypeAlias = Annotated[int, Meta(ge=1, le=MAX_UNIT_BYTES)]
@@ -39,14 +41,34 @@ def seal(record: Record) -> tuple[UnitRef, bytes]:
 
 
 def unseal(ref: UnitRef, data: Bytes, kind: type[R]) -> R:
-    """Checks length and hash, then expands no further than declared, then checks the meaning."""
-    if len(data) != ref.size or digest_of(data) != ref.digest:
+    packed = bytearray()
+    for piece in expand(ref, data):
+        packed += piece
+    return unpack(packed, kind)
+
+
+def expand(ref: UnitRef, data: Bytes) -> Iterator[bytes]:
+    """Checks length and hash, and only then yields the packed record, no further than its declared size.
+
+    Each step is short, and may yield nothing, so that a caller can keep time between them.
+    """
+    slices = [memoryview(data)[start : start + SLICE_BYTES] for start in range(0, len(data), SLICE_BYTES)]
+    digest = hashlib.sha256()
+    for piece in slices:
+        digest.update(piece)
+        yield b""
+    if len(data) != ref.size or digest.hexdigest() != ref.digest:
         raise IntegrityError(f"unit {ref.digest[:12]} does not match its hash")
-    inflater = zlib.decompressobj()
+    inflater, size = zlib.decompressobj(), 0
     try:
-        packed = inflater.decompress(data, ref.expanded + 1)
+        for piece in slices:
+            more = inflater.decompress(piece, SLICE_BYTES)
+            while more and (size := size + len(more)) <= ref.expanded:
+                yield more
+                more = inflater.decompress(inflater.unconsumed_tail, SLICE_BYTES)
+            if size > ref.expanded:
+                break
     except zlib.error as error:
         raise FormatError(f"unit {ref.digest[:12]} cannot be expanded: {error}") from error
-    if len(packed) != ref.expanded or not inflater.eof:
+    if size != ref.expanded or not inflater.eof:
         raise FormatError(f"unit {ref.digest[:12]} does not expand to its declared size")
-    return unpack(packed, kind)

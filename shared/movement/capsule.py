@@ -30,17 +30,20 @@ STRIDE = 0.4
 LEAST_STRIDE = 0.02
 MAX_PUSH = 0.5
 SKIN = 0.002  # An overlap this shallow is not a contact, so that resting against a wall costs one pass.
+SLIDE_SLACK = 0.02
 FOOT = 0.95  # Narrower than the body, so that a seam in a wall is not a ledge.
 MAX_SINK = 0.6  # How far the foot rolls down over an edge before it slips off.
 
 MAX_PUSHES = 8
+MAX_RUN = 4.0
 WEDGED = -1.0  # In place of a collider id: held up by walls alone, which must still allow a jump.
 
 
 class Capsule(NamedTuple):
     """One character for one tick, and the part of the place that was gathered for it."""
 
-    end: int  # Of the gathered triangles that count.
+    walls: int  # Where the gathered triangles that can block it end,
+    floors: int  # and those that can bear it.
     radius: float
     step: float
     low: float  # The ends of the spine, above the feet.
@@ -49,6 +52,11 @@ class Capsule(NamedTuple):
     x: float  # The centre of the gathered area,
     z: float
     reach: float  # and how far from it the spine may go.
+
+
+def run_of(least_up: float) -> float:
+    """How far the steepest walkable slope runs for each metre that it drops."""
+    return least_up / sqrt(max(1 - least_up * least_up, 1 / (MAX_RUN * MAX_RUN)))
 
 
 def nearest(
@@ -76,16 +84,24 @@ def settle(near: Floats, body: Capsule, x: float, z: float, y0: float, y1: float
     """Pushes the capsule sideways until it is free with its feet anywhere from `y0` to `y1`. Says if that worked."""
     radius, start_x, start_z = body.radius, x, z
     low, high = min(y0, y1) + body.low, max(y0, y1) + body.high
+    last_x = last_z = 0.0  # The way that the last contact pushed.
     for _ in range(MAX_PUSHES):
         # Deepest first: a wall's face is then freed before the edges at its joins can deflect anything.
-        gap, gap_x, gap_z, face = nearest(near, body.end, x, z, low, high, radius)
+        gap, gap_x, gap_z, face = nearest(near, body.walls, x, z, low, high, radius)
         if gap >= radius * (1 - SKIN):
             return abs(x - body.x) <= body.reach and abs(z - body.z) <= body.reach, x, z
         level = sqrt(gap_x * gap_x + gap_z * gap_z)
         if level < radius * SKIN:
             break
         push = (radius - gap) * gap / level if face else sqrt(radius * radius - gap * gap + level * level) - level
-        x, z = x + gap_x / level * push, z + gap_z / level * push
+        way_x, way_z = gap_x / level, gap_z / level
+        against = min(way_x * last_x + way_z * last_z, 0.0)
+        if against * against > 1 - SKIN:
+            break
+        # In a sharp corner, go along the last wall: pushing straight back into it would zigzag and never get free.
+        push /= 1 - against * against
+        x, z = x + (way_x - against * last_x) * push, z + (way_z - against * last_z) * push
+        last_x, last_z = way_x, way_z
         if (x - start_x) * (x - start_x) + (z - start_z) * (z - start_z) > MAX_PUSH * MAX_PUSH * radius * radius:
             break
     return False, start_x, start_z
@@ -96,7 +112,7 @@ def find_ground(near: Floats, body: Capsule, x: float, y: float, z: float, drop:
     foot = FOOT * body.radius
     x0, x1, z0, z1, top = x - foot, x + foot, z - foot, z + foot, y + body.step
     best, collider, least_up = -FAR, 0.0, body.least_up
-    for at in range(0, body.end, TRIANGLE_SIZE):
+    for at in range(0, body.floors, TRIANGLE_SIZE):
         if (
             near[at + NORMAL + 1] >= least_up
             and near[at + MAX_Y] > best
@@ -152,6 +168,9 @@ def fly(near: Floats, body: Capsule, x: float, y: float, z: float, by_y: float) 
         free, to_x, to_z = settle(near, body, x, z, y, to_y)
         if free and footing:
             return to_x, to_y, to_z, footing
+        slid = sqrt((to_x - x) * (to_x - x) + (to_z - z) * (to_z - z)) - SLIDE_SLACK * body.radius
+        if free and slid > -rise * run_of(body.least_up) > 0:
+            return x, y, z, WEDGED  # The crease between two steep faces can be gentle enough to stand in.
         if free:
             x, y, z, by_y = to_x, to_y, to_z, by_y - rise
         elif abs(rise) < LEAST_STRIDE * body.radius:

@@ -31,7 +31,7 @@ from .body import (
     Y,
     Z,
 )
-from .capsule import MAX_PUSH, SKIN, Capsule, find_ground, fly, nearest, settle, walk
+from .capsule import MAX_PUSH, SKIN, Capsule, find_ground, fly, nearest, run_of, settle, walk
 from .flat import Floats
 from .paths import find_path, shift_at, shifted, unshifted
 from .query import Solids, gather
@@ -96,10 +96,10 @@ def carried(solids: Solids, body: Floats, tick: int) -> tuple[float, float, floa
     return body[X], body[Y], body[Z]
 
 
-def capsule_of(tuning: Floats, end: int, radius: float, x: float, z: float, reach: float) -> Capsule:
+def capsule_of(tuning: Floats, walls: int, floors: int, radius: float, area: tuple[float, float, float]) -> Capsule:
     low = tuning[STEP] + tuning[RADIUS]
     high = max(low, tuning[HEIGHT] - tuning[RADIUS])
-    return Capsule(end, radius, tuning[STEP], low, high, tuning[LEAST_UP], x, z, reach)
+    return Capsule(walls, floors, radius, tuning[STEP], low, high, tuning[LEAST_UP], area[0], area[1], area[2])
 
 
 def make_room(
@@ -108,22 +108,27 @@ def make_room(
     """Gathers all that the tick can touch, and returns a capsule with a place for its feet where it is free."""
     near, radius, from_x, from_y, from_z = solids.near, tuning[RADIUS], body[X], body[Y], body[Z]
     x, y, z = carried(solids, body, tick)
-    reach = across + abs(by_y) + MAX_PUSH * radius + max(abs(x - from_x), abs(z - from_z))
+    reach = (
+        across
+        + abs(by_y) * max(run_of(tuning[LEAST_UP]), 1.0)
+        + MAX_PUSH * radius
+        + max(abs(x - from_x), abs(z - from_z))
+    )
     climb = tuning[STEP] + 2.5 * across + abs(y - from_y)
     low, high = y - climb + min(by_y, 0.0), y + tuning[HEIGHT] + climb + max(by_y, 0.0)
     still, end = gather(solids, tick + 0.0, (x, (low + high) / 2, z, reach + radius, (high - low) / 2, reach + radius))
-    capsule = capsule_of(tuning, end, radius, x, z, reach)
+    area = (x, z, reach)
+    capsule = capsule_of(tuning, end, end, radius, area)
     # A platform may carry the body, but not through anything that stands still.
-    if (x != from_x or y != from_y or z != from_z) and not settle(
-        near, capsule_of(tuning, still, radius, x, z, reach), x, z, from_y, y
-    )[0]:
+    moved = x != from_x or y != from_y or z != from_z
+    if moved and not settle(near, capsule_of(tuning, still, end, radius, area), x, z, from_y, y)[0]:
         x, y, z = from_x, from_y, from_z
     free, x, z = settle(near, capsule, x, z, y, y)
     if not free:
-        # Crushed: platforms pass through. Inside a wall: as thin as need be, so it can walk out but not further in.
+        # Crushed: platforms bear it but do not block. In a wall: as thin as need be, to walk out but not further in.
         gap = nearest(near, still, x, z, y + capsule.low, y + capsule.high, radius)[0]
         thin = radius if gap >= radius * (1 - SKIN) else max(gap, LEAST_RADIUS * radius)
-        capsule = capsule_of(tuning, still if gap >= LEAST_RADIUS * radius else 0, thin, capsule.x, capsule.z, reach)
+        capsule = capsule_of(tuning, still if gap >= LEAST_RADIUS * radius else 0, end, thin, area)
     return capsule, x, y, z
 
 
@@ -161,8 +166,7 @@ def step(
 def can_stand(solids: Solids, body: Floats, tuning: Floats, tick: int) -> bool:
     """Whether the body is clear of walls, with ground under it."""
     capsule, x, y, z = make_room(solids, body, tuning, tick, 0.0, 0.0)
-    clear = capsule.end > 0 and capsule.radius == tuning[RADIUS]
-    return bool(clear and find_ground(solids.near, capsule, x, y, z, capsule.step)[1] != 0)
+    return bool(capsule.radius == tuning[RADIUS] and find_ground(solids.near, capsule, x, y, z, capsule.step)[1] != 0)
 
 
 def stance_of(body: Floats, tuning: Floats) -> int:

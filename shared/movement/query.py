@@ -7,7 +7,9 @@ from .paths import shift_at, shifted, unshifted
 from .triangles import COLLIDER, TRIANGLE_SIZE, finish_triangle
 
 LEAF_TRIANGLES = 4
-MAX_NEAR = 4096  # Triangles, and colliders, around one character in one tick; any more are not felt.
+MAX_NEAR = 4096  # Triangles, and colliders, around one character in one tick. Past it, the smallest are not felt.
+FIRST_GRAIN = 1 / 64  # Of the box: what counts as small at first.
+CROWDED = MAX_NEAR * TRIANGLE_SIZE
 
 # A collider's row of `frames` is its matrix, that matrix's inverse, and its id.
 INVERSE, FRAME_ID, FRAME_SIZE = 12, 24, 25
@@ -33,8 +35,19 @@ class Solids(NamedTuple):
     found: Ints  # Scratch: MAX_NEAR colliders, then MAX_NEAR leaves.
 
 
-def leaves_in(trees: Floats, tree: int, leaves: int, box: Box, found: Ints, start: int) -> int:
-    """Writes the leaves that touch the box to `found`, from `start` on, and returns where they end."""
+def is_small(trees: Floats, at: int, size: float) -> bool:
+    return bool(
+        trees[at + 3] < trees[at] + size
+        and trees[at + 4] < trees[at + 1] + size
+        and trees[at + 5] < trees[at + 2] + size
+    )
+
+
+def leaves_in(trees: Floats, tree: int, leaves: int, box: Box, grain: float, found: Ints, start: int) -> int:
+    """Writes the leaves that touch the box to `found`, from `start` on, and returns where they end.
+
+    It passes over those that are smaller every way than `grain` of the box's size.
+    """
     x, y, z, half_x, half_y, half_z = box
     x0, y0, z0, x1, y1, z1 = x - half_x, y - half_y, z - half_z, x + half_x, y + half_y, z + half_z
     node, end = 1, start
@@ -47,6 +60,7 @@ def leaves_in(trees: Floats, tree: int, leaves: int, box: Box, found: Ints, star
             and trees[at + 5] >= z0
             and trees[at + 1] <= y1
             and trees[at + 4] >= y0
+            and not (grain and is_small(trees, at, grain * max(half_x, half_y, half_z)))
         ):
             if node < leaves:
                 node *= 2
@@ -82,7 +96,7 @@ def transformed_box(frames: Floats, at: int, box: Box) -> Box:
     )
 
 
-def gather_collider(solids: Solids, collider: int, tick: float, box: Box, end: int) -> int:
+def gather_collider(solids: Solids, collider: int, tick: float, box: Box, grain: float, end: int) -> int:
     """Appends one collider's triangles in the box to `solids.near` at `end`, and returns the new end."""
     frames, links, corners, v, near = solids.frames, solids.links, solids.corners, solids.vertices, solids.near
     frame, link, found = collider * FRAME_SIZE, collider * LINK_SIZE, solids.found
@@ -96,7 +110,10 @@ def gather_collider(solids: Solids, collider: int, tick: float, box: Box, end: i
     x0, y0, z0 = box[0] - box[3], box[1] - box[4], box[2] - box[5]
     x1, y1, z1 = box[0] + box[3], box[1] + box[4], box[2] + box[5]
     first, count = links[link + FIRST_TRIANGLE], links[link + TRIANGLE_COUNT]
-    for hit in range(MAX_NEAR, leaves_in(solids.trees, links[link + TREE], links[link + LEAVES], box, found, MAX_NEAR)):
+    last = leaves_in(solids.trees, links[link + TREE], links[link + LEAVES], box, grain, found, MAX_NEAR)
+    if last == 2 * MAX_NEAR:
+        return CROWDED
+    for hit in range(MAX_NEAR, last):
         start = found[hit] * LEAF_TRIANGLES
         for triangle in range(3 * (first + start), 3 * (first + min(start + LEAF_TRIANGLES, count)), 3):
             i, j, k = corners[triangle], corners[triangle + 1], corners[triangle + 2]
@@ -107,7 +124,7 @@ def gather_collider(solids: Solids, collider: int, tick: float, box: Box, end: i
                 or (v[i + 2] > z1 and v[j + 2] > z1 and v[k + 2] > z1)
                 or (v[i + 1] < y0 and v[j + 1] < y0 and v[k + 1] < y0)
                 or (v[i + 1] > y1 and v[j + 1] > y1 and v[k + 1] > y1)
-                or end == MAX_NEAR * TRIANGLE_SIZE
+                or end == CROWDED
             ):
                 continue
             at = end
@@ -125,8 +142,19 @@ def gather_collider(solids: Solids, collider: int, tick: float, box: Box, end: i
 
 def gather(solids: Solids, tick: float, box: Box) -> tuple[int, int]:
     """Fills `solids.near` with still triangles and then moving ones, and returns where each kind ends."""
+    grain = 0.0
+    while True:
+        still, end = gather_coarser_than(solids, tick, box, grain)
+        if end < CROWDED:
+            return still, end
+        grain = max(1.5 * grain, FIRST_GRAIN)  # Leaves go before the floor under them does.
+
+
+def gather_coarser_than(solids: Solids, tick: float, box: Box, grain: float) -> tuple[int, int]:
     found = solids.found
-    count = leaves_in(solids.top, 0, len(solids.top_colliders), box, found, 0)
+    count = leaves_in(solids.top, 0, len(solids.top_colliders), box, grain, found, 0)
+    if count == MAX_NEAR:
+        return 0, CROWDED
     for index in range(count):
         collider = solids.top_colliders[found[index]]
         while index and found[index - 1] > collider:
@@ -136,9 +164,9 @@ def gather(solids: Solids, tick: float, box: Box) -> tuple[int, int]:
     still = 0
     for index in range(count):
         if solids.links[found[index] * LINK_SIZE + PATH] < 0:
-            still = gather_collider(solids, found[index], tick, box, still)
+            still = gather_collider(solids, found[index], tick, box, grain, still)
     end = still
     for index in range(count):
         if solids.links[found[index] * LINK_SIZE + PATH] >= 0:
-            end = gather_collider(solids, found[index], tick, box, end)
+            end = gather_collider(solids, found[index], tick, box, grain, end)
     return still, end

@@ -48,6 +48,10 @@ class MotionLayout:
             or message.models
             or message.textures
             or message.environment
+            or message.kept_sides
+            or message.kept_details
+            or message.mips
+            or message.details
         ):
             return None
         count = 0 if poses is None else self._count

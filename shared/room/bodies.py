@@ -11,6 +11,7 @@ from ..movement.body import (
     FACING,
     FULL_STICK,
     HEIGHT,
+    JUMP,
     PUSH_X,
     PUSH_Z,
     RADIUS,
@@ -26,11 +27,12 @@ from ..movement.query import Solids
 from ..wire.messages import COMMAND_WINDOW, GRACE_TICKS
 
 MAX_STEPS_PER_TICK = 2  # A body that waited catches up, and never gets past the room's tick.
+STRAY_FADE = 0.85  # Each tick.
 MAX_PUSH_PER_TICK = 0.25  # Of the radius.
 
 # A row of `status`. PLACE is 0 for a free slot. TICK is the body's own, which trails the room's while it waits.
 # DISTURBED is set when the body did something that its client cannot have predicted, and CUT when it was teleported.
-PLACE, TICK, REVISION, DISCONTINUITIES, DISTURBED, CUT, STANCE, RIDING, STATUS_SIZE = range(9)
+PLACE, TICK, REVISION, DISCONTINUITIES, DISTURBED, CUT, STANCE, RIDING, STANDING_IN, STATUS_SIZE = range(10)
 # A row of `commands`; each slot has COMMAND_WINDOW of them, by tick.
 FOR_TICK, RIGHT, FORWARD, YAW, PITCH, BUTTONS, COMMAND_SIZE = range(7)
 POSE_SIZE = 4  # x, y, z and facing
@@ -43,39 +45,71 @@ class Bodies(NamedTuple):
     commands: Ints
     poses: Floats  # As peers are told them: relative to the platform, for a rider.
     footings: Floats  # The last pose on ground that does not move, which is where a player comes back to.
+    stand_ins: Floats  # A body's state as it is shown: its own, unless it is waiting.
+    strayed: Floats  # How far a stand-in had got from its body, which fades.
 
 
 def advance(solids: Solids, bodies: Bodies, slots: Ints, tick: int) -> None:
     """Steps each body with the commands that have come for it, in order, each exactly once."""
-    status, commands = bodies.status, bodies.commands
+    status = bodies.status
     for slot in slots:
-        row, pose = slot * STATUS_SIZE, slot * POSE_SIZE
+        row, abandoned = slot * STATUS_SIZE, False
         body = bodies.states[slot * BODY_SIZE : (slot + 1) * BODY_SIZE]
-        tuning = bodies.tunings[slot * TUNING_SIZE : (slot + 1) * TUNING_SIZE]
         for due in range(status[row + TICK] + 1, min(tick, status[row + TICK] + MAX_STEPS_PER_TICK) + 1):
-            at = (slot * COMMAND_WINDOW + due % COMMAND_WINDOW) * COMMAND_SIZE
-            right = forward = yaw = buttons = 0
-            if commands[at + FOR_TICK] == due:
-                right, forward = commands[at + RIGHT], commands[at + FORWARD]
-                yaw, buttons = commands[at + YAW], commands[at + BUTTONS]
-            elif tick - due < GRACE_TICKS:
-                break
-            else:
+            if not has_command(bodies, slot, due):
+                if tick - due < GRACE_TICKS:
+                    break
+                abandoned = True
+            if abandoned or body[PUSH_X] or body[PUSH_Z]:
                 status[row + DISTURBED] = 1
-            if body[PUSH_X] or body[PUSH_Z]:
-                status[row + DISTURBED] = 1
-            step(solids, body, tuning, due, right, forward, yaw, buttons)
+            obey(solids, bodies, slot, body, due, due, 0)
             status[row + TICK] = due
-        x, y, z = body[X], body[Y], body[Z]
-        if body[ANCHOR]:
-            shift = shift_at(solids.paths, find_path(solids.paths, body[ANCHOR]), status[row + TICK] + 0.0)
-            x, y, z = unshifted(shift, x, y, z)
-        bodies.poses[pose], bodies.poses[pose + 1], bodies.poses[pose + 2] = x, y, z
-        bodies.poses[pose + 3] = body[FACING]
-        status[row + STANCE], status[row + RIDING] = stance_of(body, tuning), int(body[ANCHOR])
         if body[AIRTIME] == 0 and body[ANCHOR] == 0:
-            for part in range(pose, pose + POSE_SIZE):
-                bodies.footings[part] = bodies.poses[part]
+            footing = bodies.footings[slot * POSE_SIZE : (slot + 1) * POSE_SIZE]
+            footing[0], footing[1], footing[2], footing[3] = body[X], body[Y], body[Z], body[FACING]
+        show(solids, bodies, slot, tick, status[row + TICK] < tick and not abandoned and not status[row + CUT])
+
+
+def has_command(bodies: Bodies, slot: int, tick: int) -> bool:
+    return bool(bodies.commands[(slot * COMMAND_WINDOW + tick % COMMAND_WINDOW) * COMMAND_SIZE + FOR_TICK] == tick)
+
+
+def obey(solids: Solids, bodies: Bodies, slot: int, body: Floats, tick: int, commanded: int, ignored: int) -> None:
+    """Steps a body to `tick` with the slot's command for the tick `commanded`, or with none if that has not come."""
+    commands, at = bodies.commands, (slot * COMMAND_WINDOW + commanded % COMMAND_WINDOW) * COMMAND_SIZE
+    right = forward = yaw = buttons = 0
+    if has_command(bodies, slot, commanded):
+        right, forward, yaw = commands[at + RIGHT], commands[at + FORWARD], commands[at + YAW]
+        buttons = commands[at + BUTTONS] & ~ignored
+    step(
+        solids, body, bodies.tunings[slot * TUNING_SIZE : (slot + 1) * TUNING_SIZE], tick, right, forward, yaw, buttons
+    )
+
+
+def show(solids: Solids, bodies: Bodies, slot: int, tick: int, waiting: bool) -> None:
+    """Sets the pose that peers are told. While a body waits, a stand-in goes on as it was going."""
+    status, row = bodies.status, slot * STATUS_SIZE
+    body = bodies.states[slot * BODY_SIZE : (slot + 1) * BODY_SIZE]
+    shown = bodies.stand_ins[slot * BODY_SIZE : (slot + 1) * BODY_SIZE]
+    strayed = bodies.strayed[3 * slot : 3 * slot + 3]
+    if waiting or status[row + STANDING_IN]:
+        arrived = has_command(bodies, slot, tick)
+        obey(solids, bodies, slot, shown, tick, tick if arrived else status[row + TICK], 0 if arrived else JUMP)
+    for axis in range(3):
+        if status[row + STANDING_IN] and not waiting:
+            strayed[axis] += shown[X + axis] - body[X + axis]
+        strayed[axis] *= 0.0 if status[row + CUT] or abs(strayed[axis]) < 1e-4 else STRAY_FADE
+    if not waiting:
+        for part in range(BODY_SIZE):
+            shown[part] = body[part]
+    x, y, z = shown[X] + strayed[0], shown[Y] + strayed[1], shown[Z] + strayed[2]
+    if shown[ANCHOR]:
+        moment = tick if waiting else status[row + TICK]
+        x, y, z = unshifted(shift_at(solids.paths, find_path(solids.paths, shown[ANCHOR]), moment + 0.0), x, y, z)
+    pose = bodies.poses[slot * POSE_SIZE : (slot + 1) * POSE_SIZE]
+    pose[0], pose[1], pose[2], pose[3] = x, y, z, shown[FACING]
+    status[row + STANCE] = stance_of(shown, bodies.tunings[slot * TUNING_SIZE : (slot + 1) * TUNING_SIZE])
+    status[row + RIDING], status[row + STANDING_IN] = int(shown[ANCHOR]), waiting
 
 
 def scout(solids: Solids, body: Floats, tuning: Floats, yaw: int, ticks: int) -> None:

@@ -17,13 +17,16 @@ class Columns:
         self.tunings = np.zeros((capacity, TUNING_SIZE), "f8")
         self.status = np.zeros((capacity, STATUS_SIZE), "i4")
         self.commands = np.zeros((capacity, COMMAND_WINDOW, COMMAND_SIZE), "i4")
-        self.poses = np.zeros((capacity, POSE_SIZE), "f8")
         self.footings = np.zeros((capacity, POSE_SIZE), "f8")
         self.clients = np.zeros(capacity, "i4")
         self.out = np.zeros(capacity * (FIXED_BYTES + capacity * MAX_BYTES_PER_PEER), "u1")
         self.ends = np.zeros(capacity, "i4")
+        poses, stand_ins, strayed = (np.zeros((capacity, size), "f8") for size in (POSE_SIZE, BODY_SIZE, 3))
         self.bodies = Bodies(
-            *map(flatten, (self.states, self.tunings, self.status, self.commands, self.poses, self.footings))
+            *map(
+                flatten,
+                (self.states, self.tunings, self.status, self.commands, poses, self.footings, stand_ins, strayed),
+            )
         )
         self.replicas = Replicas(
             tracks=flatten(np.zeros((capacity, 3, TRACK_SIZE), "i4")),

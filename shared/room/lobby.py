@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from itertools import count
+from math import inf
 from typing import Protocol
 
 from ..content.units import digest_of
@@ -15,6 +16,7 @@ from ..records import Bytes, FormatError
 from ..settings import TICK_HZ
 from ..wire.messages import (
     COMMAND_BYTES,
+    MAX_BATCH,
     MAX_REQUEST_BYTES,
     MAX_ROOMS,
     PROTOCOL,
@@ -39,6 +41,7 @@ MESSAGES_PER_S = 2 * TICK_HZ
 MESSAGE_BURST = 10 * TICK_HZ  # What a stall of the network may deliver at once.
 REQUEST_COST = 5  # In messages: a record takes that much longer than a command.
 HELLO_S = 10
+LOADING_S = 15 * 60  # To download a place and enter.
 SLEEP_S = 3  # A client that is silent for this long is a frozen tab. It keeps its seat, and is sent no backlog.
 SILENT_S = 30 * 60
 CONGESTED_BYTES = 64 * 1024  # Unsent. Past this a client gets events but no snapshots,
@@ -46,6 +49,7 @@ CONGESTED_S = 30  # for at most this long,
 MAX_BACKLOG_BYTES = 2**20  # and past this, nothing.
 
 _COMMAND = int(Kind.COMMAND)
+_BATCH_BYTES = frozenset(COMMAND_BYTES * count for count in range(1, MAX_BATCH + 1))
 
 Recall = Callable[[str, Callable[[SavedPlayer | None], None]], None]
 """Looks up a player by key, and calls back now or later. It must see every change set that was taken before."""
@@ -69,6 +73,9 @@ class Phase(Enum):
     CLOSED = auto()
 
 
+_PATIENCE_S = {Phase.NEW: HELLO_S, Phase.LOADING: LOADING_S}
+
+
 @dataclass(slots=True, eq=False)
 class Connection:
     outlet: Outlet
@@ -84,6 +91,9 @@ class Connection:
     silent_s: int = 0
     congested_s: int = 0
     asleep: bool = False
+
+    def refill(self, messages: int) -> None:
+        self.credit = self.credit_at_sweep = min(MESSAGE_BURST, self.credit + messages)
 
 
 class Lobby:
@@ -106,7 +116,7 @@ class Lobby:
 
     def receive(self, connection: Connection, data: bytes) -> None:
         connection.credit -= 1
-        if connection.room and len(data) == COMMAND_BYTES and data[0] == _COMMAND and connection.credit >= 0:
+        if connection.room and len(data) in _BATCH_BYTES and data[0] == _COMMAND and connection.credit >= 0:
             connection.room.submit(connection.slot, data)
         elif connection.phase is not Phase.CLOSED:
             self._take_request(connection, data)
@@ -149,6 +159,13 @@ class Lobby:
         if self._ticks % TICK_HZ == 0:
             for connection in list(self.connections):
                 self._sweep(connection)
+
+    def skip(self, ticks: int) -> None:
+        """Counts ticks that the host had no time for, so that clients' clocks stay right."""
+        for room in self.rooms.values():
+            room.skip(ticks)
+        for connection in self.connections:
+            connection.refill(MESSAGES_PER_S * ticks // TICK_HZ)
 
     def take_changes(self) -> ChangeSet:
         changes, self._departures = self._departures, ChangeSet()
@@ -219,10 +236,10 @@ class Lobby:
         connection.age_s += 1
         connection.silent_s = connection.silent_s + 1 if connection.credit == connection.credit_at_sweep else 0
         connection.congested_s = connection.congested_s + 1 if backlog > CONGESTED_BYTES else 0
-        connection.credit = connection.credit_at_sweep = min(MESSAGE_BURST, connection.credit + MESSAGES_PER_S)
+        connection.refill(MESSAGES_PER_S)
         if backlog > MAX_BACKLOG_BYTES or connection.congested_s > CONGESTED_S:
             self.close(connection, Reason.NOT_READING)
-        elif connection.silent_s > SILENT_S or (connection.phase is Phase.NEW and connection.age_s > HELLO_S):
+        elif connection.silent_s > SILENT_S or connection.age_s > _PATIENCE_S.get(connection.phase, inf):
             self.close(connection, Reason.SILENT)
         elif connection.phase is Phase.RECALLING and connection.age_s > HELLO_S:
             self.close(connection, Reason.UNAVAILABLE)

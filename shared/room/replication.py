@@ -92,7 +92,7 @@ def follow(bodies: Bodies, replicas: Replicas, slots: int) -> None:
 
 
 def choose_view(bodies: Bodies, replicas: Replicas, slots: int, client: int, radius: float, most: int) -> None:
-    """Fills `wanted` with the grid for each peer: about `most` in the same place and in range, nearest first."""
+    """Fills `wanted` with the grid for each peer: up to `most` in the same place and in range, nearest first."""
     status, states, rings, views = bodies.status, bodies.states, replicas.rings, replicas.views
     view, me, place = client * len(replicas.clients), client * BODY_SIZE, status[client * STATUS_SIZE + PLACE]
     for ring in range(RINGS):
@@ -114,11 +114,13 @@ def choose_view(bodies: Bodies, replicas: Replicas, slots: int, client: int, rad
         rings[RINGS + slot] = ring
     nearer = 0
     for ring in range(RINGS):
-        count = rings[ring]
-        rings[ring] = FINE if nearer < FINE_PEERS else COARSE if nearer < most else 0
-        nearer += count
+        rings[ring], nearer = nearer, nearer + rings[ring]
     for slot in range(slots):
-        replicas.wanted[slot] = rings[rings[RINGS + slot]] if rings[RINGS + slot] < RINGS else 0
+        ring, grid = rings[RINGS + slot], 0
+        if ring < RINGS:
+            grid = FINE if rings[ring] < FINE_PEERS else COARSE if rings[ring] < most else 0
+            rings[ring] += 1
+        replicas.wanted[slot] = grid
 
 
 def put(out: Ints, at: int, value: int, size: int) -> int:

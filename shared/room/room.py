@@ -11,14 +11,14 @@ from ..movement.body import AIRTIME, RADIUS, VX, VZ, Command, X, Y, Z, body_at, 
 from ..movement.character import COYOTE_TICKS, MAX_SPEED
 from ..records import Array, Vec3
 from ..settings import Movement
-from ..wire.messages import COMMAND_DTYPE, COMMAND_WINDOW, Member, Roster
+from ..wire.messages import COMMAND_BYTES, COMMAND_DTYPE, COMMAND_WINDOW, Member, Roster
 from .bodies import CUT, DISCONTINUITIES, DISTURBED, PLACE, REVISION, TICK
 from .columns import Columns
 from .replication import ASLEEP, WAKING
 from .saves import ChangeSet, SavedPlayer
 from .world import Stage, World
 
-FEW_ARRIVALS = 8  # In one tick. Past that, they come into each view at its next turn rather than at once.
+SMALL_ROOM = 64  # In a larger one, a newcomer comes into each view at its next turn rather than at once.
 TINTS = (
     (226, 84, 66), (58, 134, 222), (244, 186, 54), (74, 178, 102), (166, 98, 214), (244, 134, 52),
     (46, 186, 190), (238, 116, 170), (150, 196, 60), (98, 104, 222), (236, 228, 210), (128, 88, 66),
@@ -111,10 +111,17 @@ class Room:
         self._columns.status[slot, REVISION] += 1
         self._columns.status[slot, DISTURBED] = 1
 
-    def submit(self, slot: int, command: bytes) -> None:
-        """Takes one encoded command. One for a tick that is past, or too far ahead, is ignored."""
-        self._senders.append(slot)
-        self._inbox.append(command)
+    def submit(self, slot: int, commands: bytes) -> None:
+        """Takes encoded commands. One for a tick that is past, or too far ahead, is ignored."""
+        self._senders += (slot,) * (len(commands) // COMMAND_BYTES)
+        self._inbox.append(commands)
+
+    def skip(self, ticks: int) -> None:
+        """Lets time pass unsimulated. Bodies catch up on their commands, unless they are too far behind to have any."""
+        self.tick += ticks
+        status = self._columns.status[: self._slots_used]
+        lost = status[:, TICK] < self.tick - COMMAND_WINDOW // 2
+        status[lost, TICK], status[lost, DISTURBED] = self.tick, 1
 
     def advance(self, most_peers: int) -> Roster | None:
         """Runs one tick. Returns an event that every client must get before its snapshot, if there is one."""
@@ -127,7 +134,7 @@ class Room:
                 kernels.push_apart(columns.bodies, kernels.flatten(by_x), float(columns.tunings[slots, RADIUS].max()))
             kernels.advance(stage.colliders.solids, columns.bodies, kernels.flatten(slots), self.tick)
         roster = Roster(self._left, list(self._changed.values())) if self._left or self._changed else None
-        review = 0 < len(self._changed) <= FEW_ARRIVALS
+        review = bool(self._changed) and len(self.members) <= SMALL_ROOM
         radius = float(self._settings.interest_radius)
         kernels.write_snapshots(
             columns.bodies, columns.replicas, self._slots_used, self.tick, radius, most_peers, review

@@ -21,7 +21,8 @@ from ..settings import MAX_ROOM_PLAYERS, Movement
 PROTOCOL = 1
 CREDENTIAL_BYTES = 32
 MAX_REQUEST_BYTES = 1024
-MAX_ROOMS = 1024
+MAX_ROOMS = 256
+MAX_BATCH = 3  # Commands in one message, end to end.
 
 COMMAND_WINDOW = 64
 """How many ticks past its body's a command may be for. Neither side keeps more."""

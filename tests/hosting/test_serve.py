@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-import socket
+from http.client import HTTPConnection
 from pathlib import Path
 
 import aiohttp
@@ -47,7 +47,7 @@ def test_the_fault_flags_slow_the_socket(tmp_path):
         ("hello", 1008, "malformed"),
         (b"\x09", 1008, "malformed"),
         (b"\x03" * 2000, 1009, "oversized"),
-        (b"\x03" * 5000, 1009, ""),
+        (b"\x03" * 5000, 1009, "size"),
     ],
     ids=["text", "unknown", "long", "longer than a frame"],
 )
@@ -59,7 +59,7 @@ def test_a_bad_frame_is_answered_with_a_close_that_says_why(server, message, cod
 
     answer = asyncio.run(send())
     assert (answer.type, answer.data) == (aiohttp.WSMsgType.CLOSE, code)
-    assert reason in answer.extra
+    assert reason in answer.extra.lower()
 
 
 def test_a_message_in_fragments_is_understood_and_a_flood_of_pings_is_not_put_up_with(server):
@@ -85,12 +85,22 @@ def test_a_message_in_fragments_is_understood_and_a_flood_of_pings_is_not_put_up
     assert asyncio.run(asyncio.wait_for(talk(), 60)) == (WSMsgType.CLOSE, (1008).to_bytes(2) + b"flooding")
 
 
-def test_a_request_that_comes_a_byte_at_a_time_still_reaches_the_origin(server):
-    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        for byte in b"GET /admission/yard.json HTTP/1.0\r\n\r\n":
-            connection.send(bytes([byte]))
-        assert b'"title":"The Yard"' in connection.makefile("rb").read()
+def test_a_connection_that_a_proxy_has_used_before_can_become_the_room_socket(server):
+    connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
+    upgrade = {
+        "Connection": "upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "A" * 22 + "==",
+    }
+    statuses = []
+    for path, headers in (("/", {}), ("/rooms/yard", {}), ("/rooms/cave", upgrade), ("/rooms/yard", upgrade)):
+        connection.request("GET", path, headers=headers)
+        with connection.getresponse() as response:
+            response.read()
+            statuses.append(response.status)
+    connection.close()
+    assert statuses == [200, 426, 404, 101]
 
 
 def test_each_mistake_gets_one_message_with_a_remedy_and_no_traceback(server, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 
 from wayfare.server.kernels import compiled_kernels
 from wayfare.server.wanderer import Wanderer
-from wayfare.shared.content.manifest import ModelRef
+from wayfare.shared.content.model import ModelRef
 from wayfare.shared.content.place import Cell, CollisionMesh, Motion, Platform, Scenery
 from wayfare.shared.content.place import Colliders as Instances
 from wayfare.shared.content.units import seal
@@ -20,7 +20,9 @@ from wayfare.shared.settings import Movement
 from wayfare.shared.wire.messages import COMMAND_WINDOW
 
 TICKS = 10_000
-GOLDEN = "37ed58e1cbe8a8ffb9f869953010ba5b823601c23c99d2702fc092faa5f94371"  # Changes only when movement is meant to change.
+GOLDEN = (
+    "37ed58e1cbe8a8ffb9f869953010ba5b823601c23c99d2702fc092faa5f94371"  # Changes only when movement is meant to change.
+)
 
 WALK = """
 import hashlib, struct
@@ -68,7 +70,13 @@ def rough_bowl():
         Motion((2, 0.4, 1), 70),
     )
     nothing = Scenery(np.zeros(0, "u4"), np.zeros((0, 3, 4)), np.zeros((0, 4), "u1"))
-    return Cell([ModelRef(ref)], [ref], nothing, Instances(np.ones(1, "u4"), np.zeros(1, "u4"), ground), (raft,)), mesh
+    return Cell(
+        [ModelRef(ref, ((0, 0, 0), (1, 1, 1)), 0)],
+        [ref],
+        nothing,
+        Instances(np.ones(1, "u4"), np.zeros(1, "u4"), ground),
+        (raft,),
+    ), mesh
 
 
 def compiled_walk(cell, mesh, commands):

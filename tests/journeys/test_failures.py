@@ -89,6 +89,24 @@ def test_a_runtime_file_does_not_arrive(page, host, python_origin, arrive, expec
     assert f"static/{file}" in page.inner_text("#report")
 
 
+def test_a_connection_that_drops_during_the_download_offers_to_try_again(page, host, python_origin, arrive, faults):
+    async def hang_up(request, _):
+        request.transport.abort()
+        return web.Response()
+
+    assert arrive(page, host(python_origin(ENTRY, ENTRY), {"/static/library-": hang_up})) == "offline"
+    page.close()
+    faults.clear()
+
+
+def test_an_error_in_a_script_that_is_not_ours_does_not_end_the_game(page, serve, python_origin, arrive, faults):
+    assert arrive(page, serve(python_origin("async def start(host): host.setState('playing')"))) == "playing"
+    with page.expect_event("pageerror"):
+        page.evaluate("() => void setTimeout(async () => null.lantern)")
+    assert page.get_attribute("html", "data-state") == "playing"
+    faults.clear()
+
+
 def test_the_report_can_be_copied_and_saved_and_holds_no_link(page, host, python_origin, arrive, expected_crash):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     link = host(python_origin(ENTRY, ENTRY), {"/static/python-": not_found})

@@ -1,6 +1,7 @@
 """The worker's downloads, against a host that can lie."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -16,6 +17,8 @@ def demo():
 
 
 class Host:
+    now = staticmethod(time.monotonic)
+
     def __init__(self, units, cached=None):
         self.units, self.cached, self.open, self.most_open = units, cached or {}, 0, 0
 

@@ -10,7 +10,7 @@ from wayfare.server.wanderer import Wanderer
 from wayfare.shared.content import place
 from wayfare.shared.content.units import UnitRef
 from wayfare.shared.movement.angles import cosine, sine
-from wayfare.shared.movement.body import body_at, tuning_of
+from wayfare.shared.movement.body import AIRTIME, body_at, tuning_of
 from wayfare.shared.movement.character import step
 from wayfare.shared.movement.colliders import Colliders
 from wayfare.shared.movement.triangles import FAR, TRIANGLE_SIZE, drop_sphere, finish_triangle, spine_gap
@@ -87,3 +87,20 @@ def test_triangle_queries_agree_with_a_dense_sampling_of_the_triangle():
             assert height == approx((y + np.sqrt(room.clip(0)))[room > 0].max(), abs=0.04)
         elif room.max() < -0.02:
             assert height == -FAR
+
+
+def test_among_more_triangles_than_can_be_felt_the_floor_still_is():
+    random = np.random.default_rng(0)
+    leaves = np.sort(random.uniform(-0.4, 0.4, (20_000, 1, 1)), axis=0) * (1, 0, 0) + random.uniform(
+        0, 0.01, (20_000, 3, 3)
+    )
+    bush = place.CollisionMesh(
+        (leaves + np.array((0, 0.1, 0))).reshape(-1, 3).astype("f4"), np.arange(60_000, dtype="u4").reshape(-1, 3)
+    )
+    both = cell([1, 2], np.tile(np.eye(3, 4), (2, 1, 1)))
+    both.meshes.append(UnitRef("1" * 64, 1, 1))
+    both.colliders.meshes[0] = 1
+    colliders, body = Colliders(), list(body_at((0, 0, 0), 0))
+    colliders.update({0: both}, MESHES | {"1" * 64: bush})
+    step(colliders.solids, body, tuning_of(Movement()), 1, 0, 0, 0, 0)
+    assert (0 <= body[1] < 0.12, body[AIRTIME]) == (True, 0)

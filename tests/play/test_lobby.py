@@ -4,6 +4,7 @@ import subprocess
 import sys
 from math import dist
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from wayfare.server.stepper import Stepper
 from wayfare.shared.movement.body import FULL_STICK, RUN, Command
 from wayfare.shared.room.lobby import CONGESTED_BYTES, CONGESTED_S, HELLO_S, MAX_BACKLOG_BYTES, MESSAGE_BURST
 from wayfare.shared.settings import TICK_HZ, TICK_S, Movement, RoomSettings
+from wayfare.shared.wire.conditioner import Faults
 from wayfare.shared.wire.messages import (
     COMMAND_BYTES,
     MAX_REQUEST_BYTES,
@@ -232,3 +234,18 @@ def test_prediction_and_input_load_neither_the_room_nor_rules():
     assert not [
         name for name in loaded if name.startswith(("wayfare.shared.room", "wayfare.shared.rules", "wayfare.server"))
     ]
+
+
+def test_in_a_crowd_commands_share_messages_and_still_come_in_time(stepper, monkeypatch, trace):
+    ada, messages = stepper.join(Faults(0.05)), []
+    for number in range(130):
+        ada.room.join(str(number), stepper.world.stages["course"], None)
+        ada.room.sleep(number + 1)
+    ada.hold(forward=1)
+    stepper.run(90)
+    monkeypatch.setattr(
+        ada.room, "submit", lambda *sent, submit=ada.room.submit: (messages.append(sent), submit(*sent))
+    )
+    path = trace(stepper, 60, lambda: ada.true_position[2])
+    assert len(messages) == 20
+    assert np.diff(path) == approx(Movement().walk_speed * TICK_S)

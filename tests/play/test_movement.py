@@ -286,3 +286,30 @@ def test_a_player_put_inside_a_wall_walks_out(course, shape):
     stepper.run(20)
     assert ada.position[2] < 3
     assert ada.position[1] == approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(("degrees", "corner"), [(55, 24), (80, 24), (65, 10), (80, 40)])
+def test_a_sharp_corner_between_a_cliff_and_a_wall_is_no_ladder(course, shape, trace, degrees, corner):
+    run = 60 / tan(radians(degrees))
+    cliff, wall = (
+        shape("ramp", (80, 60, run), (0, 0, run / 2)),
+        shape("box", (80, 60, 0.2), (0, 0, 0), rotation=(0, -corner, 0)),
+    )
+    stepper = course(cliff, wall, spawn=(-9, 0, -0.6))
+    ada, heights = stepper.join(), []
+    for press in range(240):
+        ada.hold(forward=1, yaw=70, run=True, jump=press % 2 == 0)
+        heights += trace(stepper, 1, lambda: ada.position[1])
+    crease = np.degrees(np.arctan(tan(radians(degrees)) * np.sin(radians(corner))))
+    assert (max(heights) < 2) == (crease > Movement().slope_limit)
+
+
+def test_a_rider_pinched_against_a_beam_is_not_dropped_through_the_deck(course, shape, trace):
+    sailing = Motion(move=(0, 0, 4.5), travel=2, rest=1)
+    deck, rail = (
+        shape("box", (4, 0.3, 12), (0, 5, 0), motion=sailing),
+        shape("box", (4, 1.2, 0.2), (0, 5.3, -1), motion=sailing),
+    )
+    stepper = course(deck, rail, shape("box", (6, 0.2, 0.2), (0, 6.6, 2)), spawn=(0, 5.3, 0))
+    ada = stepper.join()
+    assert trace(stepper, 170, lambda: ada.position[1]) == approx([5.3] * 170, abs=1e-5)

@@ -43,15 +43,18 @@ def crowd(stepper, count):
     return room, tick
 
 
+@pytest.mark.parametrize("theirs", [Faults(), Faults(0.2, jitter_s=0.05, stall_s=0.3)], ids=str)
 @pytest.mark.parametrize("faults", [Faults(), Faults(0.2, jitter_s=0.05)], ids=str)
-def test_a_peer_moves_smoothly(stepper, trace, faults):
-    ada, bo = stepper.join(), stepper.join(faults)
+def test_a_peer_moves_smoothly_whoever_has_the_bad_link(stepper, trace, faults, theirs):
+    ada, bo = stepper.join(theirs), stepper.join(faults)
     ada.hold(forward=1)
     stepper.run(120)
     seen = dict(trace(stepper, 300, lambda: (bo.client.time, bo.view.poses[0, 2])))
     speeds = [(b[1] - a[1]) / (b[0] - a[0]) * TICK_S for a, b in pairwise(seen.items())]
     assert speeds == approx([STRIDE] * len(speeds), rel=0.15)
-    assert 0 < ada.true_position[2] - bo.view.poses[0, 2] < STRIDE * (3 + (faults.round_trip_s + 0.1) / TICK_S)
+    assert theirs or 0 < ada.true_position[2] - bo.view.poses[0, 2] < STRIDE * (
+        3 + (faults.round_trip_s + 0.1) / TICK_S
+    )
 
 
 def test_a_peer_is_seen_to_stand_run_and_jump(stepper):
@@ -151,7 +154,7 @@ def test_under_overload_the_farthest_peers_are_shed_and_come_back_afterwards(ste
     assert len(run(8, busy=0.5)) == 199
     kept = run(5, busy=1.2)
     by_distance = sorted(range(1, 200), key=lambda slot: dist(room.body(slot)[:3], room.body(0)[:3]))
-    assert FINE_PEERS <= len(kept) < 50
+    assert len(kept) == FINE_PEERS
     assert kept.isdisjoint(by_distance[-80:])
     assert len(run(14, busy=0.3)) > 190
 

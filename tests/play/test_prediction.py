@@ -13,7 +13,7 @@ from wayfare.server.stepper import Stepper
 from wayfare.server.wanderer import Wanderer
 from wayfare.shared.client.predictor import Predictor
 from wayfare.shared.client.smoothing import SNAP_DISTANCE, Smoother
-from wayfare.shared.settings import TICK_HZ, TICK_S, Movement
+from wayfare.shared.settings import TICK_HZ, TICK_S, Movement, RoomSettings
 from wayfare.shared.wire.conditioner import Faults
 
 
@@ -35,9 +35,8 @@ def test_running_and_jumping_about_the_demo_needs_no_correction(demo, trace, fau
     stepper = Stepper(demo)
     ada = stepper.join(faults)
     ada.sample = Wanderer(seed=7).sample
-    path = trace(stepper, 1800, lambda: (ada.position, ada.character.teleports, glide_per_frame(ada)))
+    path = trace(stepper, 1800, lambda: (ada.position, ada.character.teleports))
     assert ada.character.corrections == 0
-    assert max(glide for *_, glide in path) < 0.05
     assert sum(dist(a[0], b[0]) for a, b in pairwise(path) if a[1] == b[1]) > 150
 
 
@@ -67,6 +66,26 @@ def test_a_tap_shorter_than_a_tick_still_counts(stepper, trace):
     assert ada.true_position[2] > 0.02
 
 
+def test_a_tap_counts_while_another_direction_is_held(stepper):
+    ada = stepper.join()
+    for right in (0, 1, 0):
+        ada.hold(forward=1, right=right)
+    stepper.run(10)
+    assert ada.true_position[0] < -0.02
+
+
+@pytest.mark.parametrize("pause", [12, 30, 300])
+def test_a_pause_of_the_server_leaves_no_stutter_behind(stepper, trace, pause):
+    ada = stepper.join(Faults(0.05))
+    ada.hold(forward=1)
+    stepper.run(60)
+    stepper.pause(pause)
+    stepper.run(30)
+    ticks = trace(stepper, 200, lambda: ada.character.tick)
+    assert ticks == list(range(ticks[0], ticks[0] + 200))
+    assert pause > 30 or ada.character.corrections == 0
+
+
 def test_a_stall_longer_than_the_room_waits_is_corrected_gently(stepper, trace):
     ada = stepper.join(Faults(0.2, stall_s=0.9))
     ada.hold(forward=1)
@@ -76,6 +95,19 @@ def test_a_stall_longer_than_the_room_waits_is_corrected_gently(stepper, trace):
     assert ada.character.corrections > 0
     assert 0 < max(glides) < 0.05
     assert (ada.position, ada.character.teleports) == (ada.true_position, 0)
+
+
+def test_corrections_from_being_pushed_on_a_bad_link_glide_under_five_centimetres_a_frame(course, trace):
+    stepper = course(room=RoomSettings(pushing=True))
+    ada, bo = stepper.join(Faults(0.2, jitter_s=0.05, stall_s=0.3)), stepper.join()
+    ada.hold(forward=1, run=True)
+    glides = []
+    for _ in range(20):
+        x, y, z = ada.true_position
+        bo.room.teleport(bo.connection.slot, (x + 0.1, y, z + 1), 0)
+        glides += trace(stepper, 20, lambda: glide_per_frame(ada))
+    assert ada.character.corrections >= 15
+    assert 0.005 < max(glides) < 0.05
 
 
 def test_the_lead_grows_with_jitter_and_covers_it(stepper, trace):
@@ -113,7 +145,7 @@ def test_a_launch_is_never_snapped_however_far_it_has_gone(stepper, trace):
     ada = stepper.join(Faults(0.3))
     ada.room.launch(ada.connection.slot, (25, 12, 0))
     drawn = trace(stepper, 300, lambda: ada.character.drawn_position(ada.client.time))
-    assert ada.character.last_error > SNAP_DISTANCE
+    assert max(ada.character.take_errors()) > SNAP_DISTANCE
     assert ada.character.teleports == 0
     assert max(dist(a, b) for a, b in pairwise(drawn)) < 2.2 * hypot(25, 12) * TICK_S
     assert drawn[-1] == approx(ada.true_position, abs=0.05)
@@ -137,7 +169,7 @@ def test_new_movement_settings_rebuild_the_prediction_without_a_snap(stepper, tr
     steps = [b - a for a, b in pairwise(drawn)]
     assert 0 < min(steps) <= max(steps) < 9 * TICK_S + 0.1
     assert steps[-1] == approx(9 * TICK_S, abs=1e-3)
-    assert ada.character.corrections == 0
+    assert ada.character.corrections == 1  # The change itself, and none from stale settings afterwards.
 
 
 def test_the_tape_is_trimmed_by_tick_so_a_held_key_keeps_its_lead():

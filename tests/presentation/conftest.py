@@ -5,7 +5,9 @@ from collections import deque
 import numpy as np
 import pytest
 
-from wayfare.shared.content.model import Clip, Geometry, Material, Model, TextureUse
+from wayfare.shared.content.material import Material, TextureUse
+from wayfare.shared.content.mesh import Mesh, Quantized
+from wayfare.shared.content.model import Clip, Geometry, Model
 from wayfare.shared.entities.store import EntityStore
 from wayfare.shared.presentation.channel import Receiver
 from wayfare.shared.presentation.messages import NO_MODEL
@@ -57,7 +59,7 @@ class Screen:
             assert have.keys().isdisjoint(new)
             have.update(new)
         for model in (message.models or {}).values():
-            assert all(g.material.texture.digest in self.textures for g in model.geometries if g.material.texture)
+            assert all(use.id in self.textures for each in model.geometries for use in each.material.maps if use)
         if message.baseline:
             self.cells, self.poses, self.looks, self.obstacles = {}, {}, {}, None
         for number, scenery in (message.cells or {}).items():
@@ -95,10 +97,11 @@ class Stage:
         self.screen = Screen()
         self.time = 0.0
 
-    def add_model(self, texture=None):
-        """Adds a triangle that has one clip."""
-        material = Material(texture=texture and TextureUse(texture))
-        geometry = Geometry(np.eye(3, dtype="f4"), np.zeros((3, 4), "i1"), np.array([[0, 1, 2]], "u4"), material)
+    def add_model(self, texture=None, triangles=1):
+        """Adds a model that has one clip."""
+        material = Material(color_map=texture and TextureUse(texture))
+        indices = np.tile(np.arange(3, dtype="u4"), (triangles, 1))
+        geometry = Geometry(Mesh(Quantized.of(np.eye(3)), np.ones((3, 4), "i1"), indices), material)
         rest = np.eye(3, 4, dtype="f4")[None]
         clips = (Clip("wave", 1.0, np.stack([rest, rest])),)
         return self.bridge.add_model(

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from wayfare.shared.content.model import Texture
 from wayfare.shared.content.place import Scenery
+from wayfare.shared.content.texture import Texture
 from wayfare.shared.entities.journal import MAX_JOURNAL_EDITS
 from wayfare.shared.settings import Environment
 from wayfare.worker.bridge import Subject
@@ -139,10 +139,10 @@ def test_a_cell_that_came_and_went_between_messages_is_never_mentioned(stage):
 
 
 def test_a_large_world_arrives_in_bounded_pieces_and_again_for_a_new_renderer(stage):
-    texture = Texture([np.zeros((side, side, 4), "u1") for side in 2 ** np.arange(9, -1, -1)])
+    texture = Texture([np.zeros((side, side, 4), "u1") for side in 2 ** np.arange(6, -1, -1)])
     for number in range(30):
         stage.bridge.add_texture(f"{number:064x}", texture)
-        stage.store.create([number], models=stage.add_model(texture=f"{number:064x}"))
+        stage.store.create([number], models=stage.add_model(texture=f"{number:064x}", triangles=120_000))
     for _ in range(2):
         stage.tick()
         sizes = []

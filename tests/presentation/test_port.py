@@ -4,7 +4,7 @@ WORKER = """
 import asyncio
 import numpy as np
 import wayfare_channel
-from wayfare.shared.content.model import Texture
+from wayfare.shared.content.texture import Texture
 from wayfare.shared.entities.store import EntityStore
 from wayfare.shared.presentation.port import PortLink
 from wayfare.worker.bridge import Bridge
@@ -12,8 +12,8 @@ from wayfare.worker.bridge import Bridge
 async def start(host):
     store = EntityStore()
     bridge = Bridge(store, PortLink(wayfare_channel.open(host.scene)))
-    for number in range(8):  # 45 MB, which grows both heaps and so empties every view of them.
-        levels = [np.full((1024 >> level, 1024 >> level, 4), number, "u1") for level in range(11)]
+    for number in range(2048):  # 45 MB, which grows both heaps and so empties every view of them.
+        levels = [np.full((64 >> level, 64 >> level, 4), number % 256, "u1") for level in range(7)]
         bridge.add_texture(f"{number:064x}", Texture(levels))
     walkers, pose = store.create([1, 2, 3])[::2], np.eye(3, 4)
     bridge.publish(0.0)
@@ -69,6 +69,6 @@ async def start(host):
 def test_a_large_world_crosses_a_port_and_a_stalled_page_then_gets_the_latest_state(page, serve, python_origin, arrive):
     assert arrive(page, serve(python_origin(PAGE, WORKER))) == "playing"
     seen = page.evaluate("() => wayfare.command('seen')")
-    assert seen["textures"] == list(range(8))
+    assert seen["textures"] == 8 * list(range(256))
     # The first edit leaves at once only if the baseline's receipt has arrived: it travels on another port than "go".
     assert [x for x in seen["places"] if x != [1, 1]] == [[0, 0, 0], [1000, 1000], [1001, 1001]]

@@ -5,7 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from wayfare.shared.content.model import Geometry, Material, Model
+from wayfare.shared.content.material import Material
+from wayfare.shared.content.mesh import Mesh, Quantized
+from wayfare.shared.content.model import Geometry, Model
 from wayfare.shared.content.place import Scenery
 from wayfare.shared.settings import Environment
 
@@ -27,7 +29,8 @@ def model_of(polygons, material):
     faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     normals = np.zeros((3 * len(corners), 4), "i1")
     normals[:, :3] = np.rint(127 * faces / np.sqrt((faces * faces).sum(1, keepdims=True))).repeat(3, axis=0)
-    geometry = Geometry(corners.reshape(-1, 3), normals, np.arange(len(normals), dtype="u4").reshape(-1, 3), material)
+    indices = np.arange(len(normals), dtype="u2").reshape(-1, 3)
+    geometry = Geometry(Mesh(Quantized.of(corners.reshape(-1, 3)), normals, indices), material)
     return Model(["mesh"], np.array([-1], "i4"), np.eye(3, 4, dtype="f4")[None], [geometry], np.zeros((1, 2), "u4"))
 
 

@@ -1,0 +1,22 @@
+"""The page's own address. Its query names the world, and may name a room and a quality tier."""
+
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from ..shared.wire.messages import MAX_ROOMS
+from .browser import window
+
+
+def query() -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(window.location.href).query))
+
+
+def changed(**values: object) -> str:
+    """The address with these in its query. None takes one out."""
+    kept = {name: value for name, value in (query() | values).items() if value is not None}
+    return str(urlsplit(window.location.href)._replace(query=urlencode(kept)).geturl())
+
+
+def invited_room() -> int | None:
+    """One that makes no sense is no reason to keep anybody out."""
+    text = query().get("room", "")
+    return int(text) if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MAX_ROOMS else None
