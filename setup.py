@@ -1,4 +1,4 @@
-"""Builds the browser runtime into the wheel, so that an installed Wayfare needs neither Node nor a registry."""
+"""Builds the browser runtime and the compiler's WebAssembly into the wheel, which then needs no Node or registry."""
 
 import importlib
 import importlib.util
@@ -11,6 +11,7 @@ from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
 FOLDERS = ("player", "server", "shared", "web", "worker")
+PROGRAMS = "server/compiler/codecs/prebuilt"
 
 
 def build_runtime():
@@ -30,16 +31,22 @@ class BuildWithRuntime(build_py):
 
     def run(self):
         folders = build_runtime()
-        if self.editable_mode:
-            return  # A checkout finds them in the cache.
+        programs = importlib.import_module("wayfare.server.fetch_codecs").fetch_programs()
+        if self.editable_mode:  # A checkout finds the runtime in the cache, where it can be built again.
+            shutil.copytree(programs, ROOT / PROGRAMS, dirs_exist_ok=True)
+            (ROOT / PROGRAMS / ".gitignore").write_text("*\n")
+            return
         package = Path(self.build_lib, "wayfare")
         shutil.rmtree(
             package, ignore_errors=True
         )  # An earlier build may have left files that are gone from the source.
         super().run()
+        shutil.copytree(programs, package / PROGRAMS)
         for folder in folders:
             shutil.copytree(folder, package / "web/runtime/prebuilt" / folder.parent.name / folder.name)
 
 
-subpackages = find_namespace_packages(include=[f"{folder}*" for folder in FOLDERS], exclude=["*.__pycache__"])
+subpackages = find_namespace_packages(
+    include=[f"{folder}*" for folder in FOLDERS], exclude=["*.__pycache__", "*.prebuilt"]
+)
 setup(packages=["wayfare", *(f"wayfare.{name}" for name in subpackages)], cmdclass={"build_py": BuildWithRuntime})

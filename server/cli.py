@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .compiler import Release
 
 DEFAULT_PORT = 8040
-MAX_FAULT_MS = 2000
+MAX_FAULT_MS = 1000
 MAX_BOTS = 4096
 MAX_BOT_SECONDS = 24 * 3600
 
@@ -84,7 +84,13 @@ def check(path: Path, /, *, json: bool = False) -> None:
     """
     from .compiler import describe
 
-    _report(describe(_compile(path)), json)
+    report = describe(_compile(path))
+    if json:
+        _report(report, json)
+    else:
+        from .compiler.report_text import format_report
+
+        print(format_report(report))
 
 
 @app.command
@@ -159,7 +165,4 @@ def _report(report: object, as_json: bool) -> None:
         print(msgspec.json.encode(report).decode())
         return
     for name, value in msgspec.to_builtins(report).items():
-        if name == "warnings":
-            print(*(f"Warning: {warning}\n" for warning in value), sep="", end="")
-        else:
-            print(f"{name.replace('_', ' ') + ':':21}{f'{value:,}' if isinstance(value, int) else value}")
+        print(f"{name.replace('_', ' ') + ':':21}{f'{value:,}' if isinstance(value, int) else value}")

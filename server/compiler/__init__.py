@@ -4,16 +4,20 @@ from .build import compile_description, compile_world
 from .primitives import Primitive
 from .release import Release
 from .report import Report, describe
-from .world import Avatar, Collider, Layout, Object, World
+from .world import Attachment, Avatar, Collider, Lamp, Layout, Object, Placement, StanceClips, World
 
 __all__ = [
+    "Attachment",
     "Avatar",
     "Collider",
+    "Lamp",
     "Layout",
     "Object",
+    "Placement",
     "Primitive",
     "Release",
     "Report",
+    "StanceClips",
     "World",
     "compile_description",
     "compile_world",

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...shared.records import Array
+from ...shared.records import Array, Vec3
 
 IDENTITY = np.eye(3, 4)
 IDENTITY.flags.writeable = False
@@ -39,6 +39,12 @@ def placement(position: ArrayLike = 0.0, rotation: ArrayLike = (0.0, 0.0, 0.0), 
     return matrix
 
 
+def pointing(position: ArrayLike, direction: ArrayLike) -> Array:
+    """The placement whose -z is along `direction`."""
+    x, y, z = np.asarray(direction, np.float64)
+    return placement(position, np.degrees([np.arctan2(y, np.hypot(x, z)), np.arctan2(-x, -z), 0]))
+
+
 def from_quaternions(translations: Array, quaternions: Array, scales: Array) -> Array:
     """A stack of matrices from rows of translation, rotation (x, y, z, w) and scale."""
     x, y, z, w = unit(quaternions.astype(np.float64)).T
@@ -54,6 +60,32 @@ def from_quaternions(translations: Array, quaternions: Array, scales: Array) -> 
     matrices[:, :, :3] *= scales[:, None, :]
     matrices[:, :, 3] = translations
     return matrices
+
+
+def to_model_space(local: Array, parents: Array) -> Array:
+    """`[..., nodes, 3, 4]`, each composed with all of its ancestors. The parents must form no cycle."""
+    matrices, above = local.copy(), parents.astype(np.intp)
+    # Each pass doubles the number of ancestors that a matrix includes.
+    while len(rows := np.flatnonzero(above >= 0)):
+        matrices[..., rows, :, :] = compose(matrices[..., above[rows], :, :], matrices[..., rows, :, :])
+        above[rows] = above[above[rows]]
+    return matrices
+
+
+def invert(matrix: Array) -> Array:
+    """The inverse, or the nearest thing to one for a matrix that flattens."""
+    linear = np.linalg.pinv(matrix[..., :3].astype(np.float64))
+    return np.concatenate([linear, -linear @ matrix[..., 3:]], axis=-1)
+
+
+def stretch(matrix: Array) -> Array:
+    """The length of its longest axis."""
+    return np.asarray(np.linalg.norm(matrix[..., :3].astype(np.float64), axis=-2).max(axis=-1))
+
+
+def to_vec3(values: Array) -> Vec3:
+    x, y, z = values.tolist()
+    return x, y, z
 
 
 def unit(vectors: Array) -> Array:

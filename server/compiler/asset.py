@@ -1,85 +1,99 @@
-"""A model with its textures, and the changes that a world can make to one without editing its file."""
+"""A model while it is compiled, whether from a file or from code: unquantized, with clips and pictures on demand."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 import numpy as np
-from msgspec.structs import replace
 
-from ...shared.content.model import Model
-from ...shared.content.units import UnitRef
-from ...shared.records import Array
-from .affine import compose, placement
-from .geometry import bounds_of, flatten
-from .mistakes import Mistake, suggest
+from ...shared.content.model import Clip, Light, Skin
+from ...shared.records import Array, Vec3
+from .affine import IDENTITY, compose
+from .geometry import bounds_of, groups, join_meshes, place_copies
+from .pictures import Picture
+from .surface import Surface
+
+
+@dataclass(frozen=True, slots=True)
+class Animation:
+    """A clip that is sampled only if the world plays it."""
+
+    name: str
+    duration: float
+    bake: Callable[[], Clip]
+
+    @staticmethod
+    def of(clip: Clip) -> "Animation":
+        return Animation(clip.name, clip.duration, lambda: clip)
 
 
 @dataclass(frozen=True, slots=True)
 class Asset:
-    model: Model
-    textures: Mapping[str, tuple[UnitRef, bytes]] = field(default_factory=dict)  # Sealed, by digest.
+    """The fields that it shares with `Model` mean the same."""
+
+    names: list[str]
+    parents: Array
+    rest: Array
+    surfaces: list[Surface]
+    parts: Array  # u4[parts, 2]: node, surface
+    animations: tuple[Animation, ...] = ()
+    pictures: tuple[Picture, ...] = ()  # Every one that a material names.
+    lights: tuple[Light, ...] = ()
+    skins: tuple[Skin, ...] = ()
+    node_skins: dict[int, int] = field(default_factory=dict)
+    weights: dict[int, Array] = field(default_factory=dict)
+    hidden: tuple[int, ...] = ()  # Nodes whose parts are not shown.
+    sun: tuple[Vec3, Vec3] | None = None  # The direction and colour of its directional light.
     warnings: tuple[str, ...] = ()
 
-
-def select_parts(model: Model, hide: Sequence[str], only: Sequence[str] = ()) -> Model:
-    """The model without the parts under `hide`, nor those outside `only` if it is given. Every node stays."""
-    if not hide and not only:
-        return model
-    shown = ~_with_descendants(model, _matching(model, hide))
-    if only:
-        shown &= _with_descendants(model, _matching(model, only))
-    parts = model.parts[shown[model.parts[:, 0]]]
-    if not len(parts):
-        raise Mistake("every part of the model is hidden", "Leave one part visible, or remove the object")
-    kept, parts[:, 1] = np.unique(parts[:, 1], return_inverse=True)
-    return replace(model, parts=parts, geometries=[model.geometries[index] for index in kept])
+    @property
+    def shown_parts(self) -> Array:
+        return np.asarray(self.parts[~np.isin(self.parts[:, 0], self.hidden)])
 
 
-def swing_parts(model: Model, degrees_by_pattern: Iterable[tuple[str, float]]) -> Model:
-    """The model with each matching node, and all under it, turned about the vertical through that node's origin."""
-    rest = model.rest.astype(np.float64)
-    for pattern, degrees in degrees_by_pattern:
-        matches = _matching(model, [pattern])
-        covered = np.append(_with_descendants(model, matches), False)  # A root's parent, -1, reads the last entry.
-        for node in np.flatnonzero(matches & ~covered[model.parents]):
-            hinge = rest[node, :, 3].copy()
-            branch = _with_descendants(model, np.arange(len(rest)) == node)
-            rest[branch] = compose(compose(placement(hinge, (0, degrees, 0)), placement(-hinge)), rest[branch])
-    return replace(model, rest=rest.astype(np.float32))
+def rigid_asset(name: str, *surfaces: Surface, pictures: tuple[Picture, ...] = ()) -> Asset:
+    """A model of one node."""
+    parts = np.array([(0, index) for index in range(len(surfaces))], np.uint32).reshape(-1, 2)
+    rest = IDENTITY[None].astype(np.float32)
+    return Asset([name], np.array([-1], np.int32), rest, list(surfaces), parts, pictures=pictures)
 
 
-def stand(model: Model, height: float, yaw: float = 0.0) -> Model:
-    """The model turned by `yaw` and scaled to `height`, with its feet on the origin."""
-    low, high = bounds_of(flatten(model)[0])
-    if high[1] - low[1] < 1e-6:
-        raise Mistake("the model has no height", "Use a model that stands upright, with y up")
-    # An artist's origin under the body is truer than the middle of a box that includes a sword or a tail.
-    feet = np.where((low <= 0) & (high >= 0), 0.0, (low + high) / 2)
-    feet[1] = low[1]
-    matrix = compose(placement(0.0, (0, yaw, 0), height / (high[1] - low[1])), placement(-feet))
-    clips = tuple(replace(clip, frames=compose(matrix, clip.frames).astype(np.float32)) for clip in model.clips)
-    return replace(model, rest=compose(matrix, model.rest).astype(np.float32), clips=clips)
+def flatten(asset: Asset) -> tuple[Array, Array]:
+    """Every triangle that is shown, at rest, as one mesh in the model's space."""
+    nothing = np.zeros((0, 3)), np.zeros((0, 3), np.intp)
+    return join_meshes([nothing, *(place_copies(*copies) for copies in _posed(asset) if copies[1].shape[1] == 3)])
 
 
-def untinted(model: Model) -> Model:
-    """The model in its own colours, whatever tint an instance has."""
-    geometries = [replace(each, material=replace(each.material, tinted=False)) for each in model.geometries]
-    return replace(model, geometries=geometries)
+def bounds_at_rest(asset: Asset) -> Array:
+    """Of all that is shown, with lines and points; or of its nodes, if it is only lights."""
+    boxes = [
+        bounds_of(place_copies(vertices, indices[:0], matrices)[0]) for vertices, indices, matrices in _posed(asset)
+    ]
+    return bounds_of(np.array(boxes) if boxes else asset.rest[:, :, 3])
 
 
-def _matching(model: Model, patterns: Sequence[str]) -> Array:
-    found = np.zeros(len(model.names), np.bool_)
-    for pattern in patterns:
-        matches = [bool(name) and (name == pattern or fnmatchcase(name, pattern)) for name in model.names]
-        if not any(matches):
-            raise Mistake(f"no part of the model is named {pattern!r}", suggest(pattern, filter(None, model.names)))
-        found |= matches
-    return found
+def joint_matrices(asset: Asset, node: int) -> Array:
+    """At rest, from the space of a skinned node's mesh to the model's."""
+    skin = asset.skins[asset.node_skins[node]]
+    return compose(asset.rest[skin.joints].astype(np.float64), skin.inverse_binds)
 
 
-def _with_descendants(model: Model, chosen: Array) -> Array:
-    marks = chosen.tolist()
-    for node, parent in enumerate(model.parents.tolist()):
-        marks[node] = marks[node] or (parent >= 0 and marks[parent])
-    return np.array(marks)
+def _posed(asset: Asset) -> Iterator[tuple[Array, Array, Array]]:
+    """Vertices, indices, and a matrix for each copy of them."""
+    parts = asset.shown_parts
+    for index, rows in groups(parts[:, 1]):
+        surface, nodes = asset.surfaces[index], parts[rows, 0]
+        if surface.morphs is None and surface.joints is None:
+            yield surface.positions, surface.indices, asset.rest[nodes]
+            continue
+        for node in nodes.tolist():
+            positions = surface.morphed(asset.weights[node]).positions if surface.morphs else surface.positions
+            if surface.joints is None or surface.weights is None or node not in asset.node_skins:
+                yield positions, surface.indices, asset.rest[[node]]
+                continue
+            shares = surface.weights / surface.weights.sum(axis=1, keepdims=True)
+            joints = joint_matrices(asset, node)
+            blended = np.zeros((len(positions), 3, 4))
+            for share, chosen in zip(shares.T, surface.joints.T, strict=True):
+                blended += share[:, None, None] * joints[chosen]
+            skinned = np.einsum("vrc,vc->vr", blended[:, :, :3], positions) + blended[:, :, 3]
+            yield skinned, surface.indices, IDENTITY[None]

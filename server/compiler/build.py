@@ -1,19 +1,19 @@
 """From a path or a description to a release. The same input gives the same bytes, wherever its folder is."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
 
-from ...shared.content.manifest import Manifest, ModelRef, encode_manifest
+from ...shared.content.manifest import Manifest, encode_manifest
 from ...shared.content.units import digest_of
 from ..errors import UserError
-from .asset import Asset, select_parts, stand, untinted
-from .folder import Folder
+from .asset import Asset
 from .library import Library
 from .mistakes import Mistake, blame, suggest
-from .places import PlaceBuilder
-from .release import Release, Store
-from .traveller import make_traveller
+from .places import LAMP_HOLDER, Entry, PlaceBuilder
+from .progress import Progress
+from .release import Release
+from .workshop import Workshop
 from .world import Layout, Object, World
 from .world_file import read_world
 
@@ -45,9 +45,11 @@ def compile_world(path: Path | None) -> Release:
 
 def compile_description(world: World, assets: Mapping[str, Asset] | None = None, source: Path | None = None) -> Release:
     """A model's name is looked up in `assets`, then beside `source`, the file that messages name."""
-    store = Store()
-    library = Library(store, Folder(source.parent) if source else None, assets or {})
-    builder = PlaceBuilder(store, library, world.movement)
+    with closing(Progress()) as progress, closing(Workshop(progress)) as workshop:
+        return _compile(world, Library(workshop, source.parent if source else None, assets or {}), workshop, source)
+
+
+def _compile(world: World, library: Library, workshop: Workshop, source: Path | None) -> Release:
     is_lone_model = source is not None and source.suffix.lower() in MODEL_SUFFIXES
 
     def at(key: str) -> str:
@@ -57,23 +59,26 @@ def compile_description(world: World, assets: Mapping[str, Asset] | None = None,
     with blame(at("start")):
         if start not in world.places:
             raise Mistake(f"there is no place named {start!r}", suggest(start, world.places))
-    with blame(at("avatar")):
-        avatar = _avatar(world, library, store)
+    avatar = library.order_avatar(world.avatar, world.movement.height, at("avatar"))
+    entries: dict[str, list[Entry]] = {name: [] for name in world.places}
+    for name, layout in world.places.items():
+        for number, item in enumerate(layout.objects, 1):
+            label = at(f"places.{name}.objects[{number}]")
+            entries[name].append(Entry(item, label, library.order(item, label, plays_any_clip=is_lone_model)))
+        if layout.lights:
+            label = at(f"places.{name}.lights")
+            entries[name].append(Entry(LAMP_HOLDER, label, library.order_lamps(layout.lights, label)))
+    library.make()
+
+    builder = PlaceBuilder(workshop, library, world.movement)
     places = {}
     for name, layout in world.places.items():
-        labels = [at(f"places.{name}.objects[{number}]") for number in range(1, len(layout.objects) + 1)]
-        places[name] = store.add(builder.build(layout, at(f"places.{name}"), labels))
-
-    manifest = Manifest(1, world.title, start, places, avatar, world.movement, world.view, world.room)
+        with workshop.progress.step("Places", len(world.places)):
+            places[name] = workshop.add(builder.build(layout, at(f"places.{name}"), entries[name]))
+    settings = world.movement, world.view, world.room
+    manifest = Manifest(1, world.title, start, places, avatar.piece.ref, *settings, avatar.piece.stances)
     data = encode_manifest(manifest)
     digest = digest_of(data)
-    warnings = (*library.warnings, *builder.warnings)
-    return Release(manifest, digest, store.units | {digest: data}, warnings, frozenset(builder.grounds))
-
-
-def _avatar(world: World, library: Library, store: Store) -> ModelRef:
-    if world.avatar is None:
-        return store.add_model(Asset(stand(make_traveller(), world.movement.height)))
-    asset = library.asset(world.avatar.model)
-    model = stand(select_parts(asset.model, world.avatar.hide), world.movement.height, world.avatar.yaw)
-    return store.add_model(replace(asset, model=untinted(model)))
+    units = dict(sorted((workshop.units | {digest: data}).items()))
+    warnings = (*library.warnings(), *builder.warnings)
+    return Release(manifest, digest, units, warnings, frozenset(builder.grounds), library.listings())

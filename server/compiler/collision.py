@@ -2,12 +2,11 @@
 
 import threading
 
-import fast_simplification  # type: ignore[import-untyped]
 import numpy as np
 
 from ...shared.content.place import CollisionMesh
 from ...shared.records import Array
-from .geometry import area_vectors, drop_unused, join_meshes
+from .geometry import distinct_rows, drop_unused, join_meshes, with_area
 from .proximity import are_near, tree_order
 
 TOLERANCE = 0.01  # Metres that a collision surface may lie from the drawn one.
@@ -35,7 +34,7 @@ def make_collision(vertices: Array, triangles: Array, tolerance: float) -> Colli
 
 
 def _tidy(vertices: Array, triangles: Array, tolerance: float) -> tuple[Array, Array]:
-    firsts, sets = _distinct_rows(np.rint(vertices / np.float64(tolerance * WELD_FRACTION)))
+    firsts, sets = distinct_rows(np.rint(vertices / np.float64(tolerance * WELD_FRACTION)))
     vertices = vertices[firsts].astype(np.float32)
     triangles = _clean(vertices, sets[triangles])
     return vertices, triangles[tree_order(vertices[triangles].mean(axis=1))]
@@ -47,6 +46,8 @@ def _thin(vertices: Array, patch: Array, tolerance: float) -> tuple[Array, Array
     The simplifier measures distance from planes, so it can eat a fin or a doubled sheet. Its result is therefore
     checked both ways, at the middle of every triangle.
     """
+    import fast_simplification  # type: ignore[import-untyped]
+
     used, renumbered = np.unique(patch, return_inverse=True)
     vertices, patch = vertices[used].astype(np.float64), renumbered.reshape(-1, 3)
     before = vertices[patch]
@@ -66,19 +67,7 @@ def _thin(vertices: Array, patch: Array, tolerance: float) -> tuple[Array, Array
     return vertices, patch
 
 
-def _distinct_rows(rows: Array) -> tuple[Array, Array]:
-    """The first of each set of equal rows, and for every row the number of its set."""
-    order = np.lexsort(rows.T)
-    ordered = rows[order]
-    starts = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))[: len(rows)]
-    sets = np.empty(len(rows), np.intp)
-    sets[order] = np.cumsum(starts) - 1
-    return order[starts], sets
-
-
 def _clean(vertices: Array, triangles: Array) -> Array:
     """Without repeats, whichever way they face, and without triangles whose corners are in line."""
-    corners = vertices[triangles].astype(np.float64)
-    longest_squared = np.square(corners - np.roll(corners, 1, axis=1)).sum(axis=2).max(axis=1)
-    triangles = triangles[np.linalg.norm(area_vectors(corners), axis=1) > 1e-6 * longest_squared]
-    return np.asarray(triangles[np.sort(_distinct_rows(np.sort(triangles, axis=1))[0])])
+    triangles = with_area(vertices, triangles)
+    return np.asarray(triangles[np.sort(distinct_rows(np.sort(triangles, axis=1))[0])])

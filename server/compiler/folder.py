@@ -1,9 +1,10 @@
 """The compiler's only way to a file: bounded reads that never leave the world's folder, even by a link."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...shared.content.units import digest_of
 from .mistakes import Mistake, suggest
 
 MAX_FILE_BYTES = 2**30
@@ -12,6 +13,7 @@ MAX_FILE_BYTES = 2**30
 @dataclass(frozen=True, slots=True)
 class Folder:
     root: Path
+    digests: dict[str, str] = field(default_factory=dict)  # Of all that has been read, by name.
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
         """`name` is relative to the root, with slashes of either kind."""
@@ -23,9 +25,11 @@ class Folder:
                 raise Mistake(f"the file {name!r} is missing", self._remedy_for_missing(path))
             if (size := path.stat().st_size) > limit:
                 raise Mistake(f"{name!r} has {size:,} bytes, and the limit is {limit:,}", "Split or reduce it")
-            return path.read_bytes()
+            data = path.read_bytes()
         except (OSError, ValueError) as error:
             raise Mistake(f"{name!r} cannot be read ({error})", "Check its name and permissions") from error
+        self.digests[name] = digest_of(data)
+        return data
 
     def _remedy_for_missing(self, path: Path) -> str:
         alike = sorted(other.name for other in path.parent.glob("*") if other.suffix.lower() == path.suffix.lower())

@@ -1,12 +1,11 @@
-"""Triangles on their way into and out of a model."""
+"""Operations on plain arrays of vertices and triangles."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ...shared.content.model import Geometry, Material, Model
 from ...shared.records import Array
-from .affine import mirrors, unit
+from .affine import mirrors
 
 
 def area_vectors(corners: Array) -> Array:
@@ -19,35 +18,6 @@ def drop_unused(triangles: Array, vertex_count: int) -> tuple[Array, Array]:
     used = np.zeros(vertex_count, np.bool_)
     used[triangles] = True
     return np.flatnonzero(used), (np.cumsum(used) - 1)[triangles].astype(np.uint32)
-
-
-def make_geometry(
-    positions: Array,
-    triangles: Array,
-    material: Material,
-    normals: Array | None = None,
-    uvs: Array | None = None,
-    colors: Array | None = None,
-) -> Geometry:
-    """Keeps only the vertices that are used. Without `normals` the triangles are shaded flat."""
-    if normals is None:
-        kept = triangles.ravel()
-        normals = np.repeat(area_vectors(positions[triangles].astype(np.float64)), 3, axis=0)
-        triangles = np.arange(len(kept), dtype=np.uint32).reshape(-1, 3)
-    else:
-        kept, triangles = drop_unused(triangles, len(positions))
-        normals = normals[kept]
-    packed = np.zeros((len(kept), 4), np.int8)
-    packed[:, :3] = np.rint(unit(normals) * 127)
-    packed[~packed.any(axis=1), 1] = 127  # A zero normal would be NaN in a shader.
-    return Geometry(
-        positions[kept].astype(np.float32),
-        packed,
-        triangles,
-        material,
-        None if uvs is None else uvs[kept].astype(np.float32),
-        None if colors is None else colors[kept],
-    )
 
 
 def place_copies(vertices: Array, triangles: Array, matrices: Array) -> tuple[Array, Array]:
@@ -71,13 +41,21 @@ def groups(keys: Array) -> Iterator[tuple[int, Array]]:
     return zip(distinct.tolist(), np.split(order, starts)[1:], strict=True)
 
 
-def flatten(model: Model) -> tuple[Array, Array]:
-    """Every part at rest as one mesh, in the model's space. The model must have a part."""
-    meshes = []
-    for index, rows in groups(model.parts[:, 1]):
-        geometry = model.geometries[index]
-        meshes.append(place_copies(geometry.positions, geometry.triangles, model.rest[model.parts[rows, 0]]))
-    return join_meshes(meshes)
+def distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """The first of each set of equal rows, and for every row the number of its set."""
+    order = np.lexsort(rows.T)
+    ordered = rows[order]
+    starts = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))[: len(rows)]
+    sets = np.empty(len(rows), np.intp)
+    sets[order] = np.cumsum(starts) - 1
+    return order[starts], sets
+
+
+def with_area(vertices: Array, triangles: Array) -> Array:
+    """The triangles whose corners are not in line."""
+    corners = vertices[triangles].astype(np.float64)
+    longest_squared = np.square(corners - np.roll(corners, 1, axis=1)).sum(axis=2).max(axis=1)
+    return np.asarray(triangles[np.linalg.norm(area_vectors(corners), axis=1) > 1e-6 * longest_squared])
 
 
 def bounds_of(points: Array) -> Array:

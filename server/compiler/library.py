@@ -1,87 +1,175 @@
-"""The models that a world's objects show. Each is imported, stored and given collision once, however often used."""
+"""The models that a world shows. Objects that want the same thing of one share a piece, however many they are."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from ...shared.content.manifest import ModelRef
-from ...shared.content.place import CollisionMesh
-from ...shared.content.units import UnitRef
-from ...shared.records import Array
-from .asset import Asset, select_parts, swing_parts
-from .collision import TOLERANCE, make_collision
+from ...shared.records import FormatError
+from .asset import Asset, rigid_asset
 from .folder import Folder
-from .geometry import bounds_of, flatten
-from .gltf import TextureCache, import_gltf
-from .mistakes import Mistake, suggest
-from .primitives import Primitive, primitive_model
-from .release import Store
-from .shapes import box
-from .world import MAX_STEPS, Collider, Object
+from .mistakes import Mistake, blame, suggest
+from .pieces import Piece, Recipe, make_piece
+from .primitives import Primitive, primitive_asset
+from .release import Listing
+from .workshop import Workshop, fingerprint
+from .world import MAX_STEPS, Avatar, Collider, Lamp, Object, Variant
 
 USUAL_RISER = 0.2
-
-
-@dataclass(frozen=True, slots=True)
-class Solid:
-    ref: UnitRef
-    mesh: CollisionMesh
+BUILT_IN = "\0"  # Starts the names of shapes and the like, so that no file can have one.
+TRAVELLER, LAMPS = f"{BUILT_IN}traveller", f"{BUILT_IN}lights"
 
 
 @dataclass(slots=True)
-class Piece:
-    """A model as some objects show it."""
+class Order:
+    """A recipe, which grows with each object that asks for it, and then the piece that it gave."""
 
-    ref: ModelRef
-    vertices: Array
-    triangles: Array
-    bounds: Array
-    solids: dict[tuple[Collider, float], Solid | None] = field(default_factory=dict)
+    recipe: Recipe
+    label: str  # Of the first object that asked.
+    made: Piece | None = None
+
+    @property
+    def piece(self) -> Piece:
+        assert self.made is not None
+        return self.made
+
+    @property
+    def name(self) -> str:
+        return self.recipe.model.removeprefix(BUILT_IN)
 
 
 class Library:
-    def __init__(self, store: Store, folder: Folder | None, assets: Mapping[str, Asset]) -> None:
-        self.warnings: list[str] = []
-        self._store = store
-        self._folder = folder
-        self._assets = dict(assets)
-        self._textures: TextureCache = {}
-        self._pieces: dict[tuple[object, ...], Piece] = {}
+    def __init__(self, workshop: Workshop, root: Path | None, assets: Mapping[str, Asset]) -> None:
+        self._workshop = workshop
+        self._root = root
+        self._assets = assets
+        self._orders: dict[bytes, Order] = {}
 
-    def asset(self, name: str) -> Asset:
-        if name not in self._assets:
-            if self._folder is None:
-                raise Mistake(f"there is no model named {name!r}", suggest(name, self._assets))
-            self._assets[name] = import_gltf(self._folder, name, self._textures)
-            self.warnings += [f"{self._folder.root / name}: {warning}." for warning in self._assets[name].warnings]
-        return self._assets[name]
-
-    def piece(self, item: Object) -> Piece:
-        steps = 0
+    def order(self, item: Object, label: str, plays_any_clip: bool = False) -> Order:
+        name = item.model or f"{BUILT_IN}{item.shape}"
         if item.shape == Primitive.STAIRS:
             steps = item.steps or min(math.ceil((item.size[1] if item.size else 1) / USUAL_RISER - 1e-9), MAX_STEPS)
-        key = (item.model, item.shape, steps, tuple(item.hide), tuple(item.only), *item.swing.items())
-        if key not in self._pieces:
-            asset = Asset(primitive_model(Primitive(item.shape), steps)) if item.shape else self.asset(item.model or "")
-            model = swing_parts(select_parts(asset.model, item.hide, item.only), item.swing.items())
-            vertices, triangles = flatten(model)
-            ref = self._store.add_model(replace(asset, model=model))
-            self._pieces[key] = Piece(ref, vertices, triangles, bounds_of(vertices))
-        return self._pieces[key]
+            name += f" {steps}"
+        variant = Variant(**{field: getattr(item, field) for field in Variant.__struct_fields__})
+        order = self._order(Recipe(name, variant, scale=0.0, plays_any_clip=plays_any_clip), label)
+        recipe = order.recipe
+        recipe.scale = max(recipe.scale, float(np.abs(item.factors).max()))
+        if item.collider != Collider.NONE and item.collider not in recipe.colliders:
+            recipe.colliders = sorted([*recipe.colliders, item.collider])
+        if item.clip is not None and item.clip not in recipe.clips:
+            recipe.clips = sorted([*recipe.clips, item.clip])
+        return order
 
-    def solid(self, piece: Piece, collider: Collider, scale: float) -> Solid | None:
-        """The piece's collision, true to within the tolerance when it is enlarged by up to `scale`."""
-        if collider == Collider.NONE:
-            return None
-        if (collider, scale) not in piece.solids:
-            vertices, triangles = piece.vertices, piece.triangles
-            if collider == Collider.BOX:
-                low, high = piece.bounds
-                vertices = box(*(high - low)).at((low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2).corners
-                vertices = vertices.reshape(-1, 3)
-                triangles = np.arange(len(vertices)).reshape(-1, 3)
-            mesh = make_collision(vertices, triangles, TOLERANCE / scale)
-            piece.solids[collider, scale] = Solid(self._store.add(mesh), mesh) if mesh else None
-        return piece.solids[collider, scale]
+    def order_apart(self, item: Object, label: str) -> Order:
+        """Orders and makes a piece after the others, without changing them."""
+        library = Library(self._workshop, self._root, self._assets)
+        order = library.order(item, label)
+        library.make()
+        return order
+
+    def order_avatar(self, avatar: Avatar, height: float, label: str) -> Order:
+        return self._order(Recipe(avatar.model or TRAVELLER, avatar, height=height), label)
+
+    def order_lamps(self, lamps: tuple[Lamp, ...], label: str) -> Order:
+        return self._order(Recipe(LAMPS, Variant(lights=lamps)), label)
+
+    def make(self) -> None:
+        """Makes every piece that has been ordered."""
+
+        def make_one(order: Order) -> None:
+            with self._workshop.progress.step("Models", len(self._orders)), blame(order.label), _within_formats():
+                order.made = self._piece(order.recipe)
+
+        self._workshop.map(make_one, self._orders.values())
+
+    def listings(self) -> tuple[Listing, ...]:
+        return tuple(Listing(order.name, order.piece.ref, order.piece.clips) for order in self._orders.values())
+
+    def warnings(self) -> list[str]:
+        """Each is given once, however many files of a kit it is true of."""
+        files: dict[str, dict[str, None]] = {}
+        for order in self._orders.values():
+            for name, warning in order.piece.warnings:
+                files.setdefault(warning, {})[name] = None
+        return [
+            f"{(self._root or Path()) / first}{f' (and {len(others)} more)' if others else ''}: {warning}."
+            for warning, (first, *others) in files.items()
+        ]
+
+    def _order(self, recipe: Recipe, label: str) -> Order:
+        return self._orders.setdefault(msgspec.msgpack.encode(recipe), Order(recipe, label))
+
+    def _piece(self, recipe: Recipe) -> Piece:
+        names = [recipe.model, *(each.model for each in recipe.variant.attach)]
+
+        def make() -> Piece:
+            piece = make_piece(self._workshop, recipe, lambda name: self._open(name)[0])
+            for name in names:
+                asset, files = self._open(name)
+                piece.warnings += [(name, warning) for warning in asset.warnings]
+                piece.files |= files
+            return piece
+
+        def is_current(piece: Piece) -> bool:
+            try:
+                return all(self._identity(name) == digest for name, digest in piece.files.items())
+            except Mistake:
+                return False
+
+        return self._workshop.remember(Piece, (recipe, [self._identity(name) for name in names]), make, is_current)
+
+    def _identity(self, name: str) -> str:
+        def find() -> str:
+            if asset := self._assets.get(name):
+                clips, pictures = [each.bake() for each in asset.animations], [each.id for each in asset.pictures]
+                return fingerprint((replace(asset, animations=(), pictures=()), clips, pictures))
+            if name.startswith(BUILT_IN):
+                return name
+            folder = self._folder(name)
+            folder.read(name)
+            return folder.digests[name]
+
+        return self._workshop.once(f"identity {name}", find)
+
+    def _open(self, name: str) -> tuple[Asset, dict[str, str]]:
+        """A model, with the digest of every file that has been read for it."""
+
+        def load() -> tuple[Asset, dict[str, str]]:
+            if name in self._assets:
+                return self._assets[name], {}
+            if name.startswith(BUILT_IN):
+                return _built_in(name), {}
+            from .gltf import import_gltf
+
+            folder = self._folder(name)
+            return import_gltf(folder, name), folder.digests
+
+        return self._workshop.once(f"model {name}", load)
+
+    def _folder(self, name: str) -> Folder:
+        if self._root is None:
+            raise Mistake(f"there is no model named {name!r}", suggest(name, self._assets))
+        return Folder(self._root)
+
+
+def _built_in(name: str) -> Asset:
+    if name == TRAVELLER:
+        from .traveller import make_traveller
+
+        return make_traveller()
+    if name == LAMPS:
+        return rigid_asset("")
+    shape, _, steps = name.removeprefix(BUILT_IN).partition(" ")
+    return primitive_asset(Primitive(shape), int(steps or 0))
+
+
+@contextmanager
+def _within_formats() -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise Mistake(str(error), "Check the model's scale, and export it again") from error

@@ -1,4 +1,4 @@
-"""A layout becomes a place: a cell of instances, spawns, and a fall limit and fog that fit it."""
+"""A layout becomes a place: a cell of instances, spawns, and a fall limit, light and fog that fit it."""
 
 import itertools
 import math
@@ -8,24 +8,49 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from ...shared.content.place import MAX_COORDINATE, Cell, CellRef, Colliders, Place, Platform, Scenery, Spawn
+from ...shared.content.model import NO_CLIP
+from ...shared.content.place import (
+    MAX_COORDINATE,
+    Actor,
+    Cell,
+    CellRef,
+    Colliders,
+    CollisionMesh,
+    Place,
+    Platform,
+    Scenery,
+    Spawn,
+)
 from ...shared.records import Array, Vec3
-from ...shared.settings import Environment, Movement
-from .affine import apply, placement
+from ...shared.settings import Movement
+from .affine import apply, placement, to_vec3
+from .budgets import require_within_budgets
 from .color import parse_hex
 from .geometry import bounds_of, groups, join_meshes, place_copies
-from .library import Library, Piece, Solid
+from .library import Library, Order
+from .lights import fit_environment
 from .mistakes import Mistake, blame
+from .pieces import Piece, Solid, require_clip
 from .primitives import Primitive
-from .release import Store
-from .spawns import MAX_FOUND_SPAWNS, find_spawns, spawns_around
-from .world import Layout, Object
+from .spawns import MAX_FOUND_SPAWNS, Survey, find_spawns, spawns_around
+from .workshop import Workshop
+from .world import Collider, Layout, Object
 
 MAX_SURVEYED_TRIANGLES = 10_000_000
 FALL_HEIGHTS = 8  # How many of its own heights a character falls below the place before it is brought back.
-FOG_DIAGONALS = 4
 GROUND_COLOR = "#8fae76"
 SMALL_FRACTION = 0.1  # Of a character's height; anything smaller is easy to miss.
+# Stands for a place's own lights, which are one model on the origin.
+LAMP_HOLDER = Object(shape=Primitive.BOX, collider=Collider.NONE)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An object, what messages call it, and what was ordered for it."""
+
+    item: Object
+    label: str
+    order: Order
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,27 +59,35 @@ class _Instance:
     item: Object
     piece: Piece
     solid: Solid | None
+    clip: int
     transform: Array
     bounds: Array  # Over the whole of its motion.
 
 
 class PlaceBuilder:
-    def __init__(self, store: Store, library: Library, movement: Movement) -> None:
+    def __init__(self, workshop: Workshop, library: Library, movement: Movement) -> None:
         self.warnings: list[str] = []
         self.grounds: set[str] = set()
-        self._store = store
+        self._workshop = workshop
         self._library = library
         self._movement = movement
 
-    def build(self, layout: Layout, where: str, labels: Sequence[str]) -> Place:
-        """`where` names the place in messages, and `labels` name its objects."""
-        instances = self._instantiate(layout.objects, labels, first_id=1)
+    def build(self, layout: Layout, where: str, entries: Sequence[Entry]) -> Place:
+        """`where` names the place in messages. The library has made what `entries` ordered."""
+        instances = [_instantiate(entry, number) for number, entry in enumerate(entries, 1)]
         with blame(where):
+            require_within_budgets(
+                (entry.order, each.clip != NO_CLIP) for entry, each in zip(entries, instances, strict=True)
+            )
             cells = [self._cell(instances)]
-            spawns = list(layout.spawns) or self._find_spawns(instances, layout.environment.sun_direction)
+            survey = (
+                Survey(layout.spawns) if layout.spawns else self._survey(instances, layout.environment.sun_direction)
+            )
+            spawns = list(survey.spawns)
             if not spawns:
                 ground, spawns = self._lay_ground(np.array(cells[0].bounds), where)
-                cells.append(self._cell(self._instantiate([ground], [where], first_id=len(instances) + 1)))
+                entry = Entry(ground, where, self._library.order_apart(ground, where))
+                cells.append(self._cell([_instantiate(entry, len(instances) + 1)]))
                 self.grounds.add(cells[-1].unit.digest)
             low, high = bounds_of(np.array([cell.bounds for cell in cells]))
             lowest_spawn = min(spawn.position[1] for spawn in spawns)
@@ -65,82 +98,79 @@ class PlaceBuilder:
                 )
             elif fall_limit >= lowest_spawn:
                 raise Mistake(f"fall_limit is not below the spawn at height {lowest_spawn:g}", "Lower it")
-        return Place(cells, spawns, fall_limit, _fit_fog(layout.environment, math.dist(low, high)))
-
-    def _instantiate(self, items: Sequence[Object], labels: Sequence[str], first_id: int) -> list[_Instance]:
-        placed = []
-        largest: dict[str, float] = {}  # The greatest scale of each model decides how fine its collision is.
-        for item, label in zip(items, labels, strict=True):
-            with blame(label):
-                piece = self._library.piece(item)
-                scale = np.multiply(item.scale, item.size or (1.0, 1.0, 1.0))
-                transform = placement(item.position, item.rotation, scale)
-                bounds = _swept_bounds(item, piece, transform)
-            largest[piece.ref.unit.digest] = max(largest.get(piece.ref.unit.digest, 0), float(np.abs(scale).max()))
-            placed.append((item, label, piece, transform, bounds))
-        instances = []
-        for number, (item, label, piece, transform, bounds) in enumerate(placed, first_id):
-            with blame(label):
-                solid = self._library.solid(piece, item.collider, largest[piece.ref.unit.digest])
-                if item.motion and not solid:
-                    raise Mistake("it moves, but has no surface to collide with", "Remove its motion")
-            instances.append(_Instance(number, item, piece, solid, transform, bounds))
-        return instances
+        has_lamps = any(each.piece.load.lights for each in instances)
+        environment = fit_environment(
+            layout.environment, math.dist(low, high), survey.covered, has_lamps, _sun(instances)
+        )
+        return Place(cells, spawns, fall_limit, environment)
 
     def _cell(self, instances: list[_Instance]) -> CellRef:
-        models = {ref: index for index, ref in enumerate(dict.fromkeys(each.piece.ref for each in instances))}
-        meshes = {ref: index for index, ref in enumerate(dict.fromkeys(e.solid.ref for e in instances if e.solid))}
+        refs = {each.piece.ref.unit: each.piece.ref for each in instances}
+        models = {unit: index for index, unit in enumerate(refs)}
+        meshes = {ref: index for index, ref in enumerate(dict.fromkeys(e.solid.unit for e in instances if e.solid))}
         still = [each for each in instances if not each.item.motion]
+        unchanging = [each for each in still if each.clip == NO_CLIP]
         scenery = Scenery(
-            np.array([models[each.piece.ref] for each in still], np.uint32),
-            np.reshape([each.transform for each in still], (-1, 3, 4)),
-            np.array([_tint(each.item) for each in still], np.uint8).reshape(-1, 4),
+            np.array([models[each.piece.ref.unit] for each in unchanging], np.uint32),
+            np.reshape([each.transform for each in unchanging], (-1, 3, 4)),
+            np.array([_tint(each.item) for each in unchanging], np.uint8).reshape(-1, 4),
+        )
+        actors = tuple(
+            Actor(models[each.piece.ref.unit], each.transform, each.clip, each.item.phase, _tint(each.item))
+            for each in still
+            if each.clip != NO_CLIP
         )
         colliders = Colliders(
             np.array([each.id for each in still if each.solid], np.uint32),
-            np.array([meshes[each.solid.ref] for each in still if each.solid], np.uint32),
+            np.array([meshes[each.solid.unit] for each in still if each.solid], np.uint32),
             np.reshape([each.transform for each in still if each.solid], (-1, 3, 4)),
         )
         platforms = tuple(
             Platform(
                 each.id,
-                models[each.piece.ref],
-                meshes[each.solid.ref],
+                models[each.piece.ref.unit],
+                meshes[each.solid.unit],
                 each.transform,
-                replace(motion, pivot=_vec3(_pivot(each.item, motion.pivot))),
+                replace(motion, pivot=to_vec3(_pivot(each.item, motion.pivot))),
                 _tint(each.item),
+                each.clip,
             )
             for each in instances
             if (motion := each.item.motion) and each.solid
         )
         low, high = bounds_of(np.array([each.bounds for each in instances]))
-        cell = Cell(list(models), list(meshes), scenery, colliders, platforms)
-        return CellRef(self._store.add(cell), (_vec3(low), _vec3(high)))
+        cell = Cell(list(refs.values()), list(meshes), scenery, colliders, platforms, actors)
+        return CellRef(self._workshop.add(cell), (to_vec3(low), to_vec3(high)))
 
-    def _find_spawns(self, instances: list[_Instance], light: Vec3) -> list[Spawn]:
+    def _survey(self, instances: list[_Instance], light: Vec3) -> Survey:
         still = [(each.solid, each.transform) for each in instances if each.solid and not each.item.motion]
         if not still:
-            return []
-        if sum(len(solid.mesh.triangles) for solid, _ in still) > MAX_SURVEYED_TRIANGLES:
+            return Survey()
+        if sum(solid.triangles for solid, _ in still) > MAX_SURVEYED_TRIANGLES:
             raise Mistake(
                 f"spawns are not searched for in over {MAX_SURVEYED_TRIANGLES:,} triangles", "List its spawns"
             )
         transforms = np.array([transform for _, transform in still])
-        kinds = np.unique([solid.ref.digest for solid, _ in still], return_inverse=True)[1]
-        copies = [
-            place_copies(mesh.vertices, mesh.triangles, transforms[rows])
-            for _, rows in groups(kinds)
-            for mesh in [still[rows[0]][0].mesh]
-        ]
-        vertices, triangles = join_meshes(copies)
+        digests = [solid.unit.digest for solid, _ in still]
         is_lone_model = len(instances) == 1 and instances[0].item.model is not None
-        spawns = find_spawns(vertices[triangles], self._movement, light, may_be_prop=is_lone_model)
+
+        def search() -> Survey:
+            copies = [
+                place_copies(mesh.vertices, mesh.triangles, transforms[rows])
+                for _, rows in groups(np.unique(digests, return_inverse=True)[1])
+                for mesh in [self._workshop.load(still[rows[0]][0].unit, CollisionMesh)]
+            ]
+            vertices, triangles = join_meshes(copies)
+            return find_spawns(vertices[triangles], self._movement, light, may_be_prop=is_lone_model)
+
+        survey = self._workshop.remember(Survey, (digests, transforms, self._movement, light, is_lone_model), search)
+        spawns = survey.spawns
         feet = np.reshape([spawn.position for spawn in spawns], (-1, 1, 3))
         paths = np.reshape([each.bounds for each in instances if each.item.motion], (-1, 2, 3))
         radius, height = self._movement.radius, self._movement.height
         low, high = feet - np.array([radius, 0, radius]), feet + np.array([radius, height, radius])
         in_the_way = ((high > paths[:, 0]) & (low < paths[:, 1])).all(axis=2).any(axis=1)
-        return list(itertools.compress(spawns, ~in_the_way)) or spawns
+        return Survey(tuple(itertools.compress(spawns, ~in_the_way)) or spawns, survey.covered)
 
     def _lay_ground(self, bounds: Array, where: str) -> tuple[Object, list[Spawn]]:
         height = self._movement.height
@@ -152,14 +182,31 @@ class PlaceBuilder:
         self.warnings.append(f"{where}: it has nowhere to stand, so a ground was put under it.")
         if size.max() < SMALL_FRACTION * height:
             self.warnings.append(f"{where}: it is only {size.max():.2g} m across. A world.toml can give it a scale.")
-        base = _vec3(centre - (0, height, 0))
+        base = to_vec3(centre - (0, height, 0))
         ground = Object(shape=Primitive.CYLINDER, size=(width, height, width), position=base, color=GROUND_COLOR)
         return ground, spawns_around(centre, distance, self._movement)
 
 
-def _vec3(values: Array) -> Vec3:
-    x, y, z = values.tolist()
-    return x, y, z
+def _instantiate(entry: Entry, number: int) -> _Instance:
+    item, piece = entry.item, entry.order.piece
+    transform = placement(item.position, item.rotation, item.factors)
+    solid = next((solid for solid in piece.solids if solid.collider == item.collider), None)
+    clip = 0 if entry.order.recipe.plays_any_clip and piece.ref.clips else NO_CLIP
+    with blame(entry.label):
+        if item.clip is not None:
+            require_clip(item.clip, [each.name for each in piece.clips])
+            clip = [each.name for each in piece.ref.clips].index(item.clip)
+        if item.motion and not solid:
+            raise Mistake("it moves, but has no surface to collide with", "Remove its motion")
+        return _Instance(number, item, piece, solid, clip, transform, _swept_bounds(item, piece, transform))
+
+
+def _sun(instances: list[_Instance]) -> tuple[Vec3, Vec3] | None:
+    """The first directional light that shines from above, in the place's space."""
+    for each in instances:
+        if each.piece.sun and (direction := each.transform[:, :3] @ each.piece.sun[0])[1] < 0:
+            return to_vec3(direction), each.piece.sun[1]
+    return None
 
 
 def _tint(item: Object) -> tuple[int, int, int, int]:
@@ -172,7 +219,7 @@ def _pivot(item: Object, pivot: Vec3) -> Array:
 
 
 def _swept_bounds(item: Object, piece: Piece, transform: Array) -> Array:
-    points = apply(transform, np.array(list(itertools.product(*piece.bounds.T))))
+    points = apply(transform, np.array(list(itertools.product(*zip(*piece.ref.bounds, strict=True)))))
     if motion := item.motion:
         pivot = _pivot(item, motion.pivot)
         if motion.turn:
@@ -186,12 +233,3 @@ def _swept_bounds(item: Object, piece: Piece, transform: Array) -> Array:
             "Move it nearer or scale it down, in the model or in a world.toml; one unit is a metre",
         )
     return bounds
-
-
-def _fit_fog(environment: Environment, diagonal: float) -> Environment:
-    """Fog that was left at its default recedes until the far side of a large place can be seen."""
-    if environment.fog_distance != Environment().fog_distance:
-        return environment
-    return replace(
-        environment, fog_distance=min(max(environment.fog_distance, float(round(FOG_DIAGONALS * diagonal))), 1e6)
-    )

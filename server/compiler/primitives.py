@@ -3,8 +3,9 @@
 from enum import StrEnum
 from functools import lru_cache
 
-from ...shared.content.model import Material, Model
-from .shapes import MATTE, Shape, ball, box, lathe, prism, rigid_model, stairs
+from ...shared.content.material import Material
+from .asset import Asset, rigid_asset
+from .shapes import MATTE, Shape, ball, box, lathe, prism, stairs
 
 ROUND_SIDES = 24
 
@@ -20,7 +21,7 @@ class Primitive(StrEnum):
 
 
 @lru_cache(maxsize=64)
-def primitive_model(primitive: Primitive, steps: int) -> Model:
+def primitive_asset(primitive: Primitive, steps: int) -> Asset:
     """`steps` matters only to stairs."""
     corner_on_axes = (0, 180 / ROUND_SIDES, 0)  # So that a round shape is exactly as wide as its size.
     match primitive:
@@ -41,4 +42,4 @@ def primitive_model(primitive: Primitive, steps: int) -> Model:
             shape = Shape.of([a, b, c, a, c, d])
     material = Material(roughness=MATTE.roughness, double_sided=primitive is Primitive.PLANE)
     smooth = primitive in (Primitive.SPHERE, Primitive.CYLINDER, Primitive.CONE)
-    return rigid_model(primitive.value, shape.geometry(material, smooth))
+    return rigid_asset(primitive.value, shape.geometry(material, smooth))

@@ -8,13 +8,13 @@ LEAF_TRIANGLES = 4
 PAIRS_AT_ONCE = 2**13  # Of a point and a box.
 
 
-def tree_order(centres: Array) -> Array:
+def tree_order(centres: Array, leaf: int = LEAF_TRIANGLES) -> Array:
     """The order in which each aligned run of a power of two is one side of a split across its parent's longest axis."""
     count = len(centres)
     order = np.arange(count)
     axes = np.ascontiguousarray(centres.T)
     run = 1 << (count - 1).bit_length()
-    while run > LEAF_TRIANGLES:
+    while run > leaf:
         starts = np.arange(0, count, run)
         extents = np.maximum.reduceat(axes, starts, axis=1) - np.minimum.reduceat(axes, starts, axis=1)
         # The short last run is padded, and its padding stays last.
@@ -27,29 +27,39 @@ def tree_order(centres: Array) -> Array:
     return order
 
 
+class Tree:
+    """Boxes over triangles `[n, 3, 3]`, each of which has some area."""
+
+    def __init__(self, corners: Array) -> None:
+        self._corners = corners = corners[tree_order(corners.mean(axis=1))]
+        boxes = np.full((6, 1 << (len(corners) - 1).bit_length()), np.inf)  # The lowest point, and minus the highest.
+        boxes[:, : len(corners)] = np.concatenate([corners.min(axis=1), -corners.max(axis=1)], axis=1).T
+        self._levels = [boxes]
+        while (top := self._levels[0]).shape[1] > 2:
+            self._levels.insert(0, np.minimum(top[:, ::2], top[:, 1::2]))
+
+    def are_near(self, points: Array, distance: float) -> Array:
+        """Whether each point is within `distance` of a triangle."""
+        signed = np.concatenate([points, -points], axis=1).T.copy() + distance
+        near = np.zeros(len(points), np.bool_)
+        pending = [(0, np.arange(len(points)), np.zeros(len(points), np.intp))]
+        while pending:
+            depth, point, node = pending.pop()
+            if len(point) > PAIRS_AT_ONCE:  # Long slivers overlap, so one point can be in thousands of boxes.
+                pending += [(depth, point[half::2], node[half::2]) for half in (0, 1)]
+            elif depth == len(self._levels):
+                near[point[_squared_distances(points[point], self._corners[node]) <= distance**2]] = True
+            else:
+                level = self._levels[depth]
+                point = np.tile(point, 2)
+                node = np.concatenate([2 * node, np.minimum(2 * node + 1, level.shape[1] - 1)])
+                inside = (level.take(node, axis=1) <= signed.take(point, axis=1)).all(axis=0) & ~near[point]
+                pending.append((depth + 1, point[inside], node[inside]))
+        return near
+
+
 def are_near(points: Array, corners: Array, distance: float) -> Array:
-    """Whether each point is within `distance` of one of the triangles `[n, 3, 3]`."""
-    corners = corners[tree_order(corners.mean(axis=1))]
-    boxes = np.full((6, 1 << (len(corners) - 1).bit_length()), np.inf)  # The lowest point, and minus the highest.
-    boxes[:, : len(corners)] = np.concatenate([corners.min(axis=1), -corners.max(axis=1)], axis=1).T - distance
-    levels = [boxes]
-    while levels[0].shape[1] > 2:
-        levels.insert(0, np.minimum(levels[0][:, ::2], levels[0][:, 1::2]))
-    signed = np.concatenate([points, -points], axis=1).T.copy()
-    near = np.zeros(len(points), np.bool_)
-    pending = [(0, np.arange(len(points)), np.zeros(len(points), np.intp))]
-    while pending:
-        depth, point, node = pending.pop()
-        if len(point) > PAIRS_AT_ONCE:  # Long slivers overlap, so one point can be in thousands of boxes.
-            pending += [(depth, point[half::2], node[half::2]) for half in (0, 1)]
-        elif depth == len(levels):
-            near[point[_squared_distances(points[point], corners[node]) <= distance**2]] = True
-        else:
-            level = levels[depth]
-            point, node = np.tile(point, 2), np.concatenate([2 * node, np.minimum(2 * node + 1, level.shape[1] - 1)])
-            inside = (level.take(node, axis=1) <= signed.take(point, axis=1)).all(axis=0) & ~near[point]
-            pending.append((depth + 1, point[inside], node[inside]))
-    return near
+    return Tree(corners).are_near(points, distance)
 
 
 def _squared_distances(points: Array, corners: Array) -> Array:

@@ -1,12 +1,18 @@
-"""A release, and the store that gathers its units while it is built."""
+"""A release, with what the compiler knows of it beyond its units."""
 
 from dataclasses import dataclass
 
-from ...shared.content.manifest import Manifest, ModelRef
-from ...shared.content.units import UnitRef, seal
-from ...shared.records import FormatError, Record
-from .asset import Asset
-from .mistakes import Mistake
+from ...shared.content.manifest import Manifest
+from ...shared.content.model import ClipRef, ModelRef
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One way that a world shows a model."""
+
+    name: str
+    ref: ModelRef
+    clips: tuple[ClipRef, ...]  # All that its file has, whether or not they were compiled.
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,22 +22,4 @@ class Release:
     units: dict[str, bytes]  # By digest; the manifest's own bytes are among them.
     warnings: tuple[str, ...] = ()
     grounds: frozenset[str] = frozenset()  # The digests of cells that the compiler added, to stand on.
-
-
-class Store:
-    def __init__(self) -> None:
-        self.units: dict[str, bytes] = {}
-
-    def add(self, record: Record) -> UnitRef:
-        try:
-            ref, data = seal(record)
-        except FormatError as error:
-            raise Mistake(str(error), "Simplify it, or split it into several models") from error
-        self.units[ref.digest] = data
-        return ref
-
-    def add_model(self, asset: Asset) -> ModelRef:
-        """Stores the model, and those of its textures that it still shows."""
-        used = sorted({use.digest for geometry in asset.model.geometries if (use := geometry.material.texture)})
-        self.units.update((digest, asset.textures[digest][1]) for digest in used)
-        return ModelRef(self.add(asset.model), tuple(asset.textures[digest][0] for digest in used))
+    listings: tuple[Listing, ...] = ()

@@ -1,63 +1,196 @@
-"""What a release holds, measured from its decoded units as a player would receive them."""
+"""What a release holds, measured from its decoded units as a player would receive them.
 
+Downloads and memory are those of a player who comes to see everything at full detail, on an adapter that samples BC.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...shared.content.manifest import ModelRef, open_manifest
-from ...shared.content.model import Model
+from ...shared.content.manifest import open_manifest
+from ...shared.content.model import NO_CLIP, ClipRef, Detail, Model, ModelRef
 from ...shared.content.place import Cell, CollisionMesh, Place
+from ...shared.content.texture import Encoding
 from ...shared.content.units import R, UnitRef, unseal
-from .affine import apply
-from .geometry import bounds_of, flatten
+from ...shared.records import Array
+from .asset import Animation, Asset, flatten
+from .geometry import bounds_of, distinct_rows, groups
 from .release import Release
+from .surface import Surface
+
+HEAVIEST = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
-    """Totals over every place. The avatar, and a ground that the compiler added, count only in `download_bytes`."""
+class Cost:
+    textures: int
+    first_play_bytes: int  # What must arrive before it can be drawn.
+    download_bytes: int
+    memory_bytes: int  # On the GPU.
+    uncompressed_memory_bytes: int  # On one that has neither BC nor ASTC.
+
+
+@dataclass(frozen=True, slots=True)
+class PlaceReport(Cost):
+    """With the avatar's cost, since every player needs that too."""
+
+    name: str
+    objects: int
+    draws: int
+    triangles: int
+    joints: int
+    lights: int
+    collision_triangles: int
+    spawns: int
+
+
+@dataclass(frozen=True, slots=True)
+class ModelReport(Cost):
+    name: str
+    instances: int  # 0 for the avatar.
+    triangles: int
+    detail_levels: int
+    size: list[float]
+    nodes: list[str]
+    parents: list[int]
+    clips: tuple[ClipRef, ...]  # All that its file has.
+    compiled_clips: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Report(Cost):
+    """The avatar, and a ground that the compiler added, have a cost but count in no triangles or bounds."""
 
     title: str
     manifest: str
-    places: int
-    spawns: int
     triangles: int
     collision_triangles: int
     bounds: list[list[float]]  # [[min], [max]]
-    download_bytes: int
+    spawns: int
+    stored_bytes: int  # Of the whole release, in every encoding.
+    places: list[PlaceReport]
+    models: list[ModelReport]  # The avatar is first.
+    heaviest: list[str]  # The names of the models that take longest to download.
+    stances: dict[str, str | None]  # The avatar's clips.
     warnings: tuple[str, ...]
 
 
+def open_model(release: Release, ref: ModelRef) -> Asset:
+    """A compiled model at full detail, without its pictures."""
+    model = _load(release, ref.unit, Model)
+    meshes = [geometry.mesh for geometry in model.geometries]
+    for detail in ref.details:
+        for index, mesh in enumerate(_load(release, detail.unit, Detail).meshes):
+            meshes[index] = mesh or meshes[index]
+    surfaces = [Surface.of(mesh, each.material) for mesh, each in zip(meshes, model.geometries, strict=True)]
+    animations = tuple(map(Animation.of, model.clips))
+    deformers = model.skins, model.node_skins, model.weights
+    return Asset(
+        model.names, model.parents, model.rest, surfaces, model.parts, animations, (), model.lights, *deformers
+    )
+
+
 def describe(release: Release) -> Report:
-    def load(ref: UnitRef, kind: type[R]) -> R:
-        return unseal(ref, release.units[ref.digest], kind)
-
     manifest = open_manifest(release.digest, release.units[release.digest])
-    places = [load(ref, Place) for ref in manifest.places.values()]
-    cells = [load(ref.unit, Cell) for place in places for ref in place.cells if ref.unit.digest not in release.grounds]
-    transforms: dict[ModelRef, list[np.ndarray]] = {}
-    collision_triangles = 0
-    for cell in cells:
-        for model, transform in zip(cell.scenery.models, cell.scenery.transforms, strict=True):
-            transforms.setdefault(cell.models[model], []).append(transform)
-        for platform in cell.platforms:
-            transforms.setdefault(cell.models[platform.model], []).append(platform.transform)
-        sizes = [len(load(ref, CollisionMesh).triangles) for ref in cell.meshes]
-        collision_triangles += sum(sizes[mesh] for mesh in [*cell.colliders.meshes, *(p.mesh for p in cell.platforms)])
+    assets = {each.ref.unit: open_model(release, each.ref) for each in release.listings}
+    meshes = {unit: flatten(asset) for unit, asset in assets.items()}
+    places, boxes, counts = [], [], Counter[UnitRef]()
+    all_models, all_units = [manifest.avatar], []
+    for name, unit in manifest.places.items():
+        place = _load(release, unit, Place)
+        cells = {ref.unit: _load(release, ref.unit, Cell) for ref in place.cells}
+        models = [manifest.avatar, *(model for cell in cells.values() for model in cell.models)]
+        units = [unit, *cells, *(mesh for cell in cells.values() for mesh in cell.meshes)]
+        own = [cell for unit, cell in cells.items() if unit.digest not in release.grounds]
+        totals = Counter[str](dict.fromkeys(("objects", "draws", "triangles", "joints", "lights"), 0))
+        for ref, transforms, animated in (each for cell in own for each in _instances(cell)):
+            asset, (vertices, triangles), count = assets[ref.unit], meshes[ref.unit], len(transforms)
+            totals.update(objects=count if len(asset.parts) else 0, draws=count * len(asset.parts))
+            totals.update(triangles=count * len(triangles), joints=animated * len(asset.names))
+            totals.update(lights=count * len(asset.lights))
+            counts[ref.unit] += count
+            if len(triangles):
+                boxes.append(_bounds(vertices, transforms))
+        solid = sum(_collision_triangles(release, cell) for cell in own)
+        cost = _cost(models, units)
+        places.append(PlaceReport(*cost, name=name, collision_triangles=solid, spawns=len(place.spawns), **totals))
+        all_models += models
+        all_units += units
 
-    triangle_count, boxes = 0, []
-    for ref, instances in transforms.items():
-        vertices, triangles = flatten(load(ref.unit, Model))
-        triangle_count += len(triangles) * len(instances)
-        boxes += [bounds_of(apply(transform, vertices)) for transform in instances]
+    reports = [
+        ModelReport(
+            *_cost([each.ref], []),
+            name=each.name,
+            instances=counts[each.ref.unit],
+            triangles=len(meshes[each.ref.unit][1]),
+            detail_levels=len(each.ref.details) + 1,
+            size=np.ptp(each.ref.bounds, axis=0).tolist(),
+            nodes=assets[each.ref.unit].names,
+            parents=assets[each.ref.unit].parents.tolist(),
+            clips=each.clips,
+            compiled_clips=[clip.name for clip in each.ref.clips],
+        )
+        for each in release.listings
+    ]
+    heaviest = dict.fromkeys(each.name for each in sorted(reports, key=lambda each: -each.download_bytes))
+    clips = {name: getattr(manifest.stances, name) for name in manifest.stances.__struct_fields__}
     return Report(
+        *_cost(all_models, all_units),
         title=manifest.title,
         manifest=release.digest,
-        places=len(places),
-        spawns=sum(len(place.spawns) for place in places),
-        triangles=triangle_count,
-        collision_triangles=collision_triangles,
-        bounds=bounds_of(np.array(boxes)).tolist(),
-        download_bytes=sum(map(len, release.units.values())),
+        triangles=sum(place.triangles for place in places),
+        collision_triangles=sum(place.collision_triangles for place in places),
+        bounds=bounds_of(np.array(boxes) if boxes else np.zeros(3)).tolist(),
+        spawns=sum(place.spawns for place in places),
+        stored_bytes=sum(map(len, release.units.values())),
+        places=places,
+        models=reports,
+        heaviest=list(heaviest)[:HEAVIEST],
+        stances={name: None if clip == NO_CLIP else manifest.avatar.clips[clip].name for name, clip in clips.items()},
         warnings=release.warnings,
     )
+
+
+def _load(release: Release, ref: UnitRef, kind: type[R]) -> R:
+    return unseal(ref, release.units[ref.digest], kind)
+
+
+def _instances(cell: Cell) -> Iterator[tuple[ModelRef, Array, int]]:
+    """Each model, the transforms of its instances, and how many of those play a clip."""
+    players = [(each.model, each.transform, each.clip) for each in cell.platforms]
+    players += [(each.model, each.transform, each.clip) for each in cell.actors]
+    animated = Counter(model for model, _, clip in players if clip != NO_CLIP)
+    models = np.append(cell.scenery.models, [model for model, _, _ in players]).astype(np.intp)
+    transforms = np.concatenate([cell.scenery.transforms, np.reshape([each[1] for each in players], (-1, 3, 4))])
+    for model, rows in groups(models):
+        yield cell.models[model], transforms[rows], animated[model]
+
+
+def _bounds(vertices: Array, transforms: Array) -> Array:
+    """The vertices are turned once for each way that an instance is turned."""
+    firsts, sets = distinct_rows(transforms[:, :, :3].reshape(-1, 9))
+    turned = np.array([bounds_of(vertices @ transforms[first, :, :3].T) for first in firsts])
+    return bounds_of(turned[sets] + transforms[:, None, :, 3])
+
+
+def _collision_triangles(release: Release, cell: Cell) -> int:
+    sizes = [len(_load(release, ref, CollisionMesh).triangles) for ref in cell.meshes]
+    return sum(sizes[mesh] for mesh in [*cell.colliders.meshes, *(platform.mesh for platform in cell.platforms)])
+
+
+def _cost(refs: Iterable[ModelRef], others: Iterable[UnitRef]) -> tuple[int, int, int, int, int]:
+    """The fields of `Cost`. Whatever models share counts once."""
+    models = {ref.unit: ref for ref in refs}.values()
+    textures = {texture.id: texture for model in models for texture in model.textures}.values()
+    details = {detail.unit: detail for model in models for detail in model.details}.values()
+    first = {*others, *(model.unit for model in models), *(texture.preview for texture in textures)}
+    later = {detail.unit for detail in details} | {m.unit for texture in textures for m in texture.mips(Encoding.BC)}
+    geometry = sum(model.gpu_bytes for model in models) + sum(detail.gpu_bytes for detail in details)
+    compressed, plain = (
+        sum(sum(mips.gpu_bytes for mips in each.mips(encoding)) or each.preview.expanded for each in textures)
+        for encoding in (Encoding.BC, Encoding.RGBA)
+    )
+    first_bytes = sum(unit.size for unit in first)
+    return len(textures), first_bytes, first_bytes + sum(u.size for u in later), geometry + compressed, geometry + plain

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ...shared.content.place import Spawn
-from ...shared.records import Array, Vec3
+from ...shared.records import Array, Record, Vec3
 from ...shared.settings import Movement
 from .affine import unit
 from .floors import Floors, Grid, fit_grid
@@ -31,7 +31,12 @@ ASIDE_DEGREES = 25  # A player who faced a prop squarely would hide it from the 
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def find_spawns(corners: Array, movement: Movement, light: Vec3, may_be_prop: bool) -> list[Spawn]:
+class Survey(Record):
+    spawns: tuple[Spawn, ...] = ()
+    covered: float = 0.0  # How much of the main area has something over it.
+
+
+def find_spawns(corners: Array, movement: Movement, light: Vec3, may_be_prop: bool) -> Survey:
     """Spawns among `[triangles, 3, 3]`, the best first and then outwards from it.
 
     `light` is the way that sunlight travels. There are none if nothing can be stood on, or if `may_be_prop` and
@@ -39,16 +44,17 @@ def find_spawns(corners: Array, movement: Movement, light: Vec3, may_be_prop: bo
     """
     max_pairs = BASE_PAIRS + PAIRS_PER_TRIANGLE * len(corners)
     grid = fit_grid(corners, movement.radius, max_pairs)
-    spawns = _search(corners, grid, movement, light, may_be_prop)
-    if grid.cell <= 1.5 * movement.radius or not spawns:
-        return spawns
+    survey = _search(corners, grid, movement, light, may_be_prop)
+    if grid.cell <= 1.5 * movement.radius or not survey.spawns:
+        return survey
     # Coarse columns close doors and blur slopes, so they only say where to look.
-    centre = np.array(spawns[0].position)
+    centre = np.array(survey.spawns[0].position)
     reach = np.array([1, np.inf, 1]) * movement.radius * CLOSE_UP_CELLS / 2
     while True:
         close_up = Grid(np.maximum(centre - reach, grid.low), np.minimum(centre + reach, grid.high), movement.radius)
         if close_up.footprints(corners)[1].prod(axis=1).sum() <= 4 * max_pairs:
-            return _search(corners, close_up, movement, light, may_be_prop=False) or spawns
+            finer = _search(corners, close_up, movement, light, may_be_prop=False)
+            return finer if finer.spawns else survey
         reach /= 2
 
 
@@ -82,13 +88,14 @@ def _main_area(floors: Floors, neighbours: Array, room: Array, movement: Movemen
     return rows[:0] if may_be_prop and (is_perch or len(rows) < MIN_AREA_CELLS) else np.asarray(rows)
 
 
-def _search(corners: Array, grid: Grid, movement: Movement, light: Vec3, may_be_prop: bool) -> list[Spawn]:
+def _search(corners: Array, grid: Grid, movement: Movement, light: Vec3, may_be_prop: bool) -> Survey:
     floors = Floors(corners, grid, movement)
     neighbours = floors.neighbours()
     room = _room(floors, neighbours)
     rows = _main_area(floors, neighbours, room, movement, may_be_prop)
     if not len(rows):
-        return []
+        return Survey()
+    covered = float(np.isfinite(floors.headroom[rows]).mean())
     spacing = max(3 * movement.radius, 0.6 * grid.cell * math.sqrt(len(rows) / MAX_FOUND_SPAWNS))
     is_even = (np.abs(floors.height[neighbours] - floors.height) < EVEN_SLOPE * grid.cell).all(axis=0)
     for preferred in (room >= 2, is_even):
@@ -102,13 +109,14 @@ def _search(corners: Array, grid: Grid, movement: Movement, light: Vec3, may_be_
         * np.where(_is_sunlit(floors, rows, movement, light), 1, SHADE_FACTOR)
     )
     positions = floors.positions(rows)
-    return [
+    spawns = [
         Spawn(
             (round(x, 3), math.ceil(y * 1000 - 0.01) / 1000, round(z, 3)), int(views[row].argmax()) * 360 / DIRECTIONS
         )
         for row in _spread(positions, quality, spacing)
         for x, y, z in [positions[row].tolist()]
     ]
+    return Survey(tuple(spawns), covered)
 
 
 def _sample(rows: Array) -> Array:

@@ -1,39 +1,31 @@
-"""Pixels become a texture: capped in size, with a mip chain filtered in linear light."""
+"""A picture becomes units: a preview, and its larger mips once in each encoding."""
 
-import numpy as np
-from PIL import Image
+from ...shared.content.texture import PREVIEW_SIDE, Mips, MipsRef, TexelFormat, Texture, TextureRef, Variant
+from .mips import make_mips
+from .pictures import Picture, Role
+from .workshop import Workshop
 
-from ...shared.content.model import MAX_TEXTURE_SIDE, Texture
-from ...shared.records import Array
-from .color import to_byte, to_linear, to_srgb
-
-# Colour is weighted by opacity, so that a leaf takes no fringe from what is cut away. Clear texels count a little.
-MIN_WEIGHT = 1 / 1024
+FORMATS = (TexelFormat.BC7, TexelFormat.ASTC, TexelFormat.RGBA8)
 
 
-def make_texture(pixels: Array) -> Texture:
-    """`pixels` is `u1[height, width, 4]`. If it needs no shrinking, it is the first level unchanged."""
-    height, width = pixels.shape[:2]
-    shrink = min(1.0, MAX_TEXTURE_SIDE / max(height, width))
-    top = max(round(width * shrink), 1), max(round(height * shrink), 1)
-    sizes = [(max(top[0] >> level, 1), max(top[1] >> level, 1)) for level in range(max(top).bit_length())]
-    kept = [pixels] if shrink == 1 else []
-    sizes = sizes[len(kept) :]
+def add_texture(workshop: Workshop, picture: Picture) -> TextureRef:
+    levels = make_mips(picture)
+    srgb = picture.role in (Role.COLOR, Role.TRANSLUCENT)
+    streamed = sum(max(level.shape[:2]) > PREVIEW_SIDE for level in levels)
 
-    weight = pixels[..., 3] * np.float32(1 / 255) + np.float32(MIN_WEIGHT)
-    weights = _shrink(weight, sizes)
-    channels = [_shrink(to_linear(pixels[..., channel]) * weight, sizes) for channel in range(3)]
-    filtered = [
-        np.stack([*(to_srgb(plane / total) for plane in planes), to_byte(total - MIN_WEIGHT)], axis=-1)
-        for total, *planes in zip(weights, *channels, strict=True)
-    ]
-    return Texture(kept + filtered)
+    def add_mips(job: tuple[TexelFormat, int]) -> MipsRef:
+        format, first = job
+        held = levels[first:] if first == streamed - 1 else [levels[first]]
+        height, width = held[0].shape[:2]
+        if format is not TexelFormat.RGBA8:
+            from .codecs.blocks import encode_blocks
 
+            held = [encode_blocks(level, format, srgb) for level in held]
+        mips = Mips(format, width, height, held)
+        return MipsRef(workshop.add(mips), mips.side, mips.gpu_bytes)
 
-def _shrink(plane: Array, sizes: list[tuple[int, int]]) -> list[Array]:
-    image = Image.fromarray(plane)
-    planes = []
-    for size in sizes:
-        image = image.resize(size, Image.Resampling.BOX)
-        planes.append(np.asarray(image))
-    return planes
+    formats = [format for format in FORMATS if streamed and min(levels[streamed - 1].shape[:2]) >= format.block_side]
+    refs = workshop.map(add_mips, [(format, first) for first in range(streamed) for format in formats])
+    variants = tuple(Variant(each.encoding, tuple(refs[n :: len(formats)][::-1])) for n, each in enumerate(formats))
+    height, width = levels[0].shape[:2]
+    return TextureRef(picture.id, width, height, workshop.add(Texture(levels[streamed:], srgb)), variants)

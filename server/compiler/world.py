@@ -3,10 +3,11 @@
 from enum import StrEnum
 from typing import Annotated, TypeAlias
 
+import numpy as np
 from msgspec import Meta, Struct, field
 
-from ...shared.content.place import MAX_COORDINATE, Coordinate, Motion, Point, Spawn
-from ...shared.records import Vec3
+from ...shared.content.place import MAX_COORDINATE, Coordinate, Motion, Point, Seconds, Spawn
+from ...shared.records import Array, Vec3
 from ...shared.settings import Environment, Movement, RoomSettings, View
 from .primitives import Primitive
 
@@ -14,10 +15,13 @@ MAX_PLACES = 1000
 MAX_OBJECTS = 100_000
 MAX_SPAWNS = 1024
 MAX_STEPS = 1000
+MAX_ATTACHMENTS = 64
+MAX_LAMPS = 10_000
 MIN_SCALE = 1e-6
 
 Degrees: TypeAlias = Annotated[float, Meta(ge=-360, le=360)]
 Length: TypeAlias = Annotated[float, Meta(ge=MIN_SCALE, le=MAX_COORDINATE)]
+FileName: TypeAlias = Annotated[str, Meta(pattern=r"\A[^\x00]+\Z")]  # A path within the world's folder.
 HexColor: TypeAlias = Annotated[str, Meta(pattern=r"\A#[0-9a-fA-F]{6}\Z")]
 
 
@@ -31,21 +35,64 @@ class Collider(StrEnum):
     MESH = "mesh"
 
 
-class Object(Table, frozen=True, kw_only=True):
+class Placement(Table, frozen=True, kw_only=True):
+    position: Point = (0.0, 0.0, 0.0)
+    rotation: tuple[Degrees, Degrees, Degrees] = (0.0, 0.0, 0.0)
+    # Checked below, because msgspec 0.23 corrupts memory on a union of a bounded number and a fixed tuple.
+    scale: float | Vec3 = 1.0
+
+    def __post_init__(self) -> None:
+        _require_scale(self.scale)
+
+
+class Attachment(Placement, frozen=True, kw_only=True):
+    """Another model, placed in the space of a node, which it follows."""
+
+    to: str
+    model: FileName
+    hide: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+
+
+class Lamp(Table, frozen=True, kw_only=True):
+    """A point light, or with a cone a spot."""
+
+    position: Point = (0.0, 0.0, 0.0)
+    color: HexColor = "#ffffff"
+    intensity: Annotated[float, Meta(ge=0, le=1e6)] = 10.0  # A metre away, it is as bright as this `sun_intensity`.
+    range: Length | None = None
+    cone: Annotated[float, Meta(gt=0, le=90)] | None = None  # From the direction to the edge.
+    direction: Point = (0.0, -1.0, 0.0)
+
+    def __post_init__(self) -> None:
+        if not any(self.direction):
+            raise ValueError("direction must not be zero")
+
+
+class Variant(Table, frozen=True, kw_only=True):
+    """What is changed in a model. Parts are named by their nodes."""
+
+    hide: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    swing: dict[str, Degrees] = field(default_factory=dict)
+    move: dict[str, Placement] = field(default_factory=dict)  # About the node's origin, along the model's axes.
+    attach: Annotated[tuple[Attachment, ...], Meta(max_length=MAX_ATTACHMENTS)] = ()
+    lights: Annotated[tuple[Lamp, ...], Meta(max_length=MAX_LAMPS)] = ()
+
+
+class Object(Variant, frozen=True, kw_only=True):
     """A model or a shape, placed once."""
 
-    model: str | None = None  # A path within the world's folder.
+    model: FileName | None = None
     shape: Primitive | None = None
     size: tuple[Length, Length, Length] | None = None  # Of a shape, whose position is the middle of its base.
     steps: Annotated[int, Meta(ge=1, le=MAX_STEPS)] | None = None  # Of stairs.
     position: Point = (0.0, 0.0, 0.0)
     rotation: tuple[Degrees, Degrees, Degrees] = (0.0, 0.0, 0.0)
-    # Checked below, because msgspec 0.23 corrupts memory on a union of a bounded number and a fixed tuple.
     scale: float | Vec3 = 1.0
     color: HexColor = "#ffffff"
-    hide: tuple[str, ...] = ()
-    only: tuple[str, ...] = ()
-    swing: dict[str, Degrees] = field(default_factory=dict)
+    clip: str | None = None
+    phase: Seconds = 0.0  # How far into its clip it starts.
     collider: Collider = Collider.MESH
     motion: Motion | None = None  # Its pivot is in the object's own space, and its move in the place's.
 
@@ -56,11 +103,16 @@ class Object(Table, frozen=True, kw_only=True):
             raise ValueError("only a shape has a size; a model takes a scale")
         if self.steps is not None and self.shape != Primitive.STAIRS:
             raise ValueError("only stairs have steps")
-        factors = self.scale if isinstance(self.scale, tuple) else (self.scale,)
-        if not all(MIN_SCALE <= abs(factor) <= MAX_COORDINATE for factor in factors):
-            raise ValueError(f"scale must be from {MIN_SCALE:f} to {MAX_COORDINATE:,.0f}, or the negative of that")
+        _require_scale(self.scale)
         if self.motion is not None and self.collider == Collider.NONE:
             raise ValueError("an object with a motion needs a box or mesh collider")
+        if self.phase and (self.clip is None or self.motion is not None):
+            raise ValueError("only an object with a clip and no motion has a phase; a motion has a phase of its own")
+
+    @property
+    def factors(self) -> Array:
+        """Its scale on each axis, with its size."""
+        return np.asarray(np.multiply(self.scale, self.size or (1.0, 1.0, 1.0)))
 
 
 class Layout(Table, frozen=True, kw_only=True):
@@ -68,14 +120,27 @@ class Layout(Table, frozen=True, kw_only=True):
 
     objects: Annotated[tuple[Object, ...], Meta(min_length=1, max_length=MAX_OBJECTS)]
     spawns: Annotated[tuple[Spawn, ...], Meta(max_length=MAX_SPAWNS)] = ()
+    lights: Annotated[tuple[Lamp, ...], Meta(max_length=MAX_LAMPS)] = ()
     environment: Environment = field(default_factory=Environment)
     fall_limit: Coordinate | None = None
 
 
-class Avatar(Table, frozen=True, kw_only=True):
-    model: str
-    hide: tuple[str, ...] = ()
+class StanceClips(Table, frozen=True, kw_only=True):
+    """The name of a clip for each way of moving. One that is left out is guessed, and an empty one is the rest pose."""
+
+    idle: str | None = None
+    walk: str | None = None
+    run: str | None = None
+    jump: str | None = None
+    fall: str | None = None
+
+
+class Avatar(Variant, frozen=True, kw_only=True):
+    model: FileName | None = None  # By default the traveller.
     yaw: Degrees = 0.0  # Turns a model that does not face +z.
+    clips: StanceClips = field(default_factory=StanceClips)
+    color: HexColor = "#ffffff"
+    tint: tuple[str, ...] | None = None  # The parts that take each player's own colour.
 
 
 class World(Table, frozen=True, kw_only=True):
@@ -83,6 +148,12 @@ class World(Table, frozen=True, kw_only=True):
     title: Annotated[str, Meta(min_length=1, max_length=255)] = "Wayfare"
     start: str | None = None  # By default the first place.
     view: View = View.THIRD_PERSON
-    avatar: Avatar | None = None  # By default the traveller.
+    avatar: Avatar = field(default_factory=Avatar)
     movement: Movement = field(default_factory=Movement)
     room: RoomSettings = field(default_factory=RoomSettings)
+
+
+def _require_scale(scale: float | Vec3) -> None:
+    factors = scale if isinstance(scale, tuple) else (scale,)
+    if not all(MIN_SCALE <= abs(factor) <= MAX_COORDINATE for factor in factors):
+        raise ValueError(f"scale must be from {MIN_SCALE:f} to {MAX_COORDINATE:,.0f}, or the negative of that")

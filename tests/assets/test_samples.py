@@ -7,26 +7,19 @@ import pytest
 
 from wayfare.server.compiler import compile_world, describe
 from wayfare.server.compiler.proximity import are_near
-from wayfare.server.errors import UserError
 
 from ..compiler.releases import Opened, assert_safe, surfaces_at
 from .samples import ASSETS, write_dungeon
 
 ROWS = list(csv.DictReader((ASSETS / "expected.tsv").read_text(encoding="utf-8").splitlines(), delimiter="\t"))
-NEEDS_KTX2 = "gltf/StainedGlassLamp/glTF-KTX-BasisU/StainedGlassLamp.gltf"
 
 
-@pytest.mark.parametrize("row", [row for row in ROWS if row["path"] != NEEDS_KTX2], ids=lambda row: row["path"])
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["path"])
 def test_triangles_and_bounds_agree_with_other_readers(row):
     report = describe(compile_world(ASSETS / row["path"]))
     bounds = np.array([[float(row[f"{end}_{axis}"]) for axis in "xyz"] for end in ("min", "max")])
     assert report.triangles == int(row["triangles"])
     assert np.abs(bounds - report.bounds).max() <= 1e-4 * np.ptp(bounds, axis=0).max()
-
-
-def test_a_model_that_requires_ktx2_is_refused_by_name():
-    with pytest.raises(UserError, match="requires KHR_texture_basisu"):
-        compile_world(ASSETS / NEEDS_KTX2)
 
 
 @pytest.mark.parametrize("level", ["zdm2", "collision-world"])

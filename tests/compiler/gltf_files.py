@@ -72,7 +72,7 @@ class GltfFile:
 
 def load(folder, data, name="model.glb"):
     (folder / name).write_bytes(data)
-    return import_gltf(Folder(folder), name, {})
+    return import_gltf(Folder(folder), name)
 
 
 def encode_image(pixels, kind="PNG", **options):

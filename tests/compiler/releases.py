@@ -3,8 +3,9 @@
 import numpy as np
 
 from wayfare.server.compiler import Layout, Object, Primitive, World, compile_description
-from wayfare.server.compiler.geometry import flatten, place_copies
-from wayfare.shared.content.model import Model
+from wayfare.server.compiler.asset import flatten
+from wayfare.server.compiler.geometry import place_copies
+from wayfare.server.compiler.report import open_model
 from wayfare.shared.content.place import Cell, CollisionMesh, Place
 from wayfare.shared.content.units import unseal
 
@@ -29,11 +30,15 @@ class Opened:
         self.release = release
         self.place = self.load(release.manifest.places[release.manifest.start], Place)
         self.cells = [self.load(ref.unit, Cell) for ref in self.place.cells]
-        self.avatar = self.load(release.manifest.avatar.unit, Model)
+        self.avatar = open_model(release, release.manifest.avatar)
         self.feet = np.array([spawn.position for spawn in self.place.spawns])
 
     def load(self, ref, kind):
         return unseal(ref, self.release.units[ref.digest], kind)
+
+    def model(self, index=-1):
+        """One of the first cell's, at full detail."""
+        return open_model(self.release, self.cells[0].models[index])
 
     def solid_corners(self):
         """Every still collision triangle, in the place."""

@@ -30,6 +30,11 @@ class Accessors:
             raise Damaged(f"accessor {index} holds indices that are not unsigned integers")
         return self._stored(index, accessor).ravel().astype(np.uint32)
 
+    def greatest(self, index: int) -> float:
+        """Of a scalar accessor: what it says of itself, without reading it, if it says."""
+        stated = self._describe(index, ("SCALAR",)).max
+        return stated[0] if stated else float(self.floats(index, "SCALAR").max(initial=0))
+
     def _describe(self, index: int, types: tuple[str, ...]) -> Accessor:
         accessor = pick(self._container.document.accessors, index, "accessor")
         if accessor.type not in types:

@@ -5,29 +5,38 @@ import codecs
 import posixpath
 import re
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import unquote
 
-import meshopt  # type: ignore[import-untyped]
 import msgspec
+import numpy as np
 
+from ....shared.records import FormatError
 from ..folder import Folder
-from ..mistakes import Mistake
+from ..mistakes import Mistake, blame
 from .document import Damaged, Document, Header, Meshopt, Span, pick
 
 MAX_JSON_BYTES = 256 * 2**20
-MAX_DECODED_BYTES = 2 * 2**30  # All that one file's buffers, accessors and images expand to.
+MAX_DECODED_BYTES = 2 * 2**30  # All that one file's buffers, accessors and meshes expand to.
 EXTENSIONS = frozenset(
     {
         "EXT_mesh_gpu_instancing",
         "EXT_meshopt_compression",
         "EXT_texture_webp",
         "KHR_draco_mesh_compression",
+        "KHR_lights_punctual",
+        "KHR_materials_emissive_strength",
+        "KHR_materials_transmission",
         "KHR_materials_unlit",
         "KHR_mesh_quantization",
         "KHR_meshopt_compression",
+        "KHR_texture_basisu",
         "KHR_texture_transform",
     }
 )
+METADATA = frozenset({"KHR_xmp", "KHR_xmp_json_ld"})  # Nothing looks different without these.
+MAX_NAMED_EXTENSIONS = 12
 _GLB_HEADER = struct.Struct("<4sII")
 _CHUNK_HEADER = struct.Struct("<I4s")
 
@@ -43,6 +52,23 @@ class Container:
         self._buffers: dict[int, memoryview] = {}
         self._views: dict[int, memoryview] = {}
         self._decoded_bytes = 0
+        self._path = folder.root / name
+        self.warnings: dict[str, None] = {}
+        if lacking := sorted(set(self.document.extensions_used) - EXTENSIONS - METADATA)[:MAX_NAMED_EXTENSIONS]:
+            self.warn(f"Wayfare lacks {', '.join(lacking)}, and draws the closest look without")
+
+    def warn(self, warning: str) -> None:
+        self.warnings[warning] = None
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turns what goes wrong with this file into the user's error."""
+        # Overflow gives numbers that are not finite, and the records refuse those.
+        with blame(self._path), np.errstate(all="ignore"):
+            try:
+                yield
+            except FormatError as error:
+                raise Damaged(str(error)) from error
 
     def reserve(self, size: int) -> None:
         """Call before expanding anything to `size` bytes."""
@@ -74,6 +100,8 @@ class Container:
         return self._views[index]
 
     def _expand(self, view: Meshopt) -> memoryview:
+        import meshopt  # type: ignore[import-untyped]
+
         self.reserve(view.count * max(view.byte_stride, 1))
         try:
             rows = meshopt.decode_gltf_buffer(
@@ -147,5 +175,5 @@ def _require_support(header: Header) -> None:
     if lacking := sorted(set(header.extensions_required) - EXTENSIONS):
         raise Mistake(
             f"it requires {', '.join(lacking)}, which Wayfare cannot read",
-            "Export it again without that extension, with metallic-roughness materials and PNG, JPEG or WebP textures",
+            "Export it again without that extension, with metallic-roughness materials",
         )

@@ -1,5 +1,6 @@
 """The parts of glTF's JSON that the compiler reads, with the specification's names and defaults."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
@@ -82,6 +83,7 @@ class Accessor(Property, frozen=True):
     byte_offset: Index = 0
     normalized: bool = False
     sparse: Sparse | None = None
+    max: tuple[float, ...] = ()
 
 
 class Image(Property, frozen=True):
@@ -101,6 +103,7 @@ class ImageSource(Property, frozen=True):
 
 class TextureExtensions(Property, frozen=True):
     webp: ImageSource = field(default=ImageSource(), name="EXT_texture_webp")
+    basisu: ImageSource = field(default=ImageSource(), name="KHR_texture_basisu")
 
 
 class Texture(ImageSource, frozen=True):
@@ -123,6 +126,8 @@ class TextureInfo(Property, frozen=True):
     index: Index
     tex_coord: Index = 0
     extensions: TextureInfoExtensions = TextureInfoExtensions()
+    scale: Number = 1.0  # Of a normal map.
+    strength: Number = 1.0  # Of an occlusion map.
 
 
 class Pbr(Property, frozen=True):
@@ -133,13 +138,34 @@ class Pbr(Property, frozen=True):
     metallic_roughness_texture: TextureInfo | None = None
 
 
+class SpecularGlossiness(Property, frozen=True):
+    diffuse_factor: tuple[Number, Number, Number, Number] = (1.0, 1.0, 1.0, 1.0)
+    diffuse_texture: TextureInfo | None = None
+    glossiness_factor: Number = 1.0
+    specular_glossiness_texture: TextureInfo | None = None
+
+
+class EmissiveStrength(Property, frozen=True):
+    emissive_strength: Number = 1.0
+
+
+class Transmission(Property, frozen=True):
+    transmission_factor: Number = 0.0
+    transmission_texture: TextureInfo | None = None
+
+
 class MaterialExtensions(Property, frozen=True):
     unlit: Property | None = field(default=None, name="KHR_materials_unlit")
+    emissive_strength: EmissiveStrength = field(default=EmissiveStrength(), name="KHR_materials_emissive_strength")
+    transmission: Transmission = field(default=Transmission(), name="KHR_materials_transmission")
+    specular_glossiness: SpecularGlossiness | None = field(default=None, name="KHR_materials_pbrSpecularGlossiness")
 
 
 class Material(Property, frozen=True):
     name: str = ""
-    pbr_metallic_roughness: Pbr = Pbr()
+    pbr_metallic_roughness: Pbr | None = None
+    normal_texture: TextureInfo | None = None
+    occlusion_texture: TextureInfo | None = None
     emissive_factor: tuple[Number, Number, Number] = (0.0, 0.0, 0.0)
     emissive_texture: TextureInfo | None = None
     alpha_mode: Literal["OPAQUE", "MASK", "BLEND"] = "OPAQUE"
@@ -180,8 +206,30 @@ class Instancing(Property, frozen=True):
     attributes: Annotated[dict[str, Index], Meta(min_length=1)]
 
 
+class Spot(Property, frozen=True):
+    inner_cone_angle: Number = 0.0
+    outer_cone_angle: Number = math.pi / 4
+
+
+class Light(Property, frozen=True):
+    type: Literal["directional", "point", "spot"]
+    color: tuple[Number, Number, Number] = (1.0, 1.0, 1.0)
+    intensity: Number = 1.0
+    range: Number = 0.0  # Without end.
+    spot: Spot = Spot()
+
+
+class Lights(Property, frozen=True):
+    lights: tuple[Light, ...] = ()
+
+
+class NodeLight(Property, frozen=True):
+    light: Index
+
+
 class NodeExtensions(Property, frozen=True):
     instancing: Instancing | None = field(default=None, name="EXT_mesh_gpu_instancing")
+    light: NodeLight | None = field(default=None, name="KHR_lights_punctual")
 
 
 class Node(Property, frozen=True):
@@ -201,8 +249,35 @@ class Scene(Property, frozen=True):
     nodes: tuple[Index, ...] = ()
 
 
+class AnimationTarget(Property, frozen=True):
+    path: str
+    node: Index = -1  # An extension may name something else.
+
+
+class Channel(Property, frozen=True):
+    sampler: Index
+    target: AnimationTarget
+
+
+class AnimationSampler(Property, frozen=True):
+    input: Index
+    output: Index
+    interpolation: Literal["LINEAR", "STEP", "CUBICSPLINE"] = "LINEAR"
+
+
+class Animation(Property, frozen=True):
+    name: str = ""
+    channels: tuple[Channel, ...] = ()
+    samplers: tuple[AnimationSampler, ...] = ()
+
+
+class DocumentExtensions(Property, frozen=True):
+    lights: Lights = field(default=Lights(), name="KHR_lights_punctual")
+
+
 class Version(Property, frozen=True):
     version: str
+    generator: str = ""
 
 
 class Header(Property, frozen=True):
@@ -213,6 +288,10 @@ class Header(Property, frozen=True):
 
 
 class Document(Property, frozen=True):
+    asset: Version
+    extensions_used: tuple[str, ...] = ()
+    extensions: DocumentExtensions = DocumentExtensions()
+    animations: tuple[Animation, ...] = ()
     scene: Index = 0
     scenes: tuple[Scene, ...] = ()
     nodes: tuple[Node, ...] = ()

@@ -1,126 +1,110 @@
-"""glTF materials as the closest look that the release format has, and their base colour textures as units."""
+"""glTF materials as the release's, with the pictures that their maps name."""
 
-import io
 import math
-import warnings
-from dataclasses import dataclass
-from typing import TypeAlias
 
-import numpy as np
-from PIL import Image
+from msgspec.structs import replace
 
-from ....shared.content.model import Material, TextureUse, Wrap
-from ....shared.content.units import UnitRef, digest_of, seal
-from ....shared.records import Array
-from ..mistakes import Mistake
-from ..textures import make_texture
+from ....shared.content.material import MAX_FACTOR, Alpha, Material, TextureUse, Wrap
+from ..pictures import Picture, Role
 from . import document as gltf
 from .container import Container
-from .document import Damaged, pick
+from .document import pick
+from .images import Images
 
-MAX_IMAGE_PIXELS = 8192 * 8192
-# glTF's own default is bare rough metal, which is nearly black without reflections. This is sandstone.
+# glTF's own default is bare rough metal, which makes a level dark and hard to read. This is sandstone.
 DEFAULT_MATERIAL = Material(color=(0.74, 0.56, 0.36, 1.0), roughness=0.9)
 VERTEX_COLORED = Material(roughness=0.9)
-BLEND_CUTOFF = 0.25
+MAX_UV_SETS = 2
 NEAREST = 9728
 WRAPS = {33071: Wrap.CLAMP, 33648: Wrap.MIRROR, 10497: Wrap.REPEAT}
 
-# Textures by their image file's digest and whether they are opaque. The pieces of a kit each embed the same image.
-TextureCache: TypeAlias = dict[tuple[str, bool], tuple[UnitRef, bytes]]
-
-
-@dataclass(frozen=True, slots=True)
-class Mapping:
-    """Which attribute holds a texture's coordinates, and how they are transformed."""
-
-    attribute: str
-    transform: gltf.TextureTransform
-
-    def apply(self, uvs: Array) -> Array:
-        sin, cos = math.sin(self.transform.rotation), math.cos(self.transform.rotation)
-        return np.asarray((uvs * self.transform.scale) @ np.array([[cos, -sin], [sin, cos]]) + self.transform.offset)
-
 
 class Materials:
-    def __init__(self, container: Container, cache: TextureCache) -> None:
-        self.textures: dict[str, tuple[UnitRef, bytes]] = {}
+    def __init__(self, container: Container) -> None:
         self._container = container
-        self._cache = cache
-        self._digests: dict[tuple[int, bool], str] = {}
+        self._images = Images(container)
 
-    def convert(self, primitive: gltf.Primitive) -> tuple[Material, Mapping | None]:
-        """The primitive's material and, if that has a texture, its mapping."""
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        return tuple(self._images.pictures.values())
+
+    def convert(self, primitive: gltf.Primitive) -> tuple[Material, list[str]]:
+        """The primitive's material, and the attributes that are its first and second UVs."""
         if primitive.material is None:
-            return (VERTEX_COLORED if "COLOR_0" in primitive.attributes else DEFAULT_MATERIAL), None
+            return (VERTEX_COLORED if "COLOR_0" in primitive.attributes else DEFAULT_MATERIAL), []
         source = pick(self._container.document.materials, primitive.material, "material")
-        pbr = source.pbr_metallic_roughness
-        texture, mapping = None, None
-        if info := pbr.base_color_texture:
-            transform = info.extensions.transform
-            attribute = f"TEXCOORD_{info.tex_coord if transform.tex_coord is None else transform.tex_coord}"
-            if attribute in primitive.attributes and (texture := self._use(info.index, source.alpha_mode == "OPAQUE")):
-                mapping = Mapping(attribute, transform)
+        extensions, pbr = source.extensions, _metallic_roughness(source)
+        uv_sets: list[str] = []
 
-        red, green, blue, alpha = map(_fraction, pbr.base_color_factor)
-        # A factor whose map is not read would make the whole surface glow, or turn it all to metal.
-        glow = [0.0 if source.emissive_texture else _fraction(part) for part in source.emissive_factor]
-        metallic = 0.0 if pbr.metallic_roughness_texture else _fraction(pbr.metallic_factor)
-        roughness = _fraction(pbr.roughness_factor)
-        if source.extensions.unlit is not None:
-            metallic, roughness = 0.0, 1.0
-            if not texture and "COLOR_0" not in primitive.attributes:
-                glow, (red, green, blue) = [red, green, blue], (0.0, 0.0, 0.0)
-        cutoff = {"OPAQUE": 0.0, "MASK": _fraction(source.alpha_cutoff), "BLEND": BLEND_CUTOFF}[source.alpha_mode]
-        color, emissive = (red, green, blue, alpha if cutoff else 1.0), (glow[0], glow[1], glow[2])
-        return Material(color, texture, metallic, roughness, emissive, cutoff, source.double_sided), mapping
+        def use(info: gltf.TextureInfo | None, role: Role, cutoff: float = 0.0) -> TextureUse | None:
+            if info is None:
+                return None
+            override = info.extensions.transform.tex_coord
+            attribute = f"TEXCOORD_{info.tex_coord if override is None else override}"
+            if attribute not in primitive.attributes:
+                return None
+            if attribute not in uv_sets:
+                if len(uv_sets) == MAX_UV_SETS:
+                    self._container.warn(f"a material's maps use over {MAX_UV_SETS} sets of UVs, so some are left out")
+                    return None
+                uv_sets.append(attribute)
+            return self._use(info, role, cutoff, uv_sets.index(attribute))
 
-    def _use(self, index: int, opaque: bool) -> TextureUse | None:
+        red, green, blue, opacity = map(_fraction, pbr.base_color_factor)
+        alpha, cutoff = Alpha(source.alpha_mode.lower()), _fraction(source.alpha_cutoff)
+        texel_cutoff = min(cutoff / opacity, 1.0) if alpha is Alpha.MASK and opacity else 0.0
+        color = red, green, blue, 1.0 if alpha is Alpha.OPAQUE else opacity
+        color_map = use(pbr.base_color_texture, Role.COLOR if alpha is Alpha.OPAQUE else Role.TRANSLUCENT, texel_cutoff)
+        plain = Material(color, color_map=color_map, alpha=alpha, alpha_cutoff=cutoff, double_sided=source.double_sided)
+        if extensions.unlit is not None:
+            return replace(plain, unlit=True), uv_sets
+
+        glow_red, glow_green, glow_blue = glow = tuple(map(_fraction, source.emissive_factor))
+        transmission = _fraction(extensions.transmission.transmission_factor)
+        return replace(
+            plain,
+            metallic=_fraction(pbr.metallic_factor),
+            roughness=_fraction(pbr.roughness_factor),
+            emissive=(glow_red, glow_green, glow_blue),
+            emissive_strength=max(_factor(extensions.emissive_strength.emissive_strength), 0.0),
+            normal_scale=_factor(source.normal_texture.scale) if source.normal_texture else 1.0,
+            occlusion_strength=_fraction(source.occlusion_texture.strength) if source.occlusion_texture else 1.0,
+            transmission=transmission,
+            normal_map=use(source.normal_texture, Role.NORMAL),
+            metallic_roughness_map=use(pbr.metallic_roughness_texture, Role.DATA),
+            emissive_map=use(source.emissive_texture, Role.COLOR) if any(glow) else None,
+            occlusion_map=use(source.occlusion_texture, Role.DATA),
+            transmission_map=use(extensions.transmission.transmission_texture, Role.DATA) if transmission else None,
+        ), uv_sets
+
+    def _use(self, info: gltf.TextureInfo, role: Role, cutoff: float, uv_set: int) -> TextureUse | None:
         document = self._container.document
-        texture = pick(document.textures, index, "texture")
-        image = texture.source if texture.extensions.webp.source is None else texture.extensions.webp.source
-        if image is None:
+        texture = pick(document.textures, info.index, "texture")
+        # A plain image beside a KTX2 one has lost less.
+        sources = (texture.extensions.webp.source, texture.source, texture.extensions.basisu.source)
+        if (image := next((source for source in sources if source is not None), None)) is None:
             return None
-        if (image, opaque) not in self._digests:
-            ref, data = self._texture(image, opaque)
-            self.textures[ref.digest] = ref, data
-            self._digests[image, opaque] = ref.digest
         sampler = gltf.Sampler() if texture.sampler is None else pick(document.samplers, texture.sampler, "sampler")
-        digest = self._digests[image, opaque]
-        return TextureUse(digest, WRAPS[sampler.wrap_s], WRAPS[sampler.wrap_t], sampler.mag_filter == NEAREST)
+        is_blocky = sampler.mag_filter == NEAREST
+        picture = self._images.picture(image, role, cutoff, is_blocky)
+        transform = info.extensions.transform
+        (wide, tall), (right, down) = map(_factor, transform.scale), map(_factor, transform.offset)
+        sin, cos = math.sin(transform.rotation), math.cos(transform.rotation)
+        matrix = cos * wide, sin * tall, right, -sin * wide, cos * tall, down
+        return TextureUse(picture.id, WRAPS[sampler.wrap_s], WRAPS[sampler.wrap_t], is_blocky, uv_set, matrix)
 
-    def _texture(self, index: int, opaque: bool) -> tuple[UnitRef, bytes]:
-        source = pick(self._container.document.images, index, "image")
-        if source.uri is not None:
-            data = self._container.read_uri(source.uri)
-        elif source.buffer_view is not None:
-            data = bytes(self._container.view(source.buffer_view))
-        else:
-            raise Damaged(f"image {index} has no data")
-        name = repr(source.uri) if source.uri and not source.uri.startswith("data:") else f"image {index}"
-        if (key := (digest_of(data), opaque)) not in self._cache:
-            self._cache[key] = seal(make_texture(self._pixels(name, data, opaque)))
-        return self._cache[key]
 
-    def _pixels(self, name: str, data: bytes, opaque: bool) -> Array:
-        too_large = Mistake(f"{name} has more than {MAX_IMAGE_PIXELS:,} pixels", "Shrink it to 8192 x 8192 or less")
-        try:
-            with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-                image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
-            if image.width * image.height > MAX_IMAGE_PIXELS:
-                raise too_large
-            self._container.reserve(image.width * image.height * 4)
-            # Pillow clips 16-bit grey where it should scale it.
-            eight_bit = image.point(lambda value: value / 257) if image.mode == "I;16" else image
-            pixels = np.array(eight_bit.convert("RGBA"))
-        except Image.DecompressionBombError as error:
-            raise too_large from error
-        except (OSError, ValueError, SyntaxError) as error:
-            raise Mistake(f"{name} is not a whole PNG, JPEG or WebP image", "Save it again as one of those") from error
-        if opaque:
-            pixels[..., 3] = 255
-        return pixels
+def _metallic_roughness(source: gltf.Material) -> gltf.Pbr:
+    """The closest look, for a material that has only the older specular and glossiness."""
+    if source.pbr_metallic_roughness is None and (older := source.extensions.specular_glossiness):
+        roughness = 0.7 if older.specular_glossiness_texture else 1 - older.glossiness_factor
+        return gltf.Pbr(older.diffuse_factor, older.diffuse_texture, metallic_factor=0.0, roughness_factor=roughness)
+    return source.pbr_metallic_roughness or gltf.Pbr()
 
 
 def _fraction(value: float) -> float:
     return min(max(value, 0.0), 1.0)
+
+
+def _factor(value: float) -> float:
+    return min(max(value, -MAX_FACTOR), MAX_FACTOR)

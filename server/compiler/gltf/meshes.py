@@ -1,22 +1,23 @@
-"""A glTF primitive as a geometry, with its default morph weights and its skin's stored pose baked in."""
+"""A glTF primitive as a surface. Attributes that nothing would draw are left unread."""
 
-import DracoPy  # type: ignore[import-not-found]
+import itertools
+
 import numpy as np
 
-from ....shared.content.model import Geometry
+from ....shared.content.material import Alpha
+from ....shared.content.mesh import MAX_MORPH_TARGETS, Morphs
 from ....shared.records import Array
 from ..color import to_byte, to_srgb
-from ..geometry import make_geometry
+from ..mistakes import Mistake
+from ..surface import Surface, make_surface, pack_directions
 from .accessors import Accessors
 from .container import Container
 from .document import Damaged, Draco, Primitive, pick
 from .materials import Materials
 
-TRIANGLES, STRIP, FAN = 4, 5, 6
-
-
-def has_triangles(primitive: Primitive) -> bool:
-    return primitive.mode >= TRIANGLES and "POSITION" in primitive.attributes
+POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, STRIP, FAN = range(7)
+MAX_TRIANGLES = 10_000_000  # Of a model, counted for every node that shows them.
+INFLUENCES = 4
 
 
 class PrimitiveReader:
@@ -31,50 +32,59 @@ class PrimitiveReader:
         position = primitive.attributes["POSITION"]
         self._count = len(accessors.floats(position, "VEC3", decoded=self._decoded.get("POSITION")))
 
-    def geometry(self, materials: Materials, weights: tuple[float, ...], joints: Array | None) -> Geometry | None:
-        """`joints` are a skin's matrices, from the mesh's space to the model's. None if there is no triangle."""
-        triangles = self._triangles()
-        if not len(triangles):
+    def surface(self, materials: Materials, is_skinned: bool) -> Surface | None:
+        """None if it has too few vertices to draw anything."""
+        indices = self._indices()
+        if not len(indices):
             return None
         present = self._primitive.attributes
-        positions = self._morphed("POSITION", weights, "VEC3")
-        normals = self._morphed("NORMAL", weights, "VEC3") if "NORMAL" in present else None
-        if joints is not None:
-            positions, normals = _skin(self._blend(joints), positions, normals)
-        material, mapping = materials.convert(self._primitive)
-        uvs = mapping.apply(self._morphed(mapping.attribute, weights, "VEC2")) if mapping else None
-        colors = None
+        material, uv_sets = materials.convert(self._primitive)
+        normals = self._attribute("NORMAL", "VEC3") if "NORMAL" in present else None
+        # Primitives can share accessors, but each gets its own copy; with no normals, one for each corner.
+        copies = indices.size if normals is None else self._count
+        self._container.reserve(indices.size * 8 + copies * (32 + 24 * len(self._primitive.targets)))
+        uvs, second_uvs, *_ = *(self._attribute(name, "VEC2") for name in uv_sets), None, None
+        colors = tangents = None
         if "COLOR_0" in present:
             linear = self._attribute("COLOR_0", "VEC3", "VEC4")
             colors = np.full((self._count, 4), 255, np.uint8)
             colors[:, :3] = to_srgb(linear[:, :3])
-            if linear.shape[1] == 4 and material.alpha_cutoff:
+            if linear.shape[1] == 4 and material.alpha is not Alpha.OPAQUE:
                 colors[:, 3] = to_byte(linear[:, 3])
-        self._container.reserve(triangles.size * 16)  # Primitives can share accessors, but each gets its own copy.
-        return make_geometry(positions, triangles, material, normals, uvs, colors)
+        if material.normal_map and normals is not None and "TANGENT" in present:
+            tangents = pack_directions(self._attribute("TANGENT", "VEC4"))
+        joints, weights = self._influences() if is_skinned and "JOINTS_0" in present else (None, None)
+        others = {"second_uvs": second_uvs, "tangents": tangents, "joints": joints, "weights": weights}
+        positions = self._attribute("POSITION", "VEC3")
+        return make_surface(positions, indices, material, normals, uvs, colors, morphs=self._morphs(), **others)
 
     def _decompress(self, draco: Draco) -> Array:
-        for index in self._primitive.attributes.values():
-            self._container.reserve(pick(self._container.document.accessors, index, "accessor").count * 16)
+        from ..codecs.draco import declared_size, decode_draco
+
         data = bytes(self._container.view(draco.buffer_view))
         try:
-            mesh = DracoPy.decode(data)
-            for name, unique_id in draco.attributes.items():
-                self._decoded[name] = np.asarray(mesh.get_attribute_by_unique_id(unique_id)["data"])
-            return np.asarray(mesh.faces, np.uint32).reshape(-1, 3)
-        except Exception as error:  # DracoPy's errors share no narrower base.
+            size = declared_size(data)
+            if size > 3 * MAX_TRIANGLES:
+                raise Mistake(f"its Draco data claims {size:,} faces or points, which is over the limit", "Simplify it")
+            for index in self._primitive.attributes.values():
+                self._container.reserve(
+                    max(pick(self._container.document.accessors, index, "accessor").count, size) * 16
+                )
+            faces, self._decoded = decode_draco(data, draco.attributes)
+        except ValueError as error:
             raise Damaged(f"its Draco data cannot be decoded ({error})") from error
+        return faces
 
-    def _triangles(self) -> Array:
+    def _indices(self) -> Array:
         if self._faces is not None:
-            triangles = self._faces
+            indices = self._faces
         elif self._primitive.indices is None:
-            triangles = _assemble(np.arange(self._count, dtype=np.uint32), self._primitive.mode)
+            indices = _assemble(np.arange(self._count, dtype=np.uint32), self._primitive.mode)
         else:
-            triangles = _assemble(self._accessors.indices(self._primitive.indices), self._primitive.mode)
-        if len(triangles) and triangles.max() >= self._count:
-            raise Damaged(f"a triangle uses vertex {triangles.max()}, but its mesh has only {self._count}")
-        return triangles
+            indices = _assemble(self._accessors.indices(self._primitive.indices), self._primitive.mode)
+        if len(indices) and indices.max() >= self._count:
+            raise Damaged(f"a triangle uses vertex {indices.max()}, but its mesh has only {self._count}")
+        return indices
 
     def _per_vertex(self, name: str, values: Array) -> Array:
         if len(values) != self._count:
@@ -87,44 +97,48 @@ class PrimitiveReader:
         index = self._primitive.attributes[name]
         return self._per_vertex(name, self._accessors.floats(index, *types, decoded=self._decoded.get(name)))
 
-    def _morphed(self, name: str, weights: tuple[float, ...], kind: str) -> Array:
-        values = self._attribute(name, kind)
-        for weight, target in zip(weights, self._primitive.targets, strict=False):
-            if weight and name in target:
-                self._container.reserve(values.nbytes)
-                values = values + weight * self._per_vertex(name, self._accessors.floats(target[name], kind))
-        return values
+    def _morphs(self) -> Morphs | None:
+        targets = self._primitive.targets
+        if not targets:
+            return None
+        if len(targets) > MAX_MORPH_TARGETS:
+            raise Mistake(f"a mesh has more than the limit of {MAX_MORPH_TARGETS} morph targets", "Remove some")
 
-    def _blend(self, joints: Array) -> Array:
-        """Each vertex's matrix: the weighted mean of its joints'."""
-        self._container.reserve(self._count * 96)
-        blended, total = np.zeros((self._count, 3, 4)), np.zeros(self._count)
-        group = 0
-        while f"JOINTS_{group}" in self._primitive.attributes:
-            weights = self._attribute(f"WEIGHTS_{group}", "VEC4")
-            chosen = np.where(weights > 0, self._attribute(f"JOINTS_{group}", "VEC4"), 0)
-            if chosen.min() < 0 or chosen.max() >= len(joints):
-                raise Damaged(f"a vertex uses joint {chosen.max():.0f}, but its skin has only {len(joints)}")
-            blended += np.einsum("vj,vjrc->vrc", weights, joints[chosen.astype(np.intp)])
-            total += weights.sum(axis=1)
-            group += 1
-        blended[total == 0], total[total == 0] = joints[0], 1
-        return np.asarray(blended / total[:, None, None])
+        def changes(name: str) -> Array:
+            stack = np.zeros((len(targets), self._count, 3), np.float32)
+            for layer, target in zip(stack, targets, strict=True):
+                if name in target:
+                    layer[:] = self._per_vertex(name, self._accessors.floats(target[name], "VEC3"))
+            return stack
+
+        return Morphs(changes("POSITION"), changes("NORMAL") if any("NORMAL" in each for each in targets) else None)
+
+    def _influences(self) -> tuple[Array, Array]:
+        """The four joints that move each vertex most, of all its sets, and their shares of 255."""
+        sets = list(itertools.takewhile(lambda n: f"JOINTS_{n}" in self._primitive.attributes, itertools.count()))
+        self._container.reserve(self._count * len(sets) * 64)
+        joints, weights = (
+            np.hstack([self._attribute(f"{kind}_{n}", "VEC4") for n in sets]) for kind in ("JOINTS", "WEIGHTS")
+        )
+        strongest = np.argsort(-weights, axis=1, kind="stable")[:, :INFLUENCES]
+        joints, weights = np.take_along_axis(joints, strongest, 1), np.take_along_axis(weights, strongest, 1)
+        weights = np.maximum(weights, 0).astype(np.float64)
+        weights[~weights.any(axis=1), 0] = 1
+        shares = np.rint(weights / weights.sum(axis=1, keepdims=True) * 255).astype(np.uint8)
+        joints = np.where(shares > 0, joints, 0)
+        if joints.min() < 0 or joints.max() >= 2**16:
+            raise Damaged("a vertex's joint is not an unsigned 16-bit number")
+        return joints.astype(np.uint16), shares
 
 
 def _assemble(indices: Array, mode: int) -> Array:
-    if mode == TRIANGLES or len(indices) < 3:
-        return indices[: len(indices) // 3 * 3].reshape(-1, 3)
+    """`[n, 3]` for triangles, `[n, 2]` for lines and `[n, 1]` for points."""
+    if corners := {POINTS: 1, LINES: 2, TRIANGLES: 3}.get(mode):
+        return indices[: len(indices) // corners * corners].reshape(-1, corners)
+    if mode in (LINE_LOOP, LINE_STRIP):
+        lines = np.stack([indices, np.roll(indices, -1)], axis=1)
+        return lines if mode == LINE_LOOP and len(lines) > 1 else lines[:-1]
     first = np.arange(len(indices) - 2)
     if mode == STRIP:
         return indices[np.stack([first, first + 1 + first % 2, first + 2 - first % 2], axis=1)]
     return indices[np.stack([first + 1, first + 2, 0 * first], axis=1)]
-
-
-def _skin(matrices: Array, positions: Array, normals: Array | None) -> tuple[Array, Array | None]:
-    linear = matrices[:, :, :3]
-    if normals is not None:
-        # The cofactors are the inverse transpose up to scale, and exist for a flattened joint too.
-        cofactors = np.cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]])
-        normals = np.einsum("vrc,vc->vr", cofactors, normals)
-    return np.einsum("vrc,vc->vr", linear, positions) + matrices[:, :, 3], normals

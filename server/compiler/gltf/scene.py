@@ -1,129 +1,187 @@
-"""A glTF file's default scene as a model. Nodes keep their names and hierarchy."""
+"""A glTF file's default scene as an asset. Nodes keep their names and hierarchy."""
+
+from functools import partial
 
 import numpy as np
 
-from ....shared.content.model import Geometry, Model
-from ....shared.records import Array, FormatError
-from ..affine import IDENTITY, compose, from_quaternions
-from ..asset import Asset
+from ....shared.content.model import Clip, Skin
+from ....shared.records import Array
+from ..affine import from_quaternions, to_model_space
+from ..asset import Animation, Asset
 from ..folder import Folder
 from ..mistakes import Mistake, blame
+from ..surface import Surface
+from . import document as gltf
 from .accessors import Accessors
+from .animations import Rig, bake, stated_duration
 from .container import Container
 from .document import Damaged, Document, Instancing, Node, pick
-from .materials import Materials, TextureCache
-from .meshes import PrimitiveReader, has_triangles
+from .lights import read_lights
+from .materials import Materials
+from .meshes import MAX_TRIANGLES, PrimitiveReader
 
 MAX_NODES = 200_000  # Each GPU instance counts as one.
 MAX_PARTS = 200_000
-MAX_TRIANGLES = 10_000_000  # Counted for every node that shows them.
+MAX_JOINTS = 200_000  # Over all of its skins.
 
 
-def import_gltf(folder: Folder, name: str, cache: TextureCache) -> Asset:
-    """Imports the model at `name`. A missing model raises Mistake; a fault inside it, UserError."""
+def import_gltf(folder: Folder, name: str) -> Asset:
+    """Imports the model at `name`. A missing model raises Mistake; a fault inside it, UserError.
+
+    Its pictures and clips may raise UserError later, when they are asked for.
+    """
     data = folder.read(name)
-    # Overflow gives numbers that are not finite, and the records refuse those.
-    with blame(folder.root / name), np.errstate(all="ignore"):
-        try:
-            return _Importer(Container(folder, name, data), cache).run()
-        except FormatError as error:
-            raise Damaged(str(error)) from error
+    with blame(folder.root / name):
+        container = Container(folder, name, data)
+    with container.blamed():
+        return _Importer(container).run()
 
 
 class _Importer:
-    def __init__(self, container: Container, cache: TextureCache) -> None:
+    def __init__(self, container: Container) -> None:
         self._container = container
         self._document = container.document
         self._accessors = Accessors(container)
-        self._materials = Materials(container, cache)
+        self._materials = Materials(container)
         _require_at_most(len(self._document.nodes), MAX_NODES, "nodes")
         self._parent_of = _find_parents(self._document)
-        self._matrices = _model_matrices(self._document, self._parent_of)
+        self._matrices = _local_matrices(self._document)
+        self._rows: dict[int, int] = {}  # From the file's number for a node to ours.
         self._names: list[str] = []
         self._parents: list[int] = []
-        self._rest: list[Array] = []
-        self._geometries: list[Geometry] = []
+        self._local: list[Array] = []
+        self._surfaces: list[Surface] = []
         self._parts: list[tuple[int, int]] = []
-        self._meshes: dict[tuple[int, tuple[float, ...], int | None], range] = {}
+        self._meshes: dict[tuple[int, bool], range] = {}
+        self._weights: dict[int, Array] = {}
         self._triangles = 0
-        self._warnings: dict[str, None] = {}
 
     def run(self) -> Asset:
-        roots = [node for node, parent in enumerate(self._parent_of) if parent < 0]
-        if self._document.scenes:
-            roots = list(dict.fromkeys(pick(self._document.scenes, self._document.scene, "scene").nodes))
+        for root in self._roots():
+            self._add_tree(root)
+        in_scene = {row: self._document.nodes[index] for index, row in self._rows.items()}
+        for row, node in in_scene.items():
+            if node.mesh is not None:
+                self._show(node, node.mesh, row)
+        if not self._parts:
+            raise Mistake("its scene has no triangles", "Export it with its meshes")
+        skins, node_skins = self._skins(
+            {r: n.skin for r, n in in_scene.items() if n.skin is not None and n.mesh is not None}
+        )
+        rig = Rig(
+            self._document.nodes, self._rows, np.array(self._parents, np.int32), np.array(self._local), self._weights
+        )
+        rest = to_model_space(rig.local, rig.parents).astype(np.float32)
+        if not np.isfinite(rest).all():
+            raise Damaged("a node's transform is not finite")
+        lit = {row: node.extensions.light.light for row, node in in_scene.items() if node.extensions.light}
+        lights, sun = read_lights(self._document, lit, rest)
+        return Asset(
+            self._names,
+            rig.parents,
+            rest,
+            self._surfaces,
+            np.array(self._parts, np.uint32),
+            self._animations(rig),
+            self._materials.pictures,
+            lights,
+            skins,
+            node_skins,
+            self._weights,
+            sun=sun,
+            warnings=tuple(self._container.warnings),
+        )
+
+    def _roots(self) -> list[int]:
+        if not self._document.scenes:
+            return [node for node, parent in enumerate(self._parent_of) if parent < 0]
+        roots = list(dict.fromkeys(pick(self._document.scenes, self._document.scene, "scene").nodes))
         for root in roots:
             if pick(self._parent_of, root, "node") >= 0:
                 raise Damaged(f"node {root} is both a root of the scene and a child")
-        pending = [(root, -1) for root in reversed(roots)]
+        return roots
+
+    def _add_tree(self, root: int) -> None:
+        pending = [(root, -1)]
         while pending:
             index, parent = pending.pop()
             node = self._document.nodes[index]
-            row = self._add_node(node.name, parent, self._matrices[index])
-            if node.mesh is not None:
-                self._show(node, node.mesh, row)
+            self._rows[index] = row = self._add_node(node.name, parent, self._matrices[index])
             pending.extend((child, row) for child in reversed(node.children))
-        if not self._parts:
-            raise Mistake("its scene has no triangles", "Export it with its meshes; points and lines are not drawn")
-        model = Model(
-            self._names,
-            np.array(self._parents, np.int32),
-            np.array(self._rest, np.float32),
-            self._geometries,
-            np.array(self._parts, np.uint32),
-        )
-        return Asset(model, self._materials.textures, tuple(self._warnings))
 
     def _add_node(self, name: str, parent: int, matrix: Array) -> int:
         self._names.append(name)
         self._parents.append(parent)
-        self._rest.append(matrix)
+        self._local.append(matrix)
         return len(self._names) - 1
 
-    def _show(self, node: Node, mesh: int, row: int) -> None:
-        geometries = self._mesh(node, mesh)
-        rows = [row]
-        if node.skin is not None:  # A skinned mesh follows its joints and ignores its own node.
-            rows = [self._add_node("", row, IDENTITY)]
-        elif node.extensions.instancing:
-            instances = compose(self._rest[row], self._instances(node.extensions.instancing))
-            rows = [self._add_node("", row, matrix) for matrix in instances]
-        self._triangles += len(rows) * sum(len(self._geometries[index].triangles) for index in geometries)
-        _require_at_most(self._triangles, MAX_TRIANGLES, "triangles")
-        _require_at_most(len(self._parts) + len(rows) * len(geometries), MAX_PARTS, "parts")
-        self._parts.extend((holder, geometry) for holder in rows for geometry in geometries)
-
-    def _mesh(self, node: Node, index: int) -> range:
+    def _show(self, node: Node, index: int, row: int) -> None:
         mesh = pick(self._document.meshes, index, "mesh")
-        weights = node.weights or mesh.weights
-        if (key := (index, weights, node.skin)) not in self._meshes:
-            joints = None if node.skin is None else self._joints(node.skin)
-            first = len(self._geometries)
+        surfaces = self._mesh(mesh, (index, node.skin is not None))
+        rows = [row]
+        if node.skin is None and node.extensions.instancing:
+            rows = [self._add_node("", row, matrix) for matrix in self._instances(node.extensions.instancing)]
+        self._triangles += len(rows) * sum(len(self._surfaces[each].indices) for each in surfaces)
+        _require_at_most(self._triangles, MAX_TRIANGLES, "triangles")
+        _require_at_most(len(self._parts) + len(rows) * len(surfaces), MAX_PARTS, "parts")
+        self._parts.extend((holder, each) for holder in rows for each in surfaces)
+        if counts := {len(primitive.targets) for primitive in mesh.primitives} - {0}:
+            if len(counts) > 1:
+                raise Damaged(f"the primitives of mesh {index} differ in their number of morph targets")
+            weights = np.zeros(counts.pop(), np.float32)
+            given = (node.weights or mesh.weights)[: len(weights)]
+            weights[: len(given)] = given
+            self._weights.update(dict.fromkeys(rows, weights))
+
+    def _mesh(self, mesh: gltf.Mesh, key: tuple[int, bool]) -> range:
+        if key not in self._meshes:
+            first = len(self._surfaces)
             for primitive in mesh.primitives:
-                if not has_triangles(primitive):
-                    self._warnings["its points and lines are not drawn"] = None
-                    continue
-                reader = PrimitiveReader(self._container, self._accessors, primitive)
-                if geometry := reader.geometry(self._materials, weights, joints):
-                    self._geometries.append(geometry)
-                if (
-                    primitive.material is not None
-                    and self._document.materials[primitive.material].alpha_mode == "BLEND"
-                ):
-                    self._warnings["its translucent surfaces are drawn either solid or not at all"] = None
-            self._meshes[key] = range(first, len(self._geometries))
+                if "POSITION" in primitive.attributes:
+                    reader = PrimitiveReader(self._container, self._accessors, primitive)
+                    if surface := reader.surface(self._materials, is_skinned=key[1]):
+                        self._surfaces.append(surface)
+            self._meshes[key] = range(first, len(self._surfaces))
         return self._meshes[key]
 
-    def _joints(self, index: int) -> Array:
-        skin = pick(self._document.skins, index, "skin")
-        pick(self._document.nodes, max(skin.joints), "node")
-        joints: Array = self._matrices[list(skin.joints)]
-        if skin.inverse_bind_matrices is None:
-            return joints
-        columns = self._accessors.floats(skin.inverse_bind_matrices, "MAT4")
-        if len(columns) < len(joints):
-            raise Damaged(f"skin {index} has fewer inverse bind matrices than joints")
-        return compose(joints, _from_columns(columns[: len(joints)]))
+    def _skins(self, skinned: dict[int, int]) -> tuple[tuple[Skin, ...], dict[int, int]]:
+        """The skins that are used, and each skinned node's."""
+        used = {index: place for place, index in enumerate(dict.fromkeys(skinned.values()))}
+        sources = [pick(self._document.skins, index, "skin") for index in used]
+        _require_at_most(sum(len(skin.joints) for skin in sources), MAX_JOINTS, "joints")
+        skins = tuple(map(self._skin, sources))
+        node_skins = {row: used[index] for row, index in skinned.items()}
+        for row, index in self._parts:
+            joints = self._surfaces[index].joints
+            if joints is not None and joints.max() >= (count := len(skins[node_skins[row]].joints)):
+                raise Damaged(f"a vertex uses joint {joints.max()}, but its skin has only {count}")
+        return skins, node_skins
+
+    def _skin(self, skin: gltf.Skin) -> Skin:
+        for joint in skin.joints:
+            if joint not in self._rows:  # Joints need not be in the scene.
+                while (parent := pick(self._parent_of, joint, "node")) >= 0:
+                    joint = parent
+                self._add_tree(joint)
+        binds = np.tile(np.eye(3, 4, dtype=np.float32), (len(skin.joints), 1, 1))
+        if skin.inverse_bind_matrices is not None:
+            binds = _from_columns(self._accessors.floats(skin.inverse_bind_matrices, "MAT4"))[: len(binds)]
+            if len(binds) < len(skin.joints):
+                raise Damaged("a skin has fewer inverse bind matrices than joints")
+        return Skin(np.array([self._rows[joint] for joint in skin.joints], np.uint32), binds)
+
+    def _animations(self, rig: Rig) -> tuple[Animation, ...]:
+        def baked(source: gltf.Animation, name: str) -> Clip:
+            with self._container.blamed():
+                return bake(self._accessors, rig, source, name)
+
+        animations: dict[str, Animation] = {}
+        for number, source in enumerate(self._document.animations, 1):
+            name = source.name or f"clip {number}"
+            while name in animations:
+                name += f" {number}"
+            animations[name] = Animation(name, stated_duration(self._accessors, source), partial(baked, source, name))
+        return tuple(animations.values())
 
     def _instances(self, instancing: Instancing) -> Array:
         counts = {pick(self._document.accessors, index, "accessor").count for index in instancing.attributes.values()}
@@ -158,11 +216,16 @@ def _find_parents(document: Document) -> list[int]:
             if pick(parents, child, "node") >= 0:
                 raise Damaged(f"node {child} has two parents, or is part of a cycle")
             parents[child] = index
+    # Each pass doubles how far up a node looks, so only a cycle outlasts them all.
+    above = np.array([*parents, -1], np.intp)
+    for _ in range(len(parents).bit_length()):
+        above = above[above]
+    if (above >= 0).any():
+        raise Damaged(f"node {above.max()} is its own ancestor: the nodes form a cycle")
     return parents
 
 
-def _model_matrices(document: Document, parents: list[int]) -> Array:
-    """Every node in the model's space; joints need not be in the scene."""
+def _local_matrices(document: Document) -> Array:
     nodes = document.nodes
     matrices = from_quaternions(
         np.reshape([node.translation for node in nodes], (-1, 3)),
@@ -172,12 +235,4 @@ def _model_matrices(document: Document, parents: list[int]) -> Array:
     for index, node in enumerate(nodes):
         if node.matrix:
             matrices[index] = _from_columns(np.array(node.matrix))[0]
-    # Each pass doubles the number of ancestors that a matrix includes, so only a cycle outlasts them all.
-    above = np.array(parents, np.intp)
-    for _ in range(len(nodes).bit_length()):
-        rows = np.flatnonzero(above >= 0)
-        matrices[rows] = compose(matrices[above[rows]], matrices[rows])
-        above[rows] = above[above[rows]]
-    if (above >= 0).any():
-        raise Damaged(f"node {above.max()} is its own ancestor: the nodes form a cycle")
     return matrices

@@ -1,0 +1,122 @@
+"""A recipe says all that a world wants of one model. The piece that it gives is compiled once, and then cached."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from msgspec import Struct, field, structs
+
+from ...shared.content.manifest import Stances
+from ...shared.content.model import ClipRef, ModelRef
+from ...shared.content.units import UnitRef
+from ...shared.records import Record, Vec3
+from .affine import placement
+from .asset import Asset, flatten
+from .collision import TOLERANCE, make_collision
+from .mistakes import Mistake, suggest
+from .packing import add_model
+from .shapes import box
+from .stances import choose_stances, guess_clip
+from .variants import attach, in_place, move_parts, painted, select_parts, standing, transformed, with_lamps
+from .workshop import Workshop
+from .world import Avatar, Collider, Placement, Variant
+
+
+class Recipe(Struct):
+    model: str
+    variant: Variant
+    scale: float = 1.0  # The most that an object enlarges it, which decides how fine it must be.
+    colliders: list[Collider] = field(default_factory=list)
+    clips: list[str] = field(default_factory=list)
+    plays_any_clip: bool = False  # Its idle one, or else its first.
+    height: float = 0.0  # Of an avatar.
+
+
+class Load(Record):
+    """What each instance asks of the renderer."""
+
+    draws: int
+    triangles: int
+    joints: int  # If it plays a clip.
+    lights: int
+    poses: int  # Of nodes, over the frames of its clips. All instances share them.
+
+
+class Solid(Record, frozen=True):
+    collider: Collider
+    unit: UnitRef
+    triangles: int
+
+
+class Piece(Record):
+    ref: ModelRef
+    load: Load
+    solids: tuple[Solid, ...]
+    clips: tuple[ClipRef, ...]  # All that its file has.
+    stances: Stances
+    sun: tuple[Vec3, Vec3] | None
+    warnings: list[tuple[str, str]] = field(default_factory=list)  # Each with the name of its file.
+    files: dict[str, str] = field(default_factory=dict)  # The digest of each that it was made from.
+
+
+def make_piece(workshop: Workshop, recipe: Recipe, asset_named: Callable[[str], Asset]) -> Piece:
+    original, variant = asset_named(recipe.model), recipe.variant
+    asset, stances = _with_wanted_clips(original, recipe)
+    asset = select_parts(asset, variant.hide, variant.only)
+    for pattern, change in (
+        *((p, Placement(rotation=(0, d, 0))) for p, d in variant.swing.items()),
+        *variant.move.items(),
+    ):
+        asset = move_parts(asset, pattern, placement(change.position, change.rotation, change.scale))
+    body = asset
+    for each in variant.attach:
+        other = select_parts(asset_named(each.model), each.hide, each.only)
+        asset = attach(asset, each.to, other, placement(each.position, each.rotation, each.scale))
+    if isinstance(variant, Avatar):  # What it holds does not count towards its height.
+        asset = in_place(transformed(asset, standing(body, recipe.height, variant.yaw)))
+        # The traveller's materials say for themselves which take a player's colour.
+        asset = painted(asset, variant.color, variant.tint or () if variant.model else variant.tint)
+    asset = with_lamps(asset, variant.lights)
+
+    baked = tuple(animation.bake() for animation in asset.animations)
+    ref = add_model(workshop, asset, baked, recipe.scale)
+    solids = [_solid(workshop, asset, ref, collider, recipe.scale) for collider in recipe.colliders]
+    parts = asset.shown_parts
+    triangles = int(np.array([surface.triangle_count for surface in asset.surfaces], np.int64)[parts[:, 1]].sum())
+    poses = len(asset.names) * (1 + sum(len(clip.frames) for clip in baked))
+    load = Load(len(parts), triangles, len(asset.names), len(asset.lights), poses)
+    clips = tuple(ClipRef(animation.name, animation.duration) for animation in original.animations)
+    return Piece(ref, load, tuple(filter(None, solids)), clips, stances, asset.sun)
+
+
+def require_clip(name: str, names: list[str]) -> None:
+    if name not in names:
+        raise Mistake(f"the model has no clip named {name!r}", suggest(name, names))
+
+
+def _with_wanted_clips(asset: Asset, recipe: Recipe) -> tuple[Asset, Stances]:
+    names = [animation.name for animation in asset.animations]
+    wanted, by_stance = recipe.clips, {}
+    if isinstance(recipe.variant, Avatar):
+        chosen = {stance: name for stance, name in structs.asdict(recipe.variant.clips).items() if name is not None}
+        by_stance = choose_stances(names, chosen)
+        wanted = list(by_stance.values())
+        for name in wanted:
+            require_clip(name, names)
+    elif recipe.plays_any_clip and names:
+        wanted = [guess_clip("idle", names) or names[0]]
+    kept = [name for name in names if name in wanted]
+    asset = replace(asset, animations=tuple(asset.animations[names.index(name)] for name in kept))
+    return asset, Stances(**{stance: kept.index(name) for stance, name in by_stance.items()})
+
+
+def _solid(workshop: Workshop, asset: Asset, ref: ModelRef, collider: Collider, scale: float) -> Solid | None:
+    """Made from the unquantized triangles, and true to within the tolerance when it is enlarged by up to `scale`."""
+    if collider == Collider.BOX:
+        low, high = np.array(ref.bounds)
+        corners = box(*(high - low)).at((low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2).corners
+        vertices, triangles = corners.reshape(-1, 3), np.arange(corners.size // 3).reshape(-1, 3)
+    else:
+        vertices, triangles = flatten(asset)
+    mesh = make_collision(vertices, triangles, TOLERANCE / scale) if len(triangles) else None
+    return Solid(collider, workshop.add(mesh), len(mesh.triangles)) if mesh else None

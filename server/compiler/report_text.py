@@ -1,0 +1,61 @@
+"""A report for a person to read."""
+
+from collections.abc import Iterator
+
+from rich.filesize import decimal
+
+from .report import ModelReport, PlaceReport, Report
+
+MAX_LISTED_NODES = 200
+MAX_INDENT = 12
+
+
+def format_report(report: Report) -> str:
+    """A world of one model has that model's nodes and clips listed too."""
+    low, high = (", ".join(f"{number:.4g}" for number in corner) for corner in report.bounds)
+    lines = [
+        f"{report.title} (manifest {report.manifest[:12]})",
+        f"Triangles: {report.triangles:,} drawn, {report.collision_triangles:,} solid",
+        f"Bounds:    ({low}) to ({high})",
+        f"Download:  {decimal(report.first_play_bytes)} to play, {decimal(report.download_bytes)} at full detail",
+        f"Memory:    {decimal(report.memory_bytes)}, or {decimal(report.uncompressed_memory_bytes)} without BC or ASTC",
+        f"Avatar:    {report.models[0].name}; " + ", ".join(f"{s}: {c or 'none'}" for s, c in report.stances.items()),
+    ]
+    costs = ("Triangles", "Textures", "To play", "Download", "Memory")
+    rows = [(p.name, *(f"{n:,}" for n in (p.objects, p.draws, p.joints, p.lights)), *_costs(p)) for p in report.places]
+    lines += ["", *_table([("Place", "Objects", "Draws", "Joints", "Lights", *costs), *rows])]
+    heaviest = sorted(report.models, key=lambda model: -model.download_bytes)[: len(report.heaviest)]
+    rows = [(model.name, f"{model.instances:,}" if model.instances else "avatar", *_costs(model)) for model in heaviest]
+    lines += ["", *_table([("Heaviest models", "Instances", *costs), *rows])]
+    if len(report.models) == 2:
+        lines += ["", *_contents(report.models[1])]
+    if report.warnings:
+        lines += ["", *(f"Warning: {warning}" for warning in report.warnings)]
+    # Names come from files, and a terminal would obey control characters in them.
+    return "\n".join("".join(c if c.isprintable() else "\ufffd" for c in line) for line in lines)
+
+
+def _costs(each: PlaceReport | ModelReport) -> tuple[str, ...]:
+    sizes = each.first_play_bytes, each.download_bytes, each.memory_bytes
+    return f"{each.triangles:,}", f"{each.textures:,}", *map(decimal, sizes)
+
+
+def _table(rows: list[tuple[str, ...]]) -> Iterator[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+
+
+def _contents(model: ModelReport) -> Iterator[str]:
+    yield f"Size: {' x '.join(f'{side:.4g}' for side in model.size)} m"
+    depths: list[int] = []  # Of named nodes only.
+    for parent in model.parents:
+        depths.append(0 if parent < 0 else depths[parent] + bool(model.nodes[parent]))
+    named = [(name, depth) for name, depth in zip(model.nodes, depths, strict=True) if name]
+    yield f"Nodes: {len(model.nodes):,}, of which {len(named):,} have names"
+    yield from ("  " * (min(depth, MAX_INDENT) + 1) + name for name, depth in named[:MAX_LISTED_NODES])
+    if len(named) > MAX_LISTED_NODES:
+        yield "  and more, which --json lists"
+    yield f"Clips: {len(model.clips):,}"
+    for clip in model.clips:
+        yield f"  {clip.name} ({clip.duration:.2f} s{', playing' if clip.name in model.compiled_clips else ''})"
