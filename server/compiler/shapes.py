@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...shared.content.model import Geometry, Material, Model
+from ...shared.content.material import Material
 from ...shared.records import Array
-from .affine import IDENTITY, apply, mirrors, placement, unit
+from .affine import apply, mirrors, placement, unit
 from .color import parse_hex
-from .geometry import area_vectors, make_geometry
+from .geometry import area_vectors
+from .surface import Surface, make_surface
 
 MATTE = Material(roughness=0.9)
 CREASE_COSINE = 0.8  # Faces that meet at a sharper angle keep their edge when a shape is shaded smooth.
@@ -19,14 +20,14 @@ CREASE_COSINE = 0.8  # Faces that meet at a sharper angle keep their edge when a
 @dataclass(frozen=True, slots=True)
 class Shape:
     corners: Array  # f8[triangles, 3, 3], counter-clockwise from outside
-    colors: Array  # f8[triangles, 3]: sRGB from 0 to 255
+    colors: Array  # f8[triangles, 3, 4]: of each corner, sRGB and alpha from 0 to 255
 
     @staticmethod
     def of(corners: ArrayLike) -> "Shape":
         """White triangles, without those that have no area."""
         triangles = np.asarray(corners, np.float64).reshape(-1, 3, 3)
         triangles = triangles[np.linalg.norm(area_vectors(triangles), axis=1) > 1e-12]
-        return Shape(triangles, np.full((len(triangles), 3), 255.0))
+        return Shape(triangles, np.full((len(triangles), 3, 4), 255.0))
 
     def __add__(self, other: "Shape") -> "Shape":
         return combine([self, other])
@@ -36,25 +37,30 @@ class Shape:
     ) -> "Shape":
         matrix = placement((x, y, z), turn, scale)
         corners = apply(matrix, self.corners)
-        return Shape(corners[:, ::-1] if mirrors(matrix) else corners, self.colors)
+        return Shape(corners[:, ::-1], self.colors[:, ::-1]) if mirrors(matrix) else Shape(corners, self.colors)
 
     def paint(self, color: str, where: Array | None = None) -> "Shape":
-        """All of it in `#rrggbb`, or only the triangles that `where` marks."""
+        """All of it in `#rrggbb` or `#rrggbbaa`, or only the triangles that `where` marks."""
         colors = self.colors.copy()
-        colors[slice(None) if where is None else where] = parse_hex(color)
+        colors[slice(None) if where is None else where] = _rgba(color)
         return Shape(self.corners, colors)
+
+    def fade(self, colors: Sequence[str], low: float | None = None, high: float | None = None) -> "Shape":
+        """Painted with `colors` in turn from the height `low` to `high`, which are by default its own."""
+        heights = self.corners[..., 1]
+        low, high = heights.min() if low is None else low, heights.max() if high is None else high
+        return Shape(self.corners, gradient(colors, (heights - low) / (high - low)))
 
     def paired(self) -> "Shape":
         """The shape with its mirror image across x = 0."""
         return self + self.at(scale=(-1, 1, 1))
 
-    def geometry(self, material: Material = MATTE, smooth: bool = False, uvs: Array | None = None) -> Geometry:
+    def geometry(self, material: Material = MATTE, smooth: bool = False, uvs: Array | None = None) -> Surface:
         positions = self.corners.reshape(-1, 3)
-        colors = np.full((len(positions), 4), 255, np.uint8)
-        colors[:, :3] = np.repeat(np.clip(self.colors, 0, 255).round(), 3, axis=0)
+        colors = self.colors.reshape(-1, 4).round().astype(np.uint8)
         normals = _smooth_normals(self.corners) if smooth else None
         triangles = np.arange(len(positions)).reshape(-1, 3)
-        return make_geometry(positions, triangles, material, normals, uvs, None if colors.min() == 255 else colors)
+        return make_surface(positions, triangles, material, normals, uvs, None if colors.min() == 255 else colors)
 
 
 def combine(shapes: Iterable[Shape]) -> Shape:
@@ -62,10 +68,10 @@ def combine(shapes: Iterable[Shape]) -> Shape:
     return Shape(np.concatenate([s.corners for s in every]), np.concatenate([s.colors for s in every]))
 
 
-def rigid_model(name: str, *geometries: Geometry) -> Model:
-    """A model of one node."""
-    parts = np.array([(0, index) for index in range(len(geometries))], np.uint32)
-    return Model([name], np.array([-1], np.int32), IDENTITY[None].astype(np.float32), list(geometries), parts)
+def gradient(colors: Sequence[str], fractions: Array) -> Array:
+    """The colour at each fraction of the way through `colors`."""
+    stops = np.array([_rgba(color) for color in colors])
+    return np.stack([np.interp(fractions, np.linspace(0, 1, len(stops)), channel) for channel in stops.T], axis=-1)
 
 
 def loft(rings: Array) -> Shape:
@@ -99,12 +105,31 @@ def box(width: float, height: float, depth: float) -> Shape:
     return prism([(-width / 2, 0), (width / 2, 0), (width / 2, height), (-width / 2, height)], depth)
 
 
+def panel(width: float, height: float) -> Shape:
+    """A rectangle that stands on the origin, and is seen only from +z."""
+    a, b, c, d = (-width / 2, 0, 0), (width / 2, 0, 0), (width / 2, height, 0), (-width / 2, height, 0)
+    return Shape.of([a, b, c, a, c, d])
+
+
+def rod(start: ArrayLike, end: ArrayLike, radius: float) -> Shape:
+    """A three-sided bar with open ends."""
+    ends = np.array([start, end], np.float64)
+    along = unit(ends[1] - ends[0])
+    across = unit(np.cross(along, np.eye(3)[np.abs(along).argmin()]))
+    angles = np.arange(3)[:, None] * 2 * np.pi / 3
+    return loft(ends[:, None] + radius * (np.cos(angles) * across + np.sin(angles) * np.cross(along, across)))
+
+
 def stairs(steps: int) -> Shape:
     """Equal steps that fill a unit cube standing on the origin, and rise towards +z."""
     outline = [(0.5, 0.0), (0.5, 1.0)]
     for step in reversed(range(steps)):
         outline += [(step / steps - 0.5, (step + 1) / steps), (step / steps - 0.5, step / steps)]
     return prism(outline, 1).at(turn=(0, -90, 0))
+
+
+def _rgba(color: str) -> Array:
+    return parse_hex(color.ljust(len("#rrggbbaa"), "f"))
 
 
 def _smooth_normals(corners: Array) -> Array:

@@ -10,9 +10,11 @@ from functools import cache
 
 import numpy as np
 
-from ...shared.content.model import Clip, Material, Model
+from ...shared.content.material import Material
+from ...shared.content.model import Clip
 from ...shared.records import Array, Vec3
 from .affine import apply, compose, placement
+from .asset import Animation, Asset
 from .shapes import Shape, ball, box, combine, lathe, prism
 
 CLOTHING = Material(roughness=0.85)
@@ -98,7 +100,7 @@ CLIPS: dict[str, tuple[float, Callable[[float], Pose]]] = {
 
 
 @cache
-def make_traveller() -> Model:
+def make_traveller() -> Asset:
     shin = _shin()
     shapes = [
         (_tunic(), CLOTHING, ["body"]),
@@ -117,14 +119,14 @@ def make_traveller() -> Model:
     names = list(JOINTS)
     parts = [(names.index(joint), index) for index, (_, _, joints) in enumerate(shapes) for joint in joints]
     phases = np.arange(FRAMES + 1) % FRAMES * 2 * math.pi / FRAMES
-    return Model(
+    return Asset(
         names,
         np.array([names.index(parent) if parent else -1 for parent, _ in JOINTS.values()], np.int32),
         _matrices(Pose(), shin),
         [shape.geometry(material) for shape, material, _ in shapes],
         np.array(parts, np.uint32),
         tuple(
-            Clip(name, seconds, np.array([_matrices(pose_at(phase), shin) for phase in phases]))
+            Animation.of(Clip(name, seconds, np.array([_matrices(pose_at(phase), shin) for phase in phases])))
             for name, (seconds, pose_at) in CLIPS.items()
         ),
     )

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...shared.records import Array
-from ..compiler.color import parse_hex
-from ..compiler.shapes import Shape
+from ..compiler.shapes import Shape, gradient
 
 FACET = 1.9  # Metres along a triangle of meadow.
-MEADOW = ("#6cab45", "#8cbf4a", "#b5cf58")
-ROCK = ("#7a6a8c", "#a07c80", "#c79a78", "#a9764f")  # From the tip up to the soil.
+MEADOW = ("#2f7f58", "#55a04c", "#8cbf4a", "#c3d25a")
+ROCK = ("#5b5391", "#8a6c9c", "#c08a86", "#d9a074", "#8f6046")  # From the tip up to the soil.
 
 
 @dataclass(frozen=True, slots=True)
 class Island:
     centre: tuple[float, float, float]
     radius: float
-    hills: tuple[tuple[float, float, float, float], ...] = ()  # x and z in the place, radius, height
+    hills: tuple[tuple[float, float, float, float], ...] = ()  # x and z in the place, radius, height; ponds are sunk
 
     def height(self, x: Array, z: Array) -> Array:
         """The meadow is exactly level away from its hills, so buildings and paths can lie on it."""
@@ -28,29 +27,24 @@ class Island:
 
     def shape(self, random: np.random.Generator) -> Shape:
         rings = max(round(self.radius / FACET), 2)
-        outwards, angle, triangles = _disc(rings)
         phases = random.uniform(0, 2 * np.pi, 3)
+        outwards, angle, triangles = _disc(rings)
         shore = 1 + 0.035 * np.sin(3 * angle + phases[0]) + 0.03 * np.sin(7 * angle + phases[1])
         x, z = self.radius * outwards * shore * np.array([np.sin(angle), np.cos(angle)])
         x, z = np.array([x, z]) + random.uniform(-0.25, 0.25, (2, len(x))) * self.radius / rings
         x, z = x + self.centre[0], z + self.centre[2]
         inland = outwards < 1
         top = np.stack([x, self.height(x, z) - 0.35 * ~inland, z], axis=1)
-        depth = self.radius * (0.2 * (1 - outwards) ** 0.3 + 0.7 * (1 - outwards) ** 1.3)
+        depth = self.radius * (0.3 * (1 - outwards) ** 0.3 + 0.85 * (1 - outwards) ** 1.3)
         under = top.copy()
-        under[inland, 1] = (self.centre[1] - 0.5 - depth * random.uniform(0.85, 1.15, len(x)))[inland]
+        under[inland, 1] = (self.centre[1] - 0.5 - depth * random.uniform(0.82, 1.18, len(x)))[inland]
 
         meadow, rock = top[triangles], under[triangles[:, ::-1]]
-        across, high, along = meadow.mean(axis=1).T
-        patches = np.sin(across / 5 + phases[2]) * np.cos(along / 4) / 4
-        lushness = 0.4 + patches + (high - self.centre[1]) / 8 + random.uniform(-0.09, 0.09, len(meadow))
-        layer = 1 + (rock[:, :, 1].mean(axis=1) - self.centre[1]) / depth.max() + random.uniform(-0.1, 0.1, len(rock))
+        across, high, along = np.moveaxis(meadow, -1, 0)
+        patches = np.sin(across / 4 + phases[2]) * np.cos(along / 3.3 + np.sin(across / 7)) / 4
+        lushness = 0.45 + patches + (high - self.centre[1]) / 7 + random.uniform(-0.04, 0.04, (len(meadow), 1))
+        layer = 1 + (rock[..., 1] - self.centre[1]) / depth.max() + random.uniform(-0.07, 0.07, (len(rock), 1))
         return Shape(meadow, gradient(MEADOW, lushness)) + Shape(rock, gradient(ROCK, layer))
-
-
-def gradient(colors: tuple[str, ...], fractions: Array) -> Array:
-    stops = np.array([parse_hex(color) for color in colors])
-    return np.stack([np.interp(fractions, np.linspace(0, 1, len(stops)), channel) for channel in stops.T], axis=1)
 
 
 def _disc(rings: int) -> tuple[Array, Array, Array]:

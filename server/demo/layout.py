@@ -1,164 +1,230 @@
-"""Where everything is. A new player looks north (-z) across the plaza, with the low sun over their left shoulder."""
+"""Where everything is. A new player looks north (-z) from a terrace, over the village and into the last of the sun."""
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
+from msgspec.structs import replace
 
-from ...shared.content.model import Material
 from ...shared.content.place import Motion, Spawn
+from ...shared.records import Vec3
 from ...shared.settings import Environment
 from ..compiler.affine import apply, placement
 from ..compiler.asset import Asset
-from ..compiler.shapes import box, combine, lathe, rigid_model
+from ..compiler.shapes import box, combine, lathe
 from ..compiler.spawns import GOLDEN_ANGLE, MAX_FOUND_SPAWNS
 from ..compiler.world import Collider, Layout, Object, World
-from . import buildings, nature
-from .buildings import painted
+from . import landmarks, life, nature, village
 from .islands import Island
+from .landmarks import TERRACE_HEIGHT, TERRACE_RADIUS
+from .palette import CORAL, PLASTER, TEAL
+from .props import LOOP, Piece, prop
+from .surfaces import UNLIT, cobbles, linear
 
 SEED = 7
-PLAZA_RADIUS, PAVING_HEIGHT = 11.0, 0.08
-LIGHTHOUSE, COTTAGE, COTTAGE_YAW = (-25.0, 0.0, -54.0), (13.5, 0.0, -13.0), -40.0
-BEACON_YAW = -155.2  # From the plaza towards the lighthouse.
+PLAZA_RADIUS, PAVING_HEIGHT, WATER_LEVEL = 10.0, 0.08, -0.18
+ORIGIN, TERRACE, LIGHTHOUSE = (0.0, 0.0, 0.0), (5.0, 0.0, 22.5), (-25.0, 0.0, -54.0)
+WINDMILL, WINDMILL_YAW, GREAT_TREE = (43.0, 2.2, -45.0), -35.0, (-1.0, 0.6, -58.0)
+BEACON_YAW, FERRY_YAW = -155.2, 135.0  # From the plaza.
+# Each house's place, yaw, storeys, plaster and roof. Only the first one's door opens.
+HOUSES = (
+    ((17.0, 0.0, -5.0), -55.0, 1, PLASTER, CORAL),
+    ((8.5, 0.0, -19.5), -12.0, 2, "#ffe0a8", "#2f9fae"),
+    ((-21.0, 0.0, -14.5), 50.0, 2, "#ffd2c8", "#7a62c4"),
+    ((-16.0, 0.0, 9.0), 115.0, 1, "#d8ecff", "#f09a38"),
+)
+COTTAGE, COTTAGE_YAW = HOUSES[0][:2]
+PONDS = ((-12.5, -9.5, 6.0, -0.9), (16.0, 6.0, 6.5, -0.9))
 ISLANDS = {
-    "home": Island((0, 0, 0), 30, ((-20, 11, 10, 2.6), (18, 15, 11, 3.2), (-2, 24, 7, 1.2))),
-    "garden": Island((2, 0, -54), 13, ((-4, -59, 7, 1.8),)),
+    "home": Island(ORIGIN, 30, ((-12, 20, 9, 2.4), (21, 17, 7, 1.6), *PONDS)),
+    "garden": Island((2, 0, -54), 13, ((-2, -59, 7, 1.2),)),
     "beacon": Island((-24, 0, -52), 10),
     "summit": Island((19.5, 11, -56), 6.5),
-    "orchard": Island((58, 0, -3), 11, ((61, -5, 7, 1.8),)),
+    "orchard": Island((41, 0, -41), 11, ((43, -45, 8, 2.6),)),
     "lookout": Island((-41, 4.4, -30), 7.5),
 }
-# Circles that nothing grows in, as x, z and radius.
-CLEARINGS = (
-    (0, 0, PLAZA_RADIUS + 1.5),
-    (0, 14, 5),
-    (9, -22, 5),
-    (12, -45, 4),
-    (LIGHTHOUSE[0], LIGHTHOUSE[2], 6.5),
-    *((-0.42 * distance, -0.91 * distance, 3.2) for distance in (*range(12, 32, 3), 48, 51)),
-    (COTTAGE[0], COTTAGE[2], 5.5),
-    (9.5, -8.5, 3),
-    *((0, z, 3.8) for z in range(-48, -10, 3)),
-    *((x, 0, 3.2) for x in (*range(12, 32, 3), 48, 51)),
-    *((-x, -2, 3) for x in range(12, 32, 3)),
-    (6, -50, 4),
-    (10, -54, 4),
-    (19.5, -56, 4),
-    (15, -55, 3),
-    (-41, -30, 4),
-    (-40, -24, 3),
-)
-GOLDEN_HOUR = Environment(
-    sun_direction=(0.68, -0.46, -0.57),
-    sun_color=(1.0, 0.8, 0.56),
-    sun_intensity=3.3,
-    zenith=(0.14, 0.33, 0.78),
-    horizon=(0.98, 0.72, 0.52),
-    ground=(0.5, 0.4, 0.4),
+PATHS = ((180.0, 3.2), (BEACON_YAW, 2.2), (FERRY_YAW, 2.6), (-94.0, 2.2))  # From the plaza: yaw and width.
+DUSK = Environment(
+    sun_direction=(0.68, -0.22, 0.62),
+    sun_color=linear("#ffb57a"),
+    sun_intensity=4.2,
+    zenith=linear("#3a4aa8"),
+    horizon=linear("#f7a58f"),
+    ground=linear("#8a6a9a"),
     ambient=1.25,
-    fog_distance=520.0,
+    ambient_color=(0.75, 0.85, 1.0),
+    fog_distance=480.0,
 )
-CLOUD = Material(color=(0.62, 0.6, 0.6, 1.0), emissive=(0.6, 0.5, 0.5))
-TREES = ("pine", "pine", "oak", "oak", "maple", "cherry")
-FLOWERS = {"poppies": "#f0503c", "daisies": "#fff6e0", "buttercups": "#ffd23f", "violets": "#a678e8"}
+TREES = ("pine", "pine", "oak", "maple", "cherry")
+FLOWERS = {"red lupins": "#ff4f5e", "yellow lupins": "#ffd23f", "blue lupins": "#8f78ff"}
 
 
 def make_demo() -> tuple[World, dict[str, Asset]]:
     """The demo's description, and the models that it names."""
     random = np.random.default_rng(SEED)
-    assets = _assets(random)
-    objects = [*(Object(model=name) for name in ISLANDS), *_landmarks(), *_rides(), *_sky(random)]
-    for island in ISLANDS.values():
-        objects += _growth(island, random)
-    layout = Layout(objects=tuple(objects), spawns=tuple(_spawns()), environment=GOLDEN_HOUR, fall_limit=-25.0)
-    return World(title="Lantern Isles", places={"isles": layout}), assets
+    props = _props(random)
+    objects = [*_landmarks(), *_village(), *_rides(), *_life(random), *_sky(random)]
+    for name, island in ISLANDS.items():
+        objects += [Object(model=name), *_growth(island, random)]
+    layout = Layout(objects=tuple(objects), spawns=tuple(_spawns()), environment=DUSK, fall_limit=-25.0)
+    return World(title="Lantern Isles", places={"isles": layout}), props
 
 
-def _assets(random: np.random.Generator) -> dict[str, Asset]:
-    plaza = lathe([(PLAZA_RADIUS, -0.2), (PLAZA_RADIUS, PAVING_HEIGHT)], 24)
-    paths = [
-        box(3.2, 0.26, 18).at(0, -0.2, -19),
-        box(2.2, 0.26, 18).at(0, -0.2, 19).at(turn=(0, BEACON_YAW, 0)),
-        box(17, 0.26, 2.6).at(18.5, -0.2),
-        box(17, 0.26, 2.2).at(-18.5, -0.2, -2),
-    ]
+def _props(random: np.random.Generator) -> dict[str, Asset]:
+    paths = [box(width, 0.26, 19).at(0, -0.2, 18.5).at(turn=(0, yaw, 0)) for yaw, width in PATHS]
+    posts = [(x, village.POST_HEIGHT - 0.7, z) for x, _, z in _lamp_posts()]
     shapes = {
         **{name: island.shape(random) for name, island in ISLANDS.items()},
         **{name: nature.flowers(petals) for name, petals in FLOWERS.items()},
-        "far island": Island((0, 0, 0), 7, ((1, 0, 6, 2),)).shape(random)
-        + nature.pine(random).at(1, 1.5, 0, scale=0.7),
+        "far island": Island(ORIGIN, 5, ((1, 0, 4, 1.4),)).shape(random)
+        + nature.pine(random).at(1, 1, 0, scale=0.55)
+        + nature.pine(random).at(-1.4, 0, 1, scale=0.4),
         "pine": nature.pine(random),
-        "oak": nature.broadleaf("#6fb544", random),
-        "maple": nature.broadleaf("#f29a38", random),
-        "cherry": nature.broadleaf("#f7a8bd", random),
-        "bush": nature.bush(random),
+        "oak": nature.broadleaf(nature.OAK, random),
+        "maple": nature.broadleaf(nature.MAPLE, random),
+        "cherry": nature.broadleaf(nature.CHERRY, random),
+        "bush": nature.bush(nature.OAK, random),
+        "azalea": nature.bush(nature.CHERRY, random),
         "rock": nature.rock(random),
-        "grass": nature.grass(),
+        "lily": nature.lily(),
         "stepping stone": nature.stepping_stone(random),
-        "jetty": buildings.deck(3, 5),
+        "jetty": landmarks.deck(3, 5),
     }
-    return {name: painted(name, shape) for name, shape in shapes.items()} | {
-        "paving": buildings.paving(combine([plaza, *paths]), random),
-        "cloud": Asset(rigid_model("cloud", nature.cloud(random).geometry(CLOUD))),
-        "fountain": buildings.fountain(),
-        "shrine": buildings.shrine(),
-        "lighthouse": buildings.lighthouse(),
-        "cottage": buildings.cottage(),
-        "door": buildings.door(),
-        "arch": buildings.arch(),
-        "bridge": buildings.bridge(16.8),
-        "ferry": buildings.ferry(),
-        "lift": buildings.lift(),
-        "lantern": buildings.lantern(),
+    return {name: prop(Piece(shape)) for name, shape in shapes.items()} | {
+        **{f"house {index}": village.house(*house[2:]) for index, house in enumerate(HOUSES)},
+        "paving": prop(
+            Piece(combine([lathe([(PLAZA_RADIUS, -0.2), (PLAZA_RADIUS, PAVING_HEIGHT)], 24), *paths]), cobbles())
+        ),
+        "cloud": prop(Piece(nature.cloud(random), UNLIT)),
+        "festoons": village.festoons(list(pairwise(posts))),
+        "red stall": village.stall(CORAL),
+        "teal stall": village.stall(TEAL),
+        "door": village.door(),
+        "lamp post": village.lamp_post(),
+        "stone lantern": village.stone_lantern(),
+        "terrace": landmarks.terrace(),
+        "fountain": landmarks.fountain(),
+        "orrery": landmarks.orrery(),
+        "shrine": landmarks.shrine(),
+        "great tree": landmarks.lantern_tree(random),
+        "lighthouse": landmarks.lighthouse(),
+        "beam": landmarks.beam(),
+        "windmill": landmarks.windmill(),
+        "sails": landmarks.sails(),
+        "arch": landmarks.arch(),
+        "bridge": landmarks.bridge(16.8),
+        "ferry": landmarks.ferry(),
+        "lift": landmarks.lift(),
+        "sky lantern": life.sky_lantern(),
+        "fireflies": life.fireflies(random),
+        "bird": life.bird(),
+        "whale": life.whale(),
+        "balloon": life.balloon(CORAL),
+        "pennant": life.pennant(),
+        "smoke": life.smoke(),
+        "pond": life.pond(5),
+        "waterfall": life.waterfall(random),
     }
 
 
 def _landmarks() -> Iterator[Object]:
-    yield Object(model="paving")
-    yield Object(model="fountain", position=(0, PAVING_HEIGHT, 0))
-    yield Object(model="lighthouse", position=LIGHTHOUSE, rotation=(0, -20, 0))
-    yield Object(model="cottage", position=COTTAGE, rotation=(0, COTTAGE_YAW, 0))
-    yield Object(model="bridge", position=(0, 0, -35.5))
-    yield Object(model="bridge", position=_around(BEACON_YAW, 38.4, 0), rotation=(0, BEACON_YAW, 0), scale=(1, 1, 1.3))
-    for z in (-13, -19.5, -26, -46):
-        yield Object(model="arch", position=(0, 0, z))
+    yield _solid("terrace", TERRACE, 180)
+    for x in (-2.75, 2.75):
+        yield _solid("stone lantern", _beside(TERRACE, 180, (x, TERRACE_HEIGHT, TERRACE_RADIUS - 0.7)))
+    yield _solid("lighthouse", LIGHTHOUSE, -20)
+    yield _playing("beam", _beside(LIGHTHOUSE, 0, (0, landmarks.BEAM_HEIGHT, 0)))
+    yield _playing("pennant", _beside(LIGHTHOUSE, 0, (0, 20.8, 0)))
+    yield _solid("windmill", WINDMILL, WINDMILL_YAW, 1.25)
+    yield _playing("sails", WINDMILL, WINDMILL_YAW, 1.25)
+    yield _solid("great tree", GREAT_TREE)
+    yield _solid("bridge", (0, 0, -35.5))
+    yield _solid("bridge", _around(BEACON_YAW, 38.4), BEACON_YAW, (1, 1, 1.3))
+    for z in (-14, -20, -26, -46):
+        yield _solid("arch", (0, 0, z))
     for island in (ISLANDS["summit"], ISLANDS["lookout"]):
-        yield Object(model="shrine", position=island.centre)
-    for yaw in (-140, -115, -60, 60, 105, 160):
-        yield Object(model="lantern", position=_around(yaw, PLAZA_RADIUS + 0.4, 0))
+        yield _solid("shrine", island.centre)
+    yield _playing("waterfall", (21, 10.7, -50.1), 10)
+    yield _playing("waterfall", (-35.6, 4.1, -34.6), 125)
     for step in range(8):
         position = (-31.8 - 8 * math.sin(step / 7 * math.pi / 2), 0.25 + 0.53 * step, -2 - 2.75 * step)
-        yield Object(model="stepping stone", position=position, rotation=(0, 50 * step, 0))
-    for x in (29, 47.5):
-        yield Object(model="jetty", position=(x, 0.1, 0), rotation=(0, 90, 0))
+        yield _solid("stepping stone", position, 50 * step)
+    for distance in (29, 47.5):
+        yield _solid("jetty", _around(FERRY_YAW, distance, 0.1), FERRY_YAW)
+
+
+def _village() -> Iterator[Object]:
+    yield from (_solid("paving"), _solid("fountain"), _playing("orrery"), _scenery("festoons"))
+    yield from (_solid("lamp post", position) for position in _lamp_posts())
+    for model, yaw in (("red stall", 158), ("teal stall", -62), ("teal stall", 82)):
+        yield _solid(model, _around(yaw, PLAZA_RADIUS - 1.2), yaw - math.copysign(180, yaw))
+    for index, (position, yaw, storeys, _, _) in enumerate(HOUSES):
+        yield _solid(f"house {index}", position, yaw)
+        yield _playing("smoke", _beside(position, yaw, village.chimney_top(storeys)), phase=0.4 * index)
+        hinge = _beside(position, yaw, (-village.DOOR_WIDTH / 2, 0, village.HOUSE_DEPTH / 2 - 0.1))
+        swing = None if index else Motion(turn=100, travel=1.5, rest=3)
+        yield Object(model="door", position=hinge, rotation=(0, yaw, 0), collider=Collider.BOX, motion=swing)
+    for x, z, _, _ in PONDS:
+        yield _playing("pond", (x, WATER_LEVEL, z))
+        for index in range(6):
+            spot = _around(137 * index, 1.2 + 0.35 * index, 0.02)
+            yield _scenery("lily", _beside((x, WATER_LEVEL, z), 0, spot), 50 * index)
 
 
 def _rides() -> Iterator[Object]:
-    hinge = np.array([-buildings.DOOR_WIDTH / 2, 0, buildings.COTTAGE_DEPTH / 2])
-    x, y, z = apply(placement(COTTAGE, (0, COTTAGE_YAW, 0)), hinge).tolist()
-    swing = Motion(turn=100, travel=1.5, rest=3)
-    yield Object(model="door", position=(x, y, z), rotation=(0, COTTAGE_YAW, 0), collider=Collider.BOX, motion=swing)
-    yield Object(model="ferry", position=(33.35, 0.1, 0), motion=Motion(move=(9.8, 0, 0), travel=5, rest=2.5))
+    crossing = Motion(move=_around(FERRY_YAW, 9.8), travel=5, rest=2.5)
+    yield Object(model="ferry", position=_around(FERRY_YAW, 33.35, 0.1), rotation=(0, FERRY_YAW, 0), motion=crossing)
     yield Object(model="lift", position=(10.6, 0.2, -54.5), motion=Motion(move=(0, 10.9, 0), travel=5, rest=2.5))
 
 
+def _life(random: np.random.Generator) -> Iterator[Object]:
+    for index in range(36):
+        start = (random.uniform(-45, 40), random.uniform(-2, 2), random.uniform(-65, -24) if index % 4 else 34.0)
+        yield _playing("sky lantern", start, phase=life.SKY_LANTERN_S * (index * 0.382 % 1))
+    for x, z in (PONDS[0][:2], PONDS[1][:2], (-6, -19), (-6, 12), (3, -52)):
+        yield _playing("fireflies", (x, 0, z), 9 * x)
+    for index in range(7):
+        centre = (-10 + random.uniform(-2, 2), 13 + random.uniform(-1.5, 1.5), -22 + random.uniform(-2, 2))
+        yield _playing("bird", centre, phase=0.45 * index)
+    yield _playing("whale", (62, 31, -110), -100, 2.3)
+    yield _playing("whale", (86, 25, -104), -100, 1.0, phase=2)
+    for index, position in enumerate(((-62, 17, -95), (75, 12, -30), (-50, 14, 50), (40, 20, 75))):
+        yield _playing("balloon", position, phase=5 * index)
+
+
+def _clearings() -> list[tuple[float, float, float]]:
+    """Circles that nothing grows in, as x, z and radius."""
+    along_paths = [_around(yaw, distance) for yaw, _ in PATHS for distance in (*range(12, 32, 3), 45, 48, 51)]
+    return [
+        (0, 0, PLAZA_RADIUS + 1),
+        (TERRACE[0], TERRACE[2], TERRACE_RADIUS + 1.5),
+        (TERRACE[0], 12, 4),
+        *((x, z, 2.8) for x, _, z in along_paths),
+        *((x, z, 6) for x, _, z in (LIGHTHOUSE, WINDMILL, GREAT_TREE)),
+        *((x, z, radius - 1.2) for x, z, radius, _ in PONDS),
+        *((*_beside(position, yaw, (0, 0, z))[::2], 4.4 - z / 3) for position, yaw, *_ in HOUSES for z in (0, 5)),
+        *((6, -50, 4), (10, -54, 4), (19.5, -56, 4), (15, -55, 3), (-41, -30, 4), (-40, -24, 3)),
+    ]
+
+
 def _growth(island: Island, random: np.random.Generator) -> Iterator[Object]:
-    taken = np.array(CLEARINGS, np.float64)
+    taken = np.array(_clearings(), np.float64)
     area = math.pi * island.radius**2
     for models, per_square_metre, spacing, collider in (
-        (TREES, 0.035, 1.9, Collider.MESH),
-        (("rock",), 0.008, 1.0, Collider.MESH),
-        (("bush",), 0.014, 0.7, Collider.NONE),
-        ((*FLOWERS, "grass", "grass"), 0.11, 0.0, Collider.NONE),
+        (TREES, 0.05, 1.7, Collider.MESH),
+        (("rock",), 0.012, 0.8, Collider.MESH),
+        (("bush", "bush", "azalea"), 0.04, 0.5, Collider.NONE),
+        (tuple(FLOWERS), 0.09, 0.0, Collider.NONE),
     ):
         for _ in range(round(area * per_square_metre)):
-            angle, distance = random.uniform(0, 2 * math.pi), 0.88 * island.radius * math.sqrt(random.uniform())
+            angle, distance = random.uniform(0, 2 * math.pi), 0.9 * island.radius * math.sqrt(random.uniform())
             x, z = island.centre[0] + distance * math.sin(angle), island.centre[2] + distance * math.cos(angle)
-            if (np.hypot(taken[:, 0] - x, taken[:, 1] - z) < taken[:, 2] + (spacing / 2 or -1.2)).any():
+            if (np.hypot(taken[:, 0] - x, taken[:, 1] - z) < taken[:, 2] + (spacing / 2 or -0.7)).any():
+                continue
+            if models is TREES and _hides_the_view(x, z):
                 continue
             if spacing:
-                taken = np.vstack([taken, (x, z, spacing * 1.3)])
+                taken = np.vstack([taken, (x, z, spacing * 1.2)])
             yield Object(
                 model=models[random.integers(len(models))],
                 position=(x, float(island.height(np.array(x), np.array(z))), z),
@@ -168,31 +234,54 @@ def _growth(island: Island, random: np.random.Generator) -> Iterator[Object]:
             )
 
 
+def _hides_the_view(x: float, z: float) -> bool:
+    """Whether a tree here would stand between the terrace and the village."""
+    return -12 < z < TERRACE[2] and abs(x - TERRACE[0]) < 0.85 * (TERRACE[2] - z)
+
+
 def _sky(random: np.random.Generator) -> Iterator[Object]:
     for model, count, distances, heights, scales in (
-        ("cloud", 16, (55, 120), (-34, -12), (4, 9)),
-        ("cloud", 14, (110, 190), (14, 50), (5, 10)),
-        ("far island", 7, (105, 160), (-4, 22), (1.2, 2.2)),
+        ("cloud", 10, (50, 85), (-26, -16), (7, 11)),
+        ("cloud", 16, (110, 190), (-26, -12), (14, 22)),
+        ("far island", 9, (125, 190), (0, 30), (1.6, 3.2)),
     ):
         for index in range(count):
             yaw = (index + random.uniform(0, 0.7)) * 360 / count
-            yield Object(
-                model=model,
-                position=_around(yaw, random.uniform(*distances), random.uniform(*heights)),
-                rotation=(0, (yaw + random.uniform(-30, 30)) % 360, 0),
-                scale=random.uniform(*scales),
-                collider=Collider.NONE,
-            )
+            position = _around(yaw, random.uniform(*distances), random.uniform(*heights))
+            yield _scenery(model, position, (yaw + random.uniform(-30, 30)) % 360, random.uniform(*scales))
 
 
 def _spawns() -> list[Spawn]:
-    """A sunflower of spots on the plaza, starting from its south side, all looking north."""
-    outer, inner = PLAZA_RADIUS - 1, 3.6
-    radii = np.sqrt(np.linspace(outer**2, inner**2, MAX_FOUND_SPAWNS))
-    spots = [_around(12 + math.degrees(n * GOLDEN_ANGLE), radius, PAVING_HEIGHT) for n, radius in enumerate(radii)]
+    """A sunflower of spots on the terrace, starting at the head of the stair, all looking north."""
+    radii = np.sqrt(np.linspace((TERRACE_RADIUS - 1.3) ** 2, 0.3, MAX_FOUND_SPAWNS))
+    spots = [
+        _beside(TERRACE, 180, _around(math.degrees(n * GOLDEN_ANGLE), radius, TERRACE_HEIGHT))
+        for n, radius in enumerate(radii)
+    ]
     return [Spawn(spot, 180) for spot in sorted(spots, key=lambda spot: math.dist(spot, spots[0]))]
 
 
-def _around(yaw: float, distance: float, height: float) -> tuple[float, float, float]:
-    angle = math.radians(yaw)
-    return round(float(distance) * math.sin(angle), 3), height, round(float(distance) * math.cos(angle), 3)
+def _lamp_posts() -> list[Vec3]:
+    return [_around(yaw, PLAZA_RADIUS + 0.3) for yaw in (62, 108, 146, 193, 238, 282, 335)]
+
+
+def _solid(model: str, position: Vec3 = ORIGIN, yaw: float = 0, scale: float | Vec3 = 1.0) -> Object:
+    return Object(model=model, position=position, rotation=(0, yaw, 0), scale=scale)
+
+
+def _scenery(model: str, position: Vec3 = ORIGIN, yaw: float = 0, scale: float = 1.0) -> Object:
+    return Object(model=model, position=position, rotation=(0, yaw, 0), scale=scale, collider=Collider.NONE)
+
+
+def _playing(model: str, position: Vec3 = ORIGIN, yaw: float = 0, scale: float = 1.0, phase: float = 0) -> Object:
+    return replace(_scenery(model, position, yaw, scale), clip=LOOP, phase=phase)
+
+
+def _beside(position: Vec3, yaw: float, offset: Vec3) -> Vec3:
+    """Where a point of something that stands at `position` is."""
+    x, y, z = apply(placement(position, (0, yaw, 0)), np.array(offset)).round(3).tolist()
+    return x, y, z
+
+
+def _around(yaw: float, distance: float, height: float = 0.0) -> Vec3:
+    return _beside(ORIGIN, yaw, (0, height, distance))

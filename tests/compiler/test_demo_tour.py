@@ -8,8 +8,8 @@ import pytest
 from wayfare.server.compiler import compile_description
 from wayfare.server.compiler.affine import apply, placement
 from wayfare.server.demo import make_demo
-from wayfare.server.demo.buildings import GALLERY_HEIGHT
-from wayfare.server.demo.layout import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE
+from wayfare.server.demo.landmarks import GALLERY_HEIGHT, TERRACE_HEIGHT
+from wayfare.server.demo.layout import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE, TERRACE
 from wayfare.server.stepper import Stepper
 from wayfare.shared.settings import TICK_HZ
 
@@ -47,15 +47,24 @@ def release():
 
 @pytest.fixture
 def ada(release):
-    return Tourist(release)
+    """She has come down the stair from the terrace, to the plaza."""
+    ada = Tourist(release)
+    ada.go((TERRACE[0], 14), (TERRACE[0], 4))
+    return ada
 
 
 def placed(model):
     return [item for item in WORLD.places["isles"].objects if item.model == model]
 
 
+def test_the_stair_leads_back_up_to_the_terrace(ada):
+    assert ada.player.position[1] < 0.1
+    ada.go(TERRACE[::2], run=False)
+    assert ada.player.position[1] == pytest.approx(TERRACE_HEIGHT, abs=0.01)
+
+
 def test_a_bridge_and_a_winding_stair_lead_to_the_top_of_the_lighthouse(ada):
-    ada.go((-5, 0), (-5, -10.8), (-20.5, -44.3), (-27.5, -49.5))
+    ada.go((5, -4), (-3, -6), (-5, -10.8), (-20.5, -44.3), (-27.5, -49.5))
     angles = np.radians(np.arange(-30, 480, 20))
     ada.go(*zip(LIGHTHOUSE[0] + 3.8 * np.sin(angles), LIGHTHOUSE[2] + 3.8 * np.cos(angles), strict=True), run=False)
     assert ada.player.position[1] == pytest.approx(GALLERY_HEIGHT, abs=0.01)
@@ -63,7 +72,7 @@ def test_a_bridge_and_a_winding_stair_lead_to_the_top_of_the_lighthouse(ada):
 
 def test_the_arches_lead_to_a_lift_up_to_the_summit(ada):
     (lift,) = placed("lift")
-    ada.go((4, 0), (0, -10), (0, -48), (7.5, -53))
+    ada.go((5, -3), (0, -9), (0, -48), (7.5, -53))
     ada.wait_for(lift.motion, far=False)
     ada.go(lift.position[::2], run=False)
     ada.wait_for(lift.motion, far=True)
@@ -73,16 +82,16 @@ def test_the_arches_lead_to_a_lift_up_to_the_summit(ada):
 
 def test_the_ferry_crosses_to_the_orchard(ada):
     (ferry,) = placed("ferry")
-    ada.go((10, 0), (30, 0))
+    ada.go((5, -5), (21.2, -21.2))
     ada.wait_for(ferry.motion, far=False)
     ada.go(ferry.position[::2], run=False)
     ada.wait_for(ferry.motion, far=True)
-    ada.go((51, 0), run=False)
+    ada.go((36, -36), run=False)
     assert ada.player.position[1] == pytest.approx(0, abs=0.1)
 
 
 def test_the_stepping_stones_can_be_jumped_without_running(ada):
-    ada.go((-10, -2), (-28.5, -2), run=False)
+    ada.go((0, 5), (-6, 0), (-28.5, -2), run=False)
     for x, y, z in [*(stone.position for stone in placed("stepping stone")), (-40.4, 4.4, -24.3)]:
         ada.go((x, z), run=False, jump=True)
         ada.stepper.run(TICK_HZ // 2)
@@ -91,7 +100,7 @@ def test_the_stepping_stones_can_be_jumped_without_running(ada):
 
 def test_the_cottage_can_be_entered_while_its_door_is_open(ada):
     porch = apply(placement(COTTAGE, (0, COTTAGE_YAW, 0)), np.array([0, 0, 5]))
-    ada.go((6, 0), porch[::2])
+    ada.go((6, 0), (10, -1), porch[::2])
     ada.wait_for(placed("door")[0].motion, far=True)
     ada.go(COTTAGE[::2], run=False)
     assert math.dist(ada.player.position, COTTAGE) < 0.5

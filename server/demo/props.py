@@ -1,0 +1,99 @@
+"""Puts shapes, their finishes, their movements and their lamps together into a model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...shared.content.model import Clip, Light
+from ...shared.records import Array, Vec3
+from ..compiler.affine import IDENTITY, compose, from_quaternions, placement, unit
+from ..compiler.asset import Animation, Asset
+from ..compiler.geometry import area_vectors
+from ..compiler.shapes import Shape
+from ..compiler.surface import Surface
+from .surfaces import PAINT, Finish, linear
+
+LOOP = "loop"  # The name of a prop's one clip.
+
+
+class Piece(NamedTuple):
+    shape: Shape
+    finish: Finish = PAINT
+    tracks: Array | None = None  # f8[frames, 3, 4], or f8[copies, frames, 3, 4]; without any it stands still
+
+    def surface(self) -> Surface:
+        shape, finish = self.shape, self.finish
+        uvs = _laid_flat(shape.corners) / finish.metres if finish.pictures else None
+        return shape.geometry(finish.material, finish.smooth, uvs)
+
+
+class Lamp(NamedTuple):
+    position: Vec3
+    color: str
+    intensity: float
+    range: float
+
+
+def prop(*pieces: Piece, lamps: Sequence[Lamp] = (), seconds: float = 0.0) -> Asset:
+    """With `seconds`, it has a clip that long in which each piece follows its tracks, which are of equal length."""
+    surfaces = [piece.surface() for piece in pieces]
+    pictures = {picture.id: picture for piece in pieces for picture in piece.finish.pictures}
+    nodes, parts = [IDENTITY[None]], []
+    for index, (_, _, tracks) in enumerate(pieces):
+        if tracks is None:
+            parts.append((0, index))
+        else:
+            copies = tracks.reshape(-1, *tracks.shape[-3:])
+            parts += [(len(nodes) + copy, index) for copy in range(len(copies))]
+            nodes += list(copies)
+    lights = [Light(len(nodes) + n, linear(lamp.color), lamp.intensity, lamp.range) for n, lamp in enumerate(lamps)]
+    nodes += [placement(lamp.position)[None] for lamp in lamps]
+    frames = np.stack(np.broadcast_arrays(*nodes), axis=1).astype(np.float32)
+    return Asset(
+        [""] * len(nodes),
+        np.full(len(nodes), -1, np.int32),
+        frames[len(frames) // 2],  # Some loops begin and end at no size.
+        surfaces,
+        np.array(parts, np.uint32),
+        (Animation.of(Clip(LOOP, seconds, frames)),) if seconds else (),
+        tuple(pictures.values()),
+        tuple(lights),
+    )
+
+
+def loop(steps: int) -> Array:
+    """How far through a clip each of its frames is."""
+    return np.linspace(0, 1, steps + 1)
+
+
+def track(
+    x: ArrayLike = 0,
+    y: ArrayLike = 0,
+    z: ArrayLike = 0,
+    yaw: ArrayLike = 0,
+    pitch: ArrayLike = 0,
+    roll: ArrayLike = 0,
+    scale: ArrayLike = 1,
+) -> Array:
+    """As `placement`, with a matrix for each element of the arguments."""
+    given = np.stack(np.broadcast_arrays(x, y, z, pitch, yaw, roll, scale), axis=-1).astype(np.float64)
+    rows = given.reshape(-1, 7)
+    halves = np.radians(rows[:, 3:6]) / 2
+
+    def turn(axis: int, positions: Array, scales: Array) -> Array:
+        quaternions = np.zeros((len(rows), 4))
+        quaternions[:, axis], quaternions[:, 3] = np.sin(halves[:, axis]), np.cos(halves[:, axis])
+        return from_quaternions(positions, quaternions, scales)
+
+    nowhere, whole = np.zeros(3), np.ones((1, 3))
+    matrices = compose(compose(turn(1, rows[:, :3], whole), turn(0, nowhere, whole)), turn(2, nowhere, rows[:, 6:]))
+    return matrices.reshape(*given.shape[:-1], 3, 4)
+
+
+def _laid_flat(corners: Array) -> Array:
+    """Each corner's metres along its triangle's level direction, and down its slope."""
+    normals = unit(area_vectors(corners))
+    level = unit(np.where(np.abs(normals[:, 1:2]) > 0.99, (1.0, 0.0, 0.0), np.cross((0, 1, 0), normals)))
+    return np.asarray((corners @ np.stack([level, np.cross(level, normals)], axis=2)).reshape(-1, 2), np.float32)
