@@ -7,6 +7,7 @@ import numpy as np
 
 from ...shared.content.material import Alpha, Material, TextureUse
 from ...shared.content.texture import Texture
+from ...shared.records import Array
 from .textures import Textures
 from .webgpu import Buffer, BufferUsage, Handle, bind_group, upload
 
@@ -18,7 +19,7 @@ MAX_EMISSION = 1e4
 _FACTORS, _MAPPING = Struct("<4f3ff4f2fI4x"), Struct("<3fI3fI")
 
 
-def material_bytes(material: Material) -> bytes:
+def material_bytes(material: Material) -> Array:
     """A `Material` of shaders/surface.wgsl."""
     factors = _FACTORS.pack(
         *material.color,
@@ -27,10 +28,11 @@ def material_bytes(material: Material) -> bytes:
         *(material.metallic, material.roughness, material.normal_scale, material.occlusion_strength),
         *(material.transmission, material.alpha is not Alpha.BLEND, material.tinted),
     )
-    return factors + b"".join(
+    maps = b"".join(
         _MAPPING.pack(*use.transform[:3], True, *use.transform[3:], use.uv_set) if use else bytes(_MAPPING.size)
         for use in material.maps
     )
+    return np.frombuffer(factors + maps, np.uint8)
 
 
 class Materials:

@@ -158,7 +158,7 @@ class Pipelines:
     def _depth(self, purpose: Purpose, variant: Variant) -> dict[str, Any]:
         shadow = {"depthCompare": "less", "depthBiasSlopeScale": SHADOW_SLOPE_BIAS}
         test = shadow if purpose is Purpose.SHADOW else {"depthCompare": "greater"}
-        cutout = self._stage("scene", "cutout_depth_fragment", EXTRAS=variant.extras) | {"targets": []}
+        cutout: dict[str, Any] = self._stage("scene", "cutout_depth_fragment", EXTRAS=variant.extras) | {"targets": []}
         return {
             "layout": self._groups(self.lens_layout, self.material_layout),
             "fragment": cutout if variant.reads_material else None,

@@ -126,9 +126,11 @@ class Renderer:
 
     def stats(self) -> Stats:
         device, quality, scene = self._device, self._quality, self._scene
-        memory = (device.live_bytes, self._textures.streamed_bytes, scene.models.detail_bytes, quality.memory_budget)
-        screen = (*self._size, self._pacing.scale, quality.tier, self._encoding)
-        return Stats(self._bundles.draws, scene.instances, *memory, device.live_objects, *screen, self._frame_calls)
+        return Stats(
+            self._bundles.draws, scene.instances,
+            device.live_bytes, self._textures.streamed_bytes, scene.models.detail_bytes, quality.memory_budget,
+            device.live_objects, *self._size, self._pacing.scale, quality.tier, self._encoding, self._frame_calls,
+        )  # fmt: skip
 
     def close(self) -> None:
         self._device.close()

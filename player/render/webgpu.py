@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from ...shared.records import Array, Bytes
+from ...shared.records import Array
 
 if TYPE_CHECKING:
     from .device import Device
@@ -52,8 +52,8 @@ def use(device: "Device", pipeline: Handle, resources: Mapping[int, object]) -> 
     return [("setPipeline", (pipeline,)), ("setBindGroup", (0, group))]
 
 
-def upload(device: "Device", label: str, data: Array | Bytes, usage: int) -> Buffer:
-    buffer = device.buffer(label, memoryview(data).nbytes, usage | BufferUsage.COPY_DST)
+def upload(device: "Device", label: str, data: Array, usage: int) -> Buffer:
+    buffer = device.buffer(label, data.nbytes, usage | BufferUsage.COPY_DST)
     device.write(buffer, 0, data)
     return buffer
 

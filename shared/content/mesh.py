@@ -46,7 +46,7 @@ class Quantized(Record):
 
     def decode(self) -> Array:
         """`f4[points, axes]`."""
-        return (self.steps * self.step + np.array(self.origin)).astype(np.float32)
+        return np.asarray(self.steps * self.step + np.array(self.origin), np.float32)
 
 
 class Morphs(Record):

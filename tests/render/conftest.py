@@ -1,4 +1,4 @@
-"""One real renderer in Chromium for a whole module, because starting one takes longer than all its tests."""
+"""One real renderer in Chromium for all these modules, because starting one takes longer than all its tests."""
 
 import base64
 import io
@@ -18,7 +18,9 @@ SIDE = 64
 FRONT = View((0.0, 0.0, 8.0), (0.0, 0.0, -1.0), 2 * np.arctan(0.5), 0.1)
 PLAIN = Quality(shadow_distance=20.0)
 GREY = (0.5, 0.5, 0.5)
-STUDIO = Environment((0.0, -0.6, -0.8), (1.0, 1.0, 1.0), zenith=GREY, horizon=GREY, ground=GREY, fog_distance=1e6)
+STUDIO = Environment(
+    (0.0, -0.6, -0.8), (1.0, 1.0, 1.0), zenith=GREY, horizon=GREY, ground=GREY, ambient=0.75, fog_distance=1e6
+)
 
 
 class Screen:
@@ -65,7 +67,7 @@ class Screen:
         return self.call("burst", view=list(FRONT), frames=frames)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def shared_screen(browser):
     with browser.new_context() as context:
         yield Screen(context.new_page())

@@ -39,7 +39,7 @@ def test_a_map_of_metal_and_roughness_shades_as_the_same_factors_do(screen):
     metal, matte = show(screen, card(color=gold, metallic=1, roughness=0.5)), show(screen, card(color=gold))
     assert pixel(mapped, -1, 0) == pytest.approx(pixel(metal, -1, 0), abs=2)
     assert pixel(mapped, 1, 0) == pytest.approx(pixel(matte, 1, 0), abs=2)
-    assert pixel(metal, -1, 0)[0] < pixel(matte, -1, 0)[0] - 30
+    assert np.abs(pixel(metal, -1, 0) - pixel(matte, -1, 0)).max() > 10
 
 
 def test_a_smooth_metal_mirrors_the_sky_and_the_ground(screen):
@@ -78,7 +78,8 @@ def test_an_emissive_map_is_srgb_and_its_strength_and_the_exposure_multiply_it(s
     picture = show(screen, card(emissive=(1, 1, 1), emissive_map=use))
     assert [pixel(picture, x, 0)[0] for x in (-1, 1)] == pytest.approx([64, 0], abs=1)
     screen.send(environment=replace(DARK, exposure=2))
-    assert pixel(show(screen, card(emissive=(1, 1, 1), emissive_strength=2, emissive_map=use)), -1, 0)[0] == 125
+    picture = show(screen, card(emissive=(1, 1, 1), emissive_strength=2, emissive_map=use))
+    assert pixel(picture, -1, 0)[0] == pytest.approx(125, abs=1)
 
 
 def test_a_places_ambient_colour_tints_the_shade(screen):

@@ -8,6 +8,7 @@ from wayfare.player.render.quality import LOW, MIB
 from wayfare.shared.content.material import TextureUse
 from wayfare.shared.content.model import Detail
 from wayfare.shared.content.texture import Mips, TexelFormat
+from wayfare.shared.content.units import digest_of
 
 from .conftest import PLAIN
 from .pictures import BLUE, GREEN, RED, hue
@@ -40,9 +41,9 @@ def hues(screen):
     return hue(picture, -2, 0), hue(picture, 2, 0)
 
 
-@pytest.mark.parametrize(("digit", "format"), enumerate([TexelFormat.RGBA8, TexelFormat.BC1, TexelFormat.ASTC]))
-def test_a_texture_gains_mips_and_loses_them_again(screen, digit, format):
-    key = f"e{digit}" * 32
+@pytest.mark.parametrize("format", [TexelFormat.RGBA8, TexelFormat.BC1, TexelFormat.ASTC])
+def test_a_texture_gains_mips_and_loses_them_again(screen, format):
+    key = digest_of(format.encode())
     show_textured(screen, key)
     first, second = mips(format, 128, GREEN, whole=True), mips(format, 256, BLUE)
     screen.send(mips={key: [second]})  # Too soon.

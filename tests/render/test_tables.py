@@ -6,24 +6,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.player.render import SceneError
-from wayfare.player.render.catalog import MAX_MODELS, Catalog, matrices_of
-from wayfare.player.render.draws import empty_draws, items_by_batch, items_of
+from wayfare.player.render.catalog import MAX_MODELS, Catalog
+from wayfare.player.render.draws import Draws, items_by_geometry, items_of
 from wayfare.player.render.instances import arrange
-from wayfare.player.render.meshes import indices_of, vertices_of
-from wayfare.shared.content.model import Clip, TextureUse
+from wayfare.player.render.vertices import indices_of, morphs_of, streams_of
+from wayfare.shared.content.material import TextureUse
+from wayfare.shared.content.mesh import Morphs
+from wayfare.shared.content.model import Clip
 from wayfare.shared.presentation.messages import NO_CLIP, NO_MODEL
 
 from .scenes import at, card, cube, model, scenery, tile
 
 WAVE = Clip("wave", 1.0, np.array([[at(frame, node) for node in range(2)] for frame in range(3)], "f4"))
 MODELS = {7: model(cube()), 2: model(card(), tile(), nodes=[at(5), at(6)], clips=(WAVE,)), 4: model(tile(), cube())}
-CATALOG = Catalog({}).extended({7: MODELS[7]}, ()).extended({2: MODELS[2], 4: MODELS[4]}, ())
+FIRST, FIRST_RIGS = Catalog().extended({7: MODELS[7]}, ())
+CATALOG, RIGS = FIRST.extended({2: MODELS[2], 4: MODELS[4]}, ())
 quick = settings(derandomize=True, deadline=None, max_examples=50)
 
 
 def test_a_part_finds_its_node_at_rest_and_in_each_frame_of_a_clip():
-    matrices = np.concatenate([matrices_of(each) for each in MODELS.values()])
-    part = CATALOG.parts[CATALOG.first_parts[2] + 1]
+    matrices = np.concatenate([rig.matrices for rig in (FIRST_RIGS | RIGS).values()])
+    part = RIGS[2].parts[1]
     rest, wave = CATALOG.tracks(np.array([2, 2], "i4"), np.array([NO_CLIP, 0], "i4"))
     assert part["half"].tolist() == [1, 0, 1]
     assert matrices[part["rest"], 0, 3] == matrices[rest["first"] + part["node"], 0, 3] == 6
@@ -31,15 +34,12 @@ def test_a_part_finds_its_node_at_rest_and_in_each_frame_of_a_clip():
     assert np.array_equal(matrices[first : first + 3], WAVE.frames[:, 1])
 
 
-def test_a_draw_finds_its_triangles_and_its_mirror_image_finds_them_wound_backwards():
-    plain, mirrored = empty_draws(np.ones(5, "u4"), CATALOG, lenses=1)[0, CATALOG.first_batches[4] + 1]
-
-    def corners(draw):
-        indices = indices_of(MODELS[4])[draw["first_index"] :][: draw["indices"]]
-        return vertices_of(MODELS[4])["position"][indices + draw["first_vertex"]].reshape(-1, 3, 3)
-
-    assert np.array_equal(corners(plain), cube().positions[cube().triangles])
-    assert np.array_equal(corners(mirrored), corners(plain)[:, ::-1])
+def test_a_mesh_takes_the_memory_that_its_reference_promised():
+    mesh, shifts = cube().mesh, np.zeros((3, 24, 3), "f4")
+    shifts[1, :5] = 1
+    mesh.indices, mesh.tangents, mesh.morphs = mesh.indices.astype("u4"), mesh.normals, Morphs(shifts)
+    arrays = (*streams_of(mesh, extras=True, first_morph=0), indices_of(mesh), morphs_of(mesh))
+    assert sum(array.nbytes for array in arrays) == mesh.gpu_bytes
 
 
 @quick
@@ -49,13 +49,15 @@ def test_every_part_of_every_instance_has_a_place_of_its_own_in_each_list(models
     parts = {NO_MODEL: [], 7: [0], 2: [1, 2], 4: [3, 4]}
     assert items.tolist() == [[row, part] for row, number in enumerate(models) for part in parts[number]]
 
-    draws, places = empty_draws(items_by_batch(items, CATALOG), CATALOG, lenses=2), []
-    for lens in range(2):
-        for batch in CATALOG.parts["batch"][items[:, 1]]:
-            draw = draws[lens, batch, random.randrange(2)]
+    batches, places = Draws(cascades=1, layers=0), []
+    firsts = [batches.add_batch(geometry, 6, 0.0, is_sorted=False) for geometry in range(5)]
+    draws, length = batches.emptied(items_by_geometry(items, CATALOG))
+    for geometry in CATALOG.part_geometries[items[:, 1]]:
+        for slot in (random.randrange(2), 2):  # The camera's, plain or mirrored, and the cascade's.
+            draw = draws[firsts[geometry] + slot]
             places.append(draw["list_start"] + draw["list_step"] * int(draw["instances"]))
             draw["instances"] += 1
-    assert sorted(places) == list(range(2 * len(items)))
+    assert sorted(places) == list(range(length))
 
 
 @quick
@@ -83,6 +85,6 @@ def test_a_clip_that_the_model_lacks_is_refused(clip):
 
 def test_a_model_needs_its_textures_and_a_number_in_range():
     with pytest.raises(SceneError, match="texture cccccccccccc, which was never sent"):
-        CATALOG.extended({0: model(card(texture=TextureUse("c" * 64)))}, {"d" * 64})
+        CATALOG.extended({0: model(card(normal_map=TextureUse("c" * 64)))}, {"d" * 64})
     with pytest.raises(SceneError, match="model number 65536"):
         CATALOG.extended({MAX_MODELS: model(card())}, ())
