@@ -1,6 +1,7 @@
 """The worker's only module that touches JavaScript."""
 
 import asyncio
+import time
 from collections.abc import Callable
 
 import js
@@ -11,19 +12,19 @@ from .platform import DownloadError, Listener
 
 STALL_S = 15.0
 MAX_TIMING_ENTRIES = 100_000
-OPEN = 1
 
 
 class Browser:
     def __init__(self) -> None:
-        self._now_ms, self._offset_ms = js.performance.now, 0.0
+        self._offset_s = 0.0
         js.performance.setResourceTimingBufferSize(MAX_TIMING_ENTRIES)
 
     def now(self) -> float:
-        return float(self._now_ms() + self._offset_ms) / 1000
+        return time.monotonic() + self._offset_s  # The same clock as `performance.now`, without a call into JavaScript.
 
     def start_clock_at(self, time_origin_ms: float) -> None:
-        self._offset_ms = js.performance.timeOrigin - time_origin_ms
+        performance = js.performance
+        self._offset_s = (performance.timeOrigin - time_origin_ms + performance.now()) / 1000 - time.monotonic()
 
     async def fetch(self, url: str, most: int, *, fresh: bool, arrived: Callable[[int], None]) -> bytes:
         abort, chunks, size = js.AbortController.new(), [], 0
@@ -51,8 +52,25 @@ class Browser:
     def connect(self, url: str, listener: Listener) -> "WebSocket":
         return WebSocket(url, listener)
 
+    def alarm(self, ring: Callable[[], None]) -> "Timeout":
+        return Timeout(ring)
+
     def heap_bytes(self) -> int:
         return int(pyodide_js._module.HEAP8.length)
+
+
+class Timeout:
+    """It keeps one proxy, where asyncio would make and destroy one for every tick."""
+
+    def __init__(self, ring: Callable[[], None]) -> None:
+        self._ring, self._set_timeout, self._id = create_proxy(ring), js.setTimeout, 0
+
+    def set(self, seconds: float) -> None:
+        self._id = self._set_timeout(self._ring, 1000 * seconds)
+
+    def close(self) -> None:
+        js.clearTimeout(self._id)
+        self._ring.destroy()
 
 
 class WebSocket:
@@ -68,8 +86,7 @@ class WebSocket:
         socket.onopen, socket.onmessage, socket.onclose = self._proxies
 
     def send(self, data: bytes) -> None:
-        if self._socket.readyState == OPEN:
-            self._send(to_js(data))
+        self._send(to_js(data))  # A socket that has closed drops it.
 
     def close(self) -> None:
         self._socket.onopen = self._socket.onmessage = self._socket.onclose = None

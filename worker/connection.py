@@ -30,7 +30,8 @@ class Connection:
         self._platform, self._latch, self._ticked, self._tick_ms = platform, latch, ticked, tick_ms
         self._socket = platform.connect(url, self)
         self.client = make_client(self._socket.send)
-        self._timer = loop.call_later(CONNECT_S, self.closed, "")
+        self._timeout = loop.call_later(CONNECT_S, self.closed, "")
+        self._alarm = platform.alarm(self._update)
         self._busy_s = 0.0
 
     async def greet(self, manifest: str, credential: bytes) -> str | None:
@@ -43,12 +44,11 @@ class Connection:
         return None if self.ended.done() else self.client.session.place
 
     def opened(self) -> None:
-        self._timer.cancel()
+        self._timeout.cancel()
         self._opened.set_result(None)
 
     def received(self, data: bytes) -> None:
         start, client = self._platform.now(), self.client
-        arriving = client.character is None
         try:
             client.receive(data, start)
         except FormatError:
@@ -57,13 +57,11 @@ class Connection:
         self._busy_s += self._platform.now() - start
         if client.session.place is not None and not self._directed.done():
             self._directed.set_result(None)
-        if arriving and client.character:
-            self._timer.cancel()
-            self._update()
 
     def closed(self, reason: str) -> None:
         if not self.ended.done():
-            self._timer.cancel()
+            self._timeout.cancel()
+            self._alarm.close()
             self._socket.close()
             self.ended.set_result(reason)
 
@@ -77,5 +75,4 @@ class Connection:
             self.closed("")
             return
         # To an absolute time, so that neither this tick's work nor a late timer slows the next.
-        wait = client.next_update(start) - self._platform.now()
-        self._timer = asyncio.get_running_loop().call_later(max(wait, 0.0), self._update)
+        self._alarm.set(client.next_update(start) - self._platform.now())

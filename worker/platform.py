@@ -15,6 +15,14 @@ class Socket(Protocol):
         """Nothing is called back after this."""
 
 
+class Alarm(Protocol):
+    def set(self, seconds: float) -> None:
+        """It must not be set already."""
+
+    def close(self) -> None:
+        """Nothing is called back after this."""
+
+
 class Listener(Protocol):
     def opened(self) -> None: ...
 
@@ -37,5 +45,7 @@ class Platform(Protocol):
         """How much of what was fetched came from a cache."""
 
     def connect(self, url: str, listener: Listener) -> Socket: ...
+
+    def alarm(self, ring: Callable[[], None]) -> Alarm: ...
 
     def heap_bytes(self) -> int: ...

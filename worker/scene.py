@@ -1,7 +1,5 @@
 """The live world as entities: it puts a place and each tick of the client into the store, and publishes them."""
 
-from math import dist
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -14,13 +12,12 @@ from ..shared.movement.body import FACING
 from ..shared.movement.character import stance_of
 from ..shared.movement.colliders import Colliders
 from ..shared.presentation.channel import Link
-from ..shared.records import Array, Vec3
+from ..shared.records import Vec3
 from .bridge import Bridge, Subject
 from .content import LoadedPlace
 from .figures import GHOST, Figures, ghost_of
 from .props import Props
-
-OBSTACLE_SLACK = 1.0  # In heights: how much further than the camera reaches that walls are gathered.
+from .surroundings import Surroundings
 
 
 class Scene:
@@ -37,7 +34,6 @@ class Scene:
         self._ghost_shown = False
         self._dressed: tuple[Client, int] | None = None
         self._shown: tuple[OwnCharacter, int] | None = None
-        self._gathered: tuple[Vec3, float] | None = None
 
     def install(self, place: LoadedPlace) -> None:
         """Makes `place` the one that is solid and seen."""
@@ -57,7 +53,7 @@ class Scene:
         self.props = Props(self.store, place.cells, numbers)
         self.colliders.update(left | dict(enumerate(place.cells)), place.meshes)
         bridge.set_environment(place.layout.environment)
-        self.place, self._gathered = place, None
+        self.place, self._surroundings = place, Surroundings(self.colliders)
         bridge.publish(0.0)  # So that the GPU takes the models while the room is being joined.
 
     def show_ghost(self, shown: bool) -> None:
@@ -84,15 +80,5 @@ class Scene:
         self.props.show(self.colliders, character.tick, time, cut=jumped)
         height = character.member.movement.height
         self.head = (position[0], position[1] + height, position[2])
-        obstacles = self._obstacles(self.head, height, character.tick)
+        obstacles = self._surroundings.update(self.head, height, self.camera_reach, character.tick)
         self.bridge.publish(time, Subject(session.slot, position, height, obstacles))
-
-    def _obstacles(self, head: Vec3, height: float, tick: int) -> Array | None:
-        """Returns the triangles around the camera, or None while the last ones still cover it."""
-        needed = (self.camera_reach + 0.5) * height
-        if self._gathered and dist(head, self._gathered[0]) + needed <= self._gathered[1]:
-            return None
-        reach = needed + OBSTACLE_SLACK * height
-        triangles, moving = self.colliders.triangles_near(head, reach, tick)
-        self._gathered = None if moving else (head, reach)
-        return triangles

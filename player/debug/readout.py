@@ -40,8 +40,8 @@ def facts(report: Result, earlier: Result, elapsed_s: float) -> dict[str, str]:
         "corrections": f"{net['corrections']:,}",
         "bytes": f"{rate('bytes_down')} kB/s down, {rate('bytes_up')} up",
         "content": f"{report['content']['units']} units, {report['content']['fetched_bytes'] / 1000:,.0f} kB fetched",
-        "draws": f"{renderer['draws']:,} of {renderer['instances']:,} instances, {renderer['js_calls']} calls",
-        "screen": f"{renderer['width']} \N{MULTIPLICATION SIGN} {renderer['height']}, {renderer['tier']} tier",
+        "draws": f"{renderer['draws']:,} for {renderer['instances']:,} instances, {renderer['js_calls']} calls",
+        "screen": f"{renderer['width']} by {renderer['height']}, {renderer['tier']} tier, {renderer['encoding']}",
         "memory": f"page {megabytes(memory['page_heap_bytes'])}, worker {megabytes(memory['worker_heap_bytes'])}, "
-        f"GPU {megabytes(renderer['gpu_bytes'])} MB",
+        f"GPU {megabytes(renderer['gpu_bytes'])} of {megabytes(renderer['memory_budget'])} MB",
     }

@@ -14,6 +14,7 @@ from .trees import leaves_touching, placed_boxes, swept_box, tree_over, triangle
 from .triangles import TRIANGLE_SIZE
 
 LEAST_VOLUME_SCALE = 1e-24  # An instance squashed flatter than this has no inverse, and is not solid.
+FEW_TRIANGLES = 256  # Such a mesh costs less to take whole than to search.
 SHIFTS_KEPT = 32  # A client draws platforms at a tick, and then places riders at the same tick a round trip later.
 
 
@@ -52,22 +53,34 @@ class Colliders:
             shifts[:, 0, 3], shifts[:, 1, 3], shifts[:, 2, 3] = x, y, z
         return self._shifts[tick]
 
-    def triangles_near(self, centre: Vec3, reach: float, tick: float) -> tuple[Array, bool]:
-        """Returns f8[3 corners, 3 axes, n]: at least the triangles within `reach`. Also says if any of them moves."""
-        point, meshes = np.array(centre, "f8"), list(self._meshes.values())
-        pieces, moving = [np.zeros((0, 3, 3), "f8")], False
-        for index in self._order[leaves_touching(self._top, point, reach)].tolist():
-            mesh, matrix, inverse = meshes[self._mesh_of[index]], self._matrices[index], self._inverses[index]
-            local = point
-            if self._path_of[index] >= 0:
-                shift = self.shifts_at(tick)[self._path_of[index] // PATH_SIZE]
-                local, matrix, moving = (point - shift[:, 3]) @ shift[:, :3], composed(shift, matrix), True
-            half = reach * np.sqrt((inverse[:, :3] ** 2).sum(axis=1))
-            leaves = leaves_touching(mesh.tree, inverse[:, :3] @ local + inverse[:, 3], half)
-            picked = (LEAF_TRIANGLES * leaves[:, None] + np.arange(LEAF_TRIANGLES, dtype="i4")).reshape(-1)
-            corners = mesh.vertices[mesh.triangles[picked[picked < len(mesh.triangles)]]]
-            pieces.append((corners.reshape(-1, 3) @ matrix[:, :3].T + matrix[:, 3]).reshape(-1, 3, 3))
-        return np.ascontiguousarray(np.concatenate(pieces).transpose(1, 2, 0)), moving
+    def triangles_near(self, centre: Vec3, reach: float, tick: float, *, moving: bool) -> Array | None:
+        """Returns f8[3 corners, 3 axes, n]: at least the still, or the moving, triangles within `reach`.
+
+        None means that no such collider is near, nor ever comes near.
+        """
+        point, meshes, pieces = np.array(centre, "f8"), list(self._meshes.values()), []
+        indices = self._order[leaves_touching(self._top, point, reach)]
+        indices = indices[(self._path_of[indices] >= 0) == moving]
+        matrices, points = self._matrices[indices], np.tile(point, (len(indices), 1))
+        if moving:
+            shifts = self.shifts_at(tick)[self._path_of[indices] // PATH_SIZE]
+            matrices, points = (
+                composed(shifts, matrices),
+                ((points - shifts[:, :, 3])[:, None] @ shifts[:, :, :3])[:, 0],
+            )
+        mesh_of = self._mesh_of[indices]
+        for number in set(mesh_of.tolist()):
+            mesh, users = meshes[number], (mesh_of == number).nonzero()[0]
+            if len(mesh.triangles) <= FEW_TRIANGLES:
+                pieces.append(_placed(mesh, mesh.triangles, matrices[users]))
+                continue
+            for user in users.tolist():
+                inverse = self._inverses[indices[user]]
+                half = reach * np.sqrt((inverse[:, :3] ** 2).sum(axis=1))
+                leaves = leaves_touching(mesh.tree, inverse[:, :3] @ points[user] + inverse[:, 3], half)
+                picked = (LEAF_TRIANGLES * leaves[:, None] + np.arange(LEAF_TRIANGLES, dtype="i4")).reshape(-1)
+                pieces.append(_placed(mesh, mesh.triangles.take(picked, 0, mode="clip"), matrices[user : user + 1]))
+        return np.concatenate(pieces, axis=2) if pieces else None
 
     def _rebuild(self) -> None:
         meshes = list(self._meshes.values())
@@ -134,6 +147,14 @@ def composed(outer: Array, inner: Array) -> Array:
     matrices: Array = outer[..., :3] @ inner
     matrices[..., 3] += outer[..., 3]
     return matrices
+
+
+def _placed(mesh: _Mesh, triangles: Array, matrices: Array) -> Array:
+    """Returns f8[3 corners, 3 axes, n] for these triangles under each matrix."""
+    x, y, z = np.ascontiguousarray(mesh.vertices.take(triangles.T, 0).transpose(2, 0, 1), "f8")[:, :, None, None]
+    a, b, c, d = matrices.transpose(2, 1, 0)[..., None]  # Whole rows at a time: without BLAS, `@` is far slower.
+    corners: Array = a * x + b * y + c * z + d
+    return corners.reshape(3, 3, -1)
 
 
 def _with_tree(mesh: CollisionMesh) -> _Mesh:

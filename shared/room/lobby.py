@@ -102,7 +102,7 @@ class Lobby:
         self.connections: set[Connection] = set()
         self.shedder = Shedder()
         self._world, self._recall = world, recall
-        self._seated: dict[int, dict[int, Connection]] = {}  # By room number and slot.
+        self._senders: dict[int, dict[int, Callable[[Bytes], None]]] = {}  # By room number and slot.
         self._by_key: dict[str, Connection] = {}
         self._departures = ChangeSet()
         self._ticks = 0
@@ -140,21 +140,21 @@ class Lobby:
         if room := connection.room:
             connection.room = None
             self._departures.players[connection.key] = room.leave(connection.slot)
-            del self._seated[connection.number][connection.slot]
+            del self._senders[connection.number][connection.slot]
             if not room.members:
-                del self.rooms[connection.number], self._seated[connection.number]
+                del self.rooms[connection.number], self._senders[connection.number]
         if reason:
             connection.outlet.close(reason)
 
     def tick(self) -> None:
         for number, room in self.rooms.items():
-            seated = self._seated[number]
+            senders = self._senders[number]
             if roster := room.advance(self.shedder.most_peers):
                 event = encode(roster)
-                for connection in seated.values():
-                    connection.outlet.send(event)
+                for send in senders.values():
+                    send(event)
             for slot, snapshot in room.snapshots():
-                seated[slot].outlet.send(snapshot)
+                senders[slot](snapshot)
         self._ticks += 1
         if self._ticks % TICK_HZ == 0:
             for connection in list(self.connections):
@@ -223,11 +223,11 @@ class Lobby:
             self.close(connection, Reason.FULL)
             return
         if number not in self.rooms:
-            self.rooms[number], self._seated[number] = Room(self._world), {}
+            self.rooms[number], self._senders[number] = Room(self._world), {}
         room = self.rooms[number]
         slot = room.join(connection.key, self._world.stages[self._place_of(connection)], connection.saved)
         connection.phase, connection.room, connection.number, connection.slot = Phase.SEATED, room, number, slot
-        self._seated[number][slot] = connection
+        self._senders[number][slot] = connection.outlet.send
         connection.outlet.send(encode(Welcome(number, slot, list(room.members.values()))))
 
     def _sweep(self, connection: Connection) -> None:

@@ -3,6 +3,8 @@
 import pytest
 from aiohttp import web
 
+from .playing import SMALL
+
 
 @pytest.fixture
 def requests():
@@ -30,3 +32,13 @@ def host(serve, requests):
         return serve(app)
 
     return start
+
+
+@pytest.fixture
+def join(new_page, arrive):
+    def open_link(link, page=None, **options):
+        page = page or new_page(**SMALL | options)
+        assert arrive(page, link) == "playing"
+        return page
+
+    return open_link

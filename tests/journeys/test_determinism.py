@@ -21,7 +21,7 @@ from wayfare.shared.wire.messages import COMMAND_WINDOW
 
 TICKS = 10_000
 GOLDEN = (
-    "37ed58e1cbe8a8ffb9f869953010ba5b823601c23c99d2702fc092faa5f94371"  # Changes only when movement is meant to change.
+    "3acf7b48fa34c37ca2c3b80e17651c1ef0046b0c2ed1944d1563bfe97960122e"  # Changes only when movement is meant to change.
 )
 
 WALK = """

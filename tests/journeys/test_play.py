@@ -1,88 +1,20 @@
 """People play: the real command, Chromium, sockets and a database."""
 
-import io
 import json
-from math import dist
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from ..product import YARD, Server, wayfare, write_world
-
-SMALL = {"viewport": {"width": 200, "height": 112}}
+from .playing import SMALL, at_rest, command, pixels, sees, share_of, state, ticks_pass, until, walk
 
 
 @pytest.fixture
 def yard(tmp_path):
     with Server(tmp_path, write_world(tmp_path / "yard")) as server:
         yield server
-
-
-@pytest.fixture
-def join(new_page, arrive):
-    def open_link(link, page=None, **options):
-        page = page or new_page(**SMALL | options)
-        assert arrive(page, link) == "playing"
-        return page
-
-    return open_link
-
-
-def command(page, name, **arguments):
-    return page.evaluate("([name, args]) => wayfare.command(name, args)", [name, arguments])
-
-
-def until(page, condition):
-    """Returns the first report that satisfies `condition`."""
-    for _ in range(3000):
-        if (report := command(page, "report"))["player"] and condition(report):
-            return report
-        page.wait_for_timeout(20)
-    raise AssertionError(f"It never came to that: {report}")
-
-
-def ticks_pass(page, ticks):
-    start = until(page, lambda _: True)["tick"]["count"]
-    return until(page, lambda report: report["tick"]["count"] >= start + ticks)
-
-
-def walk(page, key="w", metres=2):
-    start = until(page, lambda _: True)["player"]["position"]
-    page.keyboard.down(key)
-    until(page, lambda report: dist(report["player"]["position"], start) > metres)
-    page.keyboard.up(key)
-    return at_rest(page)
-
-
-def at_rest(page):
-    return until(page, lambda report: report["player"]["grounded"] and not any(report["player"]["velocity"]))["player"]
-
-
-def sees(page, player):
-    def there(peer):
-        return peer["id"] == player["id"] and dist(peer["position"], player["position"]) < 0.02
-
-    return until(page, lambda report: any(map(there, report["peers"])))
-
-
-def pixels(page):
-    """The canvas, once it shows what is true now."""
-    start = command(page, "report")["frame"]["count"]
-    until(page, lambda report: report["frame"]["count"] > start + 4)
-    page.evaluate("document.getElementById('hud').style.opacity = 0")
-    return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")).astype(int)
-
-
-def share_of(picture, channel):
-    """How much of the picture is clearly of this one of red, green and blue."""
-    return float((picture[..., channel] > np.delete(picture, channel, axis=2).max(axis=2) + 40).mean())
-
-
-def state(page, name):
-    page.wait_for_selector(f"html[data-state={name}]", state="attached")
 
 
 def test_two_players_meet_and_see_each_other_walk_and_jump(yard, join):

@@ -11,9 +11,11 @@ from wayfare.player.camera import Camera
 from wayfare.player.obstacles import Obstacles
 from wayfare.player.render.views import basis_along
 from wayfare.player.timeline import DELIVERY_S, Timeline
+from wayfare.shared.content.place import Motion
 from wayfare.shared.presentation.messages import Focus, Presentation
 from wayfare.shared.settings import TICK_S
 from wayfare.shared.settings import View as Mode
+from wayfare.worker.surroundings import Surroundings
 
 OPEN_AIR = Obstacles(np.zeros((3, 3, 0), "f4"), (0, 0, 0))
 ROW = 3
@@ -35,7 +37,7 @@ def test_orbiting_in_a_corner_never_puts_the_near_plane_in_a_wall(course, shape,
     camera = Camera()
     camera.set_mode(mode)
     camera.aspect = aspect
-    obstacles = Obstacles(colliders.triangles_near((0, 1.7, 0), 1.7 * (camera.reach + 0.5), 0)[0], (0, 0, 0))
+    obstacles = Obstacles(Surroundings(colliders).update((0, 1.7, 0), 1.7, camera.reach, 0), (0, 0, 0))
     corners, booms = [], []
     for yaw, pitch in product(range(0, 360, 11), range(-90, 91, 15)):
         camera.aim(radians(yaw), radians(pitch))
@@ -49,7 +51,7 @@ def test_orbiting_in_a_corner_never_puts_the_near_plane_in_a_wall(course, shape,
 
 def test_a_thin_pole_pulls_the_camera_in_at_once_and_lets_it_out_gently(course, shape):
     colliders = course(shape("box", (0.02, 9, 0.02), (0, 0, -2))).colliders_of("course")
-    obstacles, camera = Obstacles(colliders.triangles_near((0, 1.7, 0), 9, 0)[0], (0, 0, 0)), Camera()
+    obstacles, camera = Obstacles(Surroundings(colliders).update((0, 1.7, 0), 1.7, 3, 0), (0, 0, 0)), Camera()
 
     def boom(yaw):
         camera.aim(radians(yaw), 0)
@@ -57,6 +59,20 @@ def test_a_thin_pole_pulls_the_camera_in_at_once_and_lets_it_out_gently(course, 
 
     assert (boom(30), boom(0)) == approx((4.25, 1.99 - 0.085 * 1.7), abs=0.01)
     assert boom(30) < boom(30) < 2.5
+
+
+def test_walls_are_sent_again_only_when_the_player_or_a_door_has_moved(course, shape):
+    ball = shape("sphere", (60, 60, 60), (0, -30, -33))  # Too many triangles to take whole.
+    door = shape("box", (2, 3, 0.2), (0, 0, 3), motion=Motion(move=(2, 0, 0), travel=1, rest=1))
+    surroundings = Surroundings(course(ball, door).colliders_of("course"))
+
+    def clearances(x, tick):
+        if (corners := surroundings.update((x, 1.7, 0), 1.7, 2.5, tick)) is None:
+            return None
+        return [round(Obstacles(corners, (0, 0, 0)).clearance((0, 1, 0), (0, 0, z), 4, 0.1), 1) for z in (1, -1)]
+
+    seen = [clearances(x, tick) for x, tick in ((0, 0), (0.5, 3), (0.5, 61), (0.5, 63), (0.5, 66), (2, 67))]
+    assert seen == [[2.8, 3.0], None, None, [4, 3.0], None, [4, 3.0]]
 
 
 @pytest.mark.parametrize("mode", Mode)
