@@ -51,6 +51,9 @@ class Shape:
         low, high = heights.min() if low is None else low, heights.max() if high is None else high
         return Shape(self.corners, gradient(colors, (heights - low) / (high - low)))
 
+    def only(self, where: Array) -> "Shape":
+        return Shape(self.corners[where], self.colors[where])
+
     def paired(self) -> "Shape":
         """The shape with its mirror image across x = 0."""
         return self + self.at(scale=(-1, 1, 1))
@@ -137,5 +140,8 @@ def _smooth_normals(corners: Array) -> Array:
     _, points = np.unique(corners.reshape(-1, 3).round(9) + 0.0, axis=0, return_inverse=True)
     ahead, behind = unit(np.roll(corners, -1, axis=1) - corners), unit(np.roll(corners, 1, axis=1) - corners)
     angles = np.arccos(np.clip((ahead * behind).sum(axis=-1), -1, 1)).ravel()
-    shared = (points[:, None] == points) & (faces @ faces.T > CREASE_COSINE)
-    return np.asarray((shared * angles) @ faces)
+    own, other = np.nonzero(points[:, None] == points)
+    weights = angles[other] * ((faces[own] * faces[other]).sum(axis=1) > CREASE_COSINE)
+    normals = np.zeros_like(faces)
+    np.add.at(normals, own, faces[other] * weights[:, None])
+    return normals

@@ -29,6 +29,7 @@ from .village import paper_lantern
 
 GALLERY_HEIGHT, TOWER_STEPS, BEAM_HEIGHT = 12.0, 48, 16.5
 TERRACE_RADIUS, TERRACE_HEIGHT, TERRACE_RUN = 7.2, 5.0, 8.0
+COMPASS = 6.1  # From the terrace's middle towards its stair, where the first player arrives.
 HUB = (0.0, 9.3, 2.9)  # Of the windmill's sails.
 
 
@@ -36,30 +37,35 @@ def terrace() -> Asset:
     """A bastion whose balustrade opens on a stair."""
     rim, top = TERRACE_RADIUS, TERRACE_HEIGHT
     tower = lathe([(3, -7), (rim + 0.6, -1), (rim, top - 0.5), (rim + 0.25, top - 0.4), (rim + 0.25, top - 0.02)], 20)
-    flight = stairs(20).at(0, 0, rim + TERRACE_RUN / 2 - 0.3, (0, 180, 0), (4.4, top, TERRACE_RUN))
-    stringer = prism([(0, 0), (TERRACE_RUN, 0), (TERRACE_RUN, 0.7), (0, top + 0.5)], 0.5)
-    stringers = stringer.at(2.4, 0, rim - 0.3, (0, -90, 0)).paired()
-    rail = _sector(rim - 0.3, rim + 0.05, 22, 316, 18, 0.16).at(y=top + 1)
+    flight = stairs(20).at(0, -0.02, rim + TERRACE_RUN / 2 - 0.4, (0, 180, 0), (6.0, top, TERRACE_RUN))
+    stringer = prism([(0, 0), (TERRACE_RUN + 0.4, 0), (TERRACE_RUN + 0.4, 0.5), (0, top + 0.35)], 0.5)
+    stringers = stringer.at(3.2, 0, rim - 0.7, (0, -90, 0)).paired()
+    rail = _sector(rim - 0.3, rim + 0.05, 33, 294, 18, 0.14).at(y=top + 0.8)
     baluster = loft(
         np.array(
             [
                 [(x * r, y, rim - 0.12 + z * r) for x, z in ((0, 1), (1, 0), (0, -1), (-1, 0))]
-                for y, r in ((0, 0.14), (0.85, 0.07))
+                for y, r in ((0, 0.11), (0.7, 0.06))
             ]
         )
     )
-    balusters = combine(baluster.at(y=top, turn=(0, yaw, 0)) for yaw in np.linspace(26, 334, 62))
+    balusters = combine(baluster.at(y=top, turn=(0, yaw, 0)) for yaw in np.linspace(38, 322, 62))
+    point = prism([(0, 0), (0.2, 0.22), (0, 0.9), (-0.2, 0.22)], 0.02).at(turn=(90, 0, 0))
+    star = combine(point.at(turn=(0, 45 * n, 0), scale=(1, 1 - n % 2 / 3, 1 - n % 2 / 3)) for n in range(8))
+    compass = (star + _sector(0.95, 1.03, 0, 360, 24, 0.02).at(y=0.01)).at(0, top + 0.01, COMPASS)
+    enamel = lathe([(0.97, 0.006), (0, 0.007)], 24).at(0, top, COMPASS).paint("#1f7f9c")
     return prop(
-        Piece((tower + stringers).fade(("#8a7aa6", STONE), -3, top), masonry()),
+        Piece(compass, BRASS),
+        Piece((tower + stringers).fade(("#a898c0", PLASTER), -3, top), masonry()),
         Piece(lathe([(rim, top - 0.1), (rim, top)], 20), cobbles()),
-        Piece((rail + balusters + flight).paint(STONE)),
+        Piece((rail + balusters + flight).paint(STONE) + enamel),
     )
 
 
 def fountain() -> Asset:
     basin = _sector(3.0, 3.5, 0, 360, 16, 0.6).at(y=0.55)
-    pedestal = lathe([(1.0, 0), (0.45, 0.7), (0.4, 1.3), (1.35, 1.75), (1.35, 1.9)], 10)
-    return prop(Piece(basin.paint(STONE), masonry()), Piece(pedestal.paint(PLASTER)))
+    pedestal = lathe([(1.0, 0), (0.45, 0.7), (0.4, 1.3), (1.35, 1.75), (1.35, 1.9)], 10).paint("#8f9ab8")
+    return prop(Piece(basin.paint(STONE), masonry()), Piece(pedestal))
 
 
 def orrery() -> Asset:
@@ -70,12 +76,20 @@ def orrery() -> Asset:
         track(y=3.6, yaw=turn * way, pitch=tilt, roll=turn * roll, scale=size)
         for way, tilt, roll, size in ((1, 65, 0, 1.65), (-1, 30, 1, 1.42), (2, 90, 0, 1.2))
     ]
+    jet = lathe([(2.3, 0.36), (2.05, 1.2), (1.65, 1.8), (1.3, 1.92)], 32).fade(("#e8fbff30", "#bff2ff90"))
+    x, _, z = jet.corners.mean(axis=1).T
+    pours = (
+        (np.rint(np.arctan2(x, z) * 16 / np.pi) % 4 == 0)
+        & (np.hypot(x, z) > 1.4)
+        & (np.ptp(jet.corners[..., 1], axis=1) > 0)
+    )
     return prop(
+        Piece(jet.only(pours), HAZE, track(yaw=turn)),
         Piece(lathe([(3.1, 0.36), (0, 0.37)], 16), water(), track(yaw=turn)),
         Piece(ring, BRASS, np.array(rings)),
         Piece(ball(0.95, 14, 8).at(y=3.6), GLASS),
         Piece(_gem().at(y=-0.7, scale=0.85), CRYSTAL, track(y=3.6, yaw=-turn)),
-        lamps=[Lamp((0, 3.2, 0), CRYSTAL_LIGHT, 22, 9)],
+        lamps=[Lamp((0, 3.9, 0), CRYSTAL_LIGHT, 26, 10)],
         seconds=24,
     )
 
@@ -129,14 +143,16 @@ def lighthouse() -> Asset:
         Piece(bands, masonry()),
         Piece(combine([stair, gallery, combine([rail, posts, cornice, bars]).paint(IRON), roof])),
         Piece(ball(1.05, 8, 4).at(y=BEAM_HEIGHT) + windows, FLAME),
-        lamps=[Lamp((0, BEAM_HEIGHT, 0), LAMPLIGHT, 40, 10)],
+        lamps=[Lamp((0, BEAM_HEIGHT, 0), LAMPLIGHT, 40, 10), Lamp((5, 7, 6), LAMPLIGHT, 80, 14)],
     )
 
 
 def beam() -> Asset:
     """Two shafts of light that sweep round."""
-    shaft = lathe([(0.6, 1), (1.5, 14), (4.2, 48)], 8).fade(("#ffe2a860", "#ffd09020", "#ffc08000"))
-    shaft = Shape(shaft.corners[8:-8], shaft.colors[8:-8]).at(turn=(0, 0, 90))  # Without its ends.
+    shaft = lathe([(0.6, 1), (1.5, 13), (2.4, 25), (3.3, 37)], 8).fade(
+        ("#ffe6a8a0", "#ffd28a30", "#ffc88010", "#ffc08000")
+    )
+    shaft = shaft.only(np.ptp(shaft.corners[..., 1], axis=1) > 0).at(turn=(0, 0, 90))  # Without its ends.
     return prop(Piece(shaft.paired(), HAZE, track(yaw=360 * loop(36))), seconds=20)
 
 

@@ -1,4 +1,4 @@
-"""Where everything is. A new player looks north (-z) from a terrace, over the village and into the last of the sun."""
+"""Where everything is. A new player looks north (-z) from a terrace, over the village at dusk."""
 
 import math
 from collections.abc import Iterator
@@ -17,10 +17,10 @@ from ..compiler.spawns import GOLDEN_ANGLE, MAX_FOUND_SPAWNS
 from ..compiler.world import Collider, Layout, Object, World
 from . import landmarks, life, nature, village
 from .islands import Island
-from .landmarks import TERRACE_HEIGHT, TERRACE_RADIUS
+from .landmarks import TERRACE_HEIGHT, TERRACE_RADIUS, TERRACE_RUN
 from .palette import CORAL, PLASTER, TEAL
 from .props import LOOP, Piece, prop
-from .surfaces import UNLIT, cobbles, linear
+from .surfaces import VAPOUR, cobbles, linear
 
 SEED = 7
 PLAZA_RADIUS, PAVING_HEIGHT, WATER_LEVEL = 10.0, 0.08, -0.18
@@ -46,15 +46,16 @@ ISLANDS = {
 }
 PATHS = ((180.0, 3.2), (BEACON_YAW, 2.2), (FERRY_YAW, 2.6), (-94.0, 2.2))  # From the plaza: yaw and width.
 DUSK = Environment(
-    sun_direction=(0.68, -0.22, 0.62),
-    sun_color=linear("#ffb57a"),
-    sun_intensity=4.2,
-    zenith=linear("#3a4aa8"),
-    horizon=linear("#f7a58f"),
-    ground=linear("#8a6a9a"),
-    ambient=1.25,
-    ambient_color=(0.75, 0.85, 1.0),
-    fog_distance=480.0,
+    sun_direction=(0.85, -0.25, -0.4),
+    sun_color=linear("#ffac68"),
+    sun_intensity=3.6,
+    zenith=linear("#0b3588"),
+    horizon=linear("#a3a6de"),
+    ground=linear("#6a62a4"),
+    ambient=1.4,
+    ambient_color=(0.55, 0.8, 1.0),
+    bloom=2.6,
+    fog_distance=430.0,
 )
 TREES = ("pine", "pine", "oak", "maple", "cherry")
 FLOWERS = {"red lupins": "#ff4f5e", "yellow lupins": "#ffd23f", "blue lupins": "#8f78ff"}
@@ -96,10 +97,11 @@ def _props(random: np.random.Generator) -> dict[str, Asset]:
         "paving": prop(
             Piece(combine([lathe([(PLAZA_RADIUS, -0.2), (PLAZA_RADIUS, PAVING_HEIGHT)], 24), *paths]), cobbles())
         ),
-        "cloud": prop(Piece(nature.cloud(random), UNLIT)),
+        "cloud": prop(Piece(nature.cloud(random), VAPOUR)),
         "festoons": village.festoons(list(pairwise(posts))),
         "red stall": village.stall(CORAL),
         "teal stall": village.stall(TEAL),
+        "planter": village.planter(random),
         "door": village.door(),
         "lamp post": village.lamp_post(),
         "stone lantern": village.stone_lantern(),
@@ -130,8 +132,10 @@ def _props(random: np.random.Generator) -> dict[str, Asset]:
 
 def _landmarks() -> Iterator[Object]:
     yield _solid("terrace", TERRACE, 180)
-    for x in (-2.75, 2.75):
-        yield _solid("stone lantern", _beside(TERRACE, 180, (x, TERRACE_HEIGHT, TERRACE_RADIUS - 0.7)))
+    for x in (-3.75, 3.75):
+        yield _solid("stone lantern", _beside(TERRACE, 180, (x, TERRACE_HEIGHT, TERRACE_RADIUS - 1.2)), 30, 0.72)
+        yield _solid("stone lantern", _beside(TERRACE, 180, (x, 0, TERRACE_RADIUS + TERRACE_RUN + 0.2)))
+        yield _scenery("planter", _beside(TERRACE, 180, (0.8 * x, TERRACE_HEIGHT, TERRACE_RADIUS - 1.3)), 40 * x)
     yield _solid("lighthouse", LIGHTHOUSE, -20)
     yield _playing("beam", _beside(LIGHTHOUSE, 0, (0, landmarks.BEAM_HEIGHT, 0)))
     yield _playing("pennant", _beside(LIGHTHOUSE, 0, (0, 20.8, 0)))
@@ -156,7 +160,7 @@ def _landmarks() -> Iterator[Object]:
 def _village() -> Iterator[Object]:
     yield from (_solid("paving"), _solid("fountain"), _playing("orrery"), _scenery("festoons"))
     yield from (_solid("lamp post", position) for position in _lamp_posts())
-    for model, yaw in (("red stall", 158), ("teal stall", -62), ("teal stall", 82)):
+    for model, yaw in (("red stall", 160.0), ("teal stall", -128), ("teal stall", 112)):
         yield _solid(model, _around(yaw, PLAZA_RADIUS - 1.2), yaw - math.copysign(180, yaw))
     for index, (position, yaw, storeys, _, _) in enumerate(HOUSES):
         yield _solid(f"house {index}", position, yaw)
@@ -164,11 +168,13 @@ def _village() -> Iterator[Object]:
         hinge = _beside(position, yaw, (-village.DOOR_WIDTH / 2, 0, village.HOUSE_DEPTH / 2 - 0.1))
         swing = None if index else Motion(turn=100, travel=1.5, rest=3)
         yield Object(model="door", position=hinge, rotation=(0, yaw, 0), collider=Collider.BOX, motion=swing)
-    for x, z, _, _ in PONDS:
+    for x, z, radius, _ in PONDS:
         yield _playing("pond", (x, WATER_LEVEL, z))
         for index in range(6):
             spot = _around(137 * index, 1.2 + 0.35 * index, 0.02)
             yield _scenery("lily", _beside((x, WATER_LEVEL, z), 0, spot), 50 * index)
+            shore = _beside((x, WATER_LEVEL, z), 0, _around(137 * index, 0.72 * radius))
+            yield _scenery("rock", shore, 70 * index, 0.4 + 0.08 * index)
 
 
 def _rides() -> Iterator[Object]:
@@ -178,7 +184,7 @@ def _rides() -> Iterator[Object]:
 
 
 def _life(random: np.random.Generator) -> Iterator[Object]:
-    for index in range(36):
+    for index in range(48):
         start = (random.uniform(-45, 40), random.uniform(-2, 2), random.uniform(-65, -24) if index % 4 else 34.0)
         yield _playing("sky lantern", start, phase=life.SKY_LANTERN_S * (index * 0.382 % 1))
     for x, z in (PONDS[0][:2], PONDS[1][:2], (-6, -19), (-6, 12), (3, -52)):
@@ -186,9 +192,9 @@ def _life(random: np.random.Generator) -> Iterator[Object]:
     for index in range(7):
         centre = (-10 + random.uniform(-2, 2), 13 + random.uniform(-1.5, 1.5), -22 + random.uniform(-2, 2))
         yield _playing("bird", centre, phase=0.45 * index)
-    yield _playing("whale", (62, 31, -110), -100, 2.3)
-    yield _playing("whale", (86, 25, -104), -100, 1.0, phase=2)
-    for index, position in enumerate(((-62, 17, -95), (75, 12, -30), (-50, 14, 50), (40, 20, 75))):
+    yield _playing("whale", (36, 33, -105), -105, 2.1)
+    yield _playing("whale", (56, 27, -104), -105, 0.9, phase=2)
+    for index, position in enumerate(((-22, 24, -130), (75, 12, -30), (-50, 14, 50), (40, 20, 75))):
         yield _playing("balloon", position, phase=5 * index)
 
 
@@ -203,7 +209,16 @@ def _clearings() -> list[tuple[float, float, float]]:
         *((x, z, 6) for x, _, z in (LIGHTHOUSE, WINDMILL, GREAT_TREE)),
         *((x, z, radius - 1.2) for x, z, radius, _ in PONDS),
         *((*_beside(position, yaw, (0, 0, z))[::2], 4.4 - z / 3) for position, yaw, *_ in HOUSES for z in (0, 5)),
-        *((6, -50, 4), (10, -54, 4), (19.5, -56, 4), (15, -55, 3), (-41, -30, 4), (-40, -24, 3)),
+        *(
+            (6, -50, 4),
+            (2, -46, 5),
+            (-4, -50, 3),
+            (10, -54, 4),
+            (19.5, -56, 4),
+            (15, -55, 3),
+            (-41, -30, 4),
+            (-40, -24, 3),
+        ),
     ]
 
 
@@ -236,26 +251,35 @@ def _growth(island: Island, random: np.random.Generator) -> Iterator[Object]:
 
 def _hides_the_view(x: float, z: float) -> bool:
     """Whether a tree here would stand between the terrace and the village."""
-    return -12 < z < TERRACE[2] and abs(x - TERRACE[0]) < 0.85 * (TERRACE[2] - z)
+    return -20 < z < TERRACE[2] and abs(x - TERRACE[0]) < 1.1 * (TERRACE[2] - z)
 
 
 def _sky(random: np.random.Generator) -> Iterator[Object]:
     for model, count, distances, heights, scales in (
-        ("cloud", 10, (50, 85), (-26, -16), (7, 11)),
-        ("cloud", 16, (110, 190), (-26, -12), (14, 22)),
-        ("far island", 9, (125, 190), (0, 30), (1.6, 3.2)),
+        ("cloud", 9, (50, 85), (-26, -16), (7, 11)),
+        ("cloud", 14, (110, 190), (-26, -12), (14, 22)),
     ):
         for index in range(count):
             yaw = (index + random.uniform(0, 0.7)) * 360 / count
             position = _around(yaw, random.uniform(*distances), random.uniform(*heights))
             yield _scenery(model, position, (yaw + random.uniform(-30, 30)) % 360, random.uniform(*scales))
+    for yaw, height, scale in (
+        (-166, 10, 2),
+        (-112, 26, 3),
+        (-85, 8, 2),
+        (-30, 20, 3),
+        (20, 6, 2),
+        (75, 18, 3),
+        (104, 24, 2.4),
+    ):
+        yield _scenery("far island", _around(yaw, 170, height), yaw, scale)
 
 
 def _spawns() -> list[Spawn]:
-    """A sunflower of spots on the terrace, starting at the head of the stair, all looking north."""
-    radii = np.sqrt(np.linspace((TERRACE_RADIUS - 1.3) ** 2, 0.3, MAX_FOUND_SPAWNS))
+    """A sunflower of spots on the terrace, starting on its compass, all looking north."""
+    radii = np.sqrt(np.linspace(landmarks.COMPASS**2, 0.3, MAX_FOUND_SPAWNS))
     spots = [
-        _beside(TERRACE, 180, _around(math.degrees(n * GOLDEN_ANGLE), radius, TERRACE_HEIGHT))
+        _beside(TERRACE, 180, _around(math.degrees(n * GOLDEN_ANGLE), radius, TERRACE_HEIGHT + 0.03))
         for n, radius in enumerate(radii)
     ]
     return [Spawn(spot, 180) for spot in sorted(spots, key=lambda spot: math.dist(spot, spots[0]))]

@@ -7,7 +7,7 @@ from ..compiler.affine import compose
 from ..compiler.asset import Asset
 from ..compiler.shapes import Shape, ball, box, combine, lathe, prism, rod
 from .landmarks import envelope
-from .palette import CORAL, GOLD, PLASTER, WOOD
+from .palette import CORAL, CRYSTAL, GOLD, PLASTER, WOOD
 from .props import Piece, loop, prop, track
 from .surfaces import HAZE, SOFT, WATER_METRES, glow, water
 
@@ -19,7 +19,7 @@ def sky_lantern() -> Asset:
     age = loop(40)
     size = np.minimum(np.minimum(age * 20, (1 - age) * 6), 1)
     path = track(9 * age**2 + 0.6 * np.sin(14 * age), 24 * age, -6 * age, roll=6 * np.cos(14 * age), scale=size)
-    return prop(Piece(lathe([(0.2, 0), (0.33, 0.55), (0, 0.8)], 5), glow("#ff9a3c", 3.2), path), seconds=SKY_LANTERN_S)
+    return prop(Piece(lathe([(0.24, 0), (0.4, 0.65), (0, 0.95)], 5), glow("#ff8f2e", 4.5), path), seconds=SKY_LANTERN_S)
 
 
 def fireflies(random: np.random.Generator) -> Asset:
@@ -47,7 +47,7 @@ def bird() -> Asset:
 def whale() -> Asset:
     """Swims on the spot, towards +z."""
     stroke = 2 * np.pi * loop(24)
-    skin = ("#f6dccf", "#f6dccf", "#4c62b8", "#33408f", "#33408f")
+    skin = ("#f6dccf", "#f6dccf", "#7fb0e8", "#4f7fd0", "#4f7fd0")
 
     def trunk(profile: list[tuple[float, float]]) -> Shape:
         return lathe(profile, 10).at(turn=(90, 0, 0), scale=(1, 1, 0.85)).fade(skin, -2.4, 2.4)
@@ -59,9 +59,11 @@ def whale() -> Asset:
     tail = compose(body, track(z=-2, pitch=7 + 7 * np.sin(stroke)))
     flukes = compose(tail, track(z=-6, pitch=10 + 20 * np.sin(stroke - 1)))
     eyes = ball(0.17, 5, 3).at(2.2, -0.35, 4.6).paired().paint("#141430")
+    spots = combine(ball(0.13, 3, 2).at(2.42 - 0.07 * abs(z - 1.8), 0.3, z) for z in np.linspace(-1.2, 3.4, 6))
     head = trunk([(1.7, -2.9), (2.2, -1.5), (2.5, 1.5), (2.35, 4.2), (1.7, 6), (0.7, 6.9)])
     return prop(
         Piece(head + eyes, SOFT, body),
+        Piece(spots.paired(), CRYSTAL, body),
         Piece(trunk([(0.4, -6.3), (1.2, -3.2), (2.05, 0), (1.6, 0.9)]), SOFT, tail),
         Piece(fin(1.9).paired().paint(skin[2]), SOFT, flukes),
         *(
@@ -97,7 +99,7 @@ def smoke() -> Asset:
     """Each puff ends where the next began."""
     age = (loop(6) + np.arange(5)[:, None]) / 5
     paths = track(2.2 * age**2, 4 * age, yaw=200 * age, scale=np.sin(np.pi * age**0.8) * (0.4 + 0.6 * age))
-    return prop(Piece(ball(0.75, 6, 4).paint("#f0dce8"), SOFT, paths), seconds=1.8)
+    return prop(Piece(ball(0.9, 6, 3).paint("#ffe6e638"), HAZE, paths), seconds=1.8)
 
 
 def pond(radius: float) -> Asset:
@@ -119,7 +121,7 @@ def waterfall(random: np.random.Generator) -> Asset:
     sheet = sheet.fade(("#ffffff00", "#d8f2ffa0", "#9fe2f5d0", "#6fcbe8e8"))
     fallen = ((loop(4) + np.arange(6)[:, None]) / 6) ** 2
     streaks = combine(
-        ball(0.14, 3, 2).at(x, random.uniform(-1, 0), 0.12, scale=(1, 4, 0.5)) for x in np.linspace(-0.7, 0.7, 4)
+        ball(0.14, 3, 2).at(x, random.uniform(-1.6, 0), 0.12, scale=(0.6, 4, 0.5)) for x in np.linspace(-0.7, 0.7, 4)
     )
     paths = track(0, *course(fallen), scale=np.minimum(1 + 1.5 * fallen, np.minimum(12 * fallen, 9 * (1 - fallen))))
     return prop(Piece(sheet, HAZE), Piece(streaks.paint("#ffffffc0"), HAZE, paths), seconds=0.5)

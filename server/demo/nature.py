@@ -65,7 +65,7 @@ def flowers(petals: str) -> Shape:
 
 
 def lily() -> Shape:
-    pad = Shape.of(lathe([(0.42, 0), (0, 0.02)], 7).corners[7:-1]).paint("#6fbf55")
+    pad = lathe([(0.42, 0), (0, 0.02)], 7).only(np.arange(7, 13)).paint("#8fd45f")  # Its top, less a notch.
     bloom = lathe([(0, 0), (0.17, 0.16), (0, 0.1)], 5).fade(("#ff6fa5", "#fff0f4"))
     return pad + pad.at(0.7, 0, 0.35, (0, 130, 0), 0.7) + bloom
 

@@ -26,10 +26,12 @@ class Finish(NamedTuple):
 
 PAINT = Finish(MATTE)
 SOFT = Finish(Material(roughness=1.0), smooth=True)
-BRASS = Finish(Material(color=(1.0, 0.7, 0.28, 1.0), metallic=1.0, roughness=0.32), smooth=True)
+BRASS = Finish(
+    Material(color=(1.0, 0.68, 0.22, 1.0), emissive=(0.22, 0.1, 0.01), metallic=1.0, roughness=0.35), smooth=True
+)
 GLASS = Finish(Material(color=(0.85, 0.97, 1.0, 1.0), roughness=0.08, transmission=1.0), smooth=True)
 HAZE = Finish(Material(alpha=Alpha.BLEND, unlit=True, double_sided=True))
-UNLIT = Finish(Material(unlit=True))
+VAPOUR = Finish(Material(color=(0.5, 0.5, 0.5, 1.0), emissive=(0.55, 0.3, 0.36)), smooth=True)
 
 
 def linear(color: str) -> tuple[float, float, float]:
@@ -54,9 +56,9 @@ def cobbles() -> Finish:
     nearest, second = np.sort(distances, axis=0)[:2]
     shade = np.take_along_axis(shades[cells], distances.argmin(axis=0)[None], axis=0)[0]
     height = np.sqrt(np.clip((second - nearest - 0.03) / 0.3, 0, 1))
-    colors = gradient(("#b98f86", "#c9b0a4", "#dcc6ac", "#b5a8b0", "#e6d3b8"), shade)
-    colors[..., :3] *= (0.55 + 0.45 * height)[..., None]
-    return _embossed(Material(roughness=0.62), 3.6, colors.astype(np.uint8), _normals(height - 0.7 * nearest**2, 3.0))
+    colors = gradient(("#b9a096", "#c4b8b0", "#d6c8b4", "#aeb0b8", "#e0d6c2"), shade)
+    colors[..., :3] *= (0.68 + 0.32 * height)[..., None]
+    return _embossed(Material(roughness=0.55), 2.6, colors.astype(np.uint8), _normals(height - 0.7 * nearest**2, 2.2))
 
 
 @cache

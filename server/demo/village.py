@@ -10,8 +10,8 @@ from .surfaces import BRASS, glow, masonry, shingles
 
 DOOR_WIDTH, DOOR_HEIGHT, HOUSE_WIDTH, HOUSE_DEPTH = 1.5, 2.4, 6.0, 5.0
 STOREY, GABLE, PLINTH = 2.9, 3.2, 0.8
-PAPER = ("#ff8a2b", "#ff4f6a", "#ffc247")  # Of lanterns.
-POST_HEIGHT = 4.2
+PAPER = ("#ff7a1f", "#ff3d62", "#ffb52e")  # Of lanterns.
+POST_HEIGHT = 5.2
 
 
 def house(storeys: int, plaster: str, tiles: str) -> Asset:
@@ -35,7 +35,7 @@ def house(storeys: int, plaster: str, tiles: str) -> Asset:
 
     spots = [(0.0, eaves + 0.7, front, 0.0), (0.0, eaves + 0.7, -front, 180.0)]
     for y in np.arange(storeys) * STOREY + 1.15:
-        spots += [(x, y, front, 0) for x in (-1.9, 1.9)]
+        spots += [(x, y, front, 0) for x in (-1.9, 1.9)] + [(0, y, -front, 180)]
         spots += [(x * side, y, z, x * 90) for x in (-1, 1) for z in (-1.1, 1.1)]
     frames, panes = (combine(part.at(x, y, z, (0, yaw, 0)) for x, y, z, yaw in spots) for part in _window())
     chimney = box(0.8, 3.4, 0.8).at(1.5, eaves + 0.4, -1) + box(1, 0.25, 1).at(1.5, eaves + 3.7, -1)
@@ -48,7 +48,7 @@ def house(storeys: int, plaster: str, tiles: str) -> Asset:
         Piece((walls(PLINTH, 0.44) + chimney).paint(STONE), masonry()),
         Piece(roof.paint(tiles), shingles()),
         Piece(panes + paper_lantern().at(1.5, 1.35, -1.1) + paper_lantern().at(0, 3.05, front + 0.4), AMBER),
-        lamps=[Lamp((0, 2.3, front + 1.2), LAMPLIGHT, 7, 7), Lamp((0.9, 1.7, -0.7), LAMPLIGHT, 4, 4)],
+        lamps=[Lamp((0, 2.3, front + 1.8), LAMPLIGHT, 13, 8), Lamp((0.9, 1.7, -0.7), LAMPLIGHT, 4, 4)],
     )
 
 
@@ -73,16 +73,24 @@ def stall(canvas: str) -> Asset:
     return prop(Piece(combine([awning, poles, fruit, box(2.6, 0.9, 0.8).at(z=0.6).paint(WOOD)])))
 
 
+def planter(random: np.random.Generator) -> Asset:
+    pot = lathe([(0.24, 0), (0.36, 0.34), (0.4, 0.36), (0.4, 0.44)], 8).paint("#d9744a")
+    leaves = ball(0.42, 7, 4).at(y=0.55).fade(("#1f6b55", "#58a847"))
+    blossom = lathe([(0.1, 0.44), (0, 0.42)], 5).fade(("#ffe27a", "#ff7fb0"))
+    blossoms = (blossom.at(y=0.55, turn=(20 + 4.2 * n, 137 * n + random.uniform(0, 20), 0)) for n in range(18))
+    return prop(Piece(combine([pot, leaves, *blossoms])))
+
+
 def paper_lantern() -> Shape:
     """Hangs from the origin."""
-    return lathe([(0, -0.46), (0.19, -0.35), (0.19, -0.11), (0, 0)], 5)
+    return lathe([(0, -0.44), (0.18, -0.36), (0.18, -0.08), (0, 0)], 5)
 
 
 def lamp_post() -> Asset:
     post = lathe([(0.2, 0), (0.08, 0.5), (0.05, POST_HEIGHT - 0.75), (0.2, POST_HEIGHT - 0.68)], 4)
     cap = lathe([(0.42, POST_HEIGHT - 0.15), (0, POST_HEIGHT + 0.25)], 4)
     flame = lathe([(0.18, POST_HEIGHT - 0.68), (0.3, POST_HEIGHT - 0.15)], 4)
-    lamp = Lamp((0, POST_HEIGHT - 0.9, 0), LAMPLIGHT, 20, 9)
+    lamp = Lamp((0, POST_HEIGHT - 0.9, 0), LAMPLIGHT, 62, 10)
     return prop(Piece((post + cap).paint(IRON)), Piece(flame, AMBER), lamps=[lamp])
 
 
@@ -94,25 +102,26 @@ def stone_lantern() -> Asset:
         Piece(pillar.paint(STONE), masonry()),
         Piece(bars + cap, BRASS),
         Piece(ball(0.19, 6, 4).at(y=1.45, scale=(1, 1.25, 1)), FLAME),
-        lamps=[Lamp((0, 1.6, 0), LAMPLIGHT, 6, 7)],
+        lamps=[Lamp((0, 1.6, 0), LAMPLIGHT, 11, 9)],
     )
 
 
 def festoons(spans: list[tuple[tuple[float, float, float], tuple[float, float, float]]]) -> Asset:
     """Cords that sag between the ends of each span, hung with paper lanterns."""
-    cords, knots = [], []
+    cords: list[Shape] = []
+    knots = []
     for start, end in spans:
         length = np.linalg.norm(np.subtract(end, start))
         along = np.linspace(0, 1, round(length / 1.25) + 1)
         points = np.linspace(start, end, len(along))
-        points[:, 1] -= 0.4 * length * along * (1 - along)
+        points[:, 1] -= 0.34 * length * along * (1 - along)
         cords += map(rod, points[:-1], points[1:], [0.018] * len(points))
         knots += list(points[1:-1])
     lantern = paper_lantern()
     return prop(
         Piece(combine(cords).paint(IRON)),
         *(
-            Piece(combine(lantern.at(*knot) for knot in knots[index :: len(PAPER)]), glow(color, 2.6))
+            Piece(combine(lantern.at(*knot) for knot in knots[index :: len(PAPER)]), glow(color, 2.8))
             for index, color in enumerate(PAPER)
         ),
     )
