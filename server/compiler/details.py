@@ -18,7 +18,7 @@ from .proximity import Tree
 from .surface import Surface
 
 MIN_DETAILED_TRIANGLES = 200
-COARSEST_FRACTION = 1 / 48  # Of the surface's longest side.
+COARSEST_FRACTION = 1 / 24  # Of the surface's longest side.
 LEVELS = 3  # Beside full detail.
 ERROR_RATIO = 4  # Between one level and the next.
 MAX_KEPT_FRACTION = 0.6  # A level with more of the next one's triangles is not worth its bytes.
@@ -51,21 +51,24 @@ def _coarser(surface: Surface, max_error: float) -> list[tuple[Array, float]]:
 
     points = surface.positions.astype(np.float64)
     coarsest = min(float(np.ptp(bounds_of(points), axis=0).max()) * COARSEST_FRACTION, max_error)
-    finer = full = with_area(points, surface.indices)
-    if not len(full):
-        return []
+    # Triangles with no area are given to the simplifier too: they may be all that joins two others.
     firsts, places = distinct_rows(surface.positions)
     attributes, seams = _attributes(surface), _uv_seams(surface, firsts, places)
-    tree: Tree | None = None
+    boldest = simplify(surface.indices, surface.positions, attributes, seams, coarsest)
+    if len(boldest[0]) > MAX_KEPT_FRACTION * len(surface.indices) or not len(
+        full := with_area(points, surface.indices)
+    ):
+        return []
+    tree, finer = Tree(points[full]), full
     levels: list[tuple[Array, float]] = []
     for level in reversed(range(LEVELS)):
         wanted = coarsest / ERROR_RATIO**level
-        # Triangles with no area are given too: they may be all that joins two others.
-        triangles, estimate = simplify(surface.indices, surface.positions, attributes, seams, wanted)
+        triangles, estimate = (
+            simplify(surface.indices, surface.positions, attributes, seams, wanted) if level else boldest
+        )
         triangles = with_area(points, triangles)
         if not 0 < len(triangles) <= MAX_KEPT_FRACTION * len(finer):
             continue
-        tree = tree or Tree(points[full])
         removed = np.zeros(len(firsts), np.bool_)
         removed[places[full]] = True
         removed[places[triangles]] = False

@@ -21,6 +21,7 @@ from .surface import Surface
 from .workshop import Workshop, fingerprint
 
 MIN_MODEL_TRIANGLES = 2000  # A lighter model has one level: more would cost more in requests and draws.
+MAX_COARSE_FRACTION = 0.75  # So has one that keeps more of its triangles than this at its coarsest.
 MAX_STEP_M = 2**-10
 MAX_ERROR_M = 2**-3  # What is drawn while finer levels download stays this near to what is walked on.
 PATCH_TRIANGLES = 2**13
@@ -49,6 +50,10 @@ def add_model(workshop: Workshop, asset: Asset, clips: tuple[Clip, ...], scale: 
     textures = workshop.map(partial(_texture, workshop), [pictures[name] for name in sorted(named)])
     steps = _steps(asset, stretches * scale)
     chains = workshop.map(levels_of, zip(asset.surfaces, steps.tolist(), stretches.tolist(), strict=True))
+
+    coarse, full = (sum(len(chain[level].indices) for chain in chains) for level in (0, -1))
+    if coarse > MAX_COARSE_FRACTION * full:
+        chains = [chain[-1:] for chain in chains]
 
     geometries = [Geometry(chain[0], surface.material) for chain, surface in zip(chains, asset.surfaces, strict=True)]
     deformers = asset.skins, asset.node_skins, asset.weights

@@ -41,8 +41,14 @@ class Tree:
     def are_near(self, points: Array, distance: float) -> Array:
         """Whether each point is within `distance` of a triangle."""
         signed = np.concatenate([points, -points], axis=1).T.copy() + distance
-        near = np.zeros(len(points), np.bool_)
-        pending = [(0, np.arange(len(points)), np.zeros(len(points), np.intp))]
+        # Most points are settled by one triangle: the one reached by always taking the box that they are deeper in.
+        node = np.zeros(len(points), np.intp)
+        for level in self._levels:
+            left, right = 2 * node, np.minimum(2 * node + 1, level.shape[1] - 1)
+            outside = [(level.take(side, axis=1) - signed).max(axis=0) for side in (left, right)]
+            node = np.where(outside[1] < outside[0], right, left)
+        near = np.asarray(_squared_distances(points, self._corners[node]) <= distance**2)
+        pending = [(0, np.flatnonzero(~near), np.zeros(np.count_nonzero(~near), np.intp))]
         while pending:
             depth, point, node = pending.pop()
             if len(point) > PAIRS_AT_ONCE:  # Long slivers overlap, so one point can be in thousands of boxes.

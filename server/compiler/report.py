@@ -98,7 +98,7 @@ def describe(release: Release) -> Report:
     meshes = {unit: flatten(asset) for unit, asset in assets.items()}
     places, boxes, counts = [], [], Counter[UnitRef]()
     all_models, all_units = [manifest.avatar], []
-    for name, unit in manifest.places.items():
+    for name, unit in release.manifest.places.items():  # In the order of the world's file.
         place = _load(release, unit, Place)
         cells = {ref.unit: _load(release, ref.unit, Cell) for ref in place.cells}
         models = [manifest.avatar, *(model for cell in cells.values() for model in cell.models)]

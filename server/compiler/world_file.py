@@ -14,7 +14,7 @@ from ..errors import UserError
 from .color import parse_hex, to_linear
 from .folder import Folder
 from .mistakes import Mistake, blame, suggest
-from .world import HexColor, World
+from .world import FileName, HexColor, World
 
 MAX_WORLD_FILE_BYTES = 16 * 2**20
 MAX_REPORTED = 20
@@ -95,6 +95,8 @@ def _from_text(text: str, annotation: Any) -> Any:
         if not re.fullmatch("#[0-9a-fA-F]{6}", text):
             raise Mistake(f"{text!r} is not a colour", COLOR_REMEDY)
         return to_linear(parse_hex(text)).tolist() if annotation == Color else text
+    if annotation == FileName and (not text or "\0" in text):
+        raise Mistake(f"{text!r} is not a file's name", "Give the path of a model within the world's folder")
     if isinstance(annotation, type) and issubclass(annotation, StrEnum):
         choices = [member.value for member in annotation]
         if text not in choices:

@@ -1,25 +1,62 @@
 """Real models compile to what other readers find in them, and real levels get safe spawns."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
 
-from wayfare.server.compiler import compile_world, describe
+from wayfare.server.cli import check
+from wayfare.server.compiler import Avatar, Layout, Object, World, compile_description, compile_world, describe
 from wayfare.server.compiler.proximity import are_near
+from wayfare.shared.content.place import Spawn
 
-from ..compiler.releases import Opened, assert_safe, surfaces_at
+from ..compiler.releases import Opened, assert_safe, block, surfaces_at
 from .samples import ASSETS, write_dungeon
 
 ROWS = list(csv.DictReader((ASSETS / "expected.tsv").read_text(encoding="utf-8").splitlines(), delimiter="\t"))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def cold_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WAYFARE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["path"])
-def test_triangles_and_bounds_agree_with_other_readers(row):
-    report = describe(compile_world(ASSETS / row["path"]))
+def test_triangles_and_bounds_agree_with_other_readers(row, capsys):
+    check(ASSETS / row["path"], json=True)
+    report = json.loads(capsys.readouterr().out)
     bounds = np.array([[float(row[f"{end}_{axis}"]) for axis in "xyz"] for end in ("min", "max")])
-    assert report.triangles == int(row["triangles"])
-    assert np.abs(bounds - report.bounds).max() <= 1e-4 * np.ptp(bounds, axis=0).max()
+    assert report["triangles"] == int(row["triangles"])
+    assert np.abs(bounds - report["bounds"]).max() <= 1e-4 * np.ptp(bounds, axis=0).max()
+
+
+@pytest.mark.parametrize(
+    ("path", "clips"),
+    [
+        ("kits/kaykit-adventurers/Knight.glb", ["Idle", "Walking_A", "Running_A", "Jump_Idle", "Jump_Idle"]),
+        ("kits/kenney-platformer/models/character.glb", ["idle", "walk", "walk", "jump", "jump"]),
+        ("gltf/Fox/glTF-Binary/Fox.glb", ["Survey", "Walk", "Run", "Survey", "Survey"]),
+    ],
+)
+def test_a_real_character_becomes_the_avatar_with_only_the_clips_that_it_needs(path, clips):
+    world = World(avatar=Avatar(model=path), places={"yard": Layout(objects=(block((9, 1, 9)),))})
+    release = compile_description(world, source=ASSETS / "world.toml")
+    assert list(describe(release).stances.values()) == clips
+    assert {clip.name for clip in release.manifest.avatar.clips} == set(clips)
+    assert np.array(release.manifest.avatar.bounds)[:, 1] == pytest.approx([0, 1.7], abs=1e-3)
+
+
+def test_5000_kit_pieces_and_200_animated_knights_are_within_the_budgets():
+    pieces = sorted(path.relative_to(ASSETS).as_posix() for path in (ASSETS / "kits/kaykit-dungeon").glob("*.glb"))
+    objects = [Object(model=pieces[n % len(pieces)], position=(n % 70 * 4, 0, n // 70 * 4)) for n in range(5000)]
+    knight = "kits/kaykit-adventurers/Knight.glb"
+    objects += [Object(model=knight, clip="Walking_A", position=(n, 0, -4)) for n in range(200)]
+    world = World(places={"dungeon": Layout(objects=tuple(objects), spawns=(Spawn((0, 0, 0)),))})
+    (place,) = describe(compile_description(world, source=ASSETS / "world.toml")).places
+    assert (place.objects, place.joints, place.textures) == (5200, 200 * 57, 2)
 
 
 @pytest.mark.parametrize("level", ["zdm2", "collision-world"])

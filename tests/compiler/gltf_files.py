@@ -56,6 +56,24 @@ class GltfFile:
         pbr = {"baseColorTexture": {"index": index, **(info or {})}}
         return self.add("materials", pbrMetallicRoughness=pbr, **material)
 
+    def animate(self, node, path, times, values, interpolation="LINEAR", name="clip"):
+        """Adds a channel to the clip of this name."""
+        clips = self.json.setdefault("animations", [])
+        if not clips or clips[-1]["name"] != name:
+            self.add("animations", name=name, channels=[], samplers=[])
+        channels, samplers = clips[-1]["channels"], clips[-1]["samplers"]
+        keys, values = self.accessor(np.array(times, "f4")), self.accessor(np.array(values, "f4"))
+        channels.append({"sampler": len(samplers), "target": {"node": node, "path": path}})
+        samplers.append({"input": keys, "output": values, "interpolation": interpolation})
+        return self
+
+    def lamp(self, node=None, **light):
+        lights = self.json.setdefault("extensions", {"KHR_lights_punctual": {"lights": []}})
+        lights["KHR_lights_punctual"]["lights"].append({"type": "point"} | light)
+        index = len(lights["KHR_lights_punctual"]["lights"]) - 1
+        self.add("nodes", extensions={"KHR_lights_punctual": {"light": index}}, **node or {})
+        return self
+
     def glb(self):
         text = json.dumps({"buffers": [{"byteLength": len(self.binary)}]} | self.json).encode()
         chunks = ((b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", self.binary + bytes(-len(self.binary) % 4)))
@@ -79,6 +97,58 @@ def encode_image(pixels, kind="PNG", **options):
     file = io.BytesIO()
     Image.fromarray(np.asarray(pixels, "u1")).save(file, kind, **options)
     return file.getvalue()
+
+
+def encode_ktx2(colors):
+    """A UASTC image with a block of 4 x 4 texels for each of these `[rows, columns, 4]` colours."""
+    colors = np.asarray(colors, "u1")
+    solid_mode = 0x17
+    blocks = [
+        (int.from_bytes(color, "little") << 5 | solid_mode).to_bytes(16, "little") for color in colors.reshape(-1, 4)
+    ]
+    data, (rows, columns) = b"".join(blocks), colors.shape[:2]
+    description = struct.pack(
+        "<IIHH4B4B8BHBB4xII", 44, 0, 2, 40, 166, 1, 2, 0, 3, 3, 0, 0, 16, *[0] * 7, 0, 127, 3, 0, 2**32 - 1
+    )
+    header = b"\xabKTX 20\xbb\r\n\x1a\n" + struct.pack("<9I", 0, 1, 4 * columns, 4 * rows, 0, 0, 1, 1, 0)
+    index = struct.pack("<4I2Q3Q", 104, len(description), 0, 0, 0, 0, 160, len(data), len(data))
+    return (header + index + description).ljust(160, b"\0") + data
+
+
+def hills(squares, width=2.0, seed=0):
+    """The positions, normals, UVs and triangles of a square of rolling ground."""
+    uvs = np.mgrid[: squares + 1, : squares + 1].reshape(2, -1).T / squares
+    u, v = uvs.T * 7 + seed
+    positions = np.stack([uvs[:, 0], 0.05 * np.sin(u) * np.cos(v), uvs[:, 1]], axis=1) * width
+    normals = np.stack([-0.35 * np.cos(u) * np.cos(v), np.ones_like(u), 0.35 * np.sin(u) * np.sin(v)], axis=1)
+    corners = (np.arange(squares)[:, None] * (squares + 1) + np.arange(squares)).reshape(-1, 1)
+    triangles = (corners + np.array([0, 1, squares + 2, 0, squares + 2, squares + 1])).reshape(-1, 3)
+    return positions.astype("f4"), normals.astype("f4"), uvs.astype("f4"), triangles.astype("u4")
+
+
+def hill_file(squares, image=None, **shape):
+    """Its one node is `hill`. `image` is its texture's bytes or URI."""
+    file = GltfFile()
+    positions, normals, uvs, triangles = hills(squares, **shape)
+    material = {"material": file.textured(image)} if image else {}
+    indices = file.accessor(triangles.ravel())
+    file.add(
+        "nodes",
+        name="hill",
+        mesh=file.mesh(positions, {"NORMAL": normals, "TEXCOORD_0": uvs}, indices=indices, **material),
+    )
+    return file
+
+
+def puppet(*clips):
+    """A body with a hand at x = 1 and a hat. In each clip the body makes a quarter turn about y, in a second."""
+    file = GltfFile()
+    file.add("nodes", name="body", mesh=file.mesh(), children=[1, 2])
+    file.add("nodes", name="hand", translation=[1, 0, 0])
+    file.add("nodes", name="hat", mesh=file.mesh(), translation=[0, 1, 0])
+    for name in clips:
+        file.animate(0, "rotation", [0, 1], [[0, 0, 0, 1], [0, 0.5**0.5, 0, 0.5**0.5]], name=name)
+    return file
 
 
 def doorway():

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from wayfare.server.compiler import Layout, Object, Primitive, World, compile_description
+from wayfare.server.compiler import Layout, Object, Primitive, World, compile_description, compile_world
 from wayfare.server.compiler.asset import flatten
 from wayfare.server.compiler.geometry import place_copies
 from wayfare.server.compiler.report import open_model
 from wayfare.shared.content.place import Cell, CollisionMesh, Place
 from wayfare.shared.content.units import unseal
+
+YARD = '[[places.yard.objects]]\nshape = "box"\nsize = [20, 1, 20]\nposition = [0, -1, 0]\n'
 
 
 def block(size, position=(0, 0, 0), **fields):
@@ -75,3 +77,16 @@ def assert_safe(opened, max_drop=0.25):
             heights = surfaces_at(near, x + dx, z + dz) - y
             assert (np.abs(heights) < 0.5).any(), f"an edge beside {feet}"
             assert not ((heights > 0.5) & (heights < movement.height - 0.5)).any(), f"an obstacle beside {feet}"
+
+
+def write_world(folder, text, **models):
+    """Each model becomes `NAME.glb`."""
+    for name, file in models.items():
+        (folder / f"{name}.glb").write_bytes(file.glb())
+    (folder / "world.toml").write_text(text, encoding="utf-8")
+    return folder
+
+
+def open_alone(folder, file):
+    (folder / "model.glb").write_bytes(file.glb())
+    return Opened(compile_world(folder / "model.glb"))

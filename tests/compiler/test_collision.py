@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from wayfare.server.compiler.collision import TOLERANCE, make_collision
+from wayfare.server.compiler.crowds import MAX_CUBE_TRIANGLES
 from wayfare.server.compiler.geometry import area_vectors
 from wayfare.server.compiler.proximity import are_near, tree_order
-from wayfare.server.compiler.shapes import box
+from wayfare.server.compiler.shapes import ball, box
 
 from .releases import surfaces_at
 
@@ -63,3 +64,23 @@ def test_every_aligned_run_is_split_in_two_along_an_axis(count):
 def test_nearness_is_measured_to_faces_edges_and_corners():
     points = np.array([[0, 1.09, 0], [0, 1.11, 0], [0.57, 1.07, 0], [0.58, 1.08, 0], [0.55, 1.05, 0.55], [0, 0.5, 0]])
     assert are_near(points, box(1, 1, 1).corners, 0.1).tolist() == [True, False, True, False, True, False]
+
+
+def most_in_a_cubic_metre(corners):
+    return np.unique(np.floor(corners.mean(axis=1)), axis=0, return_counts=True)[1].max()
+
+
+def test_a_plant_of_thousands_of_leaves_is_light_to_walk_past_and_the_floor_under_it_is_untouched():
+    random, floor = np.random.default_rng(3), terrain(2, lambda x, z: 0 * x)
+    leaves = random.uniform(0.1, 0.9, (20_000, 1, 3)) + random.normal(0, 0.02, (20_000, 3, 3)) + (5, 0, 5)
+    _, corners = collide(np.concatenate([floor, leaves]))
+    assert most_in_a_cubic_metre(corners) <= MAX_CUBE_TRIANGLES
+    assert are_near(leaves.mean(axis=1), corners, 0.35).all()
+    assert {frozenset(map(tuple, each)) for each in floor} <= {frozenset(map(tuple, each)) for each in corners}
+
+
+def test_a_finely_carved_railing_still_stops_a_player():
+    beads = np.concatenate([ball(0.01, 8, 4).at(0.51, y, 0.51).corners for y in np.arange(0.01, 1, 0.02)])
+    _, corners = collide(beads)
+    assert len(corners) <= MAX_CUBE_TRIANGLES
+    assert are_near(beads.mean(axis=1), corners, 0.1).all()

@@ -10,23 +10,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wayfare.server.compiler import describe
 from wayfare.server.compiler.geometry import area_vectors
 
 from .gltf_files import TRIANGLE, GltfFile, doorway, load
-from .releases import corners_of
+from .releases import corners_of, open_alone
 
 QUARTER_TURN_ABOUT_Z = [0, 0, 0.5**0.5, 0.5**0.5]
 
 
 def drawn(file, folder):
-    return corners_of(file.load(folder).model)
+    return corners_of(file.load(folder))
 
 
 def test_a_buffer_can_be_in_the_glb_in_a_data_uri_or_in_a_file_with_an_escaped_name(tmp_path):
     file = GltfFile().show()
     (tmp_path / "my ♥ mesh.bin").write_bytes(file.binary)
     for data in (file.glb(), file.text(), b"\xef\xbb\xbf" + file.text(), file.text("my%20%E2%99%A5 mesh.bin")):
-        assert np.array_equal(corners_of(load(tmp_path, data).model), [TRIANGLE])
+        assert np.array_equal(corners_of(load(tmp_path, data)), [TRIANGLE])
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -66,19 +67,27 @@ def test_lists_strips_and_fans_make_a_square_that_faces_front_with_flat_normals(
         file.show(square, mode=mode, indices=file.accessor(np.array(order, index_type)))
     else:
         file.show(square[order], mode=mode)
-    model = file.load(tmp_path).model
+    model = file.load(tmp_path)
     assert area_vectors(corners_of(model)).tolist() == [[0, 0, 1]] * 2
-    assert (model.geometries[0].normals == (0, 0, 127, 0)).all()
+    assert (model.surfaces[0].normals == (0, 0, 127, 0)).all()
 
 
-def test_points_and_lines_are_left_out_with_a_warning(tmp_path):
-    asset = GltfFile().show().show(mode=0).show(mode=1).load(tmp_path)
-    assert len(corners_of(asset.model)) == 1
-    assert asset.warnings == ("its points and lines are not drawn",)
+@pytest.mark.parametrize(
+    ("mode", "joined"), [(0, [[0], [1], [2]]), (1, [[0, 1]]), (2, [[0, 1], [1, 2], [2, 0]]), (3, [[0, 1], [1, 2]])]
+)
+def test_points_and_lines_are_drawn_but_are_not_triangles_and_not_solid(tmp_path, mode, joined):
+    opened = open_alone(tmp_path, GltfFile().show().show(TRIANGLE + 5, mode=mode))
+    surface, report = opened.model().surfaces[1], describe(opened.release)
+    assert np.array_equal(surface.positions[surface.indices], (TRIANGLE + 5)[joined])
+    assert (report.triangles, report.collision_triangles, report.bounds[1]) == (1, 1, [1, 1, 0])
+
+
+def test_a_cloud_of_points_alone_can_be_visited(tmp_path):
+    assert len(open_alone(tmp_path, GltfFile().show(mode=0)).feet)
 
 
 def test_nodes_keep_their_names_and_parents_and_share_a_mesh(tmp_path):
-    model = doorway().load(tmp_path).model
+    model = doorway().load(tmp_path)
     assert model.names == ["frame", "door", "handle"]
     assert model.parents.tolist() == [-1, 0, 1]
     assert model.rest[:, 0, 3].tolist() == [0, 1, 3]
@@ -139,17 +148,41 @@ def test_a_skin_follows_its_joints_and_ignores_its_own_node(tmp_path):
     binds = np.array([np.eye(4), np.eye(4)], "f4")
     binds[0, 3, 2] = -1
     file.add("skins", joints=joints, inverseBindMatrices=file.accessor(binds))
-    model = file.load(tmp_path).model
+    model = file.load(tmp_path)
     assert np.allclose(corners_of(model), [[[0, 0, 3], [0, 1, 0], [-0.5, 0.5, 1.5]]], atol=1e-6)
-    assert model.geometries[0].normals[:, :3].tolist() == [[127, 0, 0], [0, 127, 0], [90, 90, 0]]
+    assert model.surfaces[0].weights[2].tolist() == [128, 128, 0, 0]
 
 
-def test_draco_geometry_is_decoded(tmp_path):
+def test_the_four_strongest_joints_of_several_sets_are_kept_and_each_node_has_its_own_skin(tmp_path):
     file = GltfFile()
-    data = DracoPy.encode(TRIANGLE, np.array([[0, 1, 2]]), preserve_order=True)
+    attributes = {
+        "JOINTS_0": np.array([[0, 1, 2, 3]] * 3, "u1"),
+        "WEIGHTS_0": np.array([[0.01, 0.2, 0.02, 0.2]] * 3, "f4"),
+        "JOINTS_1": np.array([[4, 5, 0, 0]] * 3, "u2"),
+        "WEIGHTS_1": np.array([[0.2, 0.2, 0, 0]] * 3, "f4"),
+    }
+    mesh = file.mesh(attributes=attributes)
+    file.add("scenes", nodes=[file.add("nodes", mesh=mesh, skin=skin) for skin in (0, 1)])
+    for z in (1, 2):  # The joints are not in the scene.
+        file.add("skins", joints=[file.add("nodes", translation=[x, 0, z]) for x in range(6)])
+    model = open_alone(tmp_path, file).model()
+    assert model.surfaces[0].joints[0].tolist() == [1, 3, 4, 5]
+    assert corners_of(model)[:, 0].tolist() == [[3.25, 0, 1], [3.25, 0, 2]]
+
+
+def test_a_morph_target_turns_the_flat_normals_that_the_file_left_out(tmp_path):
+    file = GltfFile()
+    file.show(targets=[{"POSITION": file.accessor(np.array([[0, 0, 0], [0, 0, 0], [0, -1, -1]], "f4"))}])
+    assert file.load(tmp_path).surfaces[0].morphed(np.ones(1, "f4")).normals[0].tolist() == [0, 127, 0, 0]
+
+
+@pytest.mark.parametrize("options", [{"preserve_order": True}, {}, {"create_metadata": True}])
+def test_draco_geometry_is_decoded(tmp_path, options):
+    file = GltfFile()
+    data = DracoPy.encode(TRIANGLE, np.array([[0, 1, 2]]), **options)
     draco = {"KHR_draco_mesh_compression": {"bufferView": file.view(data), "attributes": {"POSITION": 0}}}
     file.show(file.accessor(TRIANGLE, bufferView=None), extensions=draco)
-    assert np.allclose(drawn(file, tmp_path), [TRIANGLE], atol=1e-3)
+    assert np.allclose(area_vectors(drawn(file, tmp_path)), [[0, 0, 1]], atol=1e-3)
 
 
 def test_meshopt_views_are_decoded_and_their_fallback_buffer_is_never_read(tmp_path):

@@ -4,6 +4,7 @@ import contextlib
 import struct
 import zlib
 
+import DracoPy
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from wayfare.server.compiler import compile_world
 from wayfare.server.errors import UserError
 
-from .gltf_files import TRIANGLE, UVS, GltfFile, encode_image, load
+from .gltf_files import TRIANGLE, UVS, GltfFile, encode_image, encode_ktx2, load
 
 PIXEL = encode_image(np.zeros((1, 1, 3)))
 
@@ -52,7 +53,10 @@ def with_everything():
     file.add("nodes", mesh=mesh, skin=0, weights=[1], children=[1])
     file.add("nodes", mesh=mesh, rotation=[0, 0, 0, 1], scale=[1, 2, 3], extensions=instancing)
     file.add("skins", joints=[1], inverseBindMatrices=file.accessor(np.eye(4, dtype="f4")[None]))
-    file.json |= {"scene": 0, "scenes": [{"nodes": [0]}]}
+    file.lamp(type="spot", intensity=5, range=3, color=[1, 1, 1], spot={"innerConeAngle": 0.1, "outerConeAngle": 1})
+    file.animate(1, "rotation", [0, 1], [[0, 0, 0, 1]] * 6, "CUBICSPLINE").animate(0, "weights", [0, 1], [0, 1], "STEP")
+    file.json["materials"][0] |= {"normalTexture": {"index": 0, "scale": 2}, "emissiveFactor": [1, 0, 0]}
+    file.json |= {"scene": 0, "scenes": [{"nodes": [0, 2]}]}
     file.json["bufferViews"][1]["byteStride"] = 12
     return file
 
@@ -62,8 +66,8 @@ def with_everything():
     [
         (
             ["extensionsRequired"],
-            ["KHR_texture_basisu"],
-            "requires KHR_texture_basisu, which Wayfare cannot read. Export",
+            ["EXT_texture_avif"],
+            "requires EXT_texture_avif, which Wayfare cannot read. Export",
         ),
         (["asset", "version"], "1.0", "glTF version '1.0'"),
         (["nodes", 0, "children"], [0], "cycle"),
@@ -113,7 +117,7 @@ def test_a_small_png_that_claims_a_vast_size_is_not_expanded(tmp_path, side):
 
 @pytest.mark.parametrize("image", [b"not an image", PIXEL[:45], encode_image(np.zeros((1, 1, 3)), "BMP")])
 def test_an_image_that_cannot_be_read_is_refused(tmp_path, image):
-    assert "image 0 is not a whole PNG, JPEG or WebP" in refusal(tmp_path, with_image(image).glb())
+    assert "image 0 is not a whole PNG, JPEG, WebP or KTX2" in refusal(tmp_path, with_image(image).glb())
 
 
 def test_a_missing_texture_is_named_with_the_nearest_file(tmp_path):
@@ -147,6 +151,64 @@ def test_damaged_compressed_geometry_is_refused(tmp_path):
     assert "meshopt" in refusal(tmp_path, file.glb())
 
 
+def test_draco_data_that_claims_a_billion_faces_is_not_decoded(tmp_path):
+    file, honest = GltfFile(), DracoPy.encode(TRIANGLE, np.array([[0, 1, 2]]), preserve_order=True)
+    draco = {
+        "bufferView": file.view(honest[:11] + b"\x80\x80\x80\x80\x04" + honest[12:]),
+        "attributes": {"POSITION": 0},
+    }
+    message = refusal(tmp_path, file.show(extensions={"KHR_draco_mesh_compression": draco}).glb())
+    assert "claims 1,073,741,824 faces" in message
+
+
+def test_a_meshopt_view_that_claims_gigabytes_is_not_decoded(tmp_path):
+    file = GltfFile().show()
+    view = file.json["bufferViews"][0]
+    view["extensions"] = {"EXT_meshopt_compression": view | {"mode": "ATTRIBUTES", "byteStride": 12, "count": 2**30}}
+    assert "expands to more than the limit" in refusal(tmp_path, file.glb())
+
+
+@pytest.mark.parametrize(
+    ("offset", "patch", "cause"),
+    [
+        (20, struct.pack("<II", 16384, 16384), "Shrink it"),
+        (20, struct.pack("<II", 64, 64), "not a whole"),
+        (36, struct.pack("<I", 6), "not a whole"),
+        (96, struct.pack("<Q", 2**31), "not a whole"),
+        (116, b"\1", "not a whole"),
+    ],
+)
+def test_a_ktx2_image_that_lies_is_refused(tmp_path, offset, patch, cause):
+    image = bytearray(encode_ktx2(np.zeros((1, 1, 4))))
+    image[offset : offset + len(patch)] = patch
+    assert cause in refusal(tmp_path, with_image(bytes(image)).glb())
+
+
+def test_many_large_images_are_refused_before_any_is_decoded(tmp_path):
+    file = GltfFile()
+    for number in range(17):
+        image = bytearray(encode_ktx2(np.full((1, 1, 4), number)))
+        image[20:28] = struct.pack("<II", 8192, 8192)
+        file.show(attributes={"TEXCOORD_0": UVS}, material=file.textured(bytes(image)))
+    assert "its images have more than" in refusal(tmp_path, file.glb())
+
+
+@pytest.mark.parametrize(
+    ("times", "nodes", "cause"),
+    [
+        ([0, 1e9], 0, "lasts over 3,600 seconds"),
+        ([0, 3000], 2000, "would take 2,161,272,096 bytes"),
+        ([1, 0], 0, "do not increase"),
+        ([0, np.inf], 0, "not finite"),
+        ([0, 1, 2], 0, "does not have a value for each time"),
+    ],
+)
+def test_a_clip_that_is_damaged_or_would_bake_to_gigabytes_is_refused(tmp_path, times, nodes, cause):
+    file = GltfFile().show().animate(0, "translation", times, TRIANGLE[:2])
+    file.json["nodes"] += [{}] * nodes
+    assert cause in refusal(tmp_path, file.glb())
+
+
 def test_a_git_lfs_pointer_is_recognized(tmp_path):
     assert "git lfs pull" in refusal(tmp_path, b"version https://git-lfs")
 
@@ -160,7 +222,7 @@ def test_every_truncation_is_refused(tmp_path):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("damaged")
-    assert len(with_everything().load(folder).model.parts) == 4
+    assert len(with_everything().load(folder).parts) == 4
     return folder
 
 
@@ -170,7 +232,7 @@ def test_a_flipped_byte_gives_a_model_or_a_message(folder, offset, bits):
     data = bytearray(with_everything().glb())
     data[offset] ^= bits
     with contextlib.suppress(UserError):
-        assert len(load(folder, data).model.parts)
+        assert len(load(folder, data).parts)
 
 
 def slots(value):

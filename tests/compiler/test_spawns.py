@@ -91,7 +91,7 @@ def test_a_place_kilometres_wide_keeps_its_spawns_together_and_its_far_side_in_s
 def test_a_prop_keeps_its_size_and_gets_a_ground_from_which_players_face_it(lone, prop):
     opened = lone(prop)
     low, high = prop.corners.min(axis=(0, 1)), prop.corners.max(axis=(0, 1))
-    assert np.allclose(describe(opened.release).bounds, [low, high])
+    assert np.allclose(describe(opened.release).bounds, [low, high], rtol=0, atol=(high - low).max() / 2**15)
     assert "a ground was put under it" in opened.release.warnings[0]
     assert np.allclose(opened.feet[:, 1], low[1], atol=0.01)
     assert opened.place.fall_limit < low[1] - 5

@@ -1,5 +1,6 @@
 """From `world.toml`, or the same description in Python, to a release."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -13,34 +14,29 @@ from wayfare.server.compiler import Collider, Primitive, compile_world, describe
 from wayfare.server.compiler.geometry import area_vectors
 from wayfare.server.errors import UserError
 from wayfare.shared.content.manifest import open_manifest
-from wayfare.shared.content.model import Model
 from wayfare.shared.content.place import Motion
 from wayfare.shared.content.units import digest_of
 from wayfare.shared.settings import View
 
-from .gltf_files import doorway
-from .releases import Opened, block, build, corners_of, surfaces_at
+from .gltf_files import doorway, puppet
+from .releases import YARD, Opened, block, build, corners_of, surfaces_at
 
-FLOOR = '[[places.yard.objects]]\nshape = "box"\nsize = [20, 1, 20]\nposition = [0, -1, 0]\n'
-DOORWAY = FLOOR + '[[places.yard.objects]]\nmodel = "models/doorway.glb"\n'
+DOORWAY = YARD + '[[places.yard.objects]]\nmodel = "models/doorway.glb"\n'
 
 
 @pytest.fixture
 def write(tmp_path):
-    """Writes a world folder that has `models/doorway.glb`."""
+    """Writes a world folder that has `models/doorway.glb` and `models/puppet.glb`."""
     folder = tmp_path / "castle"
     (folder / "models").mkdir(parents=True)
     (folder / "models" / "doorway.glb").write_bytes(doorway().glb())
+    (folder / "models" / "puppet.glb").write_bytes(puppet("Idle", "Wave").glb())
 
     def write_world(text):
         (folder / "world.toml").write_bytes(text.encode() if isinstance(text, str) else text)
         return folder
 
     return write_world
-
-
-def last_model(opened):
-    return opened.load(opened.cells[0].models[-1].unit, Model)
 
 
 def test_the_example_in_the_manual_compiles(write):
@@ -60,7 +56,7 @@ def test_settings_reach_the_manifest_and_the_place(write):
         spawns = [{{ position = [1, 0, 2], yaw = 90 }}]
         environment = {{ horizon = "#ff0000", zenith = [0, 0.5, 1], fog_distance = 30 }}
         fall_limit = -3
-        {FLOOR}"""
+        {YARD}"""
     release = compile_world(write(text))
     manifest, place = open_manifest(release.digest, release.units[release.digest]), Opened(release).place
     assert (manifest.title, manifest.view, set(manifest.places)) == ("castle", View.OVERHEAD, {"cellar", "yard"})
@@ -77,7 +73,8 @@ def test_a_world_has_the_same_bytes_in_another_folder_and_process(write, tmp_pat
         "import pathlib; from wayfare.server.compiler import compile_world as build;"
         "print(build(pathlib.Path('.')).digest, build(None).digest)"
     )
-    output = subprocess.check_output([sys.executable, "-c", script], cwd=copy, text=True)
+    cold = os.environ | {"WAYFARE_CACHE": str(tmp_path / "cache")}
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=copy, env=cold, text=True)
     assert output.split() == [release.digest, compile_world(None).digest]
 
 
@@ -127,14 +124,14 @@ def test_a_cells_bounds_and_the_fall_limit_cover_a_lifts_whole_path():
 @pytest.mark.parametrize(("keys", "shown"), [('hide = ["do*"]', ["frame"]), ('only = ["door"]', ["door", "handle"])])
 def test_hidden_parts_take_their_children_and_their_collision_with_them(write, keys, shown):
     opened = Opened(compile_world(write(DOORWAY + keys)))
-    model = last_model(opened)
+    model = opened.model()
     assert [model.names[node] for node in model.parts[:, 0]] == shown
     assert len(opened.solid_corners()) == 12 + len(shown)
 
 
 def test_a_door_swings_about_its_own_hinge_with_its_handle(write):
     opened = Opened(compile_world(write(DOORWAY + "swing = { door = 90 }")))
-    assert last_model(opened).rest[:, :, 3].tolist() == [[0, 0, 0], [1, 0, 0], [1, 0, -2]]
+    assert opened.model().rest[:, :, 3].tolist() == [[0, 0, 0], [1, 0, 0], [1, 0, -2]]
     assert opened.solid_corners()[12:, :, 2].min() == -3
 
 
@@ -145,35 +142,43 @@ def test_a_box_collider_wraps_the_whole_model(write):
 
 
 def test_an_avatar_stands_on_the_origin_as_tall_as_the_capsule_in_its_own_colours(write):
-    text = f'avatar = {{ model = "models/doorway.glb", hide = ["door"] }}\nmovement.height = 3\n{FLOOR}'
+    text = f'avatar = {{ model = "models/doorway.glb", hide = ["door"] }}\nmovement.height = 3\n{YARD}'
     avatar = Opened(compile_world(write(text))).avatar
     assert corners_of(avatar).tolist() == [[[0, 0, 0], [3, 0, 0], [0, 3, 0]]]
-    assert not avatar.geometries[0].material.tinted
+    assert not avatar.surfaces[0].material.tinted
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (FLOOR + 'colour = "#ffffff"', "places.yard.objects[1].colour: there is no such key. Did you mean 'color'?"),
-        (FLOOR + 'color = "red"', "objects[1].color: 'red' is not a colour. Write a colour as \"#rrggbb\""),
-        (FLOOR.replace("box", "boxes"), "objects[1].shape: 'boxes' is not a choice here. Did you mean 'box'?"),
-        (FLOOR + "rotation = 90", "objects[1].rotation: expected a list, got an integer (found 90)"),
-        (FLOOR + "scale = 0", "objects[1]: scale must be from 0.000001 to 100,000"),
-        (FLOOR + "scale = nan", "objects[1]: scale must be from"),
-        (FLOOR + "scale = 90000", "objects[1]: it reaches 9e+05 m from the origin"),
-        (FLOOR + 'model = "a.glb"', "either a model or a shape"),
-        (FLOOR + 'collider = "none"\nmotion.turn = 9', "needs a box or mesh collider"),
-        ('start = "yrad"\n' + FLOOR, "start: there is no place named 'yrad'. Did you mean 'yard'?"),
-        ("movement.height = 0.5\n" + FLOOR, "movement: height must be at least step_height plus twice the radius"),
-        ("movement.gravity = -1\n" + FLOOR, "movement.gravity: expected a number >= 0.1 (found -1)"),
-        ("[places.yard]\nfall_limit = 5\n" + FLOOR, "places.yard: fall_limit is not below the spawn"),
+        (YARD + 'colour = "#ffffff"', "places.yard.objects[1].colour: there is no such key. Did you mean 'color'?"),
+        (YARD + 'color = "red"', "objects[1].color: 'red' is not a colour. Write a colour as \"#rrggbb\""),
+        (YARD.replace("box", "boxes"), "objects[1].shape: 'boxes' is not a choice here. Did you mean 'box'?"),
+        (YARD + "rotation = 90", "objects[1].rotation: expected a list, got an integer (found 90)"),
+        (YARD + "scale = 0", "objects[1]: scale must be from 0.000001 to 100,000"),
+        (YARD + "scale = nan", "objects[1]: scale must be from"),
+        (YARD + "scale = 90000", "objects[1]: it reaches 9e+05 m from the origin"),
+        (YARD + 'model = "a.glb"', "either a model or a shape"),
+        (YARD + 'collider = "none"\nmotion.turn = 9', "needs a box or mesh collider"),
+        ('start = "yrad"\n' + YARD, "start: there is no place named 'yrad'. Did you mean 'yard'?"),
+        ("movement.height = 0.5\n" + YARD, "movement: height must be at least step_height plus twice the radius"),
+        ("movement.gravity = -1\n" + YARD, "movement.gravity: expected a number >= 0.1 (found -1)"),
+        ("[places.yard]\nfall_limit = 5\n" + YARD, "places.yard: fall_limit is not below the spawn"),
         (DOORWAY.replace("doorway", "dorway"), "objects[2]: the file 'models/dorway.glb' is missing"),
         (DOORWAY.replace("models/", "../"), "objects[2]: '../doorway.glb' is outside the world's folder"),
         (DOORWAY + 'hide = ["Dor"]', "objects[2]: no part of the model is named 'Dor'. Did you mean 'door'?"),
         (DOORWAY + 'hide = ["*"]', "every part of the model is hidden"),
+        (DOORWAY + 'clip = "Open"', "objects[2]: the model has no clip named 'Open'. There is none to choose from"),
+        (DOORWAY + "phase = 1", "only an object with a clip"),
+        (DOORWAY + "move.dor.position = [0, 1, 0]", "no part of the model is named 'dor'"),
+        (DOORWAY + "move.door.scale = 0", "objects[2].move.door: scale must be from"),
+        (DOORWAY + 'attach = [{ to = "door", model = "key.glb" }]', "objects[2]: the file 'key.glb' is missing"),
+        (YARD + "lights = [{ direction = [0, 0, 0] }]", "objects[1].lights[1]: direction must not be zero"),
+        ('avatar.clips.run = "wlak"\n' + YARD, "avatar: the model has no clip named 'wlak'. Did you mean 'walk'?"),
+        ('avatar.model = ""\n' + YARD, "avatar.model: '' is not a file's name"),
         ("", "it needs the key `places`"),
         ("title = Castle", "not valid TOML: Invalid value (at line 1, column 9)"),
-        (FLOOR.encode("utf-16"), "Save it as UTF-8"),
+        (YARD.encode("utf-16"), "Save it as UTF-8"),
     ],
 )
 def test_a_mistake_names_the_file_the_key_and_the_cause(write, text, expected):
@@ -184,7 +189,7 @@ def test_a_mistake_names_the_file_the_key_and_the_cause(write, text, expected):
 
 def test_all_mistakes_in_keys_and_values_are_reported_at_once(write):
     with pytest.raises(UserError) as caught:
-        compile_world(write('titel = "A"\nview = "top"\n' + FLOOR + "steps = 0"))
+        compile_world(write('titel = "A"\nview = "top"\n' + YARD + "steps = 0"))
     keys = [line.split(": ")[1] for line in str(caught.value).splitlines()]
     assert keys == ["titel", "view", "places.yard.objects[1].steps"]
 
