@@ -6,7 +6,7 @@ import numpy as np
 
 from ...shared.records import Array
 from ...shared.settings import Environment
-from .views import SHADOW_REACH, basis_along
+from .views import DEPTH_PER_METRE, basis_along
 
 LUMINANCE = (0.2126, 0.7152, 0.0722)
 BLOOM_AT = 256  # Where the bloom's strength lies, to be bound by itself.
@@ -30,12 +30,12 @@ def lighting_of(environment: Environment, shadow_size: int) -> Array:
     )
     level = 0.56 * above + 0.44 * below
     warmth = np.clip(sun / max(sun @ LUMINANCE, 1e-6) - 1, -0.3, 0.3) * SUNWARD_WARMTH
-    slopes = np.outer((right[2], 0, -right[0]), level * (SUNWARD + warmth)) * -1 + np.outer(right, level * SIDEWAYS)
+    slopes = np.outer((-right[2], 0, right[0]), level * (SUNWARD + warmth)) + np.outer(right, level * SIDEWAYS)
     slopes[1] = 0.36 * (above - below)
 
     rows = np.zeros((LIGHTING_BYTES // 16, 4), np.float32)
     sunlight = sun * (environment.sun_intensity / math.pi)
     rows[:13, :3] = [right, up, along, sunlight, zenith, horizon, ground, gain, level, UPRIGHT * level, *slopes]
-    rows[:4, 3] = 0.5 / SHADOW_REACH, 1 / shadow_size, 1 / environment.fog_distance, environment.exposure
+    rows[:4, 3] = DEPTH_PER_METRE, 1 / shadow_size, 1 / environment.fog_distance, environment.exposure
     rows[BLOOM_AT // 16, 0] = environment.bloom
     return rows

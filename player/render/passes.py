@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .bundles import CAMERA, STAND_IN, Bundles
 from .draws import ITEM_BYTES
-from .frame import FRAME_BYTES, POSE_BYTES, Frame
+from .frame import ENTITIES, FRAME_BYTES, POSE_BYTES, SCENERY, Frame
 from .instances import LOOK
 from .lighting import BLOOM_AT
 from .pipelines import WORKGROUP_SIZE, Pipelines
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
 BLOOM_WORKGROUP_SIDE = 8
 
 
-def _scene_pass(bundles: list[Handle], purpose: Purpose, depth: Handle, *colors: Handle) -> Call:
+def _scene_pass(bundles: list[Handle], purpose: Purpose, depth: Handle, *colors: Handle, load: str = "clear") -> Call:
     attachment = {
         "view": depth,
         "depthClearValue": 1.0 if purpose is Purpose.SHADOW else 0.0,
-        "depthLoadOp": "clear",
+        "depthLoadOp": load,
         "depthStoreOp": "discard" if purpose is Purpose.COLOR else "store",
     }
     descriptor = {"colorAttachments": colors, "depthStencilAttachment": attachment}
@@ -51,6 +51,7 @@ class Passes:
         self._bundles, self._frame = bundles, frame
         self._linear = device.create("Sampler", magFilter="linear", minFilter="linear")
         self._scatter: Handle = None
+        self._keep: Handle = None
         self._plans: dict[bool, Handle] = {}  # By whether they begin with a scatter.
 
     def resize(self, width: int, height: int) -> None:
@@ -84,9 +85,25 @@ class Passes:
 
     def present(self, scatter: bool) -> None:
         self._refresh()
+        if (kept := self._frame.kept) and kept.stale:
+            self._keep_shadows()
+            kept.stale = False
         if scatter not in self._plans:
             self._plans[scatter] = self._plan(self._compute_calls(scatter), self._bundles.of)
         self._device.present(self._plans[scatter], self._frame.size if scatter else FRAME_BYTES)
+
+    def _keep_shadows(self) -> None:
+        """Draws the scenery alone into the cascades, and copies them for each frame to start from."""
+        if self._keep is None:
+            calls = [*self._compute_calls(scatter=False), *self._shadow_passes(self._bundles.of, "clear")]
+            self._keep = self._device.prepare(calls + self._targets.keep_shadows)
+        self._frame.hide_from_cascades(ENTITIES)
+        self._device.submit(self._keep, FRAME_BYTES)
+        self._frame.hide_from_cascades(SCENERY)
+
+    def _shadow_passes(self, bundles: Callable[[int, Purpose], list[Handle]], load: str) -> list[Call]:
+        cascades = enumerate(self._targets.cascades, CAMERA + 1)
+        return [_scene_pass(bundles(lens, Purpose.SHADOW), Purpose.SHADOW, view, load=load) for lens, view in cascades]
 
     def _refresh(self) -> None:
         tables, bundles = self._tables, self._bundles
@@ -95,13 +112,13 @@ class Passes:
             bundles.follow_tables()
             tables.moved, self._scatter = False, None
         if bundles.changed:
-            bundles.changed, self._plans = False, {}
+            bundles.changed, self._plans, self._keep = False, {}, None
+            self._frame.forget_shadows()
 
     def _plan(self, calls: list[Call], bundles: Callable[[int, Purpose], list[Handle]]) -> Handle:
         """`calls`, followed by the passes that draw."""
         device, targets = self._device, self._targets
-        for lens, cascade in enumerate(targets.cascades, CAMERA + 1):
-            calls.append(_scene_pass(bundles(lens, Purpose.SHADOW), Purpose.SHADOW, cascade))
+        calls += targets.restore_shadows + self._shadow_passes(bundles, "load" if targets.restore_shadows else "clear")
         if targets.occlusion:
             calls.append(_scene_pass(bundles(CAMERA, Purpose.DEPTH), Purpose.DEPTH, targets.occlusion.depth))
             calls += self._occlusion_passes(targets.occlusion)
@@ -140,7 +157,11 @@ class Passes:
         lamps, items = {9: tables.lamps.binding()}, tables.items.buffer.size // ITEM_BYTES
         calls = [
             *(self._scatter_calls() if scatter else ()),
-            *self._dispatch("cull", items, {**frame, **instances, **matrices, **lists}),
+            *self._dispatch(
+                "cull" if self._pipelines.named("cull") else "first_cull",
+                items,
+                {**frame, **instances, **matrices, **lists},
+            ),
             *self._dispatch("sort", items, {**frame, **lists}),
             *self._dispatch("gather_lamps", MAX_LAMPS, {**matrices, **lists, **lamps}),
             *self._dispatch("fill_grid", LAMP_CELLS, {**frame, **lamps}),

@@ -79,7 +79,9 @@ class Pipelines:
         return next((self._ready[key] for key in keys if key in self._ready), None)
 
     async def compile_kernels(self) -> None:
-        await asyncio.gather(self._kernel("cull", "cull"), self._kernel("scatter", "scatter"))
+        await asyncio.gather(
+            self._kernel("cull", "cull", "first_cull", MOVING=False), self._kernel("scatter", "scatter")
+        )
 
     async def compile_drawing(self) -> None:
         quality = self._quality
@@ -96,6 +98,7 @@ class Pipelines:
 
     def compile_for(self, ways: Iterable[tuple[Purpose, Variant]], lamps: bool) -> list[asyncio.Future[None]]:
         """Starts on whatever these need and is not under way. Returns the jobs that have yet to finish."""
+        self._kernel("cull", "cull")
         if lamps:
             self._kernel("lamps", "gather_lamps")
             self._kernel("lamps", "fill_grid")

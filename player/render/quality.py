@@ -21,6 +21,7 @@ class Quality(NamedTuple):
     cascades: int = 1
     shadow_distance: float = 40.0  # Metres ahead of the eye at which shadows end.
     shadow_taps: int = 1  # The shadow filter reads this many squared.
+    kept_shadows: bool = False  # Draws the scenery's only when the view has moved on, and entities' on every frame.
     samples: int = 1  # Of multisampling: 1 or 4.
     occlusion_size: int = 0  # Texels along a side of the ambient occlusion; 0 goes without.
     bloom: bool = False
@@ -46,7 +47,7 @@ class Quality(NamedTuple):
         return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
-SOFTWARE = Quality("software", shadow_size=1024, frame_s=1 / 15)
+SOFTWARE = Quality("software", shadow_size=1024, kept_shadows=True, frame_s=1 / 15)
 LOW = Quality(
     "low",
     shadow_size=1024,

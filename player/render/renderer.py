@@ -18,7 +18,7 @@ from .scene import Scene
 from .tables import Tables
 from .targets import Targets
 from .textures import Textures
-from .views import View, basis_along
+from .views import View
 from .webgpu import Handle
 
 if TYPE_CHECKING:
@@ -151,5 +151,5 @@ class Renderer:
         self._size = width, height
 
     def _set_environment(self, environment: Environment) -> None:
-        self._frame.sun = basis_along(environment.sun_direction)
+        self._frame.set_sun(environment.sun_direction)
         self._device.write(self._tables.lighting, 0, lighting_of(environment, self._quality.shadow_size).ravel())

@@ -81,6 +81,7 @@ class Scene:
             props = np.concatenate([_NO_ROWS, *runs]) | SCENERY_BIT
             items = items_of(props, np.concatenate([_NO_ROWS, *(span.models for span in spans)]), catalog)
             tables.items.write(0, items)
+            self._frame.forget_shadows()
             self._scenery_shares = items_by_geometry(items, catalog)
         items = items_of(np.arange(self._rows, dtype=np.uint32), self._entities.models[: self._rows], catalog)
         tables.items.write((self._item_count - len(items)) * ITEM_BYTES, items)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .pipelines import DEPTH_FORMAT, OCCLUSION_FORMAT, RADIANCE_FORMAT
 from .quality import Quality
-from .webgpu import Handle, Texture, TextureUsage
+from .webgpu import Call, Handle, Texture, TextureUsage
 
 if TYPE_CHECKING:
     from .device import Device
@@ -45,6 +45,14 @@ class Targets:
             shadows.handle.createView(dimension="2d", baseArrayLayer=layer, arrayLayerCount=1)
             for layer in range(quality.cascades)
         ]
+        self.keep_shadows: list[Call] = []
+        self.restore_shadows: list[Call] = []
+        if quality.kept_shadows:
+            kept = self._readable("kept shadows", DEPTH_FORMAT, quality.shadow_size, quality.cascades, "2d-array")
+            live, copy = {"texture": shadows.handle}, {"texture": kept.handle}
+            size = quality.shadow_size, quality.shadow_size, quality.cascades
+            self.keep_shadows = [("copyTextureToTexture", (live, copy, size))]
+            self.restore_shadows = [("copyTextureToTexture", (copy, live, size))]
         self.occlusion = None
         if side := quality.occlusion_size:
             formats = (DEPTH_FORMAT, OCCLUSION_FORMAT, OCCLUSION_FORMAT)
@@ -79,5 +87,7 @@ class Targets:
 
     def _readable(self, label: str, format: str, side: int, layers: int = 1, view: str = "2d") -> Texture:
         usage = TextureUsage.RENDER_ATTACHMENT | TextureUsage.TEXTURE_BINDING
+        if self._quality.kept_shadows:  # Otherwise left out, because it can stop a GPU from compressing depth.
+            usage |= TextureUsage.COPY_SRC | TextureUsage.COPY_DST
         nbytes = side * side * layers * _texel_bytes(format)
         return self._device.texture(label, nbytes, view, size=(side, side, layers), format=format, usage=usage)

@@ -18,6 +18,8 @@ Cascade: TypeAlias = tuple[float, float, float, float]  # Offset x and y, scale,
 CASCADE_RATIO = 3.2  # How much wider each cascade is than the one before.
 CASCADE_LEAD = 0.7  # How far ahead of the eye a cascade's centre lies, in radii.
 SHADOW_REACH = 1000.0  # Metres along the light, either way from the eye, within which things cast shadows.
+DEPTH_PER_METRE = 0.5 / SHADOW_REACH
+KEPT_DRIFT = 0.15  # How far kept cascades may lag behind the view, in radii of the finest.
 
 
 class View(NamedTuple):
@@ -51,6 +53,10 @@ def perspective(basis: Basis, fov_y: float, aspect: float, near: float) -> Matri
     )  # fmt: skip
 
 
+def _finest_radius(quality: Quality) -> float:
+    return quality.shadow_distance / (1 + CASCADE_LEAD) / CASCADE_RATIO ** (quality.cascades - 1)
+
+
 def fit_cascades(sun: Basis, eye: Vec3, forward: Vec3, quality: Quality) -> list[Cascade]:
     """Finest first. Each keeps its size and moves by whole texels, so the edges of shadows never crawl."""
     (rx, ry, rz), (ux, uy, uz), _ = sun
@@ -58,7 +64,7 @@ def fit_cascades(sun: Basis, eye: Vec3, forward: Vec3, quality: Quality) -> list
     eye_x, eye_y = rx * x + ry * y + rz * z, ux * x + uy * y + uz * z
     x, y, z = forward
     lead_x, lead_y = CASCADE_LEAD * (rx * x + ry * y + rz * z), CASCADE_LEAD * (ux * x + uy * y + uz * z)
-    radius = quality.shadow_distance / (1 + CASCADE_LEAD) / CASCADE_RATIO ** (quality.cascades - 1)
+    radius = _finest_radius(quality)
     cascades = []
     for _ in range(quality.cascades):
         texel = 2 * radius / quality.shadow_size
@@ -69,14 +75,36 @@ def fit_cascades(sun: Basis, eye: Vec3, forward: Vec3, quality: Quality) -> list
     return cascades
 
 
-def orthographic(sun: Basis, cascade: Cascade) -> Matrix:
-    """Depth grows along the light, and is a half at the eye."""
+class KeptCascades:
+    """Cascades that stay where they are in the world until the view has moved on, so their shadows can be kept."""
+
+    def __init__(self, quality: Quality) -> None:
+        self.stale = True  # Whether their shadows must be drawn again. They are then fitted anew.
+        self._quality = quality
+        self._cascades: list[Cascade] = []
+        self._eye = self._centre = (0.0, 0.0, 0.0)
+
+    def follow(self, sun: Basis, eye: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
+        """Returns them as seen from `eye`, and its depth in them."""
+        radius = _finest_radius(self._quality)
+        x, y, z = (at + CASCADE_LEAD * radius * way for at, way in zip(eye, forward, strict=True))
+        if self.stale or math.dist((x, y, z), self._centre) > KEPT_DRIFT * radius:
+            self.stale, self._eye, self._centre = True, eye, (x, y, z)
+            self._cascades = fit_cascades(sun, eye, forward, self._quality)
+        x, y, z = (now - then for now, then in zip(eye, self._eye, strict=True))
+        right, up, along = (i * x + j * y + k * z for i, j, k in sun)
+        moved = [(x + right * scale, y + up * scale, scale, texel) for x, y, scale, texel in self._cascades]
+        return moved, 0.5 + along * DEPTH_PER_METRE
+
+
+def orthographic(sun: Basis, cascade: Cascade, eye_depth: float) -> Matrix:
+    """Depth grows along the light."""
     (rx, ry, rz), (ux, uy, uz), (fx, fy, fz) = sun
     offset_x, offset_y, scale, _ = cascade
-    deep = 0.5 / SHADOW_REACH
+    deep = DEPTH_PER_METRE
     return (
         rx * scale, ry * scale, rz * scale, offset_x,
         ux * scale, uy * scale, uz * scale, offset_y,
-        fx * deep, fy * deep, fz * deep, 0.5,
+        fx * deep, fy * deep, fz * deep, eye_depth,
         0.0, 0.0, 0.0, 1.0,
     )  # fmt: skip

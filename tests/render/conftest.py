@@ -1,4 +1,4 @@
-"""One real renderer in Chromium for all these modules, because starting one takes longer than all its tests."""
+"""One real renderer in Chromium for a whole module, because starting one takes longer than all its tests."""
 
 import base64
 import io
@@ -21,6 +21,10 @@ GREY = (0.5, 0.5, 0.5)
 STUDIO = Environment(
     (0.0, -0.6, -0.8), (1.0, 1.0, 1.0), zenith=GREY, horizon=GREY, ground=GREY, ambient=0.75, fog_distance=1e6
 )
+
+
+def decode(url):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")).astype(int)
 
 
 class Screen:
@@ -60,14 +64,13 @@ class Screen:
         return self.models
 
     def picture(self, time=0.0, blend=1.0, **view):
-        url = self.call("picture", view=list(FRONT._replace(**view)), time=time, blend=blend)
-        return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")).astype(int)
+        return decode(self.call("picture", view=list(FRONT._replace(**view)), time=time, blend=blend))
 
     def burst(self, frames):
         return self.call("burst", view=list(FRONT), frames=frames)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_screen(browser):
     with browser.new_context() as context:
         yield Screen(context.new_page())

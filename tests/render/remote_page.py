@@ -38,6 +38,14 @@ class Remote:
         await self.renderer.finished()
         return picture
 
+    async def first_picture(self, view):
+        """None if the GPU finishes it and the renderer still waits for a frame of the world."""
+        assert self.renderer.draw(View(*view), 0.0, 1.0)
+        picture, finished = self.canvas.toDataURL(), asyncio.ensure_future(self.renderer.finished())
+        for _ in range(3):
+            await self.canvas.getContext("webgpu").getConfiguration().device.queue.onSubmittedWorkDone()
+        return None if finished.cancel() else picture
+
     async def burst(self, view, frames):
         drawn = [self.renderer.draw(View(*view), 0.0, 1.0) for _ in range(frames)]
         await self.renderer.finished()

@@ -1,10 +1,13 @@
 """How the real renderer uses the GPU: its calls, its memory, its resolution and its end."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from wayfare.player.render.quality import HIGH
 from wayfare.shared.settings import Environment
 
+from .conftest import FRONT, PLAIN, SIDE, STUDIO, decode
+from .pictures import in_shadow, red_span
 from .scenes import at, card, cube, looks, model, poses, scenery, tile
 
 
@@ -56,6 +59,37 @@ def test_the_high_tier_smooths_edges_shades_corners_and_casts_shadows_far_away(s
     screen.send(environment=Environment(sun_intensity=0))
     toward_the_wall = screen.picture(eye=(0.0, 4.0, -88.0), forward=(0.0, -1.0, -1.0))[:, 32, 1]
     assert toward_the_wall[33] < 0.9 * toward_the_wall[56]
+
+
+def test_kept_shadows_stay_put_as_the_eye_moves_and_follow_entities_scenery_and_the_sun(screen):
+    screen.reset(PLAIN._replace(kept_shadows=True))
+    floor = screen.add(model(tile()))
+
+    def shadows(x=0.0, height=8.0):
+        picture = screen.picture(eye=(x, height, 0.0), forward=(0.0, -1.0, 0.0), fov_y=2 * np.arctan(4 / height))
+        return [in_shadow(picture, spot - x, 2) for spot in (-2, 0, 2)]
+
+    screen.send(cells={0: scenery([floor, floor], [at(scale=100), at(-2, 30, 38, 0.5)])})
+    screen.send(poses=poses({0: at(0, 30, 38, 0.5)}), looks=looks({0: floor}))
+    assert shadows() == shadows(0.5) == shadows(1.0, 8.5) == [True, True, False]
+    assert screen.call("stats")["js_calls"] <= 2  # The scenery was not drawn into them again.
+    screen.send(poses=poses({0: at(2, 30, 38, 0.5)}))
+    assert shadows(1.0, 8.5) == shadows(0.0, 16.0) == [True, False, True]
+    screen.send(cells={0: scenery([floor, floor], [at(scale=100), at(0, 30, 38, 0.5)])})
+    assert shadows(0.0, 16.0) == [False, True, True]
+    screen.send(environment=replace(STUDIO, sun_direction=(0.0, -0.6, 0.8)))
+    assert shadows(0.0, 16.0) == [False, False, False]
+
+
+def test_only_a_frame_that_follows_a_baseline_counts_as_the_first_and_it_needs_no_further_pipeline(screen):
+    screen.close()
+    screen.call("create", quality=list(PLAIN))
+    screen.quality = PLAIN
+    screen.call("resize", size=[SIDE, SIDE, 1])
+    number = screen.add(model(card(color=(1, 0, 0, 1), double_sided=True, unlit=True)))
+    assert screen.call("first_picture", view=list(FRONT)) is None
+    screen.send(baseline=True, environment=STUDIO, poses=poses({0: at(2)}), looks=looks({0: number}))
+    assert red_span(decode(screen.call("first_picture", view=list(FRONT)))) == (1, 3)
 
 
 def test_a_lost_device_is_reported_and_closing_frees_everything(screen):

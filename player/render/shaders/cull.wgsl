@@ -1,8 +1,11 @@
 // Places each part of each instance, chooses its detail, and lists it for every lens that sees it. A part is tested
 // where its clip has put it, so nothing is culled while it is visible.
 
+override MOVING = true; // The first frames go without blending and clips, which take half of the time to compile.
+
 const SCENERY_BIT = 0x80000000u;
 const CROSS_FADE_S = 0.18;
+const SPECK = 0.5; // A part whose radius is less than this share of the error allowed is not drawn at all.
 
 // The bits of a part's kind.
 const SKINNED = 1u;
@@ -85,6 +88,9 @@ fn square(m: Affine) -> mat4x4f {
 // Mixes two frames of the clip and, during a cross-fade, two of the clip before; then a joint takes its inverse bind.
 // One loop with one read of the matrices, because a software GPU spends most of its start-up compiling reads.
 fn pose_node(instance: u32, part: Part) -> Affine {
+  if !MOVING {
+    return matrices[part.rest];
+  }
   let moves = instance < SCENERY_BIT;
   let look = &entities[select(0, instance, moves)].look;
   let faded = smoothstep(0, CROSS_FADE_S, frame.time_whole - (*look).changed + frame.time_fraction);
@@ -115,6 +121,9 @@ fn pose_node(instance: u32, part: Part) -> Affine {
 
 fn entity_pose(row: u32) -> Affine {
   let entity = &entities[row];
+  if !MOVING {
+    return (*entity).poses[0];
+  }
   let moving = (*entity).serial == frame.serial && (*entity).look.cut != frame.serial;
   let share = select(1, frame.blend, moving);
   var mixture: Mixture;
@@ -180,12 +189,16 @@ fn cull(@builtin(global_invocation_id) thread: vec3u) {
   let axes = mat3x3f(m[0].xyz * part.half, m[1].xyz * part.half, m[2].xyz * part.half);
   let reach = vec3f(1) * mat3x3f(abs(axes[0]), abs(axes[1]), abs(axes[2]));
   let tolerance = length(max(abs(centre) - reach, vec3f(0))) * frame.error_per_metre;
+  let size = length(reach);
   let scale = largest(axis_lengths(m)) * abs(part.stretch);
   let mirrored = u32(handedness(m) * part.stretch < 0);
   here.distance = length(centre);
   for (var lens = 0u; lens < select(0, frame.lens_count, (part.kind & (JOINT | WEIGHTS)) == 0); lens++) {
-    if item.instance != frame.lenses[lens].hidden_row && sees(lens, centre, axes) {
-      let level = level_within(part.draw, max(tolerance, frame.lenses[lens].texel) / scale);
+    let hidden = item.instance - frame.lenses[lens].first_hidden < frame.lenses[lens].hidden_count;
+    let error = max(tolerance, frame.lenses[lens].texel);
+    let speck = size > 0 && size < SPECK * error;
+    if !hidden && !speck && sees(lens, centre, axes) {
+      let level = level_within(part.draw, error / scale);
       var draw = level + 1 + lens;
       if lens == 0 {
         here.draw = level;

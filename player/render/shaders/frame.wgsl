@@ -7,8 +7,9 @@ alias Affine = mat3x4f;
 // Something that the scene is culled and drawn for: the camera, or one of the sun's cascades.
 struct Lens {
   clip: mat4x4f,
-  hidden_row: u32,
-  @size(188) texel: f32, // In metres, for a cascade: no finer detail than this shows in it.
+  first_hidden: u32, // A run of instances that it does not see.
+  hidden_count: u32,
+  @size(184) texel: f32, // In metres, for a cascade: no finer detail than this shows in it.
 }
 
 struct Cascade {
@@ -30,6 +31,7 @@ struct Frame {
   lens_count: u32,
   time_whole: f32,
   time_fraction: f32,
+  eye_depth: f32, // In the cascades.
   @align(16) cascades: array<Cascade, 4>,
   @align(256) lenses: array<Lens, 5>,
 }

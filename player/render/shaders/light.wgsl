@@ -58,7 +58,7 @@ fn sun_visibility(position: vec3f, normal: vec3f) -> f32 {
     let clip = lifted.xy * cascade.scale + cascade.offset;
     let share = undecided * saturate((0.99 - max(abs(clip.x), abs(clip.y))) * 7);
     if share > 0 {
-      let depth = min(0.5 + lifted.z * lighting.shadow_depth_per_metre, 1);
+      let depth = min(frame.eye_depth + lifted.z * lighting.shadow_depth_per_metre, 1);
       lit += share * filtered_shadow(clip * vec2f(0.5, -0.5) + 0.5, index, depth);
       undecided -= share;
     }
