@@ -20,6 +20,7 @@ def main():
     parser.add_argument("--repeat", type=int, default=1, help="take the median of this many runs")
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="measure Wayfare alone")
     parser.add_argument("--out", type=Path, default=HERE.parents[1] / "build/benchmarks", help="for screenshots")
+    parser.add_argument("--only", nargs="+", default=[""], metavar="PATTERN", help="a part of the contact sheet")
     options = parser.parse_args()
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores")
     for name in options.names:

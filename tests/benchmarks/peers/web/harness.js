@@ -59,7 +59,7 @@
   window.firstFrame = (async () => {
     const frames = [];
     while (frames.length < 6) {
-      if (performance.now() > 60000) throw new Error('nothing drawn in 60 s');
+      if (!frames.length && performance.now() > 60000) throw new Error('nothing drawn in 60 s');
       const f = await frame(0, true);
       if (window.sceneReady && f.draws) frames.push(f);
     }

@@ -1,0 +1,73 @@
+"""Loads and refines a release as the game does, and walks its actors round their rooms, one tick for each frame."""
+
+import asyncio
+import itertools
+import json
+
+import js
+import msgspec
+import numpy as np
+import wayfare_channel
+from pyodide.ffi import create_proxy
+
+from wayfare.shared.admission import Admission
+from wayfare.shared.conversation import Appetite
+from wayfare.shared.presentation.port import PortLink
+from wayfare.worker.browser import Browser
+from wayfare.worker.content import Content
+from wayfare.worker.props import FIRST_ID
+from wayfare.worker.refining import Refiner
+from wayfare.worker.scene import Scene
+
+
+class Knights:
+    def __init__(self, scene, orbit, pace):
+        self.store, self.orbit, self.pace = scene.store, orbit, pace
+        self.transforms = np.array([actor.transform for cell in scene.place.cells for actor in cell.actors])
+        self.entities = scene.store.find(FIRST_ID + np.arange(len(self.transforms), dtype="i8"))
+        leftwards = self.transforms[:, :, 0]
+        self.angles = np.arctan2(-leftwards[:, 0], -leftwards[:, 2])
+        self.centres = self.transforms[:, :, 3] + orbit * leftwards
+
+    def move(self, time):
+        angles, transforms = self.angles + self.pace * time, self.transforms
+        sines, cosines = np.sin(angles), np.cos(angles)
+        transforms[:, 0, 0] = transforms[:, 2, 2] = -sines
+        transforms[:, 0, 2], transforms[:, 2, 0] = cosines, -cosines
+        transforms[:, 0, 3] = self.centres[:, 0] + self.orbit * sines
+        transforms[:, 2, 3] = self.centres[:, 2] + self.orbit * cosines
+        self.store.commit(self.entities, transforms=transforms)
+
+
+async def start(host):
+    admission = msgspec.json.decode(host.admission, type=Admission)
+    plan, told = json.loads(admission.title), asyncio.Queue()
+    host.ui.onmessage = create_proxy(lambda event: told.put_nowait(event.data))
+    content = Content(Browser(), admission.content, lambda _: None)
+    manifest = await content.manifest(admission.manifest)
+    scene = Scene(PortLink(wayfare_channel.open(host.scene)), manifest)
+    scene.install(await content.place(manifest, manifest.start))
+
+    appetite = msgspec.json.decode(await told.get(), type=Appetite)
+    refiner = Refiner(content, scene.bridge, appetite, scene.place, scene.numbers)
+    refining = asyncio.create_task(refiner.run(lambda: plan["eye"]))
+    while not refiner.settled:
+        scene.bridge.publish(0.0)
+        await asyncio.sleep(0.02)
+    refining.cancel()
+
+    knights, frames, held_at = Knights(scene, plan["orbit"], plan["pace"]), itertools.count(1), None
+
+    def tick():
+        time = next(frames) / 60
+        knights.move(time if held_at is None else held_at)
+        scene.props.show(scene.colliders, 0, 0.0, cut=False)
+        scene.bridge.publish(time)
+
+    # Bound in JavaScript, so that a receipt sets the timer without entering Python.
+    host.scene.addEventListener(
+        "message", js.Reflect.apply.bind(None, js.setTimeout, None, js.Array.of(create_proxy(tick), 0))
+    )
+    tick()
+    host.ui.postMessage("settled")
+    held_at = await told.get()
