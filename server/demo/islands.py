@@ -1,4 +1,4 @@
-"""Floating islands: a faceted meadow over a cone of layered rock."""
+"""Floating islands: a rolling meadow over a faceted cone of layered rock."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from ...shared.records import Array
 from ..compiler.shapes import Shape, gradient
+from .props import Piece
+from .surfaces import SOFT
 
 FACET = 1.9  # Metres along a triangle of meadow.
 MEADOW = ("#2f7f58", "#55a04c", "#8cbf4a", "#c3d25a")
@@ -25,7 +27,7 @@ class Island:
             height += rise * np.cos(np.minimum(np.hypot(x - hill_x, z - hill_z) / radius, 1) * np.pi / 2) ** 2
         return height
 
-    def shape(self, random: np.random.Generator) -> Shape:
+    def pieces(self, random: np.random.Generator) -> tuple[Piece, Piece]:
         rings = max(round(self.radius / FACET), 2)
         phases = random.uniform(0, 2 * np.pi, 3)
         outwards, angle, triangles = _disc(rings)
@@ -42,9 +44,9 @@ class Island:
         meadow, rock = top[triangles], under[triangles[:, ::-1]]
         across, high, along = np.moveaxis(meadow, -1, 0)
         patches = np.sin(across / 4 + phases[2]) * np.cos(along / 3.3 + np.sin(across / 7)) / 4
-        lushness = 0.45 + patches + (high - self.centre[1]) / 7 + random.uniform(-0.04, 0.04, (len(meadow), 1))
+        lushness = 0.45 + patches + (high - self.centre[1]) / 7
         layer = 1 + (rock[..., 1] - self.centre[1]) / depth.max() + random.uniform(-0.07, 0.07, (len(rock), 1))
-        return Shape(meadow, gradient(MEADOW, lushness)) + Shape(rock, gradient(ROCK, layer))
+        return Piece(Shape(meadow, gradient(MEADOW, lushness)), SOFT), Piece(Shape(rock, gradient(ROCK, layer)))
 
 
 def _disc(rings: int) -> tuple[Array, Array, Array]:

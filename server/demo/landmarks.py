@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from ..compiler.asset import Asset
 from ..compiler.shapes import Shape, ball, box, combine, lathe, loft, panel, prism, rod, stairs
 from .nature import great_tree
 from .palette import (
@@ -23,7 +22,7 @@ from .palette import (
     TEAL,
     WOOD,
 )
-from .props import Lamp, Piece, loop, prop, track
+from .props import Lamp, Piece, Prop, loop, track
 from .surfaces import BRASS, GLASS, HAZE, cobbles, masonry, shingles, water
 from .village import paper_lantern
 
@@ -33,7 +32,7 @@ COMPASS = 6.1  # From the terrace's middle towards its stair, where the first pl
 HUB = (0.0, 9.3, 2.9)  # Of the windmill's sails.
 
 
-def terrace() -> Asset:
+def terrace() -> Prop:
     """A bastion whose balustrade opens on a stair."""
     rim, top = TERRACE_RADIUS, TERRACE_HEIGHT
     tower = lathe([(3, -7), (rim + 0.6, -1), (rim, top - 0.5), (rim + 0.25, top - 0.4), (rim + 0.25, top - 0.02)], 20)
@@ -54,7 +53,7 @@ def terrace() -> Asset:
     star = combine(point.at(turn=(0, 45 * n, 0), scale=(1, 1 - n % 2 / 3, 1 - n % 2 / 3)) for n in range(8))
     compass = (star + _sector(0.95, 1.03, 0, 360, 24, 0.02).at(y=0.01)).at(0, top + 0.01, COMPASS)
     enamel = lathe([(0.97, 0.006), (0, 0.007)], 24).at(0, top, COMPASS).paint("#1f7f9c")
-    return prop(
+    return Prop(
         Piece(compass, BRASS),
         Piece((tower + stringers).fade(("#a898c0", PLASTER), -3, top), masonry()),
         Piece(lathe([(rim, top - 0.1), (rim, top)], 20), cobbles()),
@@ -62,13 +61,13 @@ def terrace() -> Asset:
     )
 
 
-def fountain() -> Asset:
+def fountain() -> Prop:
     basin = _sector(3.0, 3.5, 0, 360, 16, 0.6).at(y=0.55)
     pedestal = lathe([(1.0, 0), (0.45, 0.7), (0.4, 1.3), (1.35, 1.75), (1.35, 1.9)], 10).paint("#8f9ab8")
-    return prop(Piece(basin.paint(STONE), masonry()), Piece(pedestal))
+    return Prop(Piece(basin.paint(STONE), masonry()), Piece(pedestal))
 
 
-def orrery() -> Asset:
+def orrery() -> Prop:
     """What moves on the fountain: its water, and brass rings that turn about a crystal in a glass globe."""
     turn = 360 * loop(48)
     ring = _sector(0.93, 1, 0, 360, 20, 0.12).at(y=0.06)
@@ -83,7 +82,7 @@ def orrery() -> Asset:
         & (np.hypot(x, z) > 1.4)
         & (np.ptp(jet.corners[..., 1], axis=1) > 0)
     )
-    return prop(
+    return Prop(
         Piece(jet.only(pours), HAZE, track(yaw=turn)),
         Piece(lathe([(3.1, 0.36), (0, 0.37)], 16), water(), track(yaw=turn)),
         Piece(ring, BRASS, np.array(rings)),
@@ -94,26 +93,26 @@ def orrery() -> Asset:
     )
 
 
-def shrine() -> Asset:
+def shrine() -> Prop:
     steps = lathe([(2.2, -0.3), (2.2, 0.25), (1.5, 0.25), (1.5, 0.5)], 8).paint(STONE)
     shards = combine(_gem().at(0, 0.3, 0.5, (28, 0, 0), 0.9).at(turn=(0, yaw, 0)) for yaw in (20, 140, 260))
-    return prop(
+    return Prop(
         Piece(steps, masonry()),
         Piece(_gem().at(y=1.3, scale=2) + shards, CRYSTAL),
         lamps=[Lamp((0, 2.5, 0), CRYSTAL_LIGHT, 25, 9)],
     )
 
 
-def lantern_tree(random: np.random.Generator) -> Asset:
+def lantern_tree(random: np.random.Generator) -> Prop:
     tree, boughs = great_tree(random)
     knots = [(x * reach, y - drop, z * reach) for x, y, z in boughs[:8] for reach, drop in ((1.2, 2.9), (0.7, 3.9))]
     cords = combine(rod(knot, np.add(knot, (0, 2.5, 0)), 0.03) for knot in knots).paint(IRON)
     lanterns = combine(paper_lantern().at(*knot, scale=1.9) for knot in knots)
     lamps = [Lamp((x, 5.5, 3.5), LAMPLIGHT, 45, 13) for x in (-4, 4)]
-    return prop(Piece(tree + cords), Piece(lanterns, AMBER), lamps=lamps)
+    return Prop(Piece(tree + cords), Piece(lanterns, AMBER), lamps=lamps)
 
 
-def lighthouse() -> Asset:
+def lighthouse() -> Prop:
     bands = combine(
         lathe([(2.9 - 0.1 * band, 2.5 * band), (2.8 - 0.1 * band, 2.5 * band + 2.5)], 12).paint(
             (PLASTER, CORAL)[band % 2]
@@ -139,7 +138,7 @@ def lighthouse() -> Asset:
         panel(0.6, 1.1).at(0, y, 2.86 - 0.04 * y).at(turn=(0, yaw, 0))
         for y, yaw in ((3.2, 30), (5.7, 0), (8.2, 60), (13.1, 30), (8.2, 180), (3.2, 240))
     )
-    return prop(
+    return Prop(
         Piece(bands, masonry()),
         Piece(combine([stair, gallery, combine([rail, posts, cornice, bars]).paint(IRON), roof])),
         Piece(ball(1.05, 8, 4).at(y=BEAM_HEIGHT) + windows, FLAME),
@@ -147,22 +146,22 @@ def lighthouse() -> Asset:
     )
 
 
-def beam() -> Asset:
+def beam() -> Prop:
     """Two shafts of light that sweep round."""
     shaft = lathe([(0.6, 1), (1.5, 13), (2.4, 25), (3.3, 37)], 8).fade(
         ("#ffe6a8a0", "#ffd28a30", "#ffc88010", "#ffc08000")
     )
     shaft = shaft.only(np.ptp(shaft.corners[..., 1], axis=1) > 0).at(turn=(0, 0, 90))  # Without its ends.
-    return prop(Piece(shaft.paired(), HAZE, track(yaw=360 * loop(36))), seconds=20)
+    return Prop(Piece(shaft.paired(), HAZE, track(yaw=360 * loop(36))), seconds=20)
 
 
-def windmill() -> Asset:
+def windmill() -> Prop:
     tower = lathe([(3.1, -1.5), (2.9, 1.5), (2.0, 8.6)], 8).fade((STONE, PLASTER))
     cap = lathe([(2.7, 8.4), (2.1, 10.2), (0, 12)], 8).paint(CORAL)
     porch = panel(1.3, 2.2).at(0, 0, 2.8, (-3, 0, 0)).paint(TEAL)
     axle = rod((0, HUB[1], 0), HUB, 0.25).paint(DARK_WOOD)
     windows = combine(panel(0.7, 1).at(0, 4.4, 2.38, (-6.7, 0, 0)).at(turn=(0, yaw, 0)) for yaw in range(-45, 315, 90))
-    return prop(
+    return Prop(
         Piece(tower, masonry()),
         Piece(cap, shingles()),
         Piece(porch + axle),
@@ -171,25 +170,25 @@ def windmill() -> Asset:
     )
 
 
-def sails() -> Asset:
+def sails() -> Prop:
     cloth = combine(box(1.5, 0.95, 0.05).at(0.85, 1.4 + 1.05 * n).paint((PLASTER, CORAL)[n == 4]) for n in range(5))
     sail = cloth.at(turn=(0, 12, 0)) + box(0.2, 6.8, 0.2).paint(DARK_WOOD)
     cross = combine(sail.at(turn=(0, 0, 90 * index)) for index in range(4))
-    return prop(Piece(cross, tracks=track(*HUB, roll=20 - 90 * loop(12))), seconds=3.5)
+    return Prop(Piece(cross, tracks=track(*HUB, roll=20 - 90 * loop(12))), seconds=3.5)
 
 
-def arch() -> Asset:
+def arch() -> Prop:
     """A vermilion gate with a lantern."""
     pillars = lathe([(0.26, 0), (0.2, 4.1)], 6).at(2.0).paired() + box(4.9, 0.26, 0.24).at(y=3.2)
     lintel = prism([(0, 4.0), (2.0, 4.03), (2.9, 4.3), (3.0, 4.6), (2.0, 4.38), (0, 4.33)], 0.5).paired()
-    return prop(
+    return Prop(
         Piece(pillars.paint(CORAL) + lintel.paint(IRON)),
         Piece(paper_lantern().at(y=3.2, scale=1.4), AMBER),
         lamps=[Lamp((0, 2.5, 0.8), LAMPLIGHT, 8, 6)],
     )
 
 
-def bridge(length: float) -> Asset:
+def bridge(length: float) -> Prop:
     """Arched planks along z, centred on the origin."""
     planks, pieces, lights = round(length / 0.7), [], []
     along = np.linspace(-1, 1, planks + 1)
@@ -201,7 +200,7 @@ def bridge(length: float) -> Asset:
             pieces.append(rod((x, y - 1.2, z), (x, y + 0.2, z), 0.11).paired().paint(CORAL))
             lights.append(ball(0.17, 4, 2).at(x, y + 0.35, z).paired())
     pieces += [rod(start, end, 0.07).paired().paint(CORAL) for start, end in zip(rail[:-2:2], rail[2::2], strict=True)]
-    return prop(Piece(combine(pieces)), Piece(combine(lights), AMBER))
+    return Prop(Piece(combine(pieces)), Piece(combine(lights), AMBER))
 
 
 def deck(width: float, depth: float) -> Shape:
@@ -221,20 +220,20 @@ def envelope(stripes: str) -> Shape:
     return shape.paint(PLASTER).paint(stripes, np.rint(np.arctan2(x, z) * 6 / np.pi) % 2 == 0)
 
 
-def ferry() -> Asset:
+def ferry() -> Prop:
     """A raft under a balloon."""
     rope = rod((1.65, 0, 1.65), (1.65, 6, 1.65), 0.04).paint(DARK_WOOD)
     ropes = combine(rope.at(turn=(0, 90 * index, 0)) for index in range(4))
     hull = lathe([(1.2, -1), (2.45, -0.25)], 4).paint(TEAL)
-    return prop(
+    return Prop(
         Piece(combine([deck(3.6, 3.6), ropes, envelope(GOLD).at(y=4.3), hull])),
         Piece(_gem().at(y=3.4, scale=0.6), FLAME),
         lamps=[Lamp((0, 3, 0), LAMPLIGHT, 16, 8)],
     )
 
 
-def lift() -> Asset:
-    return prop(
+def lift() -> Prop:
+    return Prop(
         Piece(lathe([(1.3, -0.4), (1.8, -0.15), (1.8, 0)], 8), BRASS),
         Piece(lathe([(1.3, 0), (1.3, 0.02)], 8).paint(TEAL)),
         Piece(_gem().at(y=-1.4, scale=0.8), CRYSTAL),

@@ -1,6 +1,7 @@
 """Where everything is. A new player looks north (-z) from a terrace, over the village at dusk."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -19,7 +20,7 @@ from . import landmarks, life, nature, village
 from .islands import Island
 from .landmarks import TERRACE_HEIGHT, TERRACE_RADIUS, TERRACE_RUN
 from .palette import CORAL, PLASTER, TEAL
-from .props import LOOP, Piece, prop
+from .props import LOOP, Piece, Prop, join
 from .surfaces import VAPOUR, cobbles, linear
 
 SEED = 7
@@ -58,7 +59,7 @@ DUSK = Environment(
     fog_distance=430.0,
 )
 TREES = ("pine", "pine", "oak", "maple", "cherry")
-FLOWERS = {"red lupins": "#ff4f5e", "yellow lupins": "#ffd23f", "blue lupins": "#8f78ff"}
+LUPIN_TINTS = ("#ff6f7e", "#ffe04f", "#b49cff")
 
 
 def make_demo() -> tuple[World, dict[str, Asset]]:
@@ -68,19 +69,33 @@ def make_demo() -> tuple[World, dict[str, Asset]]:
     objects = [*_landmarks(), *_village(), *_rides(), *_life(random), *_sky(random)]
     for name, island in ISLANDS.items():
         objects += [Object(model=name), *_growth(island, random)]
+    # Each model is a download or two and a few draws, so what is placed only once is joined, near and far apart.
+    uses = Counter(item.model for item in objects)
+    lone = {
+        item.model: item
+        for item in objects
+        if uses[item.model] == 1 and item.collider is Collider.MESH and not item.motion
+    }
+    objects = [item for item in objects if item.model not in lone]
+    for district, is_far in (("village", False), ("outer isles", True)):
+        names = [name for name in props if name in lone and _is_far(lone[name]) == is_far]
+        props[district] = join((props.pop(name), lone[name]) for name in names)
+        objects.append(_solid(district))
     layout = Layout(objects=tuple(objects), spawns=tuple(_spawns()), environment=DUSK, fall_limit=-25.0)
-    return World(title="Lantern Isles", places={"isles": layout}), props
+    return World(title="Lantern Isles", places={"isles": layout}), {name: prop.asset() for name, prop in props.items()}
 
 
-def _props(random: np.random.Generator) -> dict[str, Asset]:
+def _is_far(item: Object) -> bool:
+    centre = ISLANDS[item.model].centre if item.model in ISLANDS else item.position
+    return math.hypot(*centre) > ISLANDS["home"].radius
+
+
+def _props(random: np.random.Generator) -> dict[str, Prop]:
     paths = [box(width, 0.26, 19).at(0, -0.2, 18.5).at(turn=(0, yaw, 0)) for yaw, width in PATHS]
     posts = [(x, village.POST_HEIGHT - 0.7, z) for x, _, z in _lamp_posts()]
+    far_pines = nature.pine(random).at(1, 1, 0, scale=0.55) + nature.pine(random).at(-1.4, 0, 1, scale=0.4)
     shapes = {
-        **{name: island.shape(random) for name, island in ISLANDS.items()},
-        **{name: nature.flowers(petals) for name, petals in FLOWERS.items()},
-        "far island": Island(ORIGIN, 5, ((1, 0, 4, 1.4),)).shape(random)
-        + nature.pine(random).at(1, 1, 0, scale=0.55)
-        + nature.pine(random).at(-1.4, 0, 1, scale=0.4),
+        "lupins": nature.lupins(),
         "pine": nature.pine(random),
         "oak": nature.broadleaf(nature.OAK, random),
         "maple": nature.broadleaf(nature.MAPLE, random),
@@ -92,12 +107,14 @@ def _props(random: np.random.Generator) -> dict[str, Asset]:
         "stepping stone": nature.stepping_stone(random),
         "jetty": landmarks.deck(3, 5),
     }
-    return {name: prop(Piece(shape)) for name, shape in shapes.items()} | {
+    return {name: Prop(Piece(shape)) for name, shape in shapes.items()} | {
+        **{name: Prop(*island.pieces(random)) for name, island in ISLANDS.items()},
+        "far island": Prop(*Island(ORIGIN, 5, ((1, 0, 4, 1.4),)).pieces(random), Piece(far_pines)),
         **{f"house {index}": village.house(*house[2:]) for index, house in enumerate(HOUSES)},
-        "paving": prop(
+        "paving": Prop(
             Piece(combine([lathe([(PLAZA_RADIUS, -0.2), (PLAZA_RADIUS, PAVING_HEIGHT)], 24), *paths]), cobbles())
         ),
-        "cloud": prop(Piece(nature.cloud(random), VAPOUR)),
+        "cloud": Prop(Piece(nature.cloud(random), VAPOUR)),
         "festoons": village.festoons(list(pairwise(posts))),
         "red stall": village.stall(CORAL),
         "teal stall": village.stall(TEAL),
@@ -229,7 +246,7 @@ def _growth(island: Island, random: np.random.Generator) -> Iterator[Object]:
         (TREES, 0.05, 1.7, Collider.MESH),
         (("rock",), 0.012, 0.8, Collider.MESH),
         (("bush", "bush", "azalea"), 0.04, 0.5, Collider.NONE),
-        (tuple(FLOWERS), 0.09, 0.0, Collider.NONE),
+        (("lupins",), 0.09, 0.0, Collider.NONE),
     ):
         for _ in range(round(area * per_square_metre)):
             angle, distance = random.uniform(0, 2 * math.pi), 0.9 * island.radius * math.sqrt(random.uniform())
@@ -245,6 +262,7 @@ def _growth(island: Island, random: np.random.Generator) -> Iterator[Object]:
                 position=(x, float(island.height(np.array(x), np.array(z))), z),
                 rotation=(0, random.uniform(0, 360), 0),
                 scale=random.uniform(0.85, 1.35),
+                color="#ffffff" if spacing else LUPIN_TINTS[random.integers(len(LUPIN_TINTS))],
                 collider=collider,
             )
 

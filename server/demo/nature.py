@@ -58,9 +58,9 @@ def rock(random: np.random.Generator) -> Shape:
     return roughen(ball(0.8, 5, 3).at(y=0.15, scale=(1.2, 0.8, 1)), 0.13, random).fade(("#5d5a86", "#c2b4bd"))
 
 
-def flowers(petals: str) -> Shape:
-    """Spires, like lupins."""
-    spire = lathe([(0, 0), (0.1, 0.3), (0, 0.75)], 3).fade(("#2f7f58", petals, petals, "#fff0e0"))
+def lupins() -> Shape:
+    """White, for a tint to colour."""
+    spire = lathe([(0, 0), (0.1, 0.3), (0, 0.75)], 3).fade(("#2f9f58", "#e0e0e0", "#f0f0f0", "#ffffff"))
     return combine([spire, spire.at(0.3, 0, 0.12, (0, 30, -12), 0.8), spire.at(-0.12, 0, 0.3, (14, 70, 0), 0.65)])
 
 

@@ -1,6 +1,7 @@
 """Puts shapes, their finishes, their movements and their lamps together into a model."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from ...shared.content.model import Clip, Light
 from ...shared.records import Array, Vec3
-from ..compiler.affine import IDENTITY, compose, from_quaternions, placement, unit
+from ..compiler.affine import IDENTITY, apply, compose, from_quaternions, placement, unit
 from ..compiler.asset import Animation, Asset
 from ..compiler.geometry import area_vectors
-from ..compiler.shapes import Shape
+from ..compiler.shapes import Shape, combine
 from ..compiler.surface import Surface
+from ..compiler.world import Object
 from .surfaces import PAINT, Finish, linear
 
 LOOP = "loop"  # The name of a prop's one clip.
@@ -36,31 +38,47 @@ class Lamp(NamedTuple):
     range: float
 
 
-def prop(*pieces: Piece, lamps: Sequence[Lamp] = (), seconds: float = 0.0) -> Asset:
+class Prop:
     """With `seconds`, it has a clip that long in which each piece follows its tracks, which are of equal length."""
-    surfaces = [piece.surface() for piece in pieces]
-    pictures = {picture.id: picture for piece in pieces for picture in piece.finish.pictures}
-    nodes, parts = [IDENTITY[None]], []
-    for index, (_, _, tracks) in enumerate(pieces):
-        if tracks is None:
-            parts.append((0, index))
-        else:
-            copies = tracks.reshape(-1, *tracks.shape[-3:])
-            parts += [(len(nodes) + copy, index) for copy in range(len(copies))]
-            nodes += list(copies)
-    lights = [Light(len(nodes) + n, linear(lamp.color), lamp.intensity, lamp.range) for n, lamp in enumerate(lamps)]
-    nodes += [placement(lamp.position)[None] for lamp in lamps]
-    frames = np.stack(np.broadcast_arrays(*nodes), axis=1).astype(np.float32)
-    return Asset(
-        [""] * len(nodes),
-        np.full(len(nodes), -1, np.int32),
-        frames[len(frames) // 2],  # Some loops begin and end at no size.
-        surfaces,
-        np.array(parts, np.uint32),
-        (Animation.of(Clip(LOOP, seconds, frames)),) if seconds else (),
-        tuple(pictures.values()),
-        tuple(lights),
-    )
+
+    def __init__(self, *pieces: Piece, lamps: Sequence[Lamp] = (), seconds: float = 0.0) -> None:
+        self.pieces, self.lamps, self.seconds = pieces, lamps, seconds
+
+    def asset(self) -> Asset:
+        nodes, parts = [IDENTITY[None]], []
+        for index, (_, _, tracks) in enumerate(self.pieces):
+            if tracks is None:
+                parts.append((0, index))
+            else:
+                copies = tracks.reshape(-1, *tracks.shape[-3:])
+                parts += [(len(nodes) + copy, index) for copy in range(len(copies))]
+                nodes += list(copies)
+        lights = []
+        for lamp in self.lamps:
+            lights.append(Light(len(nodes), linear(lamp.color), lamp.intensity, lamp.range))
+            nodes.append(placement(lamp.position)[None])
+        frames = np.stack(np.broadcast_arrays(*nodes), axis=1).astype(np.float32)
+        return Asset(
+            [""] * len(nodes),
+            np.full(len(nodes), -1, np.int32),
+            frames[len(frames) // 2],  # Some loops begin and end at no size.
+            [piece.surface() for piece in self.pieces],
+            np.array(parts, np.uint32),
+            (Animation.of(Clip(LOOP, self.seconds, frames)),) if self.seconds else (),
+            tuple({picture.id: picture for piece in self.pieces for picture in piece.finish.pictures}.values()),
+            tuple(lights),
+        )
+
+
+def join(placed: Iterable[tuple[Prop, Object]]) -> Prop:
+    """Still props, where their objects put them, as one that has a piece for each finish."""
+    shapes, lamps = defaultdict(list), []
+    for prop, item in placed:
+        for shape, finish, _ in prop.pieces:
+            shapes[finish].append(shape.at(*item.position, item.rotation, item.scale))
+        matrix = placement(item.position, item.rotation, item.scale)
+        lamps += [lamp._replace(position=apply(matrix, np.array(lamp.position)).tolist()) for lamp in prop.lamps]
+    return Prop(*(Piece(combine(alike), finish) for finish, alike in shapes.items()), lamps=lamps)
 
 
 def loop(steps: int) -> Array:

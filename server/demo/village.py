@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..compiler.asset import Asset
 from ..compiler.shapes import Shape, ball, box, combine, lathe, panel, prism, rod
 from .palette import AMBER, CORAL, DARK_WOOD, FLAME, GOLD, IRON, LAMPLIGHT, PLASTER, STONE, TEAL, WOOD
-from .props import Lamp, Piece, prop
+from .props import Lamp, Piece, Prop
 from .surfaces import BRASS, glow, masonry, shingles
 
 DOOR_WIDTH, DOOR_HEIGHT, HOUSE_WIDTH, HOUSE_DEPTH = 1.5, 2.4, 6.0, 5.0
@@ -14,7 +13,7 @@ PAPER = ("#ff7a1f", "#ff3d62", "#ffb52e")  # Of lanterns.
 POST_HEIGHT = 5.2
 
 
-def house(storeys: int, plaster: str, tiles: str) -> Asset:
+def house(storeys: int, plaster: str, tiles: str) -> Prop:
     """Half-timbered, with one room and an empty doorway."""
     side, front, eaves = HOUSE_WIDTH / 2, HOUSE_DEPTH / 2, storeys * STOREY
 
@@ -43,7 +42,7 @@ def house(storeys: int, plaster: str, tiles: str) -> Asset:
     rug = lathe([(1.2, 0.08), (0, 0.09)], 8).paint(CORAL)
     furniture = (box(HOUSE_WIDTH - 0.4, 0.06, HOUSE_DEPTH) + table).paint(WOOD) + rug
     shell = combine([walls(eaves, 0.3), lintel, gable]).paint(plaster)
-    return prop(
+    return Prop(
         Piece(combine([shell, combine(timber).paired().paint(DARK_WOOD), frames, furniture])),
         Piece((walls(PLINTH, 0.44) + chimney).paint(STONE), masonry()),
         Piece(roof.paint(tiles), shingles()),
@@ -56,13 +55,13 @@ def chimney_top(storeys: int) -> tuple[float, float, float]:
     return 1.5, storeys * STOREY + 3.9, -1.0
 
 
-def door() -> Asset:
+def door() -> Prop:
     """Hinged on the origin."""
     leaf = box(DOOR_WIDTH - 0.04, DOOR_HEIGHT - 0.1, 0.1).at(DOOR_WIDTH / 2, 0.08).paint(TEAL)
-    return prop(Piece(leaf + ball(0.07, 6, 3).at(DOOR_WIDTH - 0.2, 1.1, scale=(1, 1, 2)).paint(GOLD)))
+    return Prop(Piece(leaf + ball(0.07, 6, 3).at(DOOR_WIDTH - 0.2, 1.1, scale=(1, 1, 2)).paint(GOLD)))
 
 
-def stall(canvas: str) -> Asset:
+def stall(canvas: str) -> Prop:
     stripe = prism([(-1.15, 2.0), (-1.1, 2.25), (0, 2.8), (1.1, 2.25), (1.15, 2.0)][::-1], 0.4).at(turn=(0, 90, 0))
     awning = combine(stripe.at(0.4 * index).paint((canvas, PLASTER)[index % 2]) for index in range(-3, 4))
     poles = combine(rod((1.25, 0, z), (1.25, 2.1, z), 0.06) for z in (-0.9, 0.9)).paired().paint(DARK_WOOD)
@@ -70,15 +69,15 @@ def stall(canvas: str) -> Asset:
         ball(0.3, 5, 3).at(0.62 * index - 0.93, 0.95, 0.6, scale=(1, 0.7, 1)).paint(color)
         for index, color in enumerate(("#e8402f", GOLD, "#8cbf4a", "#ff8a2b"))
     )
-    return prop(Piece(combine([awning, poles, fruit, box(2.6, 0.9, 0.8).at(z=0.6).paint(WOOD)])))
+    return Prop(Piece(combine([awning, poles, fruit, box(2.6, 0.9, 0.8).at(z=0.6).paint(WOOD)])))
 
 
-def planter(random: np.random.Generator) -> Asset:
+def planter(random: np.random.Generator) -> Prop:
     pot = lathe([(0.24, 0), (0.36, 0.34), (0.4, 0.36), (0.4, 0.44)], 8).paint("#d9744a")
     leaves = ball(0.42, 7, 4).at(y=0.55).fade(("#1f6b55", "#58a847"))
     blossom = lathe([(0.1, 0.44), (0, 0.42)], 5).fade(("#ffe27a", "#ff7fb0"))
     blossoms = (blossom.at(y=0.55, turn=(20 + 4.2 * n, 137 * n + random.uniform(0, 20), 0)) for n in range(18))
-    return prop(Piece(combine([pot, leaves, *blossoms])))
+    return Prop(Piece(combine([pot, leaves, *blossoms])))
 
 
 def paper_lantern() -> Shape:
@@ -86,19 +85,19 @@ def paper_lantern() -> Shape:
     return lathe([(0, -0.44), (0.18, -0.36), (0.18, -0.08), (0, 0)], 5)
 
 
-def lamp_post() -> Asset:
+def lamp_post() -> Prop:
     post = lathe([(0.2, 0), (0.08, 0.5), (0.05, POST_HEIGHT - 0.75), (0.2, POST_HEIGHT - 0.68)], 4)
     cap = lathe([(0.42, POST_HEIGHT - 0.15), (0, POST_HEIGHT + 0.25)], 4)
     flame = lathe([(0.18, POST_HEIGHT - 0.68), (0.3, POST_HEIGHT - 0.15)], 4)
     lamp = Lamp((0, POST_HEIGHT - 0.9, 0), LAMPLIGHT, 62, 10)
-    return prop(Piece((post + cap).paint(IRON)), Piece(flame, AMBER), lamps=[lamp])
+    return Prop(Piece((post + cap).paint(IRON)), Piece(flame, AMBER), lamps=[lamp])
 
 
-def stone_lantern() -> Asset:
+def stone_lantern() -> Prop:
     pillar = box(0.62, 1.05, 0.62) + box(0.8, 0.14, 0.8).at(y=1.05)
     bars = combine(rod((0.23, 1.19, z), (0.23, 1.75, z), 0.04) for z in (-0.23, 0.23)).paired()
     cap = lathe([(0.56, 1.72), (0.16, 1.95), (0, 2.2)], 4)
-    return prop(
+    return Prop(
         Piece(pillar.paint(STONE), masonry()),
         Piece(bars + cap, BRASS),
         Piece(ball(0.19, 6, 4).at(y=1.45, scale=(1, 1.25, 1)), FLAME),
@@ -106,7 +105,7 @@ def stone_lantern() -> Asset:
     )
 
 
-def festoons(spans: list[tuple[tuple[float, float, float], tuple[float, float, float]]]) -> Asset:
+def festoons(spans: list[tuple[tuple[float, float, float], tuple[float, float, float]]]) -> Prop:
     """Cords that sag between the ends of each span, hung with paper lanterns."""
     cords: list[Shape] = []
     knots = []
@@ -118,7 +117,7 @@ def festoons(spans: list[tuple[tuple[float, float, float], tuple[float, float, f
         cords += map(rod, points[:-1], points[1:], [0.018] * len(points))
         knots += list(points[1:-1])
     lantern = paper_lantern()
-    return prop(
+    return Prop(
         Piece(combine(cords).paint(IRON)),
         *(
             Piece(combine(lantern.at(*knot) for knot in knots[index :: len(PAPER)]), glow(color, 2.8))
