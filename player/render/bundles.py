@@ -1,13 +1,14 @@
 """The recorded draws of every resident batch. They name no count, so instances come and go without changing them.
 
-There is a bundle for each lens and pipeline, and one for all that is sorted. A change drops only the bundles that it
-touches, and recording one again replays calls that were converted for JavaScript when their batch was first drawn.
+There is a bundle for each lens and *shelf*, a few dozen batches that share a pipeline, and one for all that is sorted.
+A change drops only the bundles that it touches, and recording one again replays calls that were converted for
+JavaScript when their batch was first drawn.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from .quality import Quality
 from .tables import Tables
 from .targets import Targets
 from .textures import Textures
-from .variants import Finish, Purpose, Variant
+from .variants import Purpose, Variant
 from .vertices import LIST_SLOT
 from .webgpu import Buffer, Call, Handle, bind_group
 
@@ -30,7 +31,21 @@ CAMERA = 0  # The first lens; the cascades follow it.
 # As an indirect record this draws one triangle, and as indices and vertices it stays in bounds and covers nothing.
 STAND_IN = np.array([3, 1] + [0] * 62, np.uint32)
 
+SHELF_DRAWS = 192
+
 Way: TypeAlias = tuple[Purpose, Variant]
+
+
+class Shelf(NamedTuple):
+    """They sort in the order in which they are drawn."""
+
+    purpose: Purpose
+    variant: Variant
+    number: int
+
+    @property
+    def is_shaded(self) -> bool:
+        return self.purpose is Purpose.COLOR or self.variant.reads_material
 
 
 @dataclass(slots=True, eq=False)
@@ -38,10 +53,14 @@ class Batch:
     buffer: Buffer
     sizes: list[int]  # Of its streams of vertices, and last of its indices.
     index_format: str
-    material: Material
+    material: Handle  # The arguments that bind it.
     ways: list[Way]
     first_draw: int
     prepared: dict[object, Handle] = field(default_factory=dict)  # Runs of calls.
+
+    @property
+    def shelves(self) -> list[Shelf]:
+        return [Shelf(*way, self.first_draw // SHELF_DRAWS) for way in self.ways]
 
 
 def _draw_calls(draws: Buffer, numbers: Iterable[int]) -> list[Call]:
@@ -77,39 +96,42 @@ class Bundles:
         self._device, self._pipelines, self._tables, self._targets = device, pipelines, tables, targets
         self._quality, self._white = quality, textures.view(WHITE.id)
         self._comparison = device.create("Sampler", compare="less-equal", magFilter="linear", minFilter="linear")
-        self._batches: dict[Way, dict[Batch, None]] = {}
-        self._recorded: dict[Way, dict[int, tuple[Handle, Handle]]] = {}  # By lens: the pipeline, and the bundle.
+        self._batches: dict[Shelf, dict[Batch, None]] = {}
+        self._recorded: dict[Shelf, dict[int, tuple[Handle, Handle]]] = {}  # By lens: the pipeline, and the bundle.
         self._sorted: Handle = None
         self._sky: Handle = None
         self._bindings: dict[tuple[int, Purpose], Handle] = {}
         self._draws = tables.draws.buffer
 
     @property
-    def ways(self) -> list[Way]:
-        return [way for way in self._batches if way[0] is not Purpose.DEPTH or self._quality.occlusion_size]
+    def ways(self) -> set[Way]:
+        return {(shelf.purpose, shelf.variant) for shelf in self._batches}
 
     @property
     def draws(self) -> int:
         """Over all passes."""
         solid = {Purpose.SHADOW: self._quality.cascades, Purpose.DEPTH: 2, Purpose.COLOR: 2}
-        layers = 1 + self._quality.blend_layers
-        return sum(len(self._batches[p, v]) * (solid[p] if v.finish < Finish.BLENDED else layers) for p, v in self.ways)
+        return sum(
+            len(batches) * (1 + self._quality.blend_layers if variant.is_sorted else solid[purpose])
+            for (purpose, variant, _), batches in self._batches.items()
+        )
 
     def add(self, batch: Batch) -> None:
-        for way in batch.ways:
-            self._batches.setdefault(way, {})[batch] = None
-            self._drop(way)
+        for shelf in batch.shelves:
+            if shelf.purpose is not Purpose.DEPTH or self._quality.occlusion_size:
+                self._batches.setdefault(shelf, {})[batch] = None
+                self._drop(shelf)
 
     def remove(self, batch: Batch) -> None:
-        for way in batch.ways:
-            del self._batches[way][batch]
-            self._drop(way)
+        for shelf in self._batches.keys() & batch.shelves:
+            del self._batches[shelf][batch]
+            self._drop(shelf)
 
     def follow_textures(self, textures: set[str]) -> None:
-        materials = self.materials.rebind(textures)
-        for (purpose, variant), batches in self._batches.items():
-            if (purpose is Purpose.COLOR or variant.reads_material) and any(b.material in materials for b in batches):
-                self._drop((purpose, variant))
+        bindings = set(map(id, self.materials.rebind(textures)))
+        for shelf, batches in self._batches.items():
+            if shelf.is_shaded and any(id(batch.material) in bindings for batch in batches):
+                self._drop(shelf)
 
     def follow_pipelines(self) -> None:
         self._sorted, self.changed = None, True
@@ -124,18 +146,18 @@ class Bundles:
 
     def of(self, lens: int, purpose: Purpose) -> list[Handle]:
         """Solids, then cutouts, then the sky in what is left, and then all that is seen through."""
-        ways = sorted((way for way in self._batches if way[0] is purpose), key=lambda way: way[1])
-        bundles = [bundle for way in ways if way[1].finish < Finish.BLENDED and (bundle := self._solid(lens, way))]
+        shelves = sorted(shelf for shelf in self._batches if shelf.purpose is purpose)
+        bundles = [bundle for shelf in shelves if not shelf.variant.is_sorted and (bundle := self._solid(lens, shelf))]
         if purpose is Purpose.COLOR:
             bundles.append(self._sky_bundle())
-            if see_through := [way for way in ways if way[1].finish >= Finish.BLENDED]:
+            if see_through := [shelf for shelf in shelves if shelf.variant.is_sorted]:
                 self._sorted = self._sorted or self._record(CAMERA, purpose, self._layers(see_through))
                 bundles.append(self._sorted)
         return bundles
 
     def stand_in(self, buffer: Buffer, lens: int, way: Way) -> list[Handle]:
         """Draws a buffer that holds STAND_IN as a batch would be drawn."""
-        batch = Batch(buffer, [0, buffer.size], "uint32", Material(), [way], 0)
+        batch = Batch(buffer, [0, buffer.size], "uint32", None, [way], 0)
         calls = [
             ("setPipeline", (self._pipelines.surface(*way),)),
             *_mesh_calls(batch, way[1]),
@@ -143,41 +165,40 @@ class Bundles:
         ]
         return [self._record(lens, way[0], [self._device.prepare(calls)]), *self.of(lens, way[0])]
 
-    def _drop(self, way: Way) -> None:
-        self._recorded.pop(way, None)
+    def _drop(self, shelf: Shelf) -> None:
+        self._recorded.pop(shelf, None)
         self.changed = True
-        if way[1].finish >= Finish.BLENDED:
+        if shelf.variant.is_sorted:
             self._sorted = None
 
-    def _solid(self, lens: int, way: Way) -> Handle:
-        if (pipeline := self._pipelines.surface(*way)) is None:
+    def _solid(self, lens: int, shelf: Shelf) -> Handle:
+        if (pipeline := self._pipelines.surface(shelf.purpose, shelf.variant)) is None:
             return None
-        recorded = self._recorded.setdefault(way, {})
+        recorded = self._recorded.setdefault(shelf, {})
         if lens not in recorded or recorded[lens][0] is not pipeline:
-            runs = self._runs(pipeline, way, (0, 1) if lens == CAMERA else (1 + lens,))
-            recorded[lens] = pipeline, self._record(lens, way[0], runs)
+            runs = self._runs(pipeline, shelf, (0, 1) if lens == CAMERA else (1 + lens,))
+            recorded[lens] = pipeline, self._record(lens, shelf.purpose, runs)
         return recorded[lens][1]
 
-    def _layers(self, ways: list[Way]) -> list[Handle]:
+    def _layers(self, shelves: list[Shelf]) -> list[Handle]:
         first = 2 + self._quality.cascades
         return [
             run
             for slot in (0, *range(first, first + self._quality.blend_layers))
-            for way in ways
-            if (pipeline := self._pipelines.surface(*way)) is not None
-            for run in self._runs(pipeline, way, (slot,))
+            for shelf in shelves
+            if (pipeline := self._pipelines.surface(shelf.purpose, shelf.variant)) is not None
+            for run in self._runs(pipeline, shelf, (slot,))
         ]
 
-    def _runs(self, pipeline: Handle, way: Way, slots: tuple[int, ...]) -> list[Handle]:
+    def _runs(self, pipeline: Handle, shelf: Shelf, slots: tuple[int, ...]) -> list[Handle]:
         """Makes these of each batch's draws."""
-        prepare, (purpose, variant) = self._device.prepare, way
-        shaded = purpose is Purpose.COLOR or variant.reads_material
+        prepare, shaded = self._device.prepare, shelf.is_shaded
         runs = [prepare([("setPipeline", (pipeline,))])]
-        for batch in self._batches[way]:
+        for batch in self._batches[shelf]:
             prepared = batch.prepared
             if shaded not in prepared:
-                material = [("setBindGroup", self.materials.arguments(batch.material))] if shaded else []
-                prepared[shaded] = prepare([*_mesh_calls(batch, variant), *material])
+                material = [("setBindGroup", batch.material)] if shaded else []
+                prepared[shaded] = prepare([*_mesh_calls(batch, shelf.variant), *material])
             if slots not in prepared:
                 prepared[slots] = prepare(_draw_calls(self._draws, (batch.first_draw + slot for slot in slots)))
             runs += prepared[shaded], prepared[slots]

@@ -34,7 +34,7 @@ class Device:
         self._pin, self._unpin = shim.pin, shim.unpin
         self._submit, self._present, self._count_finished = shim.submit, shim.present, shim.finishedFrames
 
-        self._on_error = create_proxy(lambda event: console.error(f"WebGPU: {event.error.message}"))
+        self._on_error = create_proxy(lambda event: self.report(event.error.message))
         device.addEventListener("uncapturederror", self._on_error)
         device.lost.then(lambda info: None if self.closed else on_lost(info.message or info.reason))
 
@@ -52,6 +52,9 @@ class Device:
     @property
     def live_bytes(self) -> int:
         return sum(resource.size for resource in self._owned.values())
+
+    def report(self, error: str) -> None:
+        console.error(f"WebGPU: {error}")
 
     def has(self, feature: str) -> bool:
         return bool(self._device.features.has(feature))

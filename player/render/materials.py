@@ -52,13 +52,13 @@ class Materials:
                 self._users.setdefault(use.id, set()).add(material)
         return self._bound[material][1]
 
-    def rebind(self, textures: set[str]) -> set[Material]:
-        """Returns the materials that use any of these changed textures."""
+    def rebind(self, textures: set[str]) -> list[Handle]:
+        """Returns the arguments of the materials that use any of these changed textures."""
         changed = {material for key in textures for material in self._users.get(key, ())}
         for material in changed:
             factors, arguments = self._bound[material]
             arguments[1] = self._group(material, factors)
-        return changed
+        return [self._bound[material][1] for material in changed]
 
     def _group(self, material: Material, factors: Buffer) -> Handle:
         resources: list[object] = [factors.binding()]

@@ -91,6 +91,7 @@ class Models:
         if key not in self._first_draws:
             self._first_draws[key] = self._draws.add_batch(geometry, mesh.indices.size, mesh.error, is_sorted(material))
         sizes, index_format = [run.nbytes for run in runs], f"uint{8 * mesh.indices.itemsize}"
-        batch = Batch(buffer, sizes, index_format, material, variants_of(mesh, material), self._first_draws[key])
+        binding = self._bundles.materials.arguments(material)
+        batch = Batch(buffer, sizes, index_format, binding, variants_of(mesh, material), self._first_draws[key])
         self._bundles.add(batch)
         return batch

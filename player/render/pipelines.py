@@ -105,13 +105,17 @@ class Pipelines:
         for purpose, variant in ways:
             lit = purpose is Purpose.COLOR and not variant.unlit and variant.finish is not Finish.GLASS_FILTER
             self._surface(purpose, variant, lamps and lit)
-            if variant.finish >= Finish.BLENDED:
+            if variant.is_sorted:
                 self._kernel("sort", "sort", LAYERS=self._quality.blend_layers)
         return [job for key, job in self._jobs.items() if key not in self._ready]
 
     def _start(self, key: object, kind: str, describe: Callable[[], dict[str, Any]]) -> asyncio.Future[None]:
         async def finish(pending: Handle) -> None:
-            self._ready[key] = await pending
+            try:
+                self._ready[key] = await pending
+            except Exception as error:  # Nobody may be waiting for it, and the device does not hear of this error.
+                self._device.report(f"{key} does not compile: {error}")
+                raise
             self._on_ready()
 
         if key not in self._jobs:
@@ -188,7 +192,7 @@ class Pipelines:
             output = self._depth(purpose, variant)
         entry = "surface_vertex" if purpose is Purpose.COLOR or variant.reads_material else "depth_vertex"
         vertex = self._stage("scene", entry, DEFORMED=variant.deformed, EXTRAS=variant.extras)
-        culls = not variant.double_sided and variant.finish < Finish.BLENDED
+        culls = not variant.double_sided and not variant.is_sorted
         return output | {
             "vertex": vertex | {"buffers": vertex_layout(variant.extras, variant.deformed)},
             "primitive": {"topology": _TOPOLOGIES[variant.corners], "cullMode": "back" if culls else "none"},

@@ -31,6 +31,10 @@ class Variant(NamedTuple):
     corners: int = 3
 
     @property
+    def is_sorted(self) -> bool:
+        return self.finish >= Finish.BLENDED
+
+    @property
     def reads_material(self) -> bool:
         """Even when it draws depth alone."""
         return self.finish is not Finish.SOLID

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from wayfare.player.render.draws import MAX_SORTED
 from wayfare.shared.content.material import Alpha, TextureUse
 from wayfare.shared.content.mesh import Quantized
 from wayfare.shared.settings import Environment
@@ -110,7 +111,7 @@ def test_blended_parts_cover_each_other_from_far_to_near_whatever_their_material
     assert pixel(from_behind, 0, 0) == pytest.approx((23, 47, 94), abs=2)
 
 
-def test_the_nearest_of_thousands_of_blended_parts_is_on_top_and_mirror_images_show(screen):
+def test_the_nearest_of_hundreds_of_blended_parts_is_on_top_and_mirror_images_show(screen):
     veil = screen.add(model(card(color=(1, 1, 1, 0.9), alpha=Alpha.BLEND, unlit=True)))
     depths = np.random.default_rng(1).permutation(300)
     stack = [at(z=-depth / 100, scale=0.2) for depth in depths]
@@ -118,6 +119,12 @@ def test_the_nearest_of_thousands_of_blended_parts_is_on_top_and_mirror_images_s
     screen.send(cells={0: scenery(veil, stack + others, [BLUE if depth else RED for depth in depths] + [GREEN] * 2)})
     picture = screen.picture()
     assert [hue(picture, x, 0) for x in (0, 3, -3)] == ["red", "green", "grey"]
+
+
+def test_blended_parts_past_the_most_that_are_sorted_are_still_drawn(screen):
+    veil = screen.add(model(card(color=(1, 0, 0, 0.9), alpha=Alpha.BLEND, unlit=True)))
+    screen.send(cells={0: scenery(veil, [at(-3), *[at(scale=0.2)] * (MAX_SORTED + 500), at(3)])})
+    assert red_span(screen.picture()) == (-4, 4)
 
 
 def test_glass_colours_what_is_behind_it_and_lets_the_sun_through(screen):
@@ -129,8 +136,17 @@ def test_glass_colours_what_is_behind_it_and_lets_the_sun_through(screen):
     assert not any(in_shadow(picture, x, 2.5) for x in (-1.2, 1.2))
 
 
+def test_frosted_glass_hides_more_of_what_is_behind_and_glows_with_its_light(screen):
+    screen.send(environment=replace(DARK, sun_intensity=8, sun_direction=(0, 2, 1)))
+    panes = (card(transmission=1, roughness=roughness) for roughness in (0, 0.8))
+    places = [at(y=-2, z=-0.1, scale=(4, 1, 1)), at(-2, scale=(1, 3, 1)), at(2, scale=(1, 3, 1))]
+    picture = show(screen, card(color=(0, 0, 1, 1), unlit=True), *panes, transforms=places)
+    assert pixel(picture, -2, 2).max() < 10 < 80 < pixel(picture, 2, 2).min()
+    assert pixel(picture, -2, -2)[2] > pixel(picture, 2, -2)[2] + 60
+
+
 def test_a_transmission_map_leaves_a_frame_that_hides_what_is_behind(screen):
-    window = card(color=(1, 1, 1, 1), transmission=1, transmission_map=halves(screen, BLACK, WHITE))
+    window = card(color=(1, 1, 1, 1), transmission=1, roughness=0, transmission_map=halves(screen, BLACK, WHITE))
     picture = show(screen, card(color=(1, 0, 0, 1)), window, transforms=[at(scale=2), at(z=0.1, scale=2)])
     assert red_span(picture) == (0, 2)
 

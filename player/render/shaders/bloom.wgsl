@@ -33,7 +33,8 @@ fn shrink(@builtin(global_invocation_id) thread: vec3u) {
   for (var tap = 0; tap < 16; tap++) {
     let offset = vec2f(vec2i(tap & 3, tap >> 2)) - 1.5;
     let weight = (2 - abs(offset)) / 4;
-    sum += glow_at((vec2f(thread.xy) + 0.5 + offset * select(0.8, 0.5, FROM_PICTURE)) / vec2f(size)) * (weight.x * weight.y);
+    let at = vec2f(thread.xy) + 0.5 + offset * select(0.8, 0.5, FROM_PICTURE);
+    sum += glow_at(at / vec2f(size)) * (weight.x * weight.y);
   }
   textureStore(smaller, thread.xy, vec4f(sum, 1));
 }

@@ -45,7 +45,7 @@ fn fill_grid(@builtin(global_invocation_id) thread: vec3u) {
   for (var index = 0u; index < lamps.count; index++) {
     let at = lamps.each[index].position * to_view;
     let range = lamps.each[index].range;
-    let past = max((low * at.z - at.xy) * inverseSqrt(1 + low * low), (at.xy - high * at.z) * inverseSqrt(1 + high * high));
+    let past = max((low * at.z - at.xy) / sqrt(1 + low * low), (at.xy - high * at.z) / sqrt(1 + high * high));
     let reaches = max(past.x, past.y) < range && distance(at, clamp(at, box_low, box_high)) < range;
     bits = select(bits, 0, (index & 31) == 0) | (u32(reaches) << (index & 31));
     if (index & 31) == 31 || index + 1 == lamps.count {

@@ -2,7 +2,7 @@
 
 const MAX_LAMPS = 1024u;
 const GRID = vec3u(16, 8, 24);
-const FIRST_SLICE_M = 1.0; // Slices deepen by one ratio from here. The first starts at the eye, and the last never ends.
+const FIRST_SLICE_M = 1.0; // Slices deepen by one ratio from here. The first starts at the eye; the last never ends.
 const SLICES_PER_DOUBLING = 3.0;
 
 struct Lamp {

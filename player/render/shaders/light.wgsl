@@ -7,6 +7,8 @@ override LAMPS = false;
 
 const MIN_ROUGHNESS = 0.08;
 const MAX_LAMP_LIGHT = 8.0; // However near or strong a lamp is, a white surface gets no brighter than this.
+const MAX_FROST = 0.85;
+const FROST_GLOW = 0.2; // The share of scattered light that comes out on the far side.
 const FOG_DEPTH = 2.9957; // exp(-FOG_DEPTH) is a twentieth.
 
 @group(2) @binding(2) var shadow_maps: texture_depth_2d_array;
@@ -32,6 +34,9 @@ struct Response {
   diffuse: vec3f,
   f0: vec3f,
   roughness: f32,
+  regained: vec3f, // Gives back what a rough metal scatters more than once.
+  mirrored: vec3f, // The share of the sky that it reflects.
+  frosted: vec3f, // What it scatters of the light from behind.
 }
 
 fn filtered_shadow(uv: vec2f, cascade: i32, depth: f32) -> f32 {
@@ -93,11 +98,10 @@ fn reflected_sky(direction: vec3f, roughness: f32) -> vec3f {
   return mix(sharp, ambient_light(direction), roughness);
 }
 
-// Karis's fit to the split-sum integral of the specular lobe. What a rough metal scatters twice is given back.
-fn sky_reflectance(f0: vec3f, roughness: f32, n_v: f32) -> vec3f {
+// Karis's fit to the split-sum integral of the specular lobe: what to multiply f0 by, and what to add.
+fn lobe_terms(roughness: f32, n_v: f32) -> vec2f {
   let r = roughness * vec4f(-1, -0.0275, -0.572, 0.022) + vec4f(1, 0.0425, 1.04, -0.04);
-  let ab = vec2f(-1.04, 1.04) * (min(r.x * r.x, exp2(-9.28 * n_v)) * r.x + r.y) + r.zw;
-  return max(f0 * ab.x + ab.y, vec3f(0)) + f0 * f0 * (1 - ab.x - ab.y);
+  return vec2f(-1.04, 1.04) * (min(r.x * r.x, exp2(-9.28 * n_v)) * r.x + r.y) + r.zw;
 }
 
 // Lambert, and GGX with height-correlated visibility. Both are times pi, to match `sunlight`.
@@ -111,7 +115,8 @@ fn reflected(response: Response, to_light: vec3f) -> vec3f {
   let grazing = 1 - saturate(dot(response.to_eye, half));
   let squared = grazing * grazing;
   let fresnel = mix(response.f0, vec3f(1), squared * squared * grazing);
-  return (response.diffuse + fresnel * (spread * spread * visibility)) * n_l;
+  let behind = response.frosted * saturate(-dot(response.normal, to_light));
+  return (response.diffuse + fresnel * response.regained * (spread * spread * visibility)) * n_l + behind;
 }
 
 fn lamp_cell(position: vec3f) -> u32 {
@@ -132,22 +137,34 @@ fn lamplight(position: vec3f, response: Response) -> vec3f {
       let to_lamp = offset * inverseSqrt(squared);
       let reach = squared / (lamp.range * lamp.range);
       let fade = saturate(1 - reach * reach) * saturate(lamp.cone_offset - dot(lamp.cone_axis, to_lamp));
-      light += reflected(response, to_lamp) * lamp.color * (fade * fade / (squared + largest(lamp.color) / MAX_LAMP_LIGHT));
+      let spread = max(squared, largest(lamp.color) / MAX_LAMP_LIGHT);
+      light += reflected(response, to_lamp) * lamp.color * (fade * fade / spread);
     }
   }
   return light;
 }
 
+// Rough glass cannot blur what is behind it here, so it scatters a share of the light instead.
+fn frost(surface: Surface) -> f32 {
+  return MAX_FROST * smoothstep(0.1, 0.7, surface.roughness);
+}
+
 fn response_of(surface: Surface) -> Response {
   let to_eye = -normalize(surface.position);
-  return Response(
-    surface.normal,
-    to_eye,
-    clamp(dot(surface.normal, to_eye), 1e-3, 1),
-    surface.color * ((1 - surface.metallic) * (1 - surface.transmission)),
-    mix(vec3f(0.04), surface.color, surface.metallic),
-    max(surface.roughness, MIN_ROUGHNESS),
-  );
+  let n_v = clamp(dot(surface.normal, to_eye), 1e-3, 1);
+  let roughness = max(surface.roughness, MIN_ROUGHNESS);
+  let f0 = mix(vec3f(0.04), surface.color, surface.metallic);
+  let terms = lobe_terms(roughness, n_v);
+  let regained = 1 + f0 * (1 / (terms.x + terms.y) - 1);
+  let mirrored = max(f0 * terms.x + terms.y, vec3f(0)) * regained;
+  var diffuse = surface.color * (1 - surface.metallic);
+  var frosted = vec3f(0);
+  if FINISH >= GLASS_FRAME {
+    let scattered = surface.transmission * frost(surface);
+    frosted = diffuse * surface.color * (scattered * FROST_GLOW);
+    diffuse *= 1 - surface.transmission + scattered * (1 - FROST_GLOW);
+  }
+  return Response(surface.normal, to_eye, n_v, diffuse, f0, roughness, regained, mirrored, frosted);
 }
 
 fn radiance(surface: Surface) -> vec3f {
@@ -156,10 +173,10 @@ fn radiance(surface: Surface) -> vec3f {
   // Brighter face on, which gives a flat wall in shade a gradient to judge its distance by.
   var light = response.diffuse * ambient_light(normal) * (0.72 + 0.5 * response.n_v);
   let sky = reflected_sky(reflect(-response.to_eye, normal), response.roughness);
-  light += sky_reflectance(response.f0, response.roughness, response.n_v) * sky;
+  light += response.mirrored * sky + response.frosted * ambient_light(-normal);
   light *= surface.openness;
   var direct = vec3f(0);
-  if dot(normal, lighting.sun_along) < 0 {
+  if dot(normal, lighting.sun_along) < 0 || FINISH >= GLASS_FRAME {
     direct = reflected(response, -lighting.sun_along) * lighting.sunlight * sun_visibility(surface.position, normal);
   }
   if LAMPS {
@@ -170,9 +187,8 @@ fn radiance(surface: Surface) -> vec3f {
 
 // The share of the light from behind that gets through.
 fn transmittance(surface: Surface) -> vec3f {
-  let response = response_of(surface);
-  let kept = 1 - sky_reflectance(response.f0, response.roughness, response.n_v);
-  return saturate(surface.color * kept) * (surface.transmission * (1 - surface.metallic));
+  let kept = saturate(surface.color * (1 - response_of(surface).mirrored));
+  return kept * (surface.transmission * (1 - surface.metallic) * (1 - frost(surface)));
 }
 
 fn fogged(color: vec3f, position: vec3f) -> vec3f {

@@ -171,7 +171,8 @@ fn holed_fragment(point: SurfacePoint, @builtin(front_facing) wound_front: bool)
   let light = shade(point, surface);
   let alpha = max(color.a, material.least_alpha);
   let framed = material.maps[5].present != 0 && surface.transmission < MIN_TRANSMISSION && alpha > 0.99;
-  if color.a < material.alpha_cutoff || !(front || DOUBLE_SIDED) || (FINISH >= GLASS_FRAME && framed != (FINISH == GLASS_FRAME)) {
+  let drawn_elsewhere = FINISH >= GLASS_FRAME && framed != (FINISH == GLASS_FRAME);
+  if color.a < material.alpha_cutoff || !(front || DOUBLE_SIDED) || drawn_elsewhere {
     discard;
   }
   if FINISH == GLASS_FILTER {
