@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that the others start quickly."""
 
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -143,10 +144,14 @@ def replay(recording: Path, world: Path | None = None, /, *, json: bool = False)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may lack the letters of a name.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except UserError as error:
         sys.exit(str(error))
+    except BrokenPipeError:  # Whoever read the output has seen enough.
+        sys.stdout = io.StringIO()
 
 
 def _compile(world: Path | None) -> "Release":

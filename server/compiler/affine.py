@@ -23,7 +23,7 @@ def apply(matrix: Array, points: Array) -> Array:
 
 
 def mirrors(matrix: Array) -> Array:
-    return np.asarray(np.linalg.det(matrix[..., :3]) < 0)
+    return np.asarray(np.linalg.det(matrix[..., :3].astype(np.float64)) < 0)
 
 
 def placement(position: ArrayLike = 0.0, rotation: ArrayLike = (0.0, 0.0, 0.0), scale: ArrayLike = 1.0) -> Array:

@@ -5,8 +5,8 @@ levels they are drawn at. A level's error is measured and not just estimated: ev
 that distance of the level, and the middle of each of the level's triangles is within it of the full surface.
 """
 
-import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -21,8 +21,9 @@ MIN_DETAILED_TRIANGLES = 200
 COARSEST_FRACTION = 1 / 24  # Of the surface's longest side.
 LEVELS = 3  # Beside full detail.
 ERROR_RATIO = 4  # Between one level and the next.
-MAX_KEPT_FRACTION = 0.6  # A level with more of the next one's triangles is not worth its bytes.
-MAX_OVERSHOOT = 3  # A level that strays this many times further than was asked has lost something.
+MAX_KEPT_FRACTION = 0.7  # A level with more of the next one's triangles is not worth its bytes.
+MAX_OVERSHOOT = 2  # A level that strays this many times further than was asked has lost something.
+MAX_ATTEMPTS = 4
 NORMAL_WEIGHT = 0.5
 MAX_UV_STEP = 1 / 8192
 
@@ -47,47 +48,63 @@ def _weld(surface: Surface) -> Surface:
 
 def _coarser(surface: Surface, max_error: float) -> list[tuple[Array, float]]:
     """Triangles and their error, coarse to fine."""
-    from .codecs.simplifier import simplify
-
-    points = surface.positions.astype(np.float64)
-    coarsest = min(float(np.ptp(bounds_of(points), axis=0).max()) * COARSEST_FRACTION, max_error)
-    # Triangles with no area are given to the simplifier too: they may be all that joins two others.
-    firsts, places = distinct_rows(surface.positions)
-    attributes, seams = _attributes(surface), _uv_seams(surface, firsts, places)
-    boldest = simplify(surface.indices, surface.positions, attributes, seams, coarsest)
-    if len(boldest[0]) > MAX_KEPT_FRACTION * len(surface.indices) or not len(
-        full := with_area(points, surface.indices)
-    ):
-        return []
-    tree, finer = Tree(points[full]), full
+    coarsest = min(float(np.ptp(bounds_of(surface.positions), axis=0).max()) * COARSEST_FRACTION, max_error)
+    reducer = _Reducer(surface)
     levels: list[tuple[Array, float]] = []
-    for level in reversed(range(LEVELS)):
-        wanted = coarsest / ERROR_RATIO**level
-        triangles, estimate = (
-            simplify(surface.indices, surface.positions, attributes, seams, wanted) if level else boldest
-        )
-        triangles = with_area(points, triangles)
-        if not 0 < len(triangles) <= MAX_KEPT_FRACTION * len(finer):
-            continue
-        removed = np.zeros(len(firsts), np.bool_)
-        removed[places[full]] = True
-        removed[places[triangles]] = False
-        error = max(estimate, wanted / ERROR_RATIO, levels[0][1] * 1.01 if levels else 0)
-        for others, samples in ((Tree(points[triangles]), points[firsts[removed]]), (tree, points[triangles].mean(1))):
-            error = _reach(others, samples, error, MAX_OVERSHOOT * wanted)
-        if error < math.inf:
-            levels.insert(0, (triangles, error))
-            finer = triangles
+    for level in range(LEVELS):
+        found = reducer.reduce(coarsest / ERROR_RATIO**level)
+        if found is None:
+            break
+        if not levels or (len(levels[-1][0]) <= MAX_KEPT_FRACTION * len(found[0]) and found[1] < levels[-1][1]):
+            levels.append(found)
     return levels
 
 
-def _reach(tree: Tree, points: Array, distance: float, limit: float) -> float:
-    """A distance, from this one up, within which all of the points are; infinity if it is over the limit."""
-    while distance <= limit:
-        if not len(points := points[~tree.are_near(points, distance)]):
-            return distance
-        distance *= 1.2
-    return math.inf
+class _Reducer:
+    """The simplifier judges by planes, so it may eat a spike. What it loses is pinned, and it tries again."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._surface = surface
+        self._points = surface.positions.astype(np.float64)
+        self._firsts, self._places = distinct_rows(surface.positions)  # Vertices that differ only in attributes.
+        self._attributes, self._seams = _attributes(surface), _uv_seams(surface, self._firsts, self._places)
+        self._full = with_area(self._points, surface.indices)
+
+    @cached_property
+    def _tree(self) -> Tree:
+        return Tree(self._points[self._full])
+
+    def reduce(self, wanted: float) -> tuple[Array, float] | None:
+        """Triangles and their error, which is about `wanted`. None if too few can be spared."""
+        from .codecs.simplifier import simplify
+
+        surface, places, limit = self._surface, self._places, MAX_OVERSHOOT * wanted
+        pins = np.zeros(len(self._firsts), np.bool_)
+        for _ in range(MAX_ATTEMPTS):
+            # Triangles with no area are given too: they may be all that joins two others.
+            marks = self._seams, pins[places]
+            triangles, estimate = simplify(surface.indices, surface.positions, self._attributes, *marks, wanted)
+            triangles = with_area(self._points, triangles)
+            if not 0 < len(triangles) <= MAX_KEPT_FRACTION * len(self._full):
+                break
+            removed = np.setdiff1d(places[self._full], places[triangles])
+            corners, error = self._points[triangles], max(estimate, wanted / ERROR_RATIO)
+            error, lost = _reach(Tree(corners), self._points[self._firsts[removed]], error, limit)
+            error, astray = _reach(self._tree, corners.mean(axis=1), error, limit)
+            if not len(lost) and not len(astray):
+                return triangles, error
+            pins[removed[lost]] = True
+            is_beside_astray = np.isin(places[self._full], places[triangles[astray]]).any(axis=1)
+            pins[places[self._full[is_beside_astray]]] = True
+        return None
+
+
+def _reach(tree: Tree, points: Array, distance: float, limit: float) -> tuple[float, Array]:
+    """A distance, from this one up to the limit, within which all of the points are; and those that are not."""
+    beyond = np.arange(len(points))
+    while len(beyond := beyond[~tree.are_near(points[beyond], distance)]) and distance < limit:
+        distance = min(distance * 1.25, limit)
+    return distance, beyond
 
 
 def _attributes(surface: Surface) -> Array:

@@ -15,6 +15,7 @@ from .affine import unit
 from .geometry import area_vectors, bounds_of
 
 PAIRS_AT_ONCE = 2**15  # Of a triangle and a column; few enough to stay in the processor's cache.
+SKYLINE_SIDE = 512  # The highest point of each column rules out most searches. Columns this far apart share one.
 SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
 
@@ -82,6 +83,8 @@ class Floors:
         self._keys = reach[rows]
         self._bottoms, self._reach = bottoms, reach
         self._movement = movement
+        self._skyline = np.full(SKYLINE_SIDE**2, -np.inf)
+        np.maximum.at(self._skyline, _slot(x, z), top)
 
     def positions(self, rows: Array) -> Array:
         x, z = (np.array([self.x[rows], self.z[rows]]) + 0.5) * self.grid.cell + self.grid.low[::2, None]
@@ -89,9 +92,12 @@ class Floors:
 
     def solid(self, x: Array, z: Array, height: Array, within: float = 0.1) -> Array:
         """Whether something is `within` metres (under a quarter) of this height in these columns."""
+        found: Array = height - within <= self._skyline[_slot(x, z)]
+        x, z, height = (np.broadcast_to(each, found.shape)[found] for each in (x, z, height))
         keys = self.grid.key(x, z, height)
         below = np.searchsorted(self._bottoms, keys + within) - 1
-        return np.asarray((below >= 0) & (self._reach[below] >= keys - within))
+        found[found] = (below >= 0) & (self._reach[below] >= keys - within)
+        return found
 
     def neighbours(self) -> Array:
         """`[4 sides, floors]`: the floor that a character can walk to on that side, or -1."""
@@ -118,6 +124,10 @@ def fit_grid(corners: Array, finest: float, max_pairs: int) -> Grid:
     while (pairs := int(grid.footprints(corners)[1].prod(axis=1).sum())) > max_pairs:
         grid = Grid(grid.low, high, grid.cell * max(1.25, math.sqrt(pairs / max_pairs)))
     return grid
+
+
+def _slot(x: Array, z: Array) -> Array:
+    return np.asarray((x & (SKYLINE_SIDE - 1)) * SKYLINE_SIDE + (z & (SKYLINE_SIDE - 1)))
 
 
 def _rasterize(corners: Array, grid: Grid) -> list[Array]:

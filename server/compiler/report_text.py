@@ -1,5 +1,6 @@
 """A report for a person to read."""
 
+import re
 from collections.abc import Iterator
 
 from rich.filesize import decimal
@@ -32,7 +33,7 @@ def format_report(report: Report) -> str:
     if report.warnings:
         lines += ["", *(f"Warning: {warning}" for warning in report.warnings)]
     # Names come from files, and a terminal would obey control characters in them.
-    return "\n".join("".join(c if c.isprintable() else "\ufffd" for c in line) for line in lines)
+    return "\n".join(re.sub("[\0-\x1f\x7f-\x9f]", "\ufffd", line) for line in lines)
 
 
 def _costs(each: PlaceReport | ModelReport) -> tuple[str, ...]:

@@ -157,12 +157,13 @@ def _sight(floors: Floors, rows: Array, movement: Movement) -> Array:
     angles = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
     sight = np.full(len(rows) * DIRECTIONS, SIGHT_CELLS)
     rays = np.arange(len(sight))
+    x, z, eye = (each[rows].repeat(DIRECTIONS) for each in (floors.x, floors.z, floors.height + 0.9 * movement.height))
     for distance in range(1, SIGHT_CELLS):
-        eye, direction = rows[rays // DIRECTIONS], rays % DIRECTIONS
-        dx, dz = np.rint(np.array([np.sin(angles), np.cos(angles)]) * distance).astype(np.int64)[:, direction]
-        blocked = floors.solid(floors.x[eye] + dx, floors.z[eye] + dz, floors.height[eye] + 0.9 * movement.height)
-        sight[rays[blocked]] = distance
-        rays = rays[~blocked]
+        steps = np.rint(np.array([np.sin(angles), np.cos(angles)]) * distance).astype(np.int64)
+        dx, dz = steps.take(rays % DIRECTIONS, axis=1)
+        if (blocked := floors.solid(x + dx, z + dz, eye)).any():
+            sight[rays[blocked]] = distance
+            rays, x, z, eye = (each[~blocked] for each in (rays, x, z, eye))
     return sight.reshape(-1, DIRECTIONS)
 
 

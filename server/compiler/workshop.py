@@ -108,8 +108,8 @@ class Workshop:
             result = make()
             for ref in _unit_refs(result):
                 self.once(f"saved {ref.digest}", partial(self._cache.put, ref.digest, self.units[ref.digest]))
-            self._cache.put(key, pack(result))
-            return result
+            self._cache.put(key, data := pack(result))
+            return unpack(data, kind)  # Just as a later build will find it: a float that was given as 1 is now 1.0.
 
         return self.once(key, recall_or_make)
 

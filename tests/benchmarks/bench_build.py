@@ -47,16 +47,18 @@ def by_command(folder):
 
 
 def measure(build):
+    """Seconds of processor time over all cores, and for the full build on the clock too."""
+
     def seconds():
-        start = time.perf_counter()
+        start, clock = sum(os.times()[:4]), time.perf_counter()
         build(folder)
-        return time.perf_counter() - start
+        return sum(os.times()[:4]) - start, time.perf_counter() - clock
 
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, WAYFARE_CACHE=f"{scratch}/cache"):
         write_world(folder := Path(scratch))
-        full, unchanged = seconds(), seconds()
+        (full, waited), (unchanged, _) = seconds(), seconds()
         write_model(folder, MODELS // 2, seed=MODELS)
-        return {"full s": full, "unchanged s": unchanged, "one changed s": seconds()}
+        return {"full s": full, "unchanged s": unchanged, "one changed s": seconds()[0], "full, by the clock s": waited}
 
 
 def texture_memory():
@@ -69,7 +71,7 @@ def texture_memory():
 def run(options):
     builds = medians(lambda: measure(compile_world), options.repeat)
     show("The compiler", builds)
-    show("wayfare check, with start and report", medians(lambda: measure(by_command), options.repeat))
+    show("The whole of wayfare check", medians(lambda: measure(by_command), options.repeat))
     judge("Rebuild after one change / full build", builds["one changed s"], builds["full s"], at_most=0.1)
     memory = texture_memory()
     for encoding in (Encoding.BC, Encoding.ASTC):

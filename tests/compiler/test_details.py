@@ -95,7 +95,7 @@ def test_a_wide_level_is_split_into_patches_that_stay_near_the_ground_that_is_wa
     model = opened.model()
     assert len(model.surfaces) == len(model.parts) == 3
     assert len(corners_of(model)) == 2 * 100 * 100
-    assert 0 < opened.cells[0].models[0].details[0].mends <= 3 * MAX_ERROR_M
+    assert 0 < opened.cells[0].models[0].details[0].mends <= 2 * MAX_ERROR_M
     heights = np.unique(hills(100, width=300)[0][:, 1])
     drawn = np.unique(corners_of(model)[:, :, 1])
     assert np.abs(drawn[:, None] - heights).min(axis=1).max() < 0.001

@@ -75,6 +75,7 @@ def test_a_world_has_the_same_bytes_in_another_folder_and_process(write, tmp_pat
     )
     cold = os.environ | {"WAYFARE_CACHE": str(tmp_path / "cache")}
     output = subprocess.check_output([sys.executable, "-c", script], cwd=copy, env=cold, text=True)
+    compile_world(None)  # So that this process takes the demo from its cache, and the other did not.
     assert output.split() == [release.digest, compile_world(None).digest]
 
 

@@ -8,14 +8,17 @@ from ....shared.records import Array
 from .sandbox import MAX_MEMORY_BYTES, Overwhelmed, Sandbox
 
 LOCK_BORDER, ERROR_ABSOLUTE, PERMISSIVE = 1, 4, 32
-PROTECT = 2
+LOCK, PROTECT = 1, 2
 
 
-def simplify(triangles: Array, positions: Array, attributes: Array, seams: Array, error: float) -> tuple[Array, float]:
+def simplify(
+    triangles: Array, positions: Array, attributes: Array, seams: Array, pins: Array, error: float
+) -> tuple[Array, float]:
     """The fewest triangles over the same vertices, with the same border, within about `error`; and their error.
 
     `attributes` has a row for each vertex; a change of one there matters as much as moving by the size of the
     triangles around it. A jump in them is kept where `seams` marks a vertex, and elsewhere only if it matters.
+    A vertex that `pins` marks stays.
     """
     with closing(Sandbox("simplifier", "memory")) as box:
 
@@ -35,7 +38,13 @@ def simplify(triangles: Array, positions: Array, attributes: Array, seams: Array
             *(indices, indices, triangles.size),
             *(put(positions, "f4"), len(positions), 12),
             *(put(attributes, "f4"), width * 4, put(np.ones(width), "f4"), width),
-            *(put(seams * PROTECT, "u1"), 0, float(error), LOCK_BORDER | ERROR_ABSOLUTE | PERMISSIVE, reached),
+            *(
+                put(pins * LOCK + seams * PROTECT, "u1"),
+                0,
+                float(error),
+                LOCK_BORDER | ERROR_ABSOLUTE | PERMISSIVE,
+                reached,
+            ),
         )
         kept = np.frombuffer(box.read(indices, count * 4), "<u4").reshape(-1, 3)
         return kept, float(np.frombuffer(box.read(reached, 4), "<f4")[0])
