@@ -18,7 +18,7 @@ from wayfare.shared.presentation.port import PortLink
 async def start(host):
     count, frames_per_tick = map(int, json.loads(host.admission)["title"].split())
     side = side_of(count)
-    quality = SOFTWARE._replace(cascades=1, shadow_size=512, shadow_distance=1.7 * 1.45 * side)
+    quality = SOFTWARE._replace(shadow_size=512, shadow_distance=1.7 * 1.45 * side, kept_shadows=False, frame_s=0)
     renderer = await Renderer.create(host.adapter, host.canvas, lambda reason: host.fail("gpu-lost", reason), quality)
     renderer.resize(160, 90, 1.0)
     mailbox = Receiver(PortLink(wayfare_channel.open(host.scene)))
@@ -43,5 +43,6 @@ async def start(host):
     host.setCommand(hold)
     host.everyFrame(frame)
     await renderer.finished()
+    await renderer.compiled()
     js.window.sceneReady = True
     host.setState("playing")
