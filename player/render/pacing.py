@@ -15,7 +15,7 @@ FUTILE_WAIT_S = 60.0
 class Pacing:
     def __init__(self, frame_s: float) -> None:
         self.scale = 1.0  # Of each side.
-        self._frame_s, self._floor = frame_s, MIN_SCALE
+        self._frame_s, self.floor = frame_s, MIN_SCALE
         self._intervals: list[float] = []
         self._last = self._window_start = self._changed_at = self._fall_after = -math.inf
         self._wait, self._rose = FIRST_WAIT_S, False
@@ -23,8 +23,8 @@ class Pacing:
 
     def fit(self, pixels: int) -> None:
         """Names the size of the picture at a scale of 1."""
-        self._floor = min(max(MIN_SCALE, math.sqrt(MIN_PIXELS / pixels)), 1.0)
-        self.scale = max(self.scale, self._floor)
+        self.floor = min(max(MIN_SCALE, math.sqrt(MIN_PIXELS / pixels)), 1.0)
+        self.scale = max(self.scale, self.floor)
 
     def note_frame(self, now: float) -> bool:
         """Says whether the scale has changed."""
@@ -44,12 +44,12 @@ class Pacing:
             self._before_fall = None
             if interval < QUICK * self._frame_s and now - self._changed_at >= self._wait:
                 self.scale = min(self.scale * RISE, 1.0)
-        elif self.scale > self._floor and now >= self._fall_after:
+        elif self.scale > self.floor and now >= self._fall_after:
             self._before_fall = self._before_fall or (self.scale, interval)
             if self._rose:
                 self._wait = min(2 * self._wait, MAX_WAIT_S)
             step = min(max(math.sqrt(self._frame_s / interval), MIN_STEP), MAX_STEP)
-            self.scale = max(self.scale * step, self._floor)
+            self.scale = max(self.scale * step, self.floor)
         elif self._before_fall:
             scale, before = self._before_fall
             self._before_fall = None

@@ -139,7 +139,9 @@ class Renderer:
         """Other pipelines wait for it, so that compiling them does not hold it up."""
         await self._device.idle()
         self._shown = True
+        self._rescale()
         self._world_drawn.set()
+        await asyncio.sleep(0)  # Whoever waited for the frame goes first.
         if not self._device.closed:
             self._compile()
 
@@ -147,7 +149,9 @@ class Renderer:
         return self._pipelines.compile_for(self._bundles.ways, self._scene.has_lights)
 
     def _rescale(self) -> None:
-        width, height = (max(round(side * self._pacing.scale), 1) for side in self._full_size)
+        opening = self._quality.frame_s and not self._shown  # Small, so that it is finished sooner.
+        scale = self._pacing.floor if opening else self._pacing.scale
+        width, height = (max(round(side * scale), 1) for side in self._full_size)
         self._size = width, height
 
     def _set_environment(self, environment: Environment) -> None:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from wayfare.player.render.quality import HIGH
 from wayfare.shared.settings import Environment
 
-from .conftest import FRONT, PLAIN, SIDE, STUDIO, decode
+from .conftest import FRONT, PLAIN, STUDIO, decode
 from .pictures import in_shadow, red_span
 from .scenes import at, card, cube, looks, model, poses, scenery, tile
 
@@ -83,13 +83,14 @@ def test_kept_shadows_stay_put_as_the_eye_moves_and_follow_entities_scenery_and_
 
 def test_only_a_frame_that_follows_a_baseline_counts_as_the_first_and_it_needs_no_further_pipeline(screen):
     screen.close()
-    screen.call("create", quality=list(PLAIN))
-    screen.quality = PLAIN
-    screen.call("resize", size=[SIDE, SIDE, 1])
+    screen.quality = PLAIN._replace(frame_s=60, pixel_budget=10**6)
+    screen.call("create", quality=list(screen.quality))
+    screen.call("resize", size=[640, 640, 1])
     number = screen.add(model(card(color=(1, 0, 0, 1), double_sided=True, unlit=True)))
     assert screen.call("first_picture", view=list(FRONT)) is None
     screen.send(baseline=True, environment=STUDIO, poses=poses({0: at(2)}), looks=looks({0: number}))
-    assert red_span(decode(screen.call("first_picture", view=list(FRONT)))) == (1, 3)
+    assert red_span(decode(screen.call("first_picture", view=list(FRONT)))[2::5, 2::5]) == (1, 3)  # At half size.
+    assert screen.call("stats")["width"] == 640
 
 
 def test_a_lost_device_is_reported_and_closing_frees_everything(screen):
