@@ -58,6 +58,7 @@ def terrace() -> Prop:
         Piece((tower + stringers).fade(("#a898c0", PLASTER), -3, top), masonry()),
         Piece(lathe([(rim, top - 0.1), (rim, top)], 20), cobbles()),
         Piece((rail + balusters + flight).paint(STONE) + enamel),
+        lamps=[Lamp((0, top + 3.5, 1), LAMPLIGHT, 34, 9)],  # So that a new player sees their own colours.
     )
 
 

@@ -55,7 +55,8 @@ DUSK = Environment(
     ground=linear("#6a62a4"),
     ambient=1.4,
     ambient_color=(0.55, 0.8, 1.0),
-    bloom=2.6,
+    exposure=1.1,
+    bloom=2.3,
     fog_distance=430.0,
 )
 TREES = ("pine", "pine", "oak", "maple", "cherry")
@@ -119,6 +120,7 @@ def _props(random: np.random.Generator) -> dict[str, Prop]:
         "red stall": village.stall(CORAL),
         "teal stall": village.stall(TEAL),
         "planter": village.planter(random),
+        "parlour": village.parlour(),
         "door": village.door(),
         "lamp post": village.lamp_post(),
         "stone lantern": village.stone_lantern(),
@@ -176,6 +178,7 @@ def _landmarks() -> Iterator[Object]:
 
 def _village() -> Iterator[Object]:
     yield from (_solid("paving"), _solid("fountain"), _playing("orrery"), _scenery("festoons"))
+    yield _solid("parlour", COTTAGE, COTTAGE_YAW)
     yield from (_solid("lamp post", position) for position in _lamp_posts())
     for model, yaw in (("red stall", 160.0), ("teal stall", -128), ("teal stall", 112)):
         yield _solid(model, _around(yaw, PLAZA_RADIUS - 1.2), yaw - math.copysign(180, yaw))

@@ -47,7 +47,30 @@ def house(storeys: int, plaster: str, tiles: str) -> Prop:
         Piece((walls(PLINTH, 0.44) + chimney).paint(STONE), masonry()),
         Piece(roof.paint(tiles), shingles()),
         Piece(panes + paper_lantern().at(1.5, 1.35, -1.1) + paper_lantern().at(0, 3.05, front + 0.4), AMBER),
-        lamps=[Lamp((0, 2.3, front + 1.8), LAMPLIGHT, 13, 8), Lamp((0.9, 1.7, -0.7), LAMPLIGHT, 4, 4)],
+        lamps=[Lamp((0, 2.3, front + 1.8), LAMPLIGHT, 13, 8)],
+    )
+
+
+def parlour() -> Prop:
+    """What is in the one house that can be entered."""
+    wall = 0.4 - HOUSE_DEPTH / 2
+    hearth = (
+        box(0.35, 1.2, 0.6).at(0.65).paired() + box(1.8, 0.3, 0.7).at(y=1.2) + box(1.2, 1.2, 0.45).at(y=1.5)
+    ).paint(STONE)
+    flames = combine(lathe([(0.17, 0.1), (0, height)], 3).at(x) for x, height in ((-0.2, 0.55), (0, 0.8), (0.22, 0.5)))
+    soot = panel(1, 1.2).at(z=-0.1).paint(IRON)
+    bed = box(1.1, 0.35, 2.1).paint(DARK_WOOD) + box(1.14, 0.2, 1.5).at(0, 0.35, 0.3).paint(TEAL)
+    bed += box(0.8, 0.2, 0.45).at(0, 0.35, -0.75).paint(PLASTER)
+    books = combine(
+        box(0.13, 0.3 + 0.05 * (n % 3), 0.2).at(0.15 * n - 0.4, 0.06).paint((CORAL, GOLD, TEAL, IRON)[n % 4])
+        for n in range(6)
+    )
+    shelf = (box(1.3, 0.06, 0.3).paint(DARK_WOOD) + books).at(1.7, 1.6, wall)
+    return Prop(
+        Piece(hearth.at(z=wall + 0.15), masonry()),
+        Piece(combine([soot.at(z=wall + 0.15), bed.at(-2, 0, -0.9), shelf])),
+        Piece(flames.at(z=wall + 0.3), FLAME),
+        lamps=[Lamp((0, 0.9, -0.9), LAMPLIGHT, 7, 4.5)],
     )
 
 

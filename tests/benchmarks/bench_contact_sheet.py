@@ -48,8 +48,13 @@ QUALITY = TIERS["high"]._replace(
     frame_s=0,
 )
 # By file name, where the first clip would show little.
-CLIPS = {"Knight.glb": "Running_A", "character.glb": "walk", "Fox.glb": "Run"}
-INSTANT = 0.37  # Of a clip's length.
+CLIPS = {
+    "Knight.glb": "Running_A",
+    "character.glb": "walk",
+    "Fox.glb": "Run",
+    "InterpolationTest.glb": "CubicSpline Rotation",
+}
+INSTANT, INSTANTS = 0.37, {"BoxAnimated.glb": 0.08}  # Of a clip's length. That box leaves the picture.
 
 
 class Shot(NamedTuple):
@@ -112,7 +117,10 @@ def prepare(row):
     shot, clip = Shot(row["path"], scale, eye.tolist(), centre.tolist()), None
     if animations := import_gltf(Folder(path.parent), path.name).animations:
         index = [each.name for each in animations].index(CLIPS[path.name]) if path.name in CLIPS else 0
-        shot, clip = shot._replace(clip=index, time=INSTANT * animations[index].duration), animations[index].name
+        shot, clip = (
+            shot._replace(clip=index, time=INSTANTS.get(path.name, INSTANT) * animations[index].duration),
+            animations[index].name,
+        )
     model = Object(model=path.name, scale=scale, collider=Collider.NONE, clip=clip)
     place = Layout(objects=(model,), spawns=(Spawn((0, 0, 0)),), environment=DAYLIGHT)
     return shot, compile_description(World(places={"sample": place}), source=path.with_name("world.toml"))

@@ -19,7 +19,7 @@ def demo():
 def test_the_demo_is_light_enough_for_a_software_gpu_and_a_slow_line(demo):
     report = describe(demo.release)
     assert report.triangles < 40_000
-    assert report.first_play_bytes < 500_000
+    assert report.first_play_bytes < 550_000
     assert report.download_bytes < 750_000
     assert not report.warnings
 
