@@ -175,6 +175,9 @@ fn radiance(surface: Surface) -> vec3f {
   let sky = reflected_sky(reflect(-response.to_eye, normal), response.roughness);
   light += response.mirrored * sky + response.frosted * ambient_light(-normal);
   light *= surface.openness;
+  if OCCLUSION_SIZE == 0 { // Then shade deepens with distance, or an arch would vanish into the wall behind it.
+    light *= 0.62 + 0.76 / (1 + length(surface.position) / 7);
+  }
   var direct = vec3f(0);
   if dot(normal, lighting.sun_along) < 0 || FINISH >= GLASS_FRAME {
     direct = reflected(response, -lighting.sun_along) * lighting.sunlight * sun_visibility(surface.position, normal);
