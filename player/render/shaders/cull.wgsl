@@ -167,13 +167,10 @@ fn sees(lens: u32, centre: vec3f, axes: mat3x3f) -> bool {
 // The coarsest resident level that strays no more than this, or else the finest.
 fn level_within(coarsest: u32, error: f32) -> u32 {
   var draw = coarsest;
-  loop {
-    let finer = draws[draw].finer;
-    if finer == 0 || draws[draw].error <= error {
-      return draw;
-    }
-    draw = finer;
+  while draws[draw].finer != 0 && draws[draw].error > error {
+    draw = draws[draw].finer;
   }
+  return draw;
 }
 
 @compute @workgroup_size(64)
