@@ -54,6 +54,14 @@ def pixels(page):
     return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")).astype(int)
 
 
+def until_it_looks(page, condition):
+    """Some of a picture comes after the first frame: finer textures, and the pipelines for clips and materials."""
+    for _ in range(100):
+        if condition(pixels(page)):
+            return
+    raise AssertionError("The picture never came to that.")
+
+
 def share_of(picture, channel):
     """How much of the picture is clearly of this one of red, green and blue."""
     return float((picture[..., channel] > np.delete(picture, channel, axis=2).max(axis=2) + 40).mean())

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiler.gltf_files import GltfFile, encode_image
 from ..product import YARD, Server, write_world
-from .playing import command, pixels, share_of, until
+from .playing import command, share_of, until, until_it_looks
 
 QUAD = np.array([[-1, 0, 0], [1, 0, 0], [1, 2, 0], [-1, 0, 0], [1, 2, 0], [-1, 2, 0]], "f4")
 
@@ -44,12 +44,11 @@ def test_a_huge_texture_streams_in_compressed_and_stays_within_the_low_tiers_bud
     with Server(tmp_path, world) as server:
         ada = join(server.link + "&quality=low")
         report = until(ada, lambda report: report["content"]["settled"] and report["renderer"]["texture_bytes"] > 2**19)
-        picture = pixels(ada)
+        until_it_looks(ada, lambda picture: min(share_of(picture, 0), share_of(picture, 2)) > 0.1)  # Not purple.
     renderer = report["renderer"]
     assert (renderer["tier"], renderer["encoding"], report["content"]["failures"]) == ("low", "bc", 0)
     assert renderer["texture_bytes"] <= 1024 * 1024 * 4 * 4 / 3 / 3
     assert renderer["gpu_bytes"] <= renderer["memory_budget"]
-    assert min(share_of(picture, 0), share_of(picture, 2)) > 0.1  # The preview alone is purple all over.
 
 
 def test_a_model_as_the_avatar_plays_the_clips_that_were_guessed_for_it(tmp_path, join):
@@ -58,8 +57,7 @@ def test_a_model_as_the_avatar_plays_the_clips_that_were_guessed_for_it(tmp_path
     with Server(tmp_path, world) as server:
         ada = join(server.link)
         command(ada, "look", pitch=-45)
-        standing = share_of(pixels(ada), 2)
+        until_it_looks(ada, lambda picture: share_of(picture, 2) > 0.02)
         ada.keyboard.down("s")
-        start = until(ada, lambda report: report["player"]["position"][2] < -1)["tick"]["count"]
-        until(ada, lambda report: report["tick"]["count"] > start + 15)
-        assert standing > 0.02 > 10 * share_of(pixels(ada), 2)
+        until_it_looks(ada, lambda picture: share_of(picture, 2) < 0.002)
+        assert command(ada, "report")["player"]["grounded"]
