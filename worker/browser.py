@@ -1,8 +1,8 @@
 """The worker's only module that touches JavaScript."""
 
-import asyncio
 import time
 from collections.abc import Callable
+from typing import Any
 
 import js
 import pyodide_js
@@ -10,13 +10,13 @@ from pyodide.ffi import JsException, create_proxy, to_js
 
 from .platform import DownloadError, Listener
 
-STALL_S = 15.0
+STALL_MS = 15_000
 MAX_TIMING_ENTRIES = 100_000
 
 
 class Browser:
-    def __init__(self) -> None:
-        self._offset_s = 0.0
+    def __init__(self, host: Any) -> None:
+        self._fetch_bytes, self._offset_s = host.fetchBytes, 0.0
         js.performance.setResourceTimingBufferSize(MAX_TIMING_ENTRIES)
 
     def now(self) -> float:
@@ -27,23 +27,13 @@ class Browser:
         self._offset_s = (performance.timeOrigin - time_origin_ms + performance.now()) / 1000 - time.monotonic()
 
     async def fetch(self, url: str, most: int, *, fresh: bool, arrived: Callable[[int], None]) -> bytes:
-        abort, chunks, size = js.AbortController.new(), [], 0
         try:
-            async with asyncio.timeout(STALL_S) as stall:
-                response = await js.fetch(url, signal=abort.signal, cache="reload" if fresh else "default")
-                if not response.ok:
-                    raise DownloadError(f"{url} answered {response.status}")
-                reader = response.body.getReader()
-                while size <= most and not (chunk := await reader.read()).done:
-                    stall.reschedule(asyncio.get_running_loop().time() + STALL_S)
-                    chunks.append(chunk.value.to_bytes())
-                    size += len(chunks[-1])
-                    arrived(size)
-        except (JsException, TimeoutError) as error:
-            raise DownloadError(f"{url}: {error or f'nothing came for {STALL_S:g} seconds'}") from error
-        finally:
-            abort.abort()
-        return b"".join(chunks)
+            body = await self._fetch_bytes(url, "reload" if fresh else "default", most, STALL_MS, arrived)
+        except JsException as error:
+            raise DownloadError(f"{url}: {error.message}") from error
+        data: bytes = body.to_bytes()
+        arrived(len(data))
+        return data
 
     def cached_bytes(self) -> int:
         entries = js.performance.getEntriesByType("resource")

@@ -32,13 +32,20 @@ class Ladders:
         held = self._levels < self.held[self._assets]
         worth = self._weights * magnifications[self._assets] * np.where(held, LOYALTY, 1.0)
         order = np.argsort(-worth, kind="stable")
-        order = order[(held | ((worth >= least) & ~self._barred & (self._bytes <= self._budget)))[order]]
-        fits = np.cumsum(self._bytes[order]) <= self._budget
-        lacking = order[fits & ~held[order]]
+        order = order[(held | ((worth >= least) & ~self._barred))[order]]
+        # A step that does not fit ends its own ladder, and leaves the room to smaller ones that are worth less.
+        ends = np.full(len(self.held), len(self._levels), "i4")
+        while not (fits := (totals := np.cumsum(sizes := self._bytes[order])) <= self._budget).all():
+            first = fits.argmin()
+            too_large = order[first:][sizes[first:] > self._budget - totals[first] + sizes[first]]
+            np.minimum.at(ends, self._assets[too_large], self._levels[too_large])
+            order = order[self._levels[order] < ends[self._assets[order]]]
+        lacking = order[~held[order]]
         if not len(lacking):
             return None
         excess, cuts = self._bytes[held].sum() + self._bytes[lacking[0]] - self._budget, {}
-        for step in order[~fits & held[order]][::-1].tolist():
+        held[order] = False
+        for step in sorted(held.nonzero()[0].tolist(), key=lambda step: (worth[step], -step)):
             if excess <= 0:
                 break
             cuts[int(self._assets[step])] = int(self._levels[step])

@@ -14,7 +14,7 @@ from .simulation import Simulation
 
 async def start(host: Any) -> None:
     scene, page = (PortLink(wayfare_channel.open(port)) for port in (host.scene, host.ui))
-    simulation = Simulation(Browser(), msgspec.json.decode(host.admission, type=Admission), scene, page)
+    simulation = Simulation(Browser(host), msgspec.json.decode(host.admission, type=Admission), scene, page)
     Debugging(simulation)
     reason, detail = await simulation.run()
     host.fail(str(reason), detail)

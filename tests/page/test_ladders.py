@@ -34,6 +34,11 @@ def test_walking_over_moves_the_budget_along_but_a_step_back_and_forth_does_not(
     assert ladders.held.tolist() == [2, 3]
 
 
+def test_one_step_that_is_too_large_does_not_starve_the_small_ones():
+    ladders = Ladders([[(9, 10), (8, 40)], [(1, 1)], [(1, 1)]], budget=48)
+    assert settle(ladders, [1, 1, 1]) == [0, 1, 2]
+
+
 def test_what_would_not_show_is_not_fetched_and_what_failed_does_not_hold_up_the_rest():
     ladders = Ladders([[(0.5, 1), (0.01, 4)]] * 2, budget=100)
     ladders.bar(0)

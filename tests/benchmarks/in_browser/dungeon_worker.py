@@ -43,7 +43,7 @@ async def start(host):
     admission = msgspec.json.decode(host.admission, type=Admission)
     plan, told = json.loads(admission.title), asyncio.Queue()
     host.ui.onmessage = create_proxy(lambda event: told.put_nowait(event.data))
-    content = Content(Browser(), admission.content, lambda _: None)
+    content = Content(Browser(host), admission.content, lambda _: None)
     manifest = await content.manifest(admission.manifest)
     scene = Scene(PortLink(wayfare_channel.open(host.scene)), manifest)
     scene.install(await content.place(manifest, manifest.start))
