@@ -4,12 +4,10 @@ from collections.abc import Container, Mapping
 
 import numpy as np
 
+from ...shared.content.capacity import MAX_MATRICES, MAX_MODELS
 from ...shared.content.model import NO_CLIP, Model
 from ...shared.records import Array
 from .parts import TRACK, Rig, SceneError, rig_of
-
-MAX_MODELS = 2**16
-MAX_MATRICES = 2**21  # Of all clips together: what WebGPU's smallest storage binding holds.
 
 
 def starts_of(counts: Array) -> Array:

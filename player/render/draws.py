@@ -15,7 +15,6 @@ from .catalog import Catalog, starts_of
 from .parts import LIGHTS, NOTHING
 from .quality import MAX_CASCADES
 
-MAX_ITEMS = 2**21  # What WebGPU's smallest storage binding holds.
 MAX_SORTED = 4096
 SCENERY_BIT = 2**31  # Set in an item's instance when that is a prop and not an entity.
 ITEM_BYTES = 8

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...shared.content.capacity import MAX_ENTITY_ROWS
 from ...shared.content.place import Scenery
 from ...shared.presentation.messages import NO_CLIP, NO_MODEL, Looks
 from ...shared.records import Array
 from .catalog import Catalog
 from .parts import TRACK, SceneError
 
-MAX_ENTITY_ROWS = 2**16
 MAX_SCENERY = 2**21  # What WebGPU's smallest storage binding holds.
 ENTITY_BYTES = 160  # An `Entity` in shaders/cull.wgsl.
 NEVER = -1e9  # A scene time so long ago that any cross-fade is over.

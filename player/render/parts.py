@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...shared.content.capacity import MAX_LINK, WEIGHTS_PER_MATRIX, matrices_for
 from ...shared.content.material import Alpha, Material
 from ...shared.content.mesh import Mesh
 from ...shared.content.model import Clip, Light, Model, Skin
 from ...shared.records import Array
 
-WEIGHTS_PER_MATRIX = 12
-MAX_LINK = 2**16 - 1
 SKIN_MARGIN = 1.1  # Between frames, and in a cross-fade, a limb swings a little outside the box of all frames.
 SKINNED, JOINT, WEIGHTS, SORTED = 1, 2, 4, 8  # The bits of a part's kind.
 LIGHTS, NOTHING = -1, -2  # The geometry of a light, and of a joint or weights.
@@ -80,18 +79,14 @@ def rig_of(model: Model, first_matrix: int) -> Rig:
     return Rig(parts, tracks, matrices)
 
 
-def _matrices_for(weights: Array) -> int:
-    return -(-len(weights) // WEIGHTS_PER_MATRIX)
-
-
 def _track(model: Model, clip: Clip) -> Array:
     """`f4[nodes, frames, 3, 4]`. The last bit of a matrix's first number says whether it holds until the next frame."""
     frames, runs, owners = len(clip.frames), [clip.frames], list(range(len(model.names)))
     for node, rest in model.weights.items():
-        padded = np.zeros((frames, _matrices_for(rest) * WEIGHTS_PER_MATRIX), np.float32)
+        padded = np.zeros((frames, matrices_for(rest) * WEIGHTS_PER_MATRIX), np.float32)
         padded[:, : len(rest)] = clip.weights.get(node, rest)
         runs.append(padded.reshape(frames, -1, 3, 4))
-        owners += [node] * _matrices_for(rest)
+        owners += [node] * matrices_for(rest)
     track = np.ascontiguousarray(np.concatenate(runs, axis=1).transpose(1, 0, 2, 3))
     flags = track.view(np.uint32)[:, :, 0, 0]
     flags &= ~np.uint32(1)
@@ -141,7 +136,7 @@ def _show(model: Model, parts: Array, first: int) -> None:
     if first + deformed > MAX_LINK:
         raise SceneError(f"a model has more than {MAX_LINK:,} joints and deformed parts")
 
-    starts = np.cumsum([0, *(len(skin.joints) for skin in model.skins), *map(_matrices_for, model.weights.values())])
+    starts = np.cumsum([0, *(len(skin.joints) for skin in model.skins), *map(matrices_for, model.weights.values())])
     first_weights = dict(zip(model.weights, starts[len(model.skins) :].tolist(), strict=False))
     palettes = [_palette(model, skin) for skin in model.skins]
     for index in range(deformed):

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from ...shared.content.capacity import LOW_TIER_BYTES
 from ...shared.content.texture import Encoding
 from .webgpu import Handle
 
@@ -60,7 +61,7 @@ LOW = Quality(
     pixel_budget=1600 * 900,
     frame_s=1 / 27,
     texture_budget=64 * MIB,
-    memory_budget=256 * MIB,
+    memory_budget=LOW_TIER_BYTES,
 )
 MEDIUM = LOW._replace(
     tier="medium",

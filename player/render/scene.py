@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...shared.content.capacity import MAX_ITEMS
 from ...shared.content.model import Model
 from ...shared.content.place import Scenery
 from ...shared.presentation.messages import NO_MODEL, Looks, Presentation
 from ...shared.records import Array
 from .bundles import Bundles
 from .catalog import Catalog
-from .draws import ITEM_BYTES, MAX_ITEMS, PLACED_BYTES, SCENERY_BIT, Draws, items_by_geometry, items_of
+from .draws import ITEM_BYTES, PLACED_BYTES, SCENERY_BIT, Draws, items_by_geometry, items_of
 from .frame import TRANSFORM_BYTES, Frame
 from .instances import ENTITY_BYTES, PROP, Entities, Span, arrange, props_of, rows_needed
 from .models import Models

@@ -44,6 +44,7 @@ class Asset:
     hidden: tuple[int, ...] = ()  # Nodes whose parts are not shown.
     sun: tuple[Vec3, Vec3] | None = None  # The direction and colour of its directional light.
     warnings: tuple[str, ...] = ()
+    ensemble: Animation | None = None  # All of its clips at once, if each moves nodes of its own.
 
     @property
     def shown_parts(self) -> Array:

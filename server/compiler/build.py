@@ -70,7 +70,7 @@ def _compile(world: World, library: Library, workshop: Workshop, source: Path | 
             entries[name].append(Entry(LAMP_HOLDER, label, library.order_lamps(layout.lights, label)))
     library.make()
 
-    builder = PlaceBuilder(workshop, library, world.movement)
+    builder = PlaceBuilder(workshop, library, world.movement, avatar, world.room.max_players)
     places = {}
     for name, layout in world.places.items():
         with workshop.progress.step("Places", len(world.places)):

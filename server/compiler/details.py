@@ -26,6 +26,7 @@ MAX_OVERSHOOT = 2  # A level that strays this many times further than was asked 
 MAX_ATTEMPTS = 4
 NORMAL_WEIGHT = 0.5
 MAX_UV_STEP = 1 / 8192
+MAX_UV = 2**16  # Further out a float cannot tell texels apart, and one stray would coarsen the grid for all.
 
 
 def make_levels(surface: Surface, step: float, max_error: float) -> list[Mesh]:
@@ -142,7 +143,8 @@ def _in_drawing_order(surface: Surface, triangles: Array) -> Surface:
 
 def _quantize(surface: Surface, step: float, error: float = 0.0) -> Mesh:
     uvs, second_uvs = (
-        None if uvs is None else Quantized.of(uvs, MAX_UV_STEP) for uvs in (surface.uvs, surface.second_uvs)
+        None if uvs is None else Quantized.of(uvs.clip(-MAX_UV, MAX_UV), MAX_UV_STEP)
+        for uvs in (surface.uvs, surface.second_uvs)
     )
     return Mesh(
         Quantized.of(surface.positions, 2 * step),

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ...shared.records import Vec3
 from ...shared.settings import Environment
+from .world import PartialEnvironment
 
 MAX_RANGE = 1e6
 FAINTEST = 0.02  # The brightness at which a light that has no range ends.
@@ -23,11 +24,14 @@ def usual_range(intensity: float) -> float:
 def fit_environment(
     environment: Environment, diagonal: float, covered: float, has_lamps: bool, sun: tuple[Vec3, Vec3] | None
 ) -> Environment:
-    """What was left at its default is fitted to the place. `sun` is a model's own direction and colour."""
-    usual = Environment()
+    """What was left out is fitted to the place. `sun` is a model's own direction and colour."""
+    if not isinstance(environment, PartialEnvironment):
+        return environment
+    given = environment.given
+    environment = Environment(**{name: getattr(environment, name) for name in given})
 
     def is_unset(*names: str) -> bool:
-        return all(getattr(environment, name) == getattr(usual, name) for name in names)
+        return given.isdisjoint(names)
 
     if covered >= INTERIOR_COVER and is_unset("ambient", "ambient_color", "exposure"):
         indoors = INTERIOR_WITH_LAMPS if has_lamps else INTERIOR
@@ -37,6 +41,6 @@ def fit_environment(
     if sun and is_unset("sun_direction", "sun_color"):
         environment = replace(environment, sun_direction=sun[0], sun_color=sun[1])
     if is_unset("fog_distance"):  # It recedes until the far side of a large place can be seen.
-        distance = min(max(usual.fog_distance, float(round(FOG_DIAGONALS * diagonal))), 1e6)
+        distance = min(max(environment.fog_distance, float(round(FOG_DIAGONALS * diagonal))), 1e6)
         environment = replace(environment, fog_distance=distance)
     return environment

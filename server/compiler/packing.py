@@ -6,15 +6,17 @@ from functools import partial
 
 import numpy as np
 
+from ...shared.content.capacity import MAX_LINK, Footprint, footprint_of
 from ...shared.content.material import Material
 from ...shared.content.mesh import Mesh
 from ...shared.content.model import Clip, ClipRef, Detail, DetailRef, Geometry, Model, ModelRef
 from ...shared.content.texture import TextureRef
 from ...shared.records import Array
-from .affine import stretch, to_vec3
-from .asset import Asset, bounds_at_rest, joint_matrices
+from .affine import compose, stretch, to_vec3
+from .asset import Asset, bounds_at_rest
 from .details import make_levels
 from .geometry import bounds_of
+from .mistakes import Mistake
 from .pictures import Picture
 from .proximity import tree_order
 from .surface import Surface
@@ -31,12 +33,13 @@ MAX_PATCHES = 64
 MIN_SHARING_FRACTION = 0.5  # A variant that shows less of its model's geometry leaves the rest out.
 
 
-def add_model(workshop: Workshop, asset: Asset, clips: tuple[Clip, ...], scale: float) -> ModelRef:
+def add_model(workshop: Workshop, asset: Asset, clips: tuple[Clip, ...], scale: float) -> tuple[ModelRef, Footprint]:
     """`clips` are its animations, baked. `scale` is the most that an instance is enlarged."""
     asset = _without_most_hidden(_with_morphs_fixed(asset, clips))
     scale = _power_of_two(scale)  # So that variants of about one size share their details.
-    asset = _split(asset, scale)
-    stretches = _stretches(asset)
+    by_node = _node_stretches(asset, clips)
+    asset = _split(asset, _stretches(asset, by_node) * scale)
+    stretches = _stretches(asset, by_node)
     is_detailed = sum(surface.triangle_count for surface in asset.surfaces) >= MIN_MODEL_TRIANGLES
 
     def levels_of(job: tuple[Surface, float, float]) -> list[Mesh]:
@@ -60,13 +63,19 @@ def add_model(workshop: Workshop, asset: Asset, clips: tuple[Clip, ...], scale: 
     model = Model(
         asset.names, asset.parents, asset.rest, geometries, asset.shown_parts, clips, *deformers, asset.lights
     )
+    footprint = footprint_of(model)
+    if footprint.links > MAX_LINK:
+        raise Mistake(
+            f"it has {footprint.links:,} joints, morphs and deformed parts, and a model may have {MAX_LINK:,}",
+            "Let its meshes share a skin, or split it into several models",
+        )
     details = workshop.map(
         partial(_add_detail, workshop, chains, stretches), range(1, max(map(len, chains), default=1))
     )
     low, high = bounds_at_rest(asset)
     clip_refs = tuple(ClipRef(clip.name, clip.duration) for clip in clips)
     bounds = to_vec3(low), to_vec3(high)
-    return ModelRef(workshop.add(model), bounds, model.gpu_bytes, tuple(textures), tuple(details), clip_refs)
+    return ModelRef(workshop.add(model), bounds, model.gpu_bytes, tuple(textures), tuple(details), clip_refs), footprint
 
 
 def _texture(workshop: Workshop, picture: Picture) -> TextureRef:
@@ -116,11 +125,11 @@ def _without_most_hidden(asset: Asset) -> Asset:
     return replace(asset, surfaces=[asset.surfaces[index] for index in shown], parts=parts)
 
 
-def _split(asset: Asset, scale: float) -> Asset:
+def _split(asset: Asset, enlargements: Array) -> Asset:
     """A level's one great mesh becomes patches, each culled and given its detail by itself."""
     surfaces: list[Surface] = []
     starts = [0]
-    for surface, enlargement in zip(asset.surfaces, _stretches(asset) * scale, strict=True):
+    for surface, enlargement in zip(asset.surfaces, enlargements, strict=True):
         count = surface.triangle_count
         is_wide = count > 2 * PATCH_TRIANGLES and _extent(surface) * enlargement > MIN_SPLIT_M
         if is_wide or count > MAX_WHOLE_TRIANGLES:
@@ -136,11 +145,20 @@ def _split(asset: Asset, scale: float) -> Asset:
     return replace(asset, surfaces=surfaces, parts=np.array(parts, np.uint32))
 
 
-def _stretches(asset: Asset) -> Array:
-    """For each surface, the most that a node enlarges it at rest."""
-    by_node = stretch(asset.rest)
-    for node in asset.node_skins:
-        by_node[node] = stretch(joint_matrices(asset, node)).max()
+def _node_stretches(asset: Asset, clips: Sequence[Clip]) -> Array:
+    """For each node, the most that it or its skin enlarges a mesh, at rest or in any frame."""
+    runs = [asset.rest[None], *(clip.frames for clip in clips)]
+    by_node: Array = np.max([stretch(run).max(axis=0) for run in runs], axis=0)
+    by_skin = [
+        max(stretch(compose(run[:, skin.joints], skin.inverse_binds)).max() for run in runs) for skin in asset.skins
+    ]
+    for node, skin in asset.node_skins.items():
+        by_node[node] = by_skin[skin]
+    return by_node
+
+
+def _stretches(asset: Asset, by_node: Array) -> Array:
+    """For each surface, the most that a node enlarges it."""
     stretches = np.zeros(len(asset.surfaces))
     np.maximum.at(stretches, asset.parts[:, 1], by_node[asset.parts[:, 0]])
     return np.where(stretches > 0, stretches, 1.0)

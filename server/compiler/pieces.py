@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct, field, structs
 
+from ...shared.content.capacity import Footprint
 from ...shared.content.manifest import Stances
 from ...shared.content.model import ClipRef, ModelRef
 from ...shared.content.units import UnitRef
@@ -28,7 +29,7 @@ class Recipe(Struct):
     scale: float = 1.0  # The most that an object enlarges it, which decides how fine it must be.
     colliders: list[Collider] = field(default_factory=list)
     clips: list[str] = field(default_factory=list)
-    plays_any_clip: bool = False  # Its idle one, or else its first.
+    plays_any_clip: bool = False  # Its idle one, or else its ensemble, or else its first.
     height: float = 0.0  # Of an avatar.
 
 
@@ -39,7 +40,7 @@ class Load(Record):
     triangles: int
     joints: int  # If it plays a clip.
     lights: int
-    poses: int  # Of nodes, over the frames of its clips. All instances share them.
+    footprint: Footprint
 
 
 class Solid(Record, frozen=True):
@@ -71,7 +72,7 @@ def make_piece(workshop: Workshop, recipe: Recipe, asset_named: Callable[[str], 
     body = asset
     for each in variant.attach:
         other = select_parts(asset_named(each.model), each.hide, each.only)
-        asset = attach(asset, each.to, other, placement(each.position, each.rotation, each.scale))
+        asset = attach(asset, body, each.to, other, placement(each.position, each.rotation, each.scale))
     if isinstance(variant, Avatar):  # What it holds does not count towards its height.
         asset = in_place(transformed(asset, standing(body, recipe.height, variant.yaw)))
         # The traveller's materials say for themselves which take a player's colour.
@@ -79,12 +80,11 @@ def make_piece(workshop: Workshop, recipe: Recipe, asset_named: Callable[[str], 
     asset = with_lamps(asset, variant.lights)
 
     baked = tuple(animation.bake() for animation in asset.animations)
-    ref = add_model(workshop, asset, baked, recipe.scale)
+    ref, footprint = add_model(workshop, asset, baked, recipe.scale)
     solids = [_solid(workshop, asset, ref, collider, recipe.scale) for collider in recipe.colliders]
     parts = asset.shown_parts
     triangles = int(np.array([surface.triangle_count for surface in asset.surfaces], np.int64)[parts[:, 1]].sum())
-    poses = len(asset.names) * (1 + sum(len(clip.frames) for clip in baked))
-    load = Load(len(parts), triangles, len(asset.names), len(asset.lights), poses)
+    load = Load(len(parts), triangles, len(asset.names), len(asset.lights), footprint)
     clips = tuple(ClipRef(animation.name, animation.duration) for animation in original.animations)
     return Piece(ref, load, tuple(filter(None, solids)), clips, stances, asset.sun)
 
@@ -104,7 +104,10 @@ def _with_wanted_clips(asset: Asset, recipe: Recipe) -> tuple[Asset, Stances]:
         for name in wanted:
             require_clip(name, names)
     elif recipe.plays_any_clip and names:
-        wanted = [guess_clip("idle", names) or names[0]]
+        idle = guess_clip("idle", names)
+        if asset.ensemble and not idle:
+            return replace(asset, animations=(asset.ensemble,)), Stances()
+        wanted = [idle or names[0]]
     kept = [name for name in names if name in wanted]
     asset = replace(asset, animations=tuple(asset.animations[names.index(name)] for name in kept))
     return asset, Stances(**{stance: kept.index(name) for stance, name in by_stance.items()})

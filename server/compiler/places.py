@@ -24,7 +24,7 @@ from ...shared.content.place import (
 from ...shared.records import Array, Vec3
 from ...shared.settings import Movement
 from .affine import apply, placement, to_vec3
-from .budgets import require_within_budgets
+from .budgets import memory_warning, require_within_budgets
 from .color import parse_hex
 from .geometry import bounds_of, groups, join_meshes, place_copies
 from .library import Library, Order
@@ -65,20 +65,26 @@ class _Instance:
 
 
 class PlaceBuilder:
-    def __init__(self, workshop: Workshop, library: Library, movement: Movement) -> None:
+    def __init__(self, workshop: Workshop, library: Library, movement: Movement, avatar: Order, players: int) -> None:
         self.warnings: list[str] = []
         self.grounds: set[str] = set()
         self._workshop = workshop
         self._library = library
         self._movement = movement
+        self._avatar = avatar
+        self._players = players
 
     def build(self, layout: Layout, where: str, entries: Sequence[Entry]) -> Place:
         """`where` names the place in messages. The library has made what `entries` ordered."""
         instances = [_instantiate(entry, number) for number, entry in enumerate(entries, 1)]
         with blame(where):
-            require_within_budgets(
-                (entry.order, each.clip != NO_CLIP) for entry, each in zip(entries, instances, strict=True)
+            uses = (
+                (entry.order, each.clip != NO_CLIP, each.item.motion is not None)
+                for entry, each in zip(entries, instances, strict=True)
             )
+            require_within_budgets(uses, self._avatar, self._players)
+            if warning := memory_warning([self._avatar, *(entry.order for entry in entries)]):
+                self.warnings.append(f"{where}: {warning}")
             cells = [self._cell(instances)]
             survey = (
                 Survey(layout.spawns) if layout.spawns else self._survey(instances, layout.environment.sun_direction)

@@ -27,9 +27,9 @@ LOOPS = ("idle", "loop", "cycle", "forward")  # `Jump_Idle` is the part of a jum
 def guess_clip(stance: str, names: Sequence[str]) -> str | None:
     ranked = []
     for position, name in enumerate(names):
-        words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.rpartition("|")[2])]
-        named = {other for other, stems in STEMS.items() if any(word.startswith(stems) for word in words)}
-        if stance not in named or (stance == "idle" and len(named) > 1):
+        words = _words(name)
+        named = _named(words)
+        if stance not in named or (stance == "idle" and (len(named) > 1 or not _is_restful(words))):
             continue
         if not any(word.startswith(UNSUITABLE) for word in words):
             stem = min(n for n, stem in enumerate(STEMS[stance]) if any(word.startswith(stem) for word in words))
@@ -46,3 +46,22 @@ def choose_stances(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str,
     own |= chosen
     found = {stance: next((own[s] for s in (stance, *FALLBACKS[stance]) if s in own), "") for stance in STEMS}
     return {stance: name for stance, name in found.items() if name}
+
+
+def _words(name: str) -> list[str]:
+    """Of `Object|Action|Layer`, the last part that names a stance. The object's own name says nothing."""
+    parts = [
+        [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", part)]
+        for part in name.split("|")[1:] or [name]
+    ]
+    return next(filter(_named, reversed(parts)), [])
+
+
+def _named(words: list[str]) -> set[str]:
+    return {stance for stance, stems in STEMS.items() if any(word.startswith(stems) for word in words)}
+
+
+def _is_restful(words: list[str]) -> bool:
+    """`Knight_Stand` is, but `Stand Up` and `Standing Punch` go on to say what else is done."""
+    telling = [word for word in words if len(word) > 1 and word not in (*LOOPS, "pose", "still")]
+    return any(word.startswith("idle") for word in words) or telling[-1].startswith(STEMS["idle"])

@@ -14,7 +14,7 @@ from .affine import IDENTITY, compose, invert, placement, pointing
 from .asset import Animation, Asset, bounds_at_rest
 from .color import parse_hex, to_linear
 from .lights import MAX_RANGE, usual_range
-from .mistakes import Mistake, suggest
+from .mistakes import MAX_LISTED_NAMES, Mistake, suggest
 from .world import Lamp
 
 MIN_DRIFT_M = 0.25  # A clip that ends nearer than this to where it starts only ends in another pose.
@@ -38,17 +38,22 @@ def move_parts(asset: Asset, pattern: str, matrix: Array) -> Asset:
     """With each matching node, and all under it, changed by `matrix` about that node's origin at rest."""
     matches = _matching(asset, [pattern])
     covered = np.append(_with_descendants(asset, matches), False)  # A root's parent, -1, reads the last entry.
-    edits = []
-    for node in np.flatnonzero(matches & ~covered[asset.parents]):
-        hinge, parent = asset.rest[node, :, 3], asset.parents[node]
-        change = compose(compose(placement(hinge), matrix), placement(-hinge))
-        edits.append((_with_descendants(asset, np.arange(len(matches)) == node), parent, change))
+    _require_movable(asset, covered)
+    tops = np.flatnonzero(matches & ~covered[asset.parents])
+    branches = [_with_descendants(asset, np.arange(len(matches)) == node) for node in tops]
 
     def moved(poses: Array) -> Array:
         result = poses.copy()
-        for branch, parent, change in edits:
-            if parent >= 0 and poses is not asset.rest:  # The change goes wherever the parent has gone since its rest.
-                since = compose(poses[:, [parent]], invert(asset.rest[parent]))
+        for node, branch in zip(tops, branches, strict=True):
+            parent, start = asset.parents[node], asset.rest
+            is_carried = parent >= 0 and poses is not asset.rest
+            if is_carried and np.linalg.matrix_rank(start[parent, :, :3]) < 3:
+                # A parent with no size at rest has no axes there, so its largest pose stands in.
+                start = poses[np.abs(np.linalg.det(poses[:, parent, :, :3])).argmax()]
+            hinge = start[node, :, 3]
+            change = compose(compose(placement(hinge), matrix), placement(-hinge))
+            if is_carried:  # The change goes wherever the parent has gone since.
+                since = compose(poses[:, [parent]], invert(start[parent]))
                 change = compose(compose(since, change), invert(since))
             result[..., branch, :, :] = compose(change, poses[..., branch, :, :])
         return result
@@ -56,9 +61,12 @@ def move_parts(asset: Asset, pattern: str, matrix: Array) -> Asset:
     return _with_poses(asset, moved)
 
 
-def attach(asset: Asset, pattern: str, other: Asset, matrix: Array) -> Asset:
-    """With `other`, at its rest pose, placed by `matrix` in the space of each matching node."""
-    for node in np.flatnonzero(_matching(asset, [pattern])).tolist():
+def attach(asset: Asset, body: Asset, pattern: str, other: Asset, matrix: Array) -> Asset:
+    """With `other`, at its rest pose, placed by `matrix` in the space of each matching node of `body`.
+
+    That is the asset as it was before anything was attached.
+    """
+    for node in np.flatnonzero(_matching(body, [pattern])).tolist():
         asset = _graft(asset, node, other, compose(matrix, other.rest))
     return asset
 
@@ -127,6 +135,19 @@ def painted(asset: Asset, color: str, tinted: Sequence[str] | None) -> Asset:
         material = msgspec.structs.replace(surface.material, color=product, tinted=takes_tint)
         surfaces.append(replace(surface, material=material))
     return replace(asset, surfaces=surfaces)
+
+
+def _require_movable(asset: Asset, moved: Array) -> None:
+    for node, index in asset.shown_parts.tolist():
+        if moved[node] and node in asset.node_skins and asset.surfaces[index].joints is not None:
+            joints = asset.skins[asset.node_skins[node]].joints
+            if not moved[joints].any():
+                names = [asset.names[joint] for joint in np.unique(joints) if asset.names[joint]]
+                listed = ", ".join(names[:MAX_LISTED_NAMES]) + (" and others" if len(names) > MAX_LISTED_NAMES else "")
+                raise Mistake(
+                    f"{asset.names[node]!r} is a skinned mesh, which follows its joints and not its own node",
+                    f"Move a joint instead: {listed}" if names else "Name its joints, and move one of those",
+                )
 
 
 def _graft(asset: Asset, parent: int, other: Asset, local: Array) -> Asset:

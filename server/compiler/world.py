@@ -115,13 +115,19 @@ class Object(Variant, frozen=True, kw_only=True):
         return np.asarray(np.multiply(self.scale, self.size or (1.0, 1.0, 1.0)))
 
 
+class PartialEnvironment(Environment, frozen=True):
+    """Its fields that are not among `given` are fitted to the place. A plain `Environment` is kept whole."""
+
+    given: frozenset[str] = frozenset()
+
+
 class Layout(Table, frozen=True, kw_only=True):
     """One place. What is left out is fitted to its objects."""
 
     objects: Annotated[tuple[Object, ...], Meta(min_length=1, max_length=MAX_OBJECTS)]
     spawns: Annotated[tuple[Spawn, ...], Meta(max_length=MAX_SPAWNS)] = ()
     lights: Annotated[tuple[Lamp, ...], Meta(max_length=MAX_LAMPS)] = ()
-    environment: Environment = field(default_factory=Environment)
+    environment: Environment = field(default_factory=PartialEnvironment)
     fall_limit: Coordinate | None = None
 
 

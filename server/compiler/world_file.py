@@ -8,13 +8,14 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
+from msgspec.structs import replace
 
 from ...shared.settings import Color
 from ..errors import UserError
 from .color import parse_hex, to_linear
 from .folder import Folder
 from .mistakes import Mistake, blame, suggest
-from .world import FileName, HexColor, World
+from .world import FileName, HexColor, PartialEnvironment, World
 
 MAX_WORLD_FILE_BYTES = 16 * 2**20
 MAX_REPORTED = 20
@@ -44,7 +45,11 @@ def read_world(path: Path) -> World:
         lines = [f"{path}: {mistake}" for mistake in reader.mistakes[:MAX_REPORTED]]
         more = len(reader.mistakes) - len(lines)
         raise UserError("\n".join(lines) + (f"\nand {more} more" if more else ""))
-    return world
+    places = {}
+    for name, layout in world.places.items():
+        given = {key: getattr(layout.environment, key) for key in table["places"][name].get("environment", ())}
+        places[name] = replace(layout, environment=PartialEnvironment(**given, given=frozenset(given)))
+    return replace(world, places=places)
 
 
 class _Reader:

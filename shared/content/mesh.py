@@ -38,7 +38,7 @@ class Quantized(Record):
         axes = np.ascontiguousarray(points.T, np.float64)
         low = axes.min(axis=1)
         extent = float((axes.max(axis=1) - low).max()) or float(np.abs(low).max()) or 1.0
-        wanted = max(min(extent / (2**16 - 2), max_step / 2), extent / 2**24)
+        wanted = max(min(extent / (2**16 - 2), max_step / 2), extent / 2**31)
         step = 2.0 ** math.ceil(math.log2(wanted))
         origin = np.rint(low / step)
         steps = np.rint(axes.T / step) - origin

@@ -31,8 +31,6 @@ class TexelFormat(StrEnum):
     """WebGPU's names, without the `-srgb` that the texture's preview decides. Each holds red, green, blue and alpha."""
 
     RGBA8 = "rgba8unorm"
-    BC1 = "bc1-rgba-unorm"
-    BC3 = "bc3-rgba-unorm"
     BC7 = "bc7-rgba-unorm"
     ASTC = "astc-4x4-unorm"
 
@@ -46,7 +44,7 @@ class TexelFormat(StrEnum):
 
     @property
     def block_bytes(self) -> int:
-        return {TexelFormat.RGBA8: 4, TexelFormat.BC1: 8}.get(self, 16)
+        return 4 if self is TexelFormat.RGBA8 else 16
 
     def shape(self, width: int, height: int, level: int = 0) -> tuple[int, int, int]:
         """Rows of blocks, blocks in a row and bytes in a block, `level` halvings below this size."""

@@ -158,3 +158,13 @@ def doorway():
     file.add("nodes", name="door", mesh=file.mesh(TRIANGLE * 2), translation=[1, 0, 0], children=[2])
     file.add("nodes", name="handle", mesh=0, translation=[2, 0, 0])
     return file
+
+
+def skinned(joints, skins=1):
+    """Each skin has all the joints, `bone0` and so on, and one triangle on a node named `skin`."""
+    file = GltfFile()
+    mesh = file.mesh(TRIANGLE, {"JOINTS_0": np.zeros((3, 4), "u1"), "WEIGHTS_0": np.eye(4, dtype="f4")[[0, 0, 0]]})
+    bones = [file.add("nodes", name=f"bone{number}") for number in range(joints)]
+    for _ in range(skins):
+        file.add("nodes", name="skin", mesh=mesh, skin=file.add("skins", joints=bones))
+    return file

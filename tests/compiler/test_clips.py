@@ -6,7 +6,7 @@ import pytest
 from wayfare.server.compiler import compile_world, describe
 from wayfare.server.compiler.stances import choose_stances
 
-from .gltf_files import TRIANGLE, GltfFile, puppet
+from .gltf_files import TRIANGLE, GltfFile, hill_file, puppet
 from .releases import YARD, Opened, corners_of, open_alone, write_world
 
 PUPPET = '[[places.yard.objects]]\nmodel = "puppet.glb"\n'
@@ -96,6 +96,9 @@ def test_objects_share_one_model_that_holds_only_the_clips_that_they_play(tmp_pa
         (["Armature|Walk_Back", "Armature|Walk", "Armature|IdleGun", "Armature|Idle"], [3, 1, 1, 3, 3]),
         (["Jump_Start", "Jump_Idle", "Jump_Land", "Sit_Idle", "Standing", "Sprint", "RunLeft"], [4, 5, 5, 1, 1]),
         (["FallingDown", "Falling", "idle", "WALKING", "running", "WalkJump", "Jump"], [2, 3, 4, 6, 1]),
+        (["Runner|Walk|BaseLayer", "Runner|Runner|Idle|BaseLayer", "Runner|Wave"], [1, 0, 0, 1, 1]),
+        (["Standing Melee Punch", "Stand Up", "Walking"], [None, 2, 2, None, None]),
+        (["Stand Up", "Knight_Stand_A", "Standing Run Forward"], [1, 2, 2, 1, 1]),
         (["clip 1"], [None, 0, 0, None, None]),
         (["Open", "Close"], [None] * 5),
     ],
@@ -119,3 +122,27 @@ def test_an_avatar_whose_clip_walks_away_walks_on_the_spot(tmp_path):
     avatar = Opened(compile_world(write_world(tmp_path, f'avatar.model = "puppet.glb"\n{YARD}', puppet=file))).avatar
     path = avatar.animations[0].bake().frames[:, 0, :, 3]
     assert np.ptp(path, axis=0) == pytest.approx([0, 0.17, 0], abs=1e-5)
+
+
+def test_a_lone_model_with_a_clip_for_each_object_plays_them_together(tmp_path):
+    file = puppet("BodyAction").animate(2, "translation", [0, 2], [[0, 1, 0], [0, 3, 0]], name="HatAction")
+    (clip,) = (each.bake() for each in open_alone(tmp_path, file).model().animations)
+    assert np.allclose(clip.frames[-1, 1:, :, 3], [[0, 0, -1], [0, 3, 0]], atol=1e-5)
+
+
+def test_a_clip_morphs_every_gpu_instance_of_a_node(tmp_path):
+    file = GltfFile()
+    file.show(targets=[{"POSITION": file.accessor(TRIANGLE)}])
+    instancing = {"attributes": {"TRANSLATION": file.accessor(TRIANGLE)}}
+    file.json["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": instancing}
+    model = open_alone(tmp_path, file.animate(0, "weights", [0, 1], [0, 1])).model()
+    weights = model.animations[0].bake().weights
+    assert [weights[node][-1, 0] for node in model.parts[:, 0].tolist()] == [1, 1, 1]
+
+
+def test_a_mesh_that_a_clip_enlarges_is_as_detailed_as_one_that_is_large_at_rest(tmp_path):
+    growing = hill_file(40).animate(0, "scale", [0, 1], [[0.001] * 3, [1] * 3])
+    growing.json["nodes"][0]["scale"] = [0.001] * 3
+    grown, large = (open_alone(tmp_path, file).cells[0].models[0].details for file in (growing, hill_file(40)))
+    assert large
+    assert grown == large

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from wayfare.server.compiler import compile_world
 from wayfare.server.compiler.mips import make_mips
@@ -170,3 +171,13 @@ def test_a_directional_light_becomes_the_sun(tmp_path):
     environment = opened.place.environment
     assert environment.sun_direction == pytest.approx((0, -1, 0), abs=1e-6)
     assert (environment.sun_color, environment.sun_intensity, opened.model().lights) == ((1, 0, 0), 3, ())
+
+
+def test_neither_a_stray_uv_nor_a_pngs_long_history_spoils_a_textured_mesh(tmp_path):
+    history = PngInfo()
+    history.add_itxt("XML:com.adobe.xmp", "<rdf:li>x</rdf:li>" * 100_000, zip=True)
+    file, uvs = GltfFile(), np.array([[0.1, 0.2], [0.3, 0.4], [1e9, 0]], "f4")
+    material = file.textured(encode_image(np.zeros((8, 8, 3)), pnginfo=history))
+    (surface,) = open_alone(tmp_path, file.show(TRIANGLE, {"TEXCOORD_0": uvs}, material=material)).model().surfaces
+    assert surface.material.color_map
+    assert np.allclose(np.sort(surface.uvs[:, 0])[:2], [0.1, 0.3], atol=1e-4)

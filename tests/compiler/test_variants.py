@@ -6,9 +6,10 @@ import pytest
 from wayfare.server.compiler import Lamp, Object, compile_world, describe
 from wayfare.server.compiler.asset import rigid_asset
 from wayfare.server.compiler.shapes import box
+from wayfare.server.errors import UserError
 from wayfare.shared.settings import Environment
 
-from .gltf_files import GltfFile, encode_image, hill_file, puppet
+from .gltf_files import GltfFile, encode_image, hill_file, puppet, skinned
 from .releases import YARD, Opened, block, build, corners_of, write_world
 
 PUPPET = YARD + '[[places.yard.objects]]\nmodel = "puppet.glb"\nclip = "Turn"\n'
@@ -99,3 +100,40 @@ def test_an_interior_gets_more_light_by_itself_unless_it_has_lamps_or_settings_o
     unlit, lit = hall(has_roof=True), hall(has_roof=True, lights=(Lamp(),))
     assert unlit.exposure * unlit.ambient > 1 > lit.ambient
     assert hall(has_roof=True, environment=Environment(exposure=2)) == Environment(exposure=2)
+
+
+def test_what_a_world_sets_wins_even_where_it_is_the_default(tmp_path):
+    walls = [("[20, 1, 20]", "[0, 4, 0]"), *(("[1, 4, 20]", f"[{x}, 0, 0]") for x in (-10, 10))]
+    walls += [("[20, 4, 1]", f"[0, 0, {z}]") for z in (-10, 10)]
+    text = YARD + "".join(f'[[places.yard.objects]]\nshape = "box"\nsize = {s}\nposition = {p}\n' for s, p in walls)
+    text += '[[places.yard.objects]]\nmodel = "sun.glb"\n[places.yard.environment]\n'
+    sun = GltfFile().show().lamp({"rotation": [-(0.5**0.5), 0, 0, 0.5**0.5]}, type="directional", color=[1, 0, 0])
+    fitted = opened(tmp_path, text + "bloom = 2", sun=sun).place.environment
+    assert (fitted.ambient, fitted.sun_color, fitted.bloom) == (1.5, (1, 0, 0), 2)
+    assert opened(tmp_path, text + "ambient = 1\nsun_color = [1, 0.93, 0.8]").place.environment == Environment()
+
+
+def test_attachments_go_on_the_body_and_not_on_each_other(tmp_path):
+    model = opened(tmp_path, PUPPET + "attach = [" + '{ to = "hand", model = "puppet.glb" },' * 3 + "]").model()
+    assert model.names.count("body") == 1 + 3
+
+
+def test_a_skinned_mesh_is_moved_by_its_joints_and_not_by_its_node(tmp_path):
+    text = YARD + '[[places.yard.objects]]\nmodel = "statue.glb"\n'
+    with pytest.raises(UserError, match=r"'skin' is a skinned mesh.*Move a joint instead: bone0, bone1"):
+        opened(tmp_path, text + "swing.skin = 90", statue=skinned(2))
+    assert np.allclose(corners_of(opened(tmp_path, text + "move.bone0.position = [0, 5, 0]").model())[0, 0], [0, 5, 0])
+
+
+def test_a_part_swings_under_a_parent_that_has_no_size_until_a_clip_plays(tmp_path):
+    file = puppet().animate(0, "scale", [0, 1], [[0, 0, 0], [2, 2, 2]], name="Turn")
+    file.json["nodes"][0]["scale"] = [0, 0, 0]
+    model = Opened(compile_world(write_world(tmp_path, PUPPET + "swing.hat = 90", puppet=file))).model()
+    halfway = model.animations[0].bake().frames[15, model.names.index("hat")]
+    assert np.allclose(halfway, [[0, 0, 1, 0], [0, 1, 0, 1], [-1, 0, 0, 0]], atol=1e-5)
+
+
+def test_an_avatars_light_is_placed_in_metres_from_its_feet(tmp_path):
+    text = 'avatar = { model = "puppet.glb", yaw = 90, lights = [{ position = [0, 2, 1] }] }\n' + YARD
+    avatar = opened(tmp_path, text).avatar
+    assert avatar.rest[avatar.lights[0].node, :, 3].tolist() == [0, 2, 1]

@@ -37,7 +37,7 @@ FOURS = np.ones((3, 4), "u1")
 SKINNED = Mesh(Quantized.of(CORNERS), FOURS.astype("i1"), TRIANGLES, joints=np.zeros((3, 4), "u2"), weights=FOURS)
 GEOMETRY = Geometry(replace(SKINNED, morphs=Morphs(CORNERS[None])), Material(normal_map=TextureUse(REF.digest)))
 CLIP = Clip("idle", 1.0, np.zeros((2, 1, 3, 4), "f4"), np.ones((2, 1), "u1"), {0: np.ones((2, 1), "f4")})
-MIPS = Mips(TexelFormat.BC1, 8, 4, [np.ones((1, 2, 8), "u1"), np.ones((1, 1, 8), "u1")])
+MIPS = Mips(TexelFormat.BC7, 8, 4, [np.ones((1, 2, 16), "u1"), np.ones((1, 1, 16), "u1")])
 DETAIL = Detail(1, [None, SKINNED])
 MODEL_REF = ModelRef(REF, ((0.0,) * 3, (1.0,) * 3), 100, clips=(ClipRef("idle", 1.0),))
 TEXTURE = Texture([np.ones((1, 2, 4), "u1"), np.ones((1, 1, 4), "u1")])
@@ -130,7 +130,7 @@ def test_a_unit_expands_no_further_than_it_declared():
         (MODEL, "parents", np.zeros(1, "i4")),
         (MODEL, "geometries", []),
         (TEXTURE, "levels", [np.ones((1, 3, 4), "u1"), np.ones((1, 1, 4), "u1")]),
-        (MIPS, "format", TexelFormat.BC7),
+        (MIPS, "format", TexelFormat.RGBA8),
         (MIPS, "height", 2),
         (SKINNED, "weights", None),
         (SKINNED, "indices", TRIANGLES + 1),

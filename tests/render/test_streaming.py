@@ -17,9 +17,9 @@ from .scenes import at, card, model, scenery, texture
 
 def block(format, color):
     """Of one colour, by each format's own way to say so."""
-    red, green, blue, _ = color
-    if format is TexelFormat.BC1:
-        return list((red >> 3 << 11 | green >> 2 << 5 | blue >> 3).to_bytes(2, "little")) + [0] * 6
+    if format is TexelFormat.BC7:
+        ends = sum((part >> 1) * 0x81 << 14 * channel for channel, part in enumerate(color))  # Two of 7 bits each.
+        return list((1 << 6 | ends << 7).to_bytes(16, "little"))  # Mode 6.
     if format is TexelFormat.ASTC:
         return [0xFC, 0xFD, *[0xFF] * 6, *np.repeat(color, 2)]
     return color
@@ -41,7 +41,7 @@ def hues(screen):
     return hue(picture, -2, 0), hue(picture, 2, 0)
 
 
-@pytest.mark.parametrize("format", [TexelFormat.RGBA8, TexelFormat.BC1, TexelFormat.ASTC])
+@pytest.mark.parametrize("format", [TexelFormat.RGBA8, TexelFormat.BC7, TexelFormat.ASTC])
 def test_a_texture_gains_mips_and_loses_them_again(screen, format):
     key = digest_of(format.encode())
     show_textured(screen, key)
@@ -64,7 +64,7 @@ def test_a_mip_or_a_model_that_arrives_costs_no_more_calls_among_many_models_tha
     def calls_for_arrivals(key):
         show_textured(screen, key)
         screen.picture()
-        screen.send(mips={key: [mips(TexelFormat.BC1, 128, GREEN, whole=True)]})
+        screen.send(mips={key: [mips(TexelFormat.BC7, 128, GREEN, whole=True)]})
         screen.add(model(card()))
         screen.picture()
         calls = screen.call("stats")["js_calls"]
@@ -103,13 +103,13 @@ def test_each_instance_gets_the_coarsest_resident_level_that_looks_right(screen)
 
 
 def test_streaming_for_what_was_never_sent_is_refused(screen):
-    assert "never sent" in screen.send(mips={"9" * 64: [mips(TexelFormat.BC1, 128, RED)]})
+    assert "never sent" in screen.send(mips={"9" * 64: [mips(TexelFormat.BC7, 128, RED)]})
     assert "model 60000" in screen.send(details={60_000: [Detail(1, [])]})
 
 
 def test_the_low_tier_stays_within_its_budgets_whatever_it_is_sent(screen):
-    screen.reset(PLAIN._replace(texture_side=LOW.texture_side, texture_budget=MIB, detail_budget=200))
-    units = [mips(TexelFormat.BC1, side, GREEN, whole=side == 128) for side in (128, 256, 512, 1024, 2048)]
+    screen.reset(PLAIN._replace(texture_side=LOW.texture_side, texture_budget=2 * MIB, detail_budget=200))
+    units = [mips(TexelFormat.BC7, side, GREEN, whole=side == 128) for side in (128, 256, 512, 1024, 2048)]
     for key in ("a1" * 32, "a2" * 32):
         show_textured(screen, key)
         screen.send(mips={key: units})
@@ -117,7 +117,7 @@ def test_the_low_tier_stays_within_its_budgets_whatever_it_is_sent(screen):
     screen.send(details={number: [Detail(1, [painted(GREEN, 0.1)]), Detail(2, [painted(BLUE, 0)])]})
     assert hues(screen) == ("green", "green")
     stats, sizes = screen.call("stats"), [unit.gpu_bytes for unit in units]
-    assert stats["texture_bytes"] == sum(sizes[:4]) + sum(sizes[:3]) <= MIB
+    assert stats["texture_bytes"] == sum(sizes[:4]) + sum(sizes[:3]) <= 2 * MIB
     assert 0 < stats["detail_bytes"] <= 200
 
     screen.reset(LOW._replace(frame_s=0))

@@ -1,10 +1,11 @@
 """A glTF animation, sampled evenly into the model's space. Its size is known before any frame is made."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from ....shared.content.model import Clip
 from ....shared.records import Array
@@ -32,17 +33,33 @@ class Rig:
     parents: Array
     local: Array  # f8[nodes, 3, 4]: each in its parent's space, at rest
     weights: Mapping[int, Array]
+    holders: Mapping[int, list[int]]  # For a node with morphs, those that show them: itself, or its GPU instances.
 
 
 def stated_duration(accessors: Accessors, animation: Animation) -> float:
     return min(max([POSE_S, *(accessors.greatest(each.input) for each in animation.samplers)]), MAX_CLIP_S)
 
 
+def together(animations: Sequence[Animation]) -> Animation | None:
+    """Several as one, unless two move the same node. Blender exports a scene as one for each object."""
+    targets = [{channel.target.node for channel in each.channels} for each in animations]
+    if len(animations) < 2 or len(set().union(*targets)) < sum(map(len, targets)):
+        return None
+    pairs = [(channel, each.samplers) for each in animations for channel in each.channels]
+    if not all(0 <= channel.sampler < len(samplers) for channel, samplers in pairs):
+        return None
+    return replace(
+        animations[0],
+        channels=tuple(replace(channel, sampler=index) for index, (channel, _) in enumerate(pairs)),
+        samplers=tuple(samplers[channel.sampler] for channel, samplers in pairs),
+    )
+
+
 def bake(accessors: Accessors, rig: Rig, animation: Animation, name: str) -> Clip:
     channels = {}
     for channel in animation.channels:
         node, path = channel.target.node, channel.target.path
-        if node in rig.rows and (path in WIDTHS or (path == "weights" and rig.rows[node] in rig.weights)):
+        if node in rig.rows and (path in WIDTHS or (path == "weights" and rig.rows[node] in rig.holders)):
             channels[node, path] = pick(animation.samplers, channel.sampler, "animation sampler")
     keys = {each.input: accessors.floats(each.input, "SCALAR")[:, 0].astype(np.float64) for each in channels.values()}
     if any(not len(times) or (np.diff(times) < 0).any() for times in keys.values()):
@@ -52,18 +69,18 @@ def bake(accessors: Accessors, rig: Rig, animation: Animation, name: str) -> Cli
     times = np.linspace(0, duration, _frame_count(name, duration, list(keys.values()), frame_bytes))
 
     tracks: dict[int, dict[str, Array]] = {}
-    weights = {}
+    weights: dict[int, Array] = {}
     changes = np.zeros((2, len(times), len(rig.parents)), np.bool_)  # Gradual ones and jumps, after each frame.
     for (node, path), sampler in channels.items():
         row = rig.rows[node]
-        width = WIDTHS.get(path) or len(rig.weights[row])
+        width = WIDTHS.get(path) or len(rig.weights[rig.holders[row][0]])
         values = accessors.floats(sampler.output, f"VEC{width}" if path in WIDTHS else "SCALAR")
         samples = _sample(keys[sampler.input], values, width, sampler, times, is_rotation=path == "rotation")
         changes[int(sampler.interpolation == "STEP"), :-1, row] |= (np.abs(np.diff(samples, axis=0)) > 1e-6).any(axis=1)
         if path in WIDTHS:
             tracks.setdefault(node, {})[path] = samples
         else:
-            weights[row] = samples.astype(np.float32)
+            weights |= dict.fromkeys(rig.holders[row], samples.astype(np.float32))
 
     local = np.repeat(rig.local[None].astype(np.float32), len(times), axis=0)
     for node, paths in tracks.items():

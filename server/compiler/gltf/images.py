@@ -21,6 +21,8 @@ MAX_IMAGE_PIXELS = 8192 * 8192
 MAX_FILE_PIXELS = 16 * MAX_IMAGE_PIXELS
 KTX2_MAGIC = b"\xabKTX 20\xbb\r\n\x1a\n"
 _KTX2_HEADER = struct.Struct("<20xIIIII56xQ")  # Width, height, depth, layers, faces; the first level's expanded size.
+PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
+PNG_NOTES = (b"tEXt", b"zTXt", b"iTXt", b"iCCP")
 _opening = threading.Lock()  # Warning filters belong to the whole process.
 
 
@@ -81,7 +83,21 @@ def _readable(name: str) -> Iterator[None]:
         ) from error
 
 
+def _without_notes(png: bytes) -> bytes:
+    """Editors leave megabytes of history in chunks that no pixel needs, and that Pillow refuses to expand."""
+    start = len(PNG_MAGIC)
+    kept = bytearray(png[:start])
+    while start < len(png):
+        end = start + 12 + int.from_bytes(png[start : start + 4])
+        if png[start + 4 : start + 8] not in PNG_NOTES:
+            kept += png[start:end]
+        start = end
+    return bytes(kept)
+
+
 def _open(data: bytes) -> Image.Image:
+    if data.startswith(PNG_MAGIC):
+        data = _without_notes(data)
     with _opening, warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
         return Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
 

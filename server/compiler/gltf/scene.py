@@ -1,9 +1,8 @@
 """A glTF file's default scene as an asset. Nodes keep their names and hierarchy."""
 
-from functools import partial
-
 import numpy as np
 
+from ....shared.content.capacity import MAX_LINK
 from ....shared.content.model import Clip, Skin
 from ....shared.records import Array
 from ..affine import from_quaternions, to_model_space
@@ -13,7 +12,7 @@ from ..mistakes import Mistake, blame
 from ..surface import Surface
 from . import document as gltf
 from .accessors import Accessors
-from .animations import Rig, bake, stated_duration
+from .animations import Rig, bake, stated_duration, together
 from .container import Container
 from .document import Damaged, Document, Instancing, Node, pick
 from .lights import read_lights
@@ -22,7 +21,7 @@ from .meshes import MAX_TRIANGLES, PrimitiveReader
 
 MAX_NODES = 200_000  # Each GPU instance counts as one.
 MAX_PARTS = 200_000
-MAX_JOINTS = 200_000  # Over all of its skins.
+ENSEMBLE = "all clips"
 
 
 def import_gltf(folder: Folder, name: str) -> Asset:
@@ -54,6 +53,7 @@ class _Importer:
         self._parts: list[tuple[int, int]] = []
         self._meshes: dict[tuple[int, bool], range] = {}
         self._weights: dict[int, Array] = {}
+        self._holders: dict[int, list[int]] = {}
         self._triangles = 0
 
     def run(self) -> Asset:
@@ -68,14 +68,14 @@ class _Importer:
         skins, node_skins = self._skins(
             {r: n.skin for r, n in in_scene.items() if n.skin is not None and n.mesh is not None}
         )
-        rig = Rig(
-            self._document.nodes, self._rows, np.array(self._parents, np.int32), np.array(self._local), self._weights
-        )
+        parents, local = np.array(self._parents, np.int32), np.array(self._local)
+        rig = Rig(self._document.nodes, self._rows, parents, local, self._weights, self._holders)
         rest = to_model_space(rig.local, rig.parents).astype(np.float32)
         if not np.isfinite(rest).all():
             raise Damaged("a node's transform is not finite")
         lit = {row: node.extensions.light.light for row, node in in_scene.items() if node.extensions.light}
         lights, sun = read_lights(self._document, lit, rest)
+        ensemble = together(self._document.animations)
         return Asset(
             self._names,
             rig.parents,
@@ -90,6 +90,7 @@ class _Importer:
             self._weights,
             sun=sun,
             warnings=tuple(self._container.warnings),
+            ensemble=self._animation(rig, ensemble, ENSEMBLE) if ensemble else None,
         )
 
     def _roots(self) -> list[int]:
@@ -132,6 +133,8 @@ class _Importer:
             given = (node.weights or mesh.weights)[: len(weights)]
             weights[: len(given)] = given
             self._weights.update(dict.fromkeys(rows, weights))
+            if rows:
+                self._holders[row] = rows
 
     def _mesh(self, mesh: gltf.Mesh, key: tuple[int, bool]) -> range:
         if key not in self._meshes:
@@ -148,7 +151,7 @@ class _Importer:
         """The skins that are used, and each skinned node's."""
         used = {index: place for place, index in enumerate(dict.fromkeys(skinned.values()))}
         sources = [pick(self._document.skins, index, "skin") for index in used]
-        _require_at_most(sum(len(skin.joints) for skin in sources), MAX_JOINTS, "joints")
+        _require_at_most(sum(len(skin.joints) for skin in sources), MAX_LINK, "joints, over all its skins")
         skins = tuple(map(self._skin, sources))
         node_skins = {row: used[index] for row, index in skinned.items()}
         for row, index in self._parts:
@@ -170,17 +173,20 @@ class _Importer:
                 raise Damaged("a skin has fewer inverse bind matrices than joints")
         return Skin(np.array([self._rows[joint] for joint in skin.joints], np.uint32), binds)
 
-    def _animations(self, rig: Rig) -> tuple[Animation, ...]:
-        def baked(source: gltf.Animation, name: str) -> Clip:
+    def _animation(self, rig: Rig, source: gltf.Animation, name: str) -> Animation:
+        def baked() -> Clip:
             with self._container.blamed():
                 return bake(self._accessors, rig, source, name)
 
+        return Animation(name, stated_duration(self._accessors, source), baked)
+
+    def _animations(self, rig: Rig) -> tuple[Animation, ...]:
         animations: dict[str, Animation] = {}
         for number, source in enumerate(self._document.animations, 1):
             name = source.name or f"clip {number}"
             while name in animations:
                 name += f" {number}"
-            animations[name] = Animation(name, stated_duration(self._accessors, source), partial(baked, source, name))
+            animations[name] = self._animation(rig, source, name)
         return tuple(animations.values())
 
     def _instances(self, instancing: Instancing) -> Array:
