@@ -62,15 +62,14 @@ class Page:
             quality.detail_pixels * FOV_Y / sqrt(quality.pixel_budget * 9 / 16),
         )
         lost = partial(host.fail, "gpu-lost")
-        renderer, _ = await asyncio.gather(
-            Renderer.create(host.adapter, host.canvas, lost, quality), self._introduce(appetite)
-        )
+        renderer, _ = await asyncio.gather(Renderer.create(host.adapter, host.canvas, lost, quality), self._introduce())
         self.renderer = renderer
         browser.watch_size(host.canvas, self._resize)
         host.everyFrame(browser.lasting(self._frame))
         await renderer.finished()
         self._drawn = True
         self._show_state()
+        self._worker.say(appetite)
         await self._hud.label_keys()
 
     async def ask_worker(self, name: str, arguments: dict[str, Any]) -> Result:
@@ -79,11 +78,11 @@ class Page:
         self._worker.say(Call(number, name, arguments))
         return await self._calls[number]
 
-    async def _introduce(self, appetite: Appetite) -> None:
+    async def _introduce(self) -> None:
         shelves = browser.Shelf("localStorage"), browser.Shelf("sessionStorage")
         credential = await claim_credential(self._admission.rooms, *shelves, browser.hold_lock)
         self._input.flush()
-        self._worker.say(Start(credential, invited_room(), browser.window.performance.timeOrigin, appetite))
+        self._worker.say(Start(credential, invited_room(), browser.window.performance.timeOrigin))
 
     def _hear(self, note: ToPage) -> None:
         match note:

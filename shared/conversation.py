@@ -16,8 +16,8 @@ class Note(Record, tag=True):
     """One thing said."""
 
 
-class Appetite(Record):
-    """What the page's renderer can use of a world's finer units."""
+class Appetite(Note):
+    """What the renderer can use of a world's finer units. Said after the first frame, which they must not delay."""
 
     encoding: Encoding
     texture_side: int
@@ -30,7 +30,6 @@ class Start(Note):
     credential: bytes
     room: int | None
     time_origin_ms: float  # The page's, from which scene time counts.
-    appetite: Appetite
 
     def __repr__(self) -> str:
         return f"Start(room={self.room})"
@@ -70,7 +69,7 @@ class Answer(Note):
     result: dict[str, Any]
 
 
-ToWorker: TypeAlias = Start | Controls | Call
+ToWorker: TypeAlias = Start | Appetite | Controls | Call
 ToPage: TypeAlias = Progress | Seated | Company | Reconnecting | Answer
 Heard = TypeVar("Heard")
 

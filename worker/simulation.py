@@ -13,6 +13,7 @@ from ..shared.commands import Commands, Series
 from ..shared.content.units import IntegrityError
 from ..shared.conversation import (
     Answer,
+    Appetite,
     Call,
     Company,
     Controls,
@@ -60,6 +61,7 @@ class Simulation:
         self._start: asyncio.Future[Start] = asyncio.get_running_loop().create_future()
         self._latch = Latch()
         self._camera_reach = 0.0
+        self._appetite: Appetite | None = None
         self._room: int | None = None
         self._character: OwnCharacter | None = None  # The one that the page has been told of.
         self._company = 0
@@ -133,12 +135,12 @@ class Simulation:
         self.error_cm.append(100 * max(errors, default=0.0))
 
     def _refine(self, scene: Scene) -> None:
-        """Starts streaming the place's finer units, now that it is known from where it is seen."""
-        if scene.place is None or (self._refining and self._refining[0] is scene.place):
+        """Starts streaming the place's finer units, once it is known from where and on what they are seen."""
+        if scene.place is None or self._appetite is None or (self._refining and self._refining[0] is scene.place):
             return
         if self._refining:
             self._refining[1].cancel()
-        self.refiner = Refiner(self.content, scene.bridge, self._start.result().appetite, scene.place, scene.numbers)
+        self.refiner = Refiner(self.content, scene.bridge, self._appetite, scene.place, scene.numbers)
         self._refining = scene.place, asyncio.create_task(self.refiner.run(lambda: scene.head))
 
     def _hear(self, note: ToWorker) -> None:
@@ -148,6 +150,10 @@ class Simulation:
                 self._latch.set(held)
             case Start():
                 self._start.set_result(note)
+            case Appetite():
+                self._appetite = note
+                if self.scene:
+                    self._refine(self.scene)
             case Call():
                 task = asyncio.create_task(self._answer(note))
                 self._answering.add(task)

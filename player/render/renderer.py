@@ -101,7 +101,8 @@ class Renderer:
     def draw(self, view: View, time: float, blend: float) -> bool:
         """Draws entities `blend` of the way to their latest poses. Returns False if the GPU is too far behind."""
         device, scene = self._device, self._scene
-        if device.closed or device.has_in_flight(MAX_FRAMES_IN_FLIGHT):
+        opening = self._first_frame is not None and not self._shown  # More frames would only delay that one.
+        if device.closed or opening or device.has_in_flight(MAX_FRAMES_IN_FLIGHT):
             return False
         if self._shown and self._quality.frame_s and self._pacing.note_frame(monotonic()):
             self._rescale()

@@ -7,6 +7,7 @@ import functools
 import tarfile
 import tomllib
 
+import psutil
 import rivals
 from chromium import new_profile, visit, wait_until_playing
 from hosting import serve_files, wayfare_serve
@@ -26,6 +27,7 @@ const pyodide = await loadPyodide({{ packages: [new URL("{wheel}", location).hre
 pyodide.runPython("import numpy");
 document.documentElement.dataset.state = "playing";
 </script>"""
+IDLE_PERCENT = 15
 NOTE_PLAYING = """new MutationObserver(() => {
   if (document.documentElement.dataset.state === "playing") window.playingAt ??= performance.now();
 }).observe(document, { subtree: true, attributeFilter: ["data-state"] });"""
@@ -56,7 +58,13 @@ def compare(name, url, measure, options):
 
     def visits(link):
         with new_profile() as context:
-            return {"cold": measure(context, link)} | medians(lambda: {"revisit": measure(context, link)}, REVISITS)
+            return {"cold": measure(context, link)} | medians(lambda: {"revisit": revisit(context, link)}, REVISITS)
+
+    def revisit(context, link):
+        for _ in range(30):  # The last tab's work goes on for a while after it has closed.
+            if psutil.cpu_percent(0.3) < IDLE_PERCENT:
+                break
+        return measure(context, link)
 
     direct = medians(functools.partial(visits, url), options.repeat)
     show(f"{name}, loopback", direct)
