@@ -167,7 +167,7 @@ def _warn(release: "Release") -> None:
 
 def _report(report: object, as_json: bool) -> None:
     if as_json:
-        print(msgspec.json.encode(report).decode())
+        sys.stdout.buffer.write(msgspec.json.encode(report) + b"\n")  # JSON is UTF-8, whatever the terminal is.
         return
     for name, value in msgspec.to_builtins(report).items():
         print(f"{name.replace('_', ' ') + ':':21}{f'{value:,}' if isinstance(value, int) else value}")

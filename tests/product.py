@@ -36,7 +36,7 @@ def write_world(folder, text=YARD):
 
 
 def wayfare(*arguments):
-    return subprocess.run([WAYFARE, *map(str, arguments)], capture_output=True, text=True, timeout=300)
+    return subprocess.run([WAYFARE, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=300)
 
 
 class Server:

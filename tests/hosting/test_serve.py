@@ -130,6 +130,12 @@ def test_check_reports_a_world_as_json_or_text(tmp_path):
     assert "The Yard" in wayfare("check", world).stdout
 
 
+def test_json_keeps_its_text_on_a_terminal_that_has_only_ascii(tmp_path, monkeypatch):
+    world = write_world(tmp_path / "yard", YARD.replace("The Yard", r"Ni\u00eb"))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert json.loads(wayfare("check", world, "--json").stdout)["title"] == "Ni\u00eb"
+
+
 def test_a_worlds_name_gives_its_link():
     names = [deployment_of(Path(name)) for name in ("maps/old town (2).glb", "замок.glb", "башня.glb", "?.glb")]
     assert names[0] == "old-town-2"
