@@ -19,6 +19,7 @@ class Admission(Record, frozen=True, omit_defaults=False):
     manifest: Digest
     content: str = "units/"  # The manifest and every unit lie at this prefix followed by their SHA-256.
     rooms: str = ""  # The room socket: `rooms/<deployment>` unless given.
+    origins: tuple[str, ...] = ()  # If there are any, content may come only from these and from the page's own.
 
     def __post_init__(self) -> None:
         if not self.rooms:

@@ -30,6 +30,7 @@ class Start(Note):
     credential: bytes
     room: int | None
     time_origin_ms: float  # The page's, from which scene time counts.
+    checkpoint: bytes = b""  # The last that an earlier worker of this page left.
 
     def __repr__(self) -> str:
         return f"Start(room={self.room})"
@@ -44,6 +45,42 @@ class Call(Note):
     number: int
     name: str
     arguments: dict[str, Any]
+
+
+class Prepared(Note):
+    """Answers Prepare."""
+
+    number: int
+    error: str = ""
+
+
+class Turned(Note):
+    """Answers Arrived: the Controls before this were aimed in the new place."""
+
+
+class Prepare(Note):
+    """Asks for word once the GPU could draw all that the scene's channel has delivered, with nothing left to compile."""
+
+    number: int
+
+
+class Crossing(Note):
+    """How a travel is going, for the player to read. With no destination, there is none."""
+
+    destination: str = ""
+    fraction: float = 0.0
+    failure: str = ""
+
+
+class Arrived(Note):
+    title: str
+    turn: float  # In turns: how far the camera must turn to go on looking the same way.
+
+
+class Checkpoint(Note):
+    """What a new worker needs to go on from here. It comes every second from Start on, so silence is a hung worker."""
+
+    state: bytes  # Only a worker reads it, and one that cannot starts afresh as the same player.
 
 
 class Progress(Note):
@@ -69,8 +106,8 @@ class Answer(Note):
     result: dict[str, Any]
 
 
-ToWorker: TypeAlias = Start | Appetite | Controls | Call
-ToPage: TypeAlias = Progress | Seated | Company | Reconnecting | Answer
+ToWorker: TypeAlias = Start | Appetite | Controls | Call | Prepared | Turned
+ToPage: TypeAlias = Progress | Seated | Company | Reconnecting | Answer | Prepare | Crossing | Arrived | Checkpoint
 Heard = TypeVar("Heard")
 
 

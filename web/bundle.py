@@ -21,7 +21,8 @@ STATIC = "static/"
 PAGE_ENTRY = "wayfare.player.main"
 WORKER_ENTRY = "wayfare.worker.main"
 SIBLING = re.compile(r'(?<=")\./([\w-]+\.(?:js|css|svg))(?=")')  # How a file of this folder names another.
-SHARED_SCRIPTS = ("interpreter.js", "worker.js", "channel.js")  # Workers get these as blobs, so they import nothing.
+# Workers get these as blobs, so they import nothing.
+SHARED_SCRIPTS = ("interpreter.js", "worker.js", "channel.js", "transport.js", "cache.js")
 
 
 @dataclass(frozen=True, slots=True)

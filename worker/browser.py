@@ -16,7 +16,7 @@ MAX_TIMING_ENTRIES = 100_000
 
 class Browser:
     def __init__(self, host: Any) -> None:
-        self._fetch_bytes, self._offset_s = host.fetchBytes, 0.0
+        self._fetch_bytes, self._offset_s = host.transport.fetchBytes, 0.0
         js.performance.setResourceTimingBufferSize(MAX_TIMING_ENTRIES)
 
     def now(self) -> float:

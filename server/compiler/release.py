@@ -23,3 +23,8 @@ class Release:
     warnings: tuple[str, ...] = ()
     grounds: frozenset[str] = frozenset()  # The digests of cells that the compiler added, to stand on.
     listings: tuple[Listing, ...] = ()
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """What a host holds, by digest: the manifest, the packs, and the units that are in none."""
+        return self.units

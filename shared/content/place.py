@@ -6,11 +6,13 @@ import numpy as np
 from msgspec import Meta
 
 from ..records import Array, FormatError, Record, Vec3, require_array, require_indices
-from ..settings import Environment
+from ..settings import Color, Environment
 from .model import NO_CLIP, ClipIndex, ModelRef
+from .packs import Pack
 from .units import UnitRef
 
 MAX_COORDINATE = 100_000.0
+MAX_PORTALS = 256  # In one place.
 
 Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
@@ -111,6 +113,7 @@ class Cell(Record):
     colliders: Colliders
     platforms: tuple[Platform, ...] = ()
     actors: tuple[Actor, ...] = ()
+    packs: tuple[Pack, ...] = ()  # For its models and meshes, and all that those refer to.
 
     def __post_init__(self) -> None:
         require_indices("an instance's model", self.scenery.models, len(self.models))
@@ -132,8 +135,23 @@ class Spawn(Record, frozen=True):
     yaw: Annotated[float, Meta(ge=-360, le=360)] = 0.0  # Degrees about +y; 0 faces +z and 90 faces +x.
 
 
+class Portal(Record, frozen=True):
+    """An upright rectangle that leads to another place from either face. It is solid: a cell has its collider."""
+
+    to: str
+    base: Spawn  # The middle of its lower edge, and the way that its front faces.
+    size: tuple[Annotated[float, Meta(gt=0, le=1000)], Annotated[float, Meta(gt=0, le=1000)]]  # Width and height.
+    exit: Spawn  # In `to`: where the base is seen from, and the way that looking straight through it faces.
+    arrival: Spawn  # In `to`: where a traveller stands, in front of the exit and facing as it does.
+    color: Color  # Of its rim, and of its face while it is not a window.
+
+
 class Place(Record):
     cells: list[CellRef]
     spawns: Annotated[list[Spawn], Meta(min_length=1)]  # Best first, and apart from each other.
     fall_limit: Coordinate  # A character below this height is respawned.
     environment: Environment
+    title: str = ""
+    portals: Annotated[tuple[Portal, ...], Meta(max_length=MAX_PORTALS)] = ()
+    prefetch: Annotated[tuple[str, ...], Meta(max_length=MAX_PORTALS)] = ()  # Places to download when idle here.
+    packs: tuple[Pack, ...] = ()  # For its cells and the avatar. A unit that no pack lists is a file of its own.

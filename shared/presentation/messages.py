@@ -6,12 +6,15 @@ are named by row, a small dense number that stays theirs until they are removed.
 
 from ..content.model import NO_CLIP as NO_CLIP
 from ..content.model import Detail, Model
-from ..content.place import Scenery
+from ..content.place import Scenery, Spawn
 from ..content.texture import Mips, Texture
 from ..records import Array, Record, Vec3
-from ..settings import Environment
+from ..settings import Color, Environment
 
 NO_MODEL = -1
+
+# A scene has two stages, 0 and 1, each in its own coordinates: the place that the camera is in, and one behind a window.
+CELLS_PER_STAGE = 2**24  # A cell's stage is its number divided by this.
 
 
 class Poses(Record):
@@ -29,6 +32,30 @@ class Looks(Record):
     tints: Array  # u1[n, 4]: sRGB
     clips: Array  # i4[n]: NO_CLIP for the rest pose. A clip loops, and a change of clip cross-fades.
     clip_starts: Array  # f4[n]: the scene time at which the clip was at its start
+    stages: Array | None = None  # u1[n]; None is stage 0
+
+
+class Doorway(Record, frozen=True):
+    """The face of a portal: an upright rectangle that looks the same from both sides."""
+
+    stage: int
+    base: Spawn  # The middle of its lower edge, and the way that its front faces.
+    size: tuple[float, float]  # Width and height.
+    color: Color  # Of its rim, and of the veil that fills it unless it is the window.
+
+
+class Window(Record, frozen=True):
+    """A doorway through which the other stage is seen. Looking straight in, from either side, looks out of `exit`."""
+
+    doorway: int
+    exit: Spawn  # In the other stage. Nothing that is behind it is drawn.
+    environment: Environment
+
+
+class Outlook(Record, frozen=True):
+    stage: int = 0  # The one that the camera is in, and that the message's environment lights.
+    doorways: tuple[Doorway, ...] = ()
+    window: Window | None = None  # Without one, the other stage is resident but costs a frame nothing.
 
 
 class Focus(Record):
@@ -46,6 +73,11 @@ class Presentation(Record):
     baseline: bool = False  # Forget every entity and cell first; this message holds them all. Models stay.
     origin: Vec3 = (0.0, 0.0, 0.0)  # Whole metres, near the focus, so that float32 is exact enough.
     environment: Environment | None = None
+    outlook: Outlook | None = None  # None keeps the last.
+    # Gone once the rest of the message is taken; nothing may use them then. A dropped number may be given out again,
+    # in a later message, and one that is not there is ignored.
+    dropped_models: list[int] | None = None
+    dropped_textures: list[str] | None = None
     textures: dict[str, Texture] | None = None  # Previews by id; sent once, no later than the models that use them.
     models: dict[int, Model] | None = None  # By the number that scenery and looks use; sent once.
     # Streaming. Drops come first, and what the renderer already has, or has already dropped, is ignored.

@@ -48,6 +48,9 @@ class MotionLayout:
             or message.models
             or message.textures
             or message.environment
+            or message.outlook
+            or message.dropped_models
+            or message.dropped_textures
             or message.kept_sides
             or message.kept_details
             or message.mips

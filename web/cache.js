@@ -1,0 +1,1 @@
+// Keeps units on the device, by their digest.
