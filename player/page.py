@@ -11,14 +11,20 @@ from ..shared.commands import Result, Series
 from ..shared.conversation import (
     Answer,
     Appetite,
+    Arrived,
     Call,
+    Checkpoint,
     Company,
     Conversation,
+    Crossing,
+    Prepare,
+    Prepared,
     Progress,
     Reconnecting,
     Seated,
     Start,
     ToPage,
+    Turned,
 )
 from ..shared.presentation.channel import Link, Receiver
 from ..shared.presentation.messages import Presentation
@@ -28,6 +34,7 @@ from .hud import Hud
 from .identity import claim_credential
 from .input import Input
 from .link import invited_room, query
+from .passage import Passage
 from .render import TIERS, Renderer, choose_encoding, choose_quality
 from .timeline import Timeline
 
@@ -45,6 +52,9 @@ class Page:
         self._mailbox, self._timeline = Receiver(scene), Timeline()
         self._hud = Hud(admission.deployment)
         self._input = Input(host.canvas, self.camera, self._worker.say)
+        self._passage = Passage()
+        self._checkpoint = b""
+        self._preparing: set[asyncio.Task[None]] = set()
         self._numbers = count()
         self._calls: dict[int, asyncio.Future[Result]] = {}
         self._arrived = self._seated = self._drawn = False
@@ -103,6 +113,28 @@ class Page:
                 self._hud.show_company(players)
             case Answer(number, result):
                 self._calls.pop(number).set_result(result)
+            case Prepare(number):
+                self._preparing.add(task := asyncio.create_task(self._prepare(number)))
+                task.add_done_callback(self._preparing.discard)
+            case Arrived(title, turn):
+                self.camera.aim(self.camera.yaw + turn * tau, self.camera.pitch)
+                self._input.flush()
+                self._worker.say(Turned())
+                self._passage.arrive(title)
+            case Crossing():
+                self._passage.show(note)
+            case Checkpoint(state):
+                self._checkpoint = state
+
+    async def _prepare(self, number: int) -> None:
+        assert self.renderer is not None
+        try:
+            await self.renderer.compiled()
+            await self.renderer.finished()
+        except Exception as error:
+            self._worker.say(Prepared(number, repr(error)))
+        else:
+            self._worker.say(Prepared(number))
 
     def _show_state(self) -> None:
         if self._drawn:
