@@ -1,4 +1,4 @@
-"""The player as static files. Every URL is relative and every name but index.html's is hashed, so any host will do."""
+"""The player as static files. Every URL is relative and every name but a page's is hashed, so any host will do."""
 
 import html
 import re
@@ -28,17 +28,28 @@ SHARED_SCRIPTS = ("interpreter.js", "worker.js", "channel.js", "transport.js", "
 @dataclass(frozen=True, slots=True)
 class Bundle:
     files: Mapping[str, StaticFile]  # By path from the page.
-    page: Template
+    templates: Mapping[str, Template]  # Each whole HTML document of this folder, by name.
     boot: Mapping[str, Any]  # What page.js fetches and starts.
+
+    def render(self, name: str, config: object, policy: str, **texts: str) -> bytes:
+        """Fills a page's `$config` with JSON, and its `$policy` and other fields with text that stays text."""
+        fields = {field: html.escape(text) for field, text in {"policy": policy, **texts}.items()}
+        encoded = msgspec.json.encode(config).decode().replace("<", r"\u003c")
+        return self.templates[name].substitute(fields, config=encoded).encode()
 
     def index(self, admission: Admission | None = None) -> bytes:
         """Renders index.html. With an admission, the page plays that world without asking for it."""
-        config = msgspec.json.encode({"admission": admission, "boot": self.boot}).decode()
-        return self.page.substitute(
-            title=html.escape(admission.title if admission else "Wayfare"),
-            policy=html.escape(content_security_policy(admission)),
-            config=config.replace("<", r"\u003c"),
-        ).encode()
+        config = {"admission": admission, "boot": self.boot}
+        title = admission.title if admission else "Wayfare"
+        return self.render("index.html", config, content_security_policy(admission), title=title)
+
+    def pages(self, admission: Admission) -> Mapping[str, StaticFile]:
+        """Every file whose name has no hash, so that a host must let browsers revalidate it. index.html is last."""
+        bodies = {
+            f"admission/{admission.deployment}.json": msgspec.json.encode(admission),
+            "index.html": self.index(admission),
+        }
+        return {name: StaticFile.compress(body) for name, body in bodies.items()}
 
 
 def content_security_policy(admission: Admission | None) -> str:
@@ -89,10 +100,14 @@ def build_bundle(
         "downloads": {name: {"url": url_of(name), "size": len(files[urls[name]].body)} for name in downloads},
         "pyscript": {name: url for name, url in urls.items() if name.startswith("pyscript/")},
     }
-    page = SIBLING.sub(lambda match: url_of(match[1]), _read("index.html"))
     partials = {"hud": _read("hud.html").replace("$", "$$"), "licences": urls["licences.txt"]}
-    page = re.sub(r"\$(hud|licences)\b", lambda match: partials[match[1]], page)
-    return Bundle(files, Template(page), boot)
+
+    def template(text: str) -> Template:
+        linked = SIBLING.sub(lambda match: url_of(match[1]), text)
+        return Template(re.sub(r"\$(hud|licences)\b", lambda match: partials[match[1]], linked))
+
+    texts = {path.name: _read(path.name) for path in sorted(WEB.glob("*.html"))}
+    return Bundle(files, {name: template(text) for name, text in texts.items() if text.startswith("<!doctype")}, boot)
 
 
 def _read(name: str) -> str:
