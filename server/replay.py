@@ -1,11 +1,13 @@
 """Replays a recording that the browser made, against the release that it was made in."""
 
+from functools import cache
 from pathlib import Path
 
 import msgspec
 
 from ..shared.client.character import position_of
 from ..shared.client.recording import MAX_RECORDING_BYTES, Recording, replay
+from ..shared.movement.colliders import Colliders
 from ..shared.records import FormatError, Vec3, unpack
 from ..shared.room.world import load_colliders
 from .compiler import Release
@@ -20,13 +22,18 @@ class Report(msgspec.Struct):
 
 
 def replay_file(path: Path, release: Release) -> Report:
+    @cache
+    def colliders_of(place: str) -> Colliders:
+        if place not in release.manifest.places:
+            raise FormatError(f"it goes to a place, {place!r}, that the world lacks")
+        return load_colliders(release.manifest.places[place], release.units)[1]
+
     try:
         with path.open("rb") as file:
             recording = unpack(file.read(2 * MAX_RECORDING_BYTES), Recording)
-        if recording.manifest != release.digest or recording.place not in release.manifest.places:
+        if recording.manifest != release.digest:
             raise UserError(f"{path} was recorded in another world or version. Name that world, unchanged, after it.")
-        _, colliders = load_colliders(release.manifest.places[recording.place], release.units)
-        client = replay(recording, colliders, release.manifest.room)
+        client = replay(recording, colliders_of, release.manifest.room)
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}. Check its path.") from error
     except FormatError as error:

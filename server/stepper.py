@@ -105,9 +105,8 @@ class Player:
         self._latch = Latch()
         self.sample = self._latch.sample  # Replace it to give the controls to something else, such as a Wanderer.
         self._unread: list[bytes] = []
-        manifest = stepper.world.manifest
         self.connection = stepper.lobby.connect(self)
-        self.client = kind(stepper.colliders_of(manifest.start), manifest.room, self.send_to_room)
+        self.client = kind(stepper.colliders_of, stepper.world.manifest.room, self.send_to_room)
         self.client.session.hello(stepper.world.digest, credential, stepper.now)
         self._update()
 

@@ -23,9 +23,8 @@ def project(
     moved, restyled, cut = changes
     if restyled is not None:
         index = restyled.index
-        looks = Looks(
-            restyled.rows, store.models[index], store.tints[index], store.clips[index], store.clip_starts[index]
-        )
+        columns = store.models, store.tints, store.clips, store.clip_starts, store.stages
+        looks = Looks(restyled.rows, *(column[index] for column in columns))
         catalog.require_looks(looks.models, looks.clips)
         message.looks = looks
         if (store.ids[index] == NO_ID).any():

@@ -70,10 +70,10 @@ class Scene:
             self._figures.dress(session.members, session.slot)
         position, jumped = character.drawn_position(time), self._shown != (character, character.teleports)
         self._shown = character, character.teleports
-        own = [(session.slot, (*position, character.body[FACING]), stance_of(character.body, character.tuning), jumped)]
+        own = [(session.slot, (*position, character.body[FACING]), stance_of(character.body, character.tuning), jumped, 0)]
         if self._ghost_shown:
             truth = character.authority.body
-            own.append((GHOST, (*position_of(truth), truth[FACING]), own[0][2], True))
+            own.append((GHOST, (*position_of(truth), truth[FACING]), own[0][2], True, 0))
         self.peers = client.view()
         columns = zip(self.peers, zip(*own, strict=True), strict=True)
         self._figures.show(PeerView(*(np.concatenate((a, np.array(b, a.dtype))) for a, b in columns)), time)

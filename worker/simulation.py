@@ -92,7 +92,7 @@ class Simulation:
         self.platform.start_clock_at(start.time_origin_ms)
         self._room, retries = start.room, 0
         while True:
-            began, make_client = self.platform.now(), partial(self.next_client, scene.colliders, manifest.room)
+            began, make_client = self.platform.now(), partial(self.next_client, lambda _: scene.colliders, manifest.room)
             connection = Connection(
                 self.platform, self.admission.rooms, make_client, self._latch, self._show, self.tick_ms
             )

@@ -51,15 +51,17 @@ class OwnCharacter:
     def advance(self, command: Command) -> None:
         self._predictor.advance(command)
 
+    def arrive(self, colliders: Colliders, member: Member, owner: Owner) -> None:
+        """Goes on in another place."""
+        self._colliders, self.smoother, self.authority = colliders, Smoother(), owner
+        self.teleports += 1
+        self._rebuild(member, owner)
+
     def reconcile(self, member: Member, owner: Owner, time: float) -> None:
         before, previous, self.authority = position_of(self.body), self.authority, owner
         skipped = owner.tick > self.tick  # The room went on without us: there was no prediction to be wrong.
         if (member.id, owner.revision) != (self.member.id, previous.revision):
-            # What was predicted with other tuning is worthless, but the commands have been sent and still count.
-            commands = self._predictor.inputs_after(owner.tick)
-            self._build(member, owner)
-            for command in commands:
-                self.advance(command)
+            self._rebuild(member, owner)
         elif not self._predictor.reconcile(owner.tick, owner.body):
             return
         declared = skipped or owner.discontinuities != previous.discontinuities
@@ -72,6 +74,13 @@ class OwnCharacter:
         """Hides that the prediction has jumped from `before`, unless that is a teleport."""
         x, y, z = position_of(self.body)
         self.teleports += self.smoother.absorb((before[0] - x, before[1] - y, before[2] - z), time, declared=declared)
+
+    def _rebuild(self, member: Member, owner: Owner) -> None:
+        """What was predicted in other conditions is worthless, but the commands have been sent and still count."""
+        commands = self._predictor.inputs_after(owner.tick)
+        self._build(member, owner)
+        for command in commands:
+            self.advance(command)
 
     def _build(self, member: Member, owner: Owner) -> None:
         self.member, self.tuning = member, tuning_of(member.movement)

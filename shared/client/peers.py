@@ -1,5 +1,6 @@
 """Everything that the room moves is shown a little in the past, between two snapshots. None of it is predicted."""
 
+from collections.abc import Iterable, Mapping
 from math import floor
 from typing import NamedTuple
 
@@ -8,7 +9,10 @@ import numpy as np
 from ..movement.colliders import Colliders
 from ..records import Array, Bytes
 from ..settings import MAX_ROOM_PLAYERS, TICK_HZ
+from ..wire.messages import Member
 from ..wire.snapshots import Tracks
+
+HERE, BEYOND, ELSEWHERE = range(3)  # The side of the watched portal that a peer is on.
 
 HISTORY_TICKS = 32
 CATCH_UP_PACE = 1.5  # After a stall, peers hurry to the present instead of jumping there.
@@ -20,13 +24,17 @@ class PeerView(NamedTuple):
     poses: Array  # f8[n, 4]: x, y, z, and facing in turns
     stances: Array  # u1[n]
     cut: Array  # bool[n]: jumped here since the last view
+    sides: Array  # u1[n]: HERE or BEYOND
 
 
 class Peers:
-    def __init__(self, colliders: Colliders, max_extrapolation_s: float) -> None:
+    def __init__(self, max_extrapolation_s: float) -> None:
         self.tracks = Tracks()
         self.shown_tick = 0.0
-        self._colliders, self._most_ahead = colliders, max_extrapolation_s * TICK_HZ
+        self._most_ahead = max_extrapolation_s * TICK_HZ
+        self._sides = np.zeros(MAX_ROOM_PLAYERS, "u1")
+        self._any_elsewhere = False
+        self._platformed: dict[int, Colliders] = {}  # By side, if it has platforms.
         self._newest = self._viewed_at = 0
         self._history = np.zeros((HISTORY_TICKS, MAX_ROOM_PLAYERS, 4), "f8")
         self._cut = np.zeros(MAX_ROOM_PLAYERS, "?")
@@ -34,6 +42,14 @@ class Peers:
         self._ridden = np.zeros(MAX_ROOM_PLAYERS, "i4")
         self._ahead = np.zeros((MAX_ROOM_PLAYERS, 3), "f8")
         self._fading = np.zeros((MAX_ROOM_PLAYERS, 3), "f8")
+
+    def sort(self, members: Iterable[Member], places: Mapping[str, Colliders]) -> None:
+        """Notes who is where. `places` holds the player's own, and then the watched one if there is any."""
+        side_of = {place: side for side, place in enumerate(places)}
+        sides = {member.slot: side_of.get(member.place, ELSEWHERE) for member in members}
+        self._sides[list(sides)] = list(sides.values())
+        self._any_elsewhere = ELSEWHERE in sides.values()
+        self._platformed = {side: each for side, each in enumerate(places.values()) if len(each.platform_ids)}
 
     def read(self, snapshot: Bytes, tick: int) -> None:
         tracks = self.tracks
@@ -62,9 +78,12 @@ class Peers:
         poses += change * (shown - earlier)
         cut = self._cut[slots]
         self._cut[:] = False
-        if len(self._colliders.platform_ids):
+        if self._platformed:
             poses[:, :3] += self._rider_offsets(slots, cut, own_tick)
-        return PeerView(slots, poses, self.tracks.stances[slots], cut)
+        view = PeerView(slots, poses, self.tracks.stances[slots], cut, self._sides[slots])
+        if self._any_elsewhere and not (shown_here := view.sides != ELSEWHERE).all():  # The room has yet to hear.
+            return PeerView(*(column[shown_here] for column in view))
+        return view
 
     def _rider_offsets(self, slots: Array, cut: Array, own_tick: int) -> Array:
         anchors, ahead = self.tracks.anchors[slots], np.zeros((len(slots), 3), "f8")
@@ -81,8 +100,11 @@ class Peers:
 
     def _placed(self, poses: Array, tick: float) -> Array:
         """Moves each rider's pose to where its platform is at `tick`."""
-        anchors, platforms = self.tracks.anchors[self.tracks.slots], self._colliders.platform_ids
-        if len(platforms) and len(riders := anchors.nonzero()[0]):
-            shifts = self._colliders.shifts_at(tick).take(platforms.searchsorted(anchors[riders]), 0, mode="clip")
-            poses[riders, :3] = (shifts[:, :, :3] @ poses[riders, :3, None])[:, :, 0] + shifts[:, :, 3]
+        slots = self.tracks.slots
+        for side, colliders in self._platformed.items():
+            anchors = self.tracks.anchors[slots]
+            if len(riders := anchors.nonzero()[0]) and len(riders := riders[self._sides[slots[riders]] == side]):
+                platforms = colliders.platform_ids.searchsorted(anchors[riders])
+                shifts = colliders.shifts_at(tick).take(platforms, 0, mode="clip")
+                poses[riders, :3] = (shifts[:, :, :3] @ poses[riders, :3, None])[:, :, 0] + shifts[:, :, 3]
         return poses

@@ -7,10 +7,9 @@ from typing import Literal
 
 from ..content.units import Digest
 from ..movement.body import BODY_SIZE, Command
-from ..movement.colliders import Colliders
 from ..records import Bytes, FormatError, Record
 from ..settings import RoomSettings
-from .client import Client
+from .client import Client, CollidersOf
 
 MAX_RECORDING_BYTES = 16 * 2**20  # About a quarter of an hour in a room of 256.
 ENTRY_BYTES = 24
@@ -23,7 +22,6 @@ class Recording(Record):
 
     format: Literal[1]
     manifest: Digest
-    place: str
     hash: Digest
     entries: list[tuple[float, bytes | list[Command]]]  # A time, and a message or the input of an update.
 
@@ -31,8 +29,8 @@ class Recording(Record):
 class RecordingClient(Client):
     """Plays as any client does. Once the recording is stopped or full, it plays on and records no more."""
 
-    def __init__(self, colliders: Colliders, settings: RoomSettings, send: Callable[[bytes], None]) -> None:
-        super().__init__(colliders, settings, send)
+    def __init__(self, colliders_of: CollidersOf, settings: RoomSettings, send: Callable[[bytes], None]) -> None:
+        super().__init__(colliders_of, settings, send)
         self.size = self.ticks = 0
         self._most_bytes = MAX_RECORDING_BYTES
         self._entries: list[tuple[float, bytes | list[Command]]] = []
@@ -62,12 +60,12 @@ class RecordingClient(Client):
 
     def stop(self, manifest: str) -> Recording:
         entries, self._entries, self._most_bytes = self._entries, [], 0
-        return Recording(1, manifest, self.session.place or "", self._hash.hexdigest(), entries)
+        return Recording(1, manifest, self._hash.hexdigest(), entries)
 
 
-def replay(recording: Recording, colliders: Colliders, settings: RoomSettings) -> RecordingClient:
+def replay(recording: Recording, colliders_of: CollidersOf, settings: RoomSettings) -> RecordingClient:
     """Gives a new client what the recorded one was given, and returns it."""
-    client = RecordingClient(colliders, settings, send=lambda _: None)
+    client = RecordingClient(colliders_of, settings, send=lambda _: None)
     for now, entry in recording.entries:
         try:
             if isinstance(entry, bytes):

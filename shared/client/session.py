@@ -17,7 +17,10 @@ from ..wire.messages import (
     Member,
     Ping,
     Pong,
+    Refused,
     Roster,
+    Travel,
+    Watch,
     Welcome,
     decode_event,
     encode,
@@ -40,6 +43,7 @@ class Session:
         self.clock = Clock()
         self.place: str | None = None
         self.room: int | None = None
+        self.travelling = False  # A Travel has no answer yet.
         self.slot = -1
         self.members: dict[int, Member] = {}
         self.roster_version = 0
@@ -65,6 +69,14 @@ class Session:
         """Asks for a seat. Call it once `place` is known and its collision is loaded."""
         self._send(encode(Enter(room)))
 
+    def travel(self, portal: int) -> None:
+        """Asks to go through a portal that the last command has led to. Call it once the far side could be played."""
+        self.travelling = True
+        self._send(encode(Travel(portal, self.commanded)))
+
+    def watch(self, portal: int | None) -> None:
+        self._send(encode(Watch(portal)))
+
     def receive(self, data: Bytes, now: float) -> bool:
         """Takes one message, and says whether it was a snapshot. Raises FormatError if it makes no sense."""
         self.bytes_down += len(data)
@@ -74,6 +86,9 @@ class Session:
             if tick != self.tick + 1:
                 self.clock.forget_arrivals()
             self.tick, self.owner = tick, owner or self.owner
+            # Only now, so that the place and the owner's state in it never disagree.
+            if owner and (member := self.members.get(self.slot)) and member.place != self.place:
+                self.place, self.travelling = member.place, False
             self.clock.observe_snapshot(tick, now)
             return True
         match decode_event(data):
@@ -86,6 +101,8 @@ class Session:
                 self._change_roster([], members)
             case Roster(left, members):
                 self._change_roster(left, members)
+            case Refused():
+                self.travelling = False
         return False
 
     def due_ticks(self, now: float, early_s: float = 0.0) -> range:

@@ -33,6 +33,7 @@ class Components(TypedDict, total=False):
     tints: "ArrayLike"  # u1[4]: sRGB. At first white.
     clips: "ArrayLike"  # Into the model's clips. At first NO_CLIP.
     clip_starts: "ArrayLike"  # The scene time at which the clip was at its start.
+    stages: "ArrayLike"  # Which of the scene's two it is on. At first 0.
 
 
 _DEFAULTS: dict[str, Array] = {
@@ -41,15 +42,17 @@ _DEFAULTS: dict[str, Array] = {
     "tints": np.array(255),
     "clips": np.array(NO_CLIP),
     "clip_starts": np.array(0.0),
+    "stages": np.array(0),
 }
-_SHAPES = {"transforms": (3, 4), "parents": (), "models": (), "tints": (4,), "clips": (), "clip_starts": ()}
+_SHAPES = {name: {"transforms": (3, 4), "tints": (4,)}.get(name, ()) for name in Components.__annotations__}
 _RANGES = {
     "parents": (NO_PARENT, MAX_ID),
     "models": (NO_MODEL, 2**31 - 1),
     "tints": (0, 255),
     "clips": (NO_CLIP, 2**31 - 1),
+    "stages": (0, 1),
 }
-_LOOK = frozenset(("models", "tints", "clips", "clip_starts"))
+_LOOK = frozenset(("models", "tints", "clips", "clip_starts", "stages"))
 
 
 class EntityStore:
@@ -64,8 +67,11 @@ class EntityStore:
             "tints": np.empty((MAX_ENTITIES, 4), np.uint8),
             "clips": np.empty(MAX_ENTITIES, np.int32),
             "clip_starts": np.empty(MAX_ENTITIES, np.float32),
+            "stages": np.empty(MAX_ENTITIES, np.uint8),
         }
-        self.transforms, self.models, self.tints, self.clips, self.clip_starts = map(_read_only, self._columns.values())
+        self.transforms, self.models, self.tints, self.clips, self.clip_starts, self.stages = map(
+            _read_only, self._columns.values()
+        )
         self._ids = np.full(MAX_ENTITIES, NO_ID, np.int64)
         self.ids = _read_only(self._ids)  # NO_ID in a free row.
         self._generations = np.zeros(MAX_ENTITIES, np.uint32)

@@ -30,9 +30,10 @@ MAX_STEPS_PER_TICK = 2  # A body that waited catches up, and never gets past the
 STRAY_FADE = 0.85  # Each tick.
 MAX_PUSH_PER_TICK = 0.25  # Of the radius.
 
-# A row of `status`. PLACE is 0 for a free slot. TICK is the body's own, which trails the room's while it waits.
+# A row of `status`. PLACE is 0 for a free slot. WATCHED is the place that its client sees through a portal, or else its
+# own. TICK is the body's own, which trails the room's while it waits.
 # DISTURBED is set when the body did something that its client cannot have predicted, and CUT when it was teleported.
-PLACE, TICK, REVISION, DISCONTINUITIES, DISTURBED, CUT, STANCE, RIDING, STANDING_IN, STATUS_SIZE = range(10)
+PLACE, WATCHED, TICK, REVISION, DISCONTINUITIES, DISTURBED, CUT, STANCE, RIDING, STANDING_IN, STATUS_SIZE = range(11)
 # A row of `commands`; each slot has COMMAND_WINDOW of them, by tick.
 FOR_TICK, RIGHT, FORWARD, YAW, PITCH, BUTTONS, COMMAND_SIZE = range(7)
 POSE_SIZE = 4  # x, y, z and facing
@@ -47,6 +48,7 @@ class Bodies(NamedTuple):
     footings: Floats  # The last pose on ground that does not move, which is where a player comes back to.
     stand_ins: Floats  # A body's state as it is shown: its own, unless it is waiting.
     strayed: Floats  # How far a stand-in had got from its body, which fades.
+    lookouts: Floats  # From where a client sees the watched place.
 
 
 def advance(solids: Solids, bodies: Bodies, slots: Ints, tick: int) -> None:

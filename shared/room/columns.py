@@ -18,16 +18,13 @@ class Columns:
         self.status = np.zeros((capacity, STATUS_SIZE), "i4")
         self.commands = np.zeros((capacity, COMMAND_WINDOW, COMMAND_SIZE), "i4")
         self.footings = np.zeros((capacity, POSE_SIZE), "f8")
+        self.lookouts = np.zeros((capacity, 3), "f8")
         self.clients = np.zeros(capacity, "i4")
         self.out = np.zeros(capacity * (FIXED_BYTES + capacity * MAX_BYTES_PER_PEER), "u1")
         self.ends = np.zeros(capacity, "i4")
         poses, stand_ins, strayed = (np.zeros((capacity, size), "f8") for size in (POSE_SIZE, BODY_SIZE, 3))
-        self.bodies = Bodies(
-            *map(
-                flatten,
-                (self.states, self.tunings, self.status, self.commands, poses, self.footings, stand_ins, strayed),
-            )
-        )
+        own = self.states, self.tunings, self.status, self.commands, poses, self.footings, stand_ins, strayed
+        self.bodies = Bodies(*map(flatten, (*own, self.lookouts)))
         self.replicas = Replicas(
             tracks=flatten(np.zeros((capacity, 3, TRACK_SIZE), "i4")),
             news=flatten(np.zeros((capacity, 3), "u1")),

@@ -27,6 +27,9 @@ from ..wire.messages import (
     Ping,
     Pong,
     Reason,
+    Refused,
+    Travel,
+    Watch,
     Welcome,
     decode_request,
     encode,
@@ -153,6 +156,8 @@ class Lobby:
                 event = encode(roster)
                 for send in senders.values():
                     send(event)
+            for slot in room.take_refusals():
+                senders[slot](encode(Refused()))
             for slot, snapshot in room.snapshots():
                 senders[slot](snapshot)
         self._ticks += 1
@@ -190,6 +195,10 @@ class Lobby:
                 return self._greet(connection, hello)
             case Enter(invited), Phase.LOADING:
                 return self._seat(connection, invited)
+            case Travel(portal, tick), _ if connection.room:
+                return connection.room.travel(connection.slot, portal, tick)
+            case Watch(watched), _ if connection.room:
+                return connection.room.watch(connection.slot, watched)
         return self.close(connection, Reason.MALFORMED)
 
     def _greet(self, connection: Connection, hello: Hello) -> None:

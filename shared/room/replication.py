@@ -23,6 +23,7 @@ from .bodies import (
     STANCE,
     STATUS_SIZE,
     TICK,
+    WATCHED,
     Bodies,
 )
 
@@ -30,6 +31,7 @@ FINE_PEERS = 32
 INTEREST_TICKS = 16  # How often a client's view is chosen anew. Clients take turns.
 OWNER_TICKS = 6  # How often an undisturbed owner hears its state, which only confirms its prediction.
 STICKINESS = 0.75  # A peer in view counts as this much nearer, so that nobody flickers on a border.
+BEYOND = 0.1  # Of the interest radius: a peer who is seen through a portal counts as this much further.
 RINGS = 256
 SHORT_CODE_BITS = 24
 MAX_CODE_BITS = 200  # A longer code would cost more than an entry.
@@ -92,21 +94,18 @@ def follow(bodies: Bodies, replicas: Replicas, slots: int) -> None:
 
 
 def choose_view(bodies: Bodies, replicas: Replicas, slots: int, client: int, radius: float, most: int) -> None:
-    """Fills `wanted` with the grid for each peer: up to `most` in the same place and in range, nearest first."""
+    """Fills `wanted` with the grid for each peer: up to `most` in range, here or through a portal, nearest first."""
     status, states, rings, views = bodies.status, bodies.states, replicas.rings, replicas.views
     view, me, place = client * len(replicas.clients), client * BODY_SIZE, status[client * STATUS_SIZE + PLACE]
+    watched, lookout = status[client * STATUS_SIZE + WATCHED], bodies.lookouts[3 * client : 3 * client + 3]
     for ring in range(RINGS):
         rings[ring] = 0
     for slot in range(slots):
-        ring = RINGS
-        if status[slot * STATUS_SIZE + PLACE] == place and slot != client:
-            at = slot * BODY_SIZE
-            dx, dy, dz = (
-                states[at + X] - states[me + X],
-                states[at + Y] - states[me + Y],
-                states[at + Z] - states[me + Z],
-            )
-            share = sqrt(dx * dx + dy * dy + dz * dz) / radius
+        ring, theirs = RINGS, status[slot * STATUS_SIZE + PLACE]
+        if theirs in (place, watched) and slot != client:
+            at, eye = slot * BODY_SIZE, states[me + X : me + Z + 1] if theirs == place else lookout
+            dx, dy, dz = states[at + X] - eye[0], states[at + Y] - eye[1], states[at + Z] - eye[2]
+            share = sqrt(dx * dx + dy * dy + dz * dz) / radius + BEYOND * (theirs != place)
             # Rings are narrower nearby, where the order matters most.
             ring = int(min(1.0, sqrt(share * (1.0, 0.9, STICKINESS)[views[view + slot]])) * RINGS)
             if ring < RINGS:
@@ -183,7 +182,8 @@ def put_motion(replicas: Replicas, first: int, count: int, at: int) -> int:
 def put_peers(bodies: Bodies, replicas: Replicas, slots: int, client: int, chosen: bool, flags: int, at: int) -> int:
     """Writes what changed in one client's view, and sets CHANGES in the byte at `flags` if it has to."""
     out, lists, news, status = replicas.out, replicas.lists, replicas.news, bodies.status
-    capacity, place = len(replicas.clients), status[client * STATUS_SIZE + PLACE]
+    capacity = len(replicas.clients)
+    places = status[client * STATUS_SIZE + PLACE], status[client * STATUS_SIZE + WATCHED]
     view = replicas.views[client * capacity : (client + 1) * capacity]
     wanted = replicas.wanted[:capacity] if chosen else view
     concerned = leaving = entering = stances = staying = 0
@@ -194,7 +194,7 @@ def put_peers(bodies: Bodies, replicas: Replicas, slots: int, client: int, chose
         slot = lists[index]
         grid = wanted[slot]
         if grid != view[slot] or news[3 * slot + grid]:
-            if not grid or status[slot * STATUS_SIZE + PLACE] != place:
+            if not grid or status[slot * STATUS_SIZE + PLACE] not in places:
                 view[slot], lists[leaving] = 0, slot
                 leaving += 1
                 continue

@@ -6,19 +6,22 @@ from heapq import heappop, heappush
 import numpy as np
 from msgspec.structs import replace
 
+from ..content.place import Portal
 from ..content.units import digest_of
 from ..movement.body import AIRTIME, RADIUS, VX, VZ, Command, X, Y, Z, body_at, tuning_of
 from ..movement.character import COYOTE_TICKS, MAX_SPEED
+from ..portals import touches
 from ..records import Array, Vec3
 from ..settings import Movement
 from ..wire.messages import COMMAND_BYTES, COMMAND_DTYPE, COMMAND_WINDOW, Member, Roster
-from .bodies import CUT, DISCONTINUITIES, DISTURBED, PLACE, REVISION, TICK
+from .bodies import CUT, DISCONTINUITIES, DISTURBED, PLACE, REVISION, TICK, WATCHED
 from .columns import Columns
 from .replication import ASLEEP, WAKING
 from .saves import ChangeSet, SavedPlayer
 from .world import Stage, World
 
 SMALL_ROOM = 64  # In a larger one, a newcomer comes into each view at its next turn rather than at once.
+TRAVEL_SLACK = 0.1  # In heights, so that rounding and a small push refuse nobody.
 TINTS = (
     (226, 84, 66), (58, 134, 222), (244, 186, 54), (74, 178, 102), (166, 98, 214), (244, 134, 52),
     (46, 186, 190), (238, 116, 170), (150, 196, 60), (98, 104, 222), (236, 228, 210), (128, 88, 66),
@@ -37,6 +40,7 @@ class Room:
         self._world, self._settings = world, world.manifest.room
         self._columns = Columns(self._settings.max_players, world.kernels.flatten)
         self._stages = list(world.stages.values())  # A body's PLACE is its index here, plus one.
+        self._numbers = {name: number for number, name in enumerate(world.stages, 1)}
         self._crowds: dict[Stage, Array] = {}  # The slots in each place that has any.
         self._keys: dict[int, str] = {}
         self._free_slots = list(range(self._settings.max_players))
@@ -45,6 +49,8 @@ class Room:
         self._inbox: list[bytes] = []
         self._left: list[int] = []
         self._changed: dict[int, Member] = {}
+        self._travels: dict[int, tuple[Portal | None, int]] = {}  # By slot: through which, and by what tick.
+        self._refused: list[int] = []
         self._saved = np.zeros_like(self._columns.footings)
 
     @property
@@ -60,7 +66,7 @@ class Room:
         slot, columns, movement = heappop(self._free_slots), self._columns, self._world.manifest.movement
         self._slots_used = max(self._slots_used, slot + 1)
         self._keys[slot] = key
-        self.members[slot] = Member(slot, player_id(key), TINTS[slot % len(TINTS)], movement)
+        self.members[slot] = Member(slot, player_id(key), TINTS[slot % len(TINTS)], movement, stage.name)
         columns.status[slot], columns.commands[slot], self._saved[slot] = 0, 0, np.nan
         columns.status[slot, TICK] = self.tick
         self.set_movement(slot, movement)
@@ -68,8 +74,7 @@ class Room:
             self.teleport(slot, saved.position, saved.facing)
         else:
             self._respawn(slot, stage)
-        columns.status[slot, PLACE] = self._stages.index(stage) + 1
-        self._regroup()
+        self._put_in(slot, stage)
         self.wake(slot)
         return slot
 
@@ -79,6 +84,7 @@ class Room:
         self._columns.status[slot, PLACE] = 0
         del self.members[slot], self._keys[slot]
         self._changed.pop(slot, None)
+        self._travels.pop(slot, None)
         self._left.append(slot)
         heappush(self._free_slots, slot)
         self._regroup()
@@ -111,6 +117,21 @@ class Room:
         self._columns.status[slot, REVISION] += 1
         self._columns.status[slot, DISTURBED] = 1
 
+    def travel(self, slot: int, portal: int, tick: int) -> None:
+        """Takes a player through as soon as they touch the portal, or refuses if they have not by their `tick`."""
+        self._travels[slot] = self._portal(slot, portal), min(tick, self.tick + COMMAND_WINDOW)
+
+    def watch(self, slot: int, portal: int | None) -> None:
+        status, through = self._columns.status, self._portal(slot, portal)
+        status[slot, WATCHED] = self._numbers[through.to] if through else status[slot, PLACE]
+        if through:
+            self._columns.lookouts[slot] = through.exit.position
+
+    def take_refusals(self) -> list[int]:
+        """The slots whose travels the last tick refused."""
+        refused, self._refused = self._refused, []
+        return refused
+
     def submit(self, slot: int, commands: bytes) -> None:
         """Takes encoded commands. One for a tick that is past, or too far ahead, is ignored."""
         self._senders += (slot,) * (len(commands) // COMMAND_BYTES)
@@ -127,6 +148,8 @@ class Room:
         """Runs one tick. Returns an event that every client must get before its snapshot, if there is one."""
         self.tick += 1
         self._file_commands()
+        if self._travels:  # Before the step, which gives peers each traveller's pose in the new place.
+            self._settle_travels()
         columns, kernels = self._columns, self._world.kernels
         for stage, slots in self._crowds.items():
             if self._settings.pushing:
@@ -162,9 +185,29 @@ class Room:
 
     def _save(self, slot: int) -> SavedPlayer:
         x, y, z, facing = self._columns.footings[slot].tolist()
-        return SavedPlayer(
-            self._keys[slot], self._stages[self._columns.status[slot, PLACE] - 1].name, (x, y, z), facing
-        )
+        return SavedPlayer(self._keys[slot], self.members[slot].place, (x, y, z), facing)
+
+    def _portal(self, slot: int, index: int | None) -> Portal | None:
+        portals = self._world.stages[self.members[slot].place].portals
+        return portals[index] if index is not None and index < len(portals) else None
+
+    def _settle_travels(self) -> None:
+        columns = self._columns
+        for slot, (portal, tick) in list(self._travels.items()):
+            member, (x, y, z) = self.members[slot], columns.states[slot, X : Z + 1].tolist()
+            if portal and touches(portal, (x, y, z), member.movement, TRAVEL_SLACK):
+                self._changed[slot] = self.members[slot] = replace(member, place=portal.to)
+                self.teleport(slot, portal.arrival.position, portal.arrival.yaw / 360)
+                self._put_in(slot, self._world.stages[portal.to])
+            elif portal is None or columns.status[slot, TICK] >= tick:
+                self._refused.append(slot)
+            else:
+                continue
+            del self._travels[slot]
+
+    def _put_in(self, slot: int, stage: Stage) -> None:
+        self._columns.status[slot, [PLACE, WATCHED]] = self._numbers[stage.name]
+        self._regroup()
 
     def _respawn(self, slot: int, stage: Stage) -> None:
         spawn = stage.emptiest_spawn(self._columns.states[self._crowds.get(stage, []), X : Z + 1])

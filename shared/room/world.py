@@ -36,7 +36,7 @@ class Stage:
     def __init__(self, name: str, ref: UnitRef, units: Mapping[str, bytes], movement: Movement, kernels: Kernels):
         self.name, self._kernels = name, kernels
         place, self.colliders = load_colliders(ref, units, kernels.flatten)
-        self.fall_limit = place.fall_limit
+        self.fall_limit, self.portals = place.fall_limit, place.portals
         self._gap = SPAWN_GAP * movement.radius
         self._spawns = place.spawns[:1] + self._spots_around(place.spawns[0], movement) + place.spawns[1:]
         for spawn in place.spawns[1:]:

@@ -1,6 +1,7 @@
 """Every message starts with a byte that gives its kind.
 
     Hello -> Destination,  Enter -> Welcome,  then commands up and snapshots down
+    Travel -> a Roster that has the player in the new place, or Refused
 
 Commands and snapshots come thirty times a second and have fixed layouts. The rest are records: requests go up, and
 events come down in order and are never dropped. A snapshot is state: a room may skip some, and then sends a baseline.
@@ -13,6 +14,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from msgspec import Meta
 
+from ..content.place import MAX_PORTALS
 from ..content.units import Digest
 from ..movement.body import Command
 from ..records import Bytes, FormatError, Record, pack, unpack
@@ -31,6 +33,7 @@ GRACE_TICKS = 15
 """How long a room lets a body wait for a late command, before it steps the body with none."""
 
 Slot: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_ROOM_PLAYERS)]
+PortalIndex: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_PORTALS)]  # Into those of the sender's place.
 Seconds: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)]
 
 
@@ -77,6 +80,23 @@ class Enter(Message):
     room: Annotated[int, Meta(ge=1, le=MAX_ROOMS)] | None = None  # The one that an invitation names.
 
 
+class Travel(Message):
+    """Asks to go through a portal that the sender touches by `tick`. It has all that it needs to play beyond."""
+
+    portal: PortalIndex
+    tick: Annotated[int, Meta(ge=0, lt=2**31)]
+
+
+class Refused(Message):
+    """The answer to a Travel that did not happen."""
+
+
+class Watch(Message):
+    """Asks to see those who are beyond a portal too, until the next Watch or travel."""
+
+    portal: PortalIndex | None = None
+
+
 class Ping(Message):
     sent: Seconds
 
@@ -92,6 +112,7 @@ class Member(Record, frozen=True):
     id: str
     tint: tuple[int, int, int]
     movement: Movement
+    place: str
 
 
 class Welcome(Message):
@@ -107,8 +128,8 @@ class Roster(Message):
     members: list[Member]
 
 
-Request: TypeAlias = Hello | Enter | Ping
-Event: TypeAlias = Destination | Welcome | Roster | Pong
+Request: TypeAlias = Hello | Enter | Travel | Watch | Ping
+Event: TypeAlias = Destination | Welcome | Roster | Refused | Pong
 
 _COMMAND = struct.Struct("<BibbHhH")
 COMMAND_BYTES = _COMMAND.size
