@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 DEFAULT_PORT = 8040
 MAX_FAULT_MS = 1000
+MAX_FAULT_AMOUNT = 10**9
 MAX_BOTS = 4096
 MAX_BOT_SECONDS = 24 * 3600
 
@@ -24,7 +25,10 @@ app = App(
     name="wayfare", help="Multiplayer 3D worlds, played by opening a link.", default_parameter=Parameter(negative=())
 )
 
-Milliseconds = Annotated[float, Parameter(group="A bad network", validator=Number(gte=0, lte=MAX_FAULT_MS))]
+BAD_NETWORK = "A bad network"
+Milliseconds = Annotated[float, Parameter(group=BAD_NETWORK, validator=Number(gte=0, lte=MAX_FAULT_MS))]
+Amount = Annotated[float | None, Parameter(group=BAD_NETWORK, validator=Number(gt=0, lte=MAX_FAULT_AMOUNT))]
+ByteCount = Annotated[int | None, Parameter(group=BAD_NETWORK, validator=Number(gte=0))]
 
 
 @app.command
@@ -38,6 +42,12 @@ def serve(
     latency: Milliseconds = 0,
     jitter: Milliseconds = 0,
     stall: Milliseconds = 0,
+    throttle: Amount = None,
+    fail: Annotated[float, Parameter(group=BAD_NETWORK, validator=Number(gte=0, lte=1))] = 0,
+    seed: Annotated[int, Parameter(group=BAD_NETWORK)] = 0,
+    cut_after: ByteCount = None,
+    offline_after: ByteCount = None,
+    offline_for: Amount = None,
 ) -> None:
     """Host a world, and print the link that plays it.
 
@@ -52,24 +62,40 @@ def serve(
     data
         The folder for saves. By default, one in your user's data folder.
     latency
-        Add this round trip to every room socket, in milliseconds.
+        Add this round trip to every download and room socket, in milliseconds.
     jitter
-        Delay each message by up to this many milliseconds more.
+        Delay each room message by up to this many milliseconds more.
     stall
-        Let nothing through for this many milliseconds, every five seconds.
+        Let no room message through for this many milliseconds, every five seconds.
+    throttle
+        Share this many kilobits a second among all downloads.
+    fail
+        Answer this share of the requests for content with 503, from 0 to 1.
+    seed
+        Chooses which requests fail.
+    cut_after
+        Cut each download of content after this many bytes.
+    offline_after
+        Serve no content once this many bytes of it have been sent in all.
+    offline_for
+        Come back after this many seconds offline, and count anew. By default, never.
     """
     from ..shared.wire.conditioner import Faults
     from . import loop
+    from .origin import Line
     from .serve import deployment_of, serve
 
     def announce(link: str) -> None:
         print(f"Play at {link}", flush=True)
         _warn(release)
 
+    if offline_for and offline_after is None:
+        raise UserError("--offline-for says how long an outage lasts. Add --offline-after, to say when it starts.")
     release = _compile(world)
+    line = Line(latency / 1000, throttle and throttle * 1000 / 8, fail, seed, cut_after, offline_after, offline_for)
     faults = Faults(latency / 1000, jitter / 1000, stall / 1000)
     folder = data or platformdirs.user_data_path("wayfare")
-    loop.run(serve(release, deployment_of(world), (host, port), folder, faults, announce))
+    loop.run(serve(release, deployment_of(world), (host, port), folder, faults, line, announce))
 
 
 @app.command

@@ -21,7 +21,7 @@ from ..web.runtime.cache import BuildError
 from .compiler import Release
 from .errors import UserError
 from .kernels import compiled_kernels
-from .origin import create_app
+from .origin import Line, create_app
 from .rooms.host import RoomHost
 from .rooms.upgrade import upgrade
 from .storage import Database
@@ -46,6 +46,7 @@ async def serve(
     address: tuple[str, int],
     data: Path,
     faults: Faults,
+    line: Line,
     ready: Callable[[str], None],
 ) -> None:
     """Calls `ready` with the play link once it works, and returns after an interrupt, with everything saved."""
@@ -56,7 +57,7 @@ async def serve(
     except BuildError as error:
         raise UserError(str(error)) from error
     host = RoomHost(world, storage, faults)
-    app = create_app(bundle, admission, release.units)
+    app = create_app(bundle, admission, release.files, line)
     app.router.add_get(f"/{admission.rooms}", partial(upgrade, host.new_socket), allow_head=False)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_S)
     await runner.setup()

@@ -24,3 +24,12 @@ class Admission(Record, frozen=True, omit_defaults=False):
     def __post_init__(self) -> None:
         if not self.rooms:
             force_setattr(self, "rooms", f"rooms/{self.deployment}")
+
+
+class Site(Record, frozen=True, omit_defaults=False):
+    """What the page of a site with a catalog holds that catalog to. Replacing the catalog changes none of it."""
+
+    title: str
+    key: str | None  # The Ed25519 public key, in hexadecimal. With None the catalog is unsigned, for development.
+    rooms: tuple[str, ...]  # Room sockets. The page may connect only to their hosts.
+    origins: tuple[str, ...] = ()  # As an admission's.

@@ -1,5 +1,6 @@
 """The HTTP origin: the player, a world's admission and its units, in the layout of a static export."""
 
 from .app import create_app
+from .faults import Line
 
-__all__ = ["create_app"]
+__all__ = ["Line", "create_app"]

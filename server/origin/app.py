@@ -1,37 +1,46 @@
-"""The origin's routes. They serve only what is in the mappings that they are given: no request reaches a disk."""
+"""The origin's routes. They serve only the mappings that they are given: no request reaches a disk or a compiler."""
 
 from collections.abc import Mapping
 
-import msgspec
 from aiohttp import web
 
 from ...shared.admission import Admission
 from ...web.bundle import Bundle, content_security_policy
-from ...web.runtime.files import StaticFile
-from .responses import IMMUTABLE, REVALIDATE, Resource, respond
+from .faults import Line
+from .responses import CROSS_ORIGIN, IMMUTABLE, REVALIDATE, Resource, answer
+from .sending import Sender
+
+PREFLIGHT = CROSS_ORIGIN | {
+    "Access-Control-Allow-Headers": "If-Match, If-None-Match, If-Range, Range",
+    "Access-Control-Max-Age": "86400",
+}
 
 
-def create_app(bundle: Bundle, admission: Admission, units: Mapping[str, bytes]) -> web.Application:
-    """`units` maps SHA-256 digests to bytes, the manifest's among them. It is read at each request."""
+def create_app(
+    bundle: Bundle, admission: Admission, files: Mapping[str, bytes], line: Line | None = None
+) -> web.Application:
+    """`files` are a release's, by digest. They are read at each request."""
+    sender = Sender(line or Line())
+    resources = {path: Resource.static(path, file, IMMUTABLE) for path, file in bundle.files.items()}
+    pages = bundle.pages(admission)
+    resources |= {path: Resource.static(path, file, REVALIDATE) for path, file in pages.items()}
     policy = {"Content-Security-Policy": content_security_policy(admission)}
-    index = Resource.static("index.html", StaticFile.compress(bundle.index(admission)), REVALIDATE | policy)
-    document = f"admission/{admission.deployment}.json"
-    resources = {
-        "": index,
-        "index.html": index,
-        document: Resource.static(document, StaticFile.compress(msgspec.json.encode(admission)), REVALIDATE),
-        **{path: Resource.static(path, file, IMMUTABLE) for path, file in bundle.files.items()},
-    }
+    resources[""] = resources["index.html"] = Resource.static("index.html", pages["index.html"], REVALIDATE | policy)
 
-    async def get_resource(request: web.Request) -> web.Response:
-        return respond(request, resources.get(request.path[1:]))
+    async def get_resource(request: web.Request) -> web.StreamResponse:
+        return await sender.send(request, answer(request, resources.get(request.path[1:])))
 
-    async def get_unit(request: web.Request) -> web.Response:
+    async def get_unit(request: web.Request) -> web.StreamResponse:
         digest = request.match_info["digest"]
-        return respond(request, Resource.unit(digest, units[digest]) if digest in units else None)
+        unit = Resource.unit(digest, files[digest]) if digest in files else None
+        return await sender.send(request, answer(request, unit), is_content=True)
+
+    async def allow_other_origins(_: web.Request) -> web.Response:
+        return web.Response(status=204, headers=PREFLIGHT)
 
     app = web.Application()
-    for path in ("/", "/index.html", "/admission/{name}", "/static/{name:.+}"):
+    for path in ("/", "/admission/{name}", "/static/{name:.+}", *(f"/{page}" for page in pages if "/" not in page)):
         app.router.add_get(path, get_resource)
     app.router.add_get("/units/{digest}", get_unit)
+    app.router.add_options("/units/{digest}", allow_other_origins)
     return app

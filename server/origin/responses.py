@@ -1,4 +1,4 @@
-"""How bytes are served: their type, how long they may be kept, and which of their encodings a client gets."""
+"""How bytes are served: their type, how long they may be kept, and which encoding and range of them a client gets."""
 
 import re
 from collections.abc import Mapping
@@ -12,6 +12,12 @@ from ...web.runtime.files import StaticFile
 
 IMMUTABLE = {"Cache-Control": "public, max-age=31536000, immutable"}
 REVALIDATE = {"Cache-Control": "no-cache"}
+UNSTORED = {"Cache-Control": "no-store"}
+CROSS_ORIGIN = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Expose-Headers": "Accept-Ranges, Content-Range, ETag",
+    "Cross-Origin-Resource-Policy": "cross-origin",
+}
 BINARY = "application/octet-stream"
 
 # Our own table: a browser refuses a module of the wrong type, and some systems' tables call `.js` or `.mjs` plain text.
@@ -28,6 +34,7 @@ MEDIA_TYPES = {
     ".zip": BINARY,
 }
 _REFUSAL = re.compile(r"q=0(\.0*)?")
+_RANGE = re.compile(r"bytes=(?:(\d{1,40})-(\d{0,40})|-(\d{1,40}))", re.ASCII | re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,19 +51,52 @@ class Resource:
 
     @classmethod
     def unit(cls, digest: str, data: bytes) -> "Resource":
-        return cls(digest, {"identity": data}, {"Content-Type": BINARY, **IMMUTABLE})
+        return cls(digest, {"identity": data}, {"Content-Type": BINARY, **IMMUTABLE, **CROSS_ORIGIN})
 
 
-def respond(request: web.Request, resource: Resource | None) -> web.Response:
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes | memoryview = b""
+
+
+def answer(request: web.Request, resource: Resource | None) -> Answer:
+    """The answer to a GET or a HEAD. Its conditions are weighed in the order of RFC 9110, section 13.2.2."""
     if resource is None:
-        raise web.HTTPNotFound(headers=REVALIDATE)
+        return Answer(404, CROSS_ORIGIN | UNSTORED)
     offers = (offer.partition(";") for offer in request.headers.get("Accept-Encoding", "").lower().split(","))
     accepted = {coding.strip() for coding, _, weight in offers if not _REFUSAL.fullmatch(weight.strip())}
     coding = next((coding for coding in resource.bodies if coding in accepted), "identity")
-    tag = f"{resource.tag}-{coding}"
-    headers = {**resource.headers, "ETag": f'"{tag}"', "X-Content-Type-Options": "nosniff"}
+    body, tag = resource.bodies[coding], resource.tag if coding == "identity" else f"{resource.tag}-{coding}"
+    headers = {**resource.headers, "ETag": f'"{tag}"', "Accept-Ranges": "bytes", "X-Content-Type-Options": "nosniff"}
+    if request.if_match and not any(known.value in (tag, "*") and not known.is_weak for known in request.if_match):
+        return Answer(412, CROSS_ORIGIN | UNSTORED)
     if any(known.value in (tag, "*") for known in request.if_none_match or ()):
-        return web.Response(status=304, headers=headers)
+        return Answer(304, headers)
     if coding != "identity":
         headers["Content-Encoding"] = coding
-    return web.Response(body=resource.bodies[coding], headers=headers)
+    is_same = request.headers.get("If-Range", headers["ETag"]) == headers["ETag"]
+    span = _span(request.headers.get("Range", ""), len(body)) if request.method == "GET" and is_same else None
+    if span is None:
+        return Answer(200, headers, memoryview(body))
+    if not span:
+        return Answer(416, {**CROSS_ORIGIN, **UNSTORED, "Content-Range": f"bytes */{len(body)}"})
+    headers["Content-Range"] = f"bytes {span[0]}-{span[-1]}/{len(body)}"
+    return Answer(206, headers, memoryview(body)[span.start : span.stop])
+
+
+def _span(header: str, size: int) -> range | None:
+    """The bytes that a Range asks for, which may be none. Anything but one valid range is ignored, as RFC 9110 allows.
+
+    aiohttp's own parser reads `bytes=-0` as the whole, and cannot tell several ranges from one that is past the end.
+    """
+    match = _RANGE.fullmatch(header)
+    if not match or not size:
+        return None
+    first, last, suffix = (int(number) if number else None for number in match.groups())
+    if first is None:
+        return range(size)[max(0, size - (suffix or 0)) :]
+    if last is None:
+        return range(size)[first:]
+    return range(size)[first : last + 1] if first <= last else None

@@ -13,8 +13,9 @@ from shutil import which
 
 from aiohttp import web
 
-from wayfare.server.origin import create_app
-from wayfare.server.origin.responses import IMMUTABLE, REVALIDATE, Resource, respond
+from wayfare.server.origin import Line, create_app
+from wayfare.server.origin.responses import IMMUTABLE, REVALIDATE, Resource, answer
+from wayfare.server.origin.sending import Sender
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 
@@ -67,8 +68,10 @@ def serve_files(files):
         for path, file in files.items()
     }
 
+    sender = Sender(Line())
+
     async def get(request):
-        return respond(request, resources.get(request.path[1:]))
+        return await sender.send(request, answer(request, resources.get(request.path[1:])))
 
     app = web.Application()
     app.router.add_get("/{path:.*}", get)

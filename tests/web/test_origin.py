@@ -55,6 +55,7 @@ def test_the_page_and_the_admission_are_checked_at_every_visit(ask):
         "manifest": DIGEST,
         "content": "units/",
         "rooms": "rooms/meadow",
+        "origins": [],
     }
 
 
@@ -106,3 +107,44 @@ def test_types_come_from_our_own_table_whatever_the_system_says(request, monkeyp
     ask = request.getfixturevalue("ask")
     types = {path.rpartition(".")[2]: ask(path, "HEAD").headers.get_content_type() for path in bundle.files}
     assert (types["js"], types["mjs"], types["wasm"]) == ("text/javascript", "text/javascript", "application/wasm")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "status", "described", "body"),
+    [
+        ("bytes=2-4", 206, "bytes 2-4/7", b"flo"),
+        ("BYTES=2-", 206, "bytes 2-6/7", b"floor"),
+        ("bytes=6-99999999999999999999", 206, "bytes 6-6/7", b"r"),
+        ("bytes=-2", 206, "bytes 5-6/7", b"or"),
+        ("bytes=-8", 206, "bytes 0-6/7", UNIT),
+        ("bytes=7-", 416, "bytes */7", b""),
+        ("bytes=-0", 416, "bytes */7", b""),
+        *((other, 200, None, UNIT) for other in ("bytes=4-2", "bytes=0-1,3-4", "bytes=-", "lines=1-2")),
+    ],
+)
+def test_one_range_is_honoured_and_anything_else_gets_the_whole(ask, wanted, status, described, body):
+    response = ask(f"units/{DIGEST}", Range=wanted)
+    assert (response.status, response.headers["Content-Range"], response.body) == (status, described, body)
+    assert ("immutable" in response.headers["Cache-Control"]) == (status != 416)
+
+
+def test_a_download_is_resumed_only_if_it_is_of_the_same_bytes(ask):
+    path = f"units/{DIGEST}"
+    tag = ask(path).headers["ETag"]
+    assert ask(path, Range="bytes=2-", If_Range=tag).body == b"floor"
+    for other in ('"other"', f"W/{tag}", "Sat, 01 Jan 2000 00:00:00 GMT"):
+        assert ask(path, Range="bytes=99-", If_Range=other).body == UNIT
+    assert ask(path, Range="bytes=2-", If_None_Match=tag).status == 304
+    assert [ask(path, If_Match=known).status for known in (tag, '"other"')] == [200, 412]
+    assert ask(path, "HEAD", Range="bytes=2-").headers["Content-Length"] == "7"
+
+
+def test_a_page_elsewhere_may_read_content_and_why_it_got_none(ask):
+    for response in (
+        ask(f"units/{DIGEST}", Range="bytes=1-"),
+        ask(f"units/{DIGEST}", Range="bytes=9-"),
+        ask("units/x"),
+    ):
+        assert response.headers["Access-Control-Allow-Origin"] == "*"
+        assert "Content-Range" in response.headers["Access-Control-Expose-Headers"]
+    assert "If-Range" in ask(f"units/{DIGEST}", "OPTIONS").headers["Access-Control-Allow-Headers"]

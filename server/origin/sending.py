@@ -1,0 +1,75 @@
+"""Sends answers within bounds, whatever their readers do.
+
+A response holds one chunk that its reader has yet to take, and only a few chunks are written between two turns of the
+event loop, so memory and the rooms' tick are safe. Nobody is refused: at the limit of responses, a newcomer takes the
+place of the one that has gone longest without progress, which can be resumed by Range.
+"""
+
+import asyncio
+from collections import OrderedDict
+
+from aiohttp import web
+
+from .faults import Line
+from .responses import CROSS_ORIGIN, UNSTORED, Answer
+
+MAX_RESPONSES = 4096  # Browsers open six connections each. The rest of the open files are left to the rooms.
+CHUNK_BYTES = 64 * 1024
+CHUNKS_AT_ONCE = 8
+STALL_S = 60.0  # For a reader to take one chunk.
+LINGER_S = 0.1  # Before a cut on purpose. A browser drops what a page has not yet read when the connection fails.
+
+
+class Sender:
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._turns = asyncio.Semaphore(CHUNKS_AT_ONCE)
+        self._in_flight: OrderedDict[asyncio.Transport, None] = OrderedDict()  # The longest without progress first.
+
+    async def send(self, request: web.Request, answer: Answer, *, is_content: bool = False) -> web.StreamResponse:
+        transport, line = request.transport, self._line
+        if transport is None:
+            return web.Response()  # The client has gone.
+        if len(self._in_flight) >= MAX_RESPONSES:
+            self._in_flight.popitem(last=False)[0].abort()
+        self._in_flight[transport] = None
+        try:
+            if line.round_trip_s:
+                await asyncio.sleep(line.round_trip_s)
+            if is_content and line.is_offline(asyncio.get_running_loop().time()):
+                raise ConnectionAbortedError
+            if is_content and line.fails():
+                answer = Answer(503, CROSS_ORIGIN | UNSTORED)
+            return await self._stream(request, transport, answer, is_content)
+        except (ConnectionError, TimeoutError):
+            transport.abort()
+            return web.Response()  # It goes nowhere.
+        finally:
+            self._in_flight.pop(transport, None)
+
+    async def _stream(
+        self, request: web.Request, transport: asyncio.Transport, answer: Answer, is_content: bool
+    ) -> web.StreamResponse:
+        line, clock = self._line, asyncio.get_running_loop().time
+        response = web.StreamResponse(status=answer.status, headers=answer.headers)
+        response.content_length = len(answer.body)
+        transport.set_write_buffer_limits(high=0)
+        writer = await response.prepare(request)
+        assert writer is not None
+        body, step = answer.body if request.method == "GET" else b"", int(min(CHUNK_BYTES, line.piece_bytes))
+        for sent in range(0, len(body), step):
+            chunk = body[sent : sent + step]
+            if delay_s := line.delay(len(chunk), clock()):
+                await asyncio.sleep(delay_s)
+            async with self._turns:
+                await asyncio.sleep(0)
+            carried = line.carry(len(chunk), sent, clock()) if is_content else len(chunk)
+            async with asyncio.timeout(STALL_S):
+                await response.write(chunk[:carried])
+                await writer.drain()
+            if carried < len(chunk):
+                await asyncio.sleep(LINGER_S)
+                raise ConnectionAbortedError
+            if transport in self._in_flight:
+                self._in_flight.move_to_end(transport)
+        return response
