@@ -1,5 +1,6 @@
 """The player as static files. Every URL is relative and every name but a page's is hashed, so any host will do."""
 
+import hashlib
 import html
 import re
 from collections.abc import Mapping
@@ -7,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import msgspec
 
-from ..shared.admission import Admission
+from ..shared.admission import Admission, Site
 from .runtime.archive import load_archive
 from .runtime.files import StaticFile, hashed_name
 from .runtime.image import load_image
@@ -23,47 +24,55 @@ WORKER_ENTRY = "wayfare.worker.main"
 SIBLING = re.compile(r'(?<=")\./([\w-]+\.(?:js|css|svg))(?=")')  # How a file of this folder names another.
 # Workers get these as blobs, so they import nothing.
 SHARED_SCRIPTS = ("interpreter.js", "worker.js", "channel.js", "transport.js", "cache.js")
+EMBED_POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'"
 
 
 @dataclass(frozen=True, slots=True)
 class Bundle:
     files: Mapping[str, StaticFile]  # By path from the page.
-    templates: Mapping[str, Template]  # Each whole HTML document of this folder, by name.
+    player: Template
+    embed: Template
     boot: Mapping[str, Any]  # What page.js fetches and starts.
+    kept: Mapping[str, str]  # The files that the service worker keeps, with the start of the SHA-256 of each.
 
-    def render(self, name: str, config: object, policy: str, **texts: str) -> bytes:
-        """Fills a page's `$config` with JSON, and its `$policy` and other fields with text that stays text."""
-        fields = {field: html.escape(text) for field, text in {"policy": policy, **texts}.items()}
-        encoded = msgspec.json.encode(config).decode().replace("<", r"\u003c")
-        return self.templates[name].substitute(fields, config=encoded).encode()
-
-    def index(self, admission: Admission | None = None) -> bytes:
-        """Renders index.html. With an admission, the page plays that world without asking for it."""
-        config = {"admission": admission, "boot": self.boot}
-        title = admission.title if admission else "Wayfare"
-        return self.render("index.html", config, content_security_policy(admission), title=title)
-
-    def pages(self, admission: Admission) -> Mapping[str, StaticFile]:
-        """Every file whose name has no hash, so that a host must let browsers revalidate it. index.html is last."""
-        bodies = {
-            f"admission/{admission.deployment}.json": msgspec.json.encode(admission),
-            "index.html": self.index(admission),
+    def index(self, entry: Admission | Site | None = None) -> bytes:
+        """Renders index.html. It plays an admission's world without asking for it, and lists a site's catalog."""
+        config = {
+            "admission": entry if isinstance(entry, Admission) else None,
+            "catalog": entry if isinstance(entry, Site) else None,
+            "boot": self.boot,
+            "files": self.kept,
         }
+        encoded = msgspec.json.encode(config).decode().replace("<", r"\u003c")
+        texts = {"title": entry.title if entry else "Wayfare", "policy": content_security_policy(entry)}
+        return _fill(self.player, texts, config=encoded)
+
+    def pages(self, entry: Admission | Site, poster: str = "") -> Mapping[str, StaticFile]:
+        """Every file whose name has no hash, so that a host must let browsers revalidate it. index.html is last.
+
+        `poster` is a `data:` URL of the picture for the embed page.
+        """
+        bodies = {"service-worker.js": _read("service-worker.js").encode()}
+        if isinstance(entry, Admission):
+            bodies[f"admission/{entry.deployment}.json"] = msgspec.json.encode(entry)
+        poster = poster or f"data:image/svg+xml,{quote(_read('poster.svg'))}"
+        bodies["embed.html"] = _fill(self.embed, {"title": entry.title, "policy": EMBED_POLICY, "poster": poster})
+        bodies["index.html"] = self.index(entry)
         return {name: StaticFile.compress(body) for name, body in bodies.items()}
 
 
-def content_security_policy(admission: Admission | None) -> str:
-    """Allows our own files, and connections to where the admission says that content and rooms are."""
-    connect = ["'self'"]
-    if admission:
-        content, rooms = urlsplit(admission.content), urlsplit(admission.rooms)
-        for scheme, host in ((content.scheme, content.netloc), (rooms.scheme.replace("http", "ws"), rooms.netloc)):
-            if host:
-                connect.append(f"{scheme}://{host}")
+def content_security_policy(entry: Admission | Site | None) -> str:
+    """Allows our own files, and connections to where the entry says that content and rooms are."""
+    urls: list[str] = []
+    if entry:
+        content, rooms = ([entry.content], (entry.rooms,)) if isinstance(entry, Admission) else ([], entry.rooms)
+        urls = [*content, *entry.origins, *(re.sub("^http", "ws", url) for url in rooms)]
+    hosts = (f"{url.scheme}://{url.netloc}" for url in map(urlsplit, urls) if url.netloc)
+    connect = " ".join(dict.fromkeys(["'self'", *hosts]))
     # A script that is downloaded once for several interpreters runs from a blob, and so inherits this policy.
     return (
         "default-src 'self'; script-src 'self' blob: 'wasm-unsafe-eval'; worker-src 'self' blob:; "
-        f"connect-src {' '.join(connect)}; object-src 'none'; base-uri 'none'; form-action 'none'"
+        f"connect-src {connect}; object-src 'none'; base-uri 'none'; form-action 'none'"
     )
 
 
@@ -102,12 +111,17 @@ def build_bundle(
     }
     partials = {"hud": _read("hud.html").replace("$", "$$"), "licences": urls["licences.txt"]}
 
-    def template(text: str) -> Template:
-        linked = SIBLING.sub(lambda match: url_of(match[1]), text)
+    def template(name: str) -> Template:
+        linked = SIBLING.sub(lambda match: url_of(match[1]), _read(name))
         return Template(re.sub(r"\$(hud|licences)\b", lambda match: partials[match[1]], linked))
 
-    texts = {path.name: _read(path.name) for path in sorted(WEB.glob("*.html"))}
-    return Bundle(files, {name: template(text) for name, text in texts.items() if text.startswith("<!doctype")}, boot)
+    player, embed = template("index.html"), template("embed.html")
+    kept = {url: hashlib.sha256(file.body).hexdigest()[:16] for url, file in files.items() if not url.endswith(".txt")}
+    return Bundle(files, player, embed, boot, kept)
+
+
+def _fill(page: Template, texts: Mapping[str, str], **markup: str) -> bytes:
+    return page.substitute({field: html.escape(text) for field, text in texts.items()}, **markup).encode()
 
 
 def _read(name: str) -> str:

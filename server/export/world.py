@@ -1,0 +1,111 @@
+"""Exports one release. Only the player and the compiled content go in: no source, rule or path of this machine."""
+
+import asyncio
+import html
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from ...shared.admission import Admission
+from ...shared.urls import UrlError, check_url, origin_of
+from ...web.bundle import Bundle, build_bundle
+from ...web.runtime.cache import BuildError
+from ...web.runtime.files import StaticFile
+from ..compiler import Release
+from ..errors import UserError
+from ..links import ADVICE, PlayLink
+from .folder import KEPT_EXPORTS, OFFICE, Written, write_site
+from .poster import poster_url
+
+PROBE_S = 3.0
+SNIPPET = """<iframe src="{site}embed.html" title="{title}" loading="lazy"
+  allow="fullscreen; clipboard-write; keyboard-map" style="width: 100%; aspect-ratio: 16 / 9; border: 0"></iframe>"""
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    out: Path
+    admission: Admission
+    written: Written
+
+    def __str__(self) -> str:
+        written, admission = self.written, self.admission
+        notes = {
+            "damaged and mended": written.mended,
+            "kept for players of earlier exports": written.kept,
+            "removed": written.removed,
+        }
+        lines = [
+            f"Exported {admission.title} to {self.out}, as {written.files:,} files.",
+            f"  {written.new:,} written ({written.new_bytes / 1e6:,.1f} MB)",
+            *(f"  {count:,} {note}" for note, count in notes.items() if count),
+            "",
+            f"Upload the folder, without {OFFICE}, to any HTTPS host: static/ and units/ first, index.html last.",
+        ]
+        if urlsplit(admission.content).netloc:
+            lines.append(f"Serve units/ at {admission.content}, with the header Access-Control-Allow-Origin: *")
+        snippet = SNIPPET.format(site="https://YOUR-HOST/PATH/", title=html.escape(admission.title))
+        lines += [f"Keep `wayfare serve` running this same world, for {admission.rooms}", "", "To embed it:", snippet]
+        return "\n".join(lines)
+
+
+def export_world(
+    release: Release, admission: Admission, out: Path, source: Path, poster: Path | None, keep: int = KEPT_EXPORTS
+) -> Exported:
+    """`source` is what `release` was made from."""
+    if source.resolve().is_relative_to(out.resolve()):
+        raise UserError(f"{out} holds the world's own files, which would be published. Export to another folder.")
+    picture = poster_url(poster) if poster else ""
+    try:
+        bundle = build_bundle()
+    except BuildError as error:
+        raise UserError(str(error)) from error
+    written = write_site(out, immutable_files(bundle, [release]), bundle.pages(admission, picture), keep)
+    return Exported(out, admission, written)
+
+
+def immutable_files(bundle: Bundle, releases: Iterable[Release]) -> dict[str, bytes | StaticFile]:
+    units = {f"units/{digest}": body for release in releases for digest, body in release.files.items()}
+    return {**bundle.files, **units}
+
+
+def admission_for(
+    release: Release, deployment: str, rooms: str, content: str | None = None, origins: Sequence[str] = ()
+) -> Admission:
+    """`rooms` is a play link, whose own world comes before `deployment`. `content` is where units/ is served."""
+    _origin("--rooms", rooms)
+    link = PlayLink.parse(rooms, deployment)
+    if not rooms.startswith("http"):
+        raise UserError(f"--rooms: {rooms} is not a play link. {ADVICE}.")
+    allowed = tuple(dict.fromkeys(_origin("--allow-origin", url) for url in origins))
+    admission = Admission(link.deployment, release.manifest.title, release.digest, origins=allowed)
+    if content:
+        _origin("--content", content, allowed)
+        if not content.startswith("http") or set(content) & set("?#"):
+            raise UserError(f"--content: {content} is not a folder's address. Write it as https://host/path/units/")
+        admission = replace(admission, content=content.rstrip("/") + "/")
+    return replace(admission, rooms=link.socket(admission))
+
+
+def server_warning(rooms: str, admission: Admission) -> str | None:
+    """Asks the server at this play link what it runs. It may well be started later, so this only warns."""
+    try:
+        running = asyncio.run(PlayLink.parse(rooms, admission.deployment).admission(PROBE_S))
+    except UserError:
+        return f"{rooms} does not answer for the world {admission.deployment!r} now. Nobody can play until it does."
+    if running.manifest != admission.manifest:
+        return f"{rooms} runs another version of this world. Restart it from the same files when you upload."
+    return None
+
+
+def _origin(option: str, url: str, allowed: Sequence[str] = ()) -> str:
+    try:
+        check_url(url, allowed)
+    except UrlError as error:
+        raise UserError(f"{option}: {error}.") from error
+    if set(origin := origin_of(url)) & set("[_"):
+        raise UserError(f"{option}: a page's security policy cannot name {origin}. Use a host name with no `_`.")
+    return origin
