@@ -12,11 +12,18 @@ COPIED_S = 2.0
 class Hud:
     def __init__(self, deployment: str) -> None:
         self._deployment = deployment
+        self._room: int | None = None
         self._inviting: asyncio.Task[None] | None = None
+        self._resizing: asyncio.Task[object] | None = None
         listen(element("invite"), "click", self._invite)
+        listen(element("invitation"), "blur", self._put_link_away)
+        listen(element("fullscreen"), "click", self._toggle_fullscreen)
+        # A frame has it only if the page around it allows that.
+        element("fullscreen").hidden = not getattr(browser.document, "fullscreenEnabled", False)
 
     def show_room(self, room: int) -> None:
         """Makes the address bar an invitation to this room, which also brings a reload back to it."""
+        self._room = room
         browser.window.history.replaceState(None, "", changed(world=self._deployment, room=room))
 
     def show_company(self, players: int) -> None:
@@ -33,9 +40,24 @@ class Hud:
         self._inviting = asyncio.create_task(self._copy_link())
 
     async def _copy_link(self) -> None:
-        button, link = element("invite"), changed(quality=None)  # A friend's device chooses its own.
+        """From a frame too, the link opens the world as a page of its own. A friend's device chooses how to draw it."""
+        link = changed(world=self._deployment, room=self._room, quality=None, renderer=None)
+        button, field = element("invite"), element("invitation")
         button.blur()  # So that Space jumps again.
-        refused = await browser.attempt(lambda: browser.window.navigator.clipboard.writeText(link)) is False
-        button.textContent = button.dataset.refused if refused else button.dataset.copied
+        if await browser.attempt(lambda: browser.window.navigator.clipboard.writeText(link)) is False:
+            field.value, field.hidden = link, False
+            field.focus()
+            field.select()
+            return
+        button.textContent = button.dataset.copied
         await asyncio.sleep(COPIED_S)
         button.textContent = button.dataset.label
+
+    def _put_link_away(self, _: Event) -> None:
+        element("invitation").hidden = True
+
+    def _toggle_fullscreen(self, _: Event) -> None:
+        document = browser.document
+        element("fullscreen").blur()
+        change = document.exitFullscreen if document.fullscreenElement else document.documentElement.requestFullscreen
+        self._resizing = asyncio.create_task(browser.attempt(change))

@@ -66,5 +66,6 @@ class Input:
             self._camera.look(event.movementX, event.movementY)
 
     def _wheel(self, event: Event) -> None:
-        event.preventDefault()
-        self._camera.zoom(event.deltaY)
+        if browser.document.hasFocus():  # Or the page around our frame could not be scrolled past it.
+            event.preventDefault()
+            self._camera.zoom(event.deltaY)
