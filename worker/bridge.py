@@ -4,8 +4,9 @@ Nothing counts as sent until the channel has taken it, so a busy renderer or a f
 the next message covers it. After a journal overflow or a lost message, a baseline starts a new generation.
 """
 
+from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,10 @@ from ..shared.content.place import Scenery
 from ..shared.content.texture import Mips, Texture
 from ..shared.entities.store import EntityStore
 from ..shared.presentation.channel import ChannelError, Link, Loss, Sender
-from ..shared.presentation.messages import Focus, Presentation
+from ..shared.presentation.messages import Focus, Outlook, Presentation
 from ..shared.records import Array, Vec3
 from ..shared.settings import Environment
-from .catalog import Catalog, PublicationError
+from .catalog import Catalog, Key, PublicationError
 from .projection import every_row, project
 
 ORIGIN_REACH = 512.0  # Metres from the focus, on any axis. A float32 resolves 0.06 mm there.
@@ -40,6 +41,10 @@ class Refinement(NamedTuple):
     mips: dict[str, list[Mips]] | None = None
     details: dict[int, list[Detail]] | None = None
 
+    def without(self, keys: Collection[Key]) -> "Refinement":
+        fields: list[Any] = [field and {key: field[key] for key in field if key not in keys} for field in self]
+        return Refinement(*fields)
+
 
 class Bridge:
     def __init__(self, store: EntityStore, link: Link) -> None:
@@ -53,6 +58,7 @@ class Bridge:
         self._time = 0.0
         self._cells: dict[int, Scenery] = {}
         self._environment = Environment()
+        self._outlook = Outlook()
         self._subject: Subject | None = None
         self._obstacles: Array | None = None
         # The scene as it was last sent. Without a cursor, the renderer needs a baseline.
@@ -62,10 +68,15 @@ class Bridge:
         self._origin: Vec3 = (0.0, 0.0, 0.0)
         self._sent_cells: set[int] = set()
         self._changed_cells: set[int] = set()
-        self._sent_environment = self._environment
+        self._sent_environment, self._sent_outlook = self._environment, self._outlook
         self._sent_focus: tuple[int | None, Vec3, float] | None = None
         self._sent_obstacles: Array | None = None
-        self._assets_before_last = 0
+        self._content_in_flight = False
+
+    @property
+    def delivered(self) -> bool:
+        """Whether the renderer has taken every texture, model and cell. Only `publish` brings that about."""
+        return not (self._catalog.has_news or self._changed_cells or self._content_in_flight or self._cursor is None)
 
     def add_texture(self, digest: str, texture: Texture) -> None:
         """Adds a texture, unless it is there already."""
@@ -74,6 +85,12 @@ class Bridge:
     def add_model(self, model: Model) -> int:
         """Adds a model whose textures have been added, and returns the number by which cells and entities show it."""
         return self._catalog.add_model(model)
+
+    def drop(self, keys: Collection[Key]) -> None:
+        """Takes away models, by number, and textures. Nothing may show or use them by the next `publish`."""
+        for key in keys:
+            self._catalog.drop(key)
+        self._refinement = self._refinement and self._refinement.without(keys)
 
     def refine(self, refinement: Refinement) -> bool:
         """Puts this in the next message, unless the last one has not gone yet. Returns whether it did."""
@@ -97,6 +114,9 @@ class Bridge:
     def set_environment(self, environment: Environment) -> None:
         self._environment = environment
 
+    def set_outlook(self, outlook: Outlook) -> None:
+        self._outlook = outlook
+
     def publish(self, time: float, subject: Subject | None = None) -> None:
         """Sends what has changed, now or as soon as the renderer can take it. Call it at the end of each tick.
 
@@ -115,7 +135,11 @@ class Bridge:
         if not self._sender.ready(self._time):
             if self._has_news():
                 self._link.wake(self._on_receipt)
-        elif self._has_news():
+            return
+        if self._content_in_flight:
+            self._content_in_flight = False
+            self._catalog.settle()
+        if self._has_news():
             self._send()
 
     def _on_receipt(self) -> None:
@@ -126,17 +150,18 @@ class Bridge:
         self._cursor = None
         self.losses += loss is not Loss.SCENE
         if loss is Loss.EVERYTHING:
-            self._catalog.sent = self._assets_before_last = 0
+            self._catalog.lose_everything()
         elif loss is Loss.LAST_MESSAGE:
-            self._catalog.sent = self._assets_before_last
+            self._catalog.lose_last_piece()
 
     def _has_news(self) -> bool:
         return (
             self._cursor != self._store.journal.head
-            or self._catalog.sent < len(self._catalog.assets)
+            or self._catalog.has_news
             or bool(self._changed_cells)
             or self._refinement is not None
             or self._environment != self._sent_environment
+            or self._outlook is not self._sent_outlook
             or self._focus() != self._sent_focus
             or self._obstacles is not self._sent_obstacles
         )
@@ -148,16 +173,19 @@ class Bridge:
     def _send(self) -> None:
         catalog = self._catalog
         message = Presentation(self._generation, self._sent_time, False, self._origin)
-        end = catalog.sent
-        if end < len(catalog.assets):
-            textures, models, end = catalog.next_piece()
-            message.textures, message.models = textures or None, models or None
+        piece = catalog.next_piece() if catalog.has_news else None
+        if piece:
+            message.textures, message.models = piece.textures or None, piece.models or None
+            message.dropped_models = [key for key in piece.dropped if isinstance(key, int)] or None
+            message.dropped_textures = [key for key in piece.dropped if isinstance(key, str)] or None
         # The scene may use any model, so it waits for the last piece.
-        complete = end == len(catalog.assets)
+        complete = piece is None or piece.last
         if complete:
             self._describe_scene(message)
         self._sender.send(message, self._time)
-        self._assets_before_last, catalog.sent = catalog.sent, end
+        if piece:
+            catalog.sent(piece)
+        self._content_in_flight = bool(piece or message.cells or message.baseline)
         if complete:
             self._accept(message)
         else:
@@ -174,12 +202,15 @@ class Bridge:
             message.generation += 1
             message.baseline = True
             message.environment = self._environment
+            message.outlook = self._outlook
             message.cells = {**self._cells} or None
             rows = every_row(store)
             changes = (rows, rows, None)
         else:
             if self._environment is not self._sent_environment:
                 message.environment = self._environment
+            if self._outlook is not self._sent_outlook:
+                message.outlook = self._outlook
             if self._changed_cells:
                 message.cells = {cell: self._cells.get(cell) for cell in self._changed_cells}
             if rebased:  # Poses that were far from the old origin had lost precision.
@@ -203,7 +234,7 @@ class Bridge:
         self._cursor, self._refinement = self._store.journal.head, None
         self._generation, self._sent_time, self._origin = message.generation, message.time, message.origin
         self._sent_environment, self._sent_obstacles = self._environment, self._obstacles
-        self._sent_focus = self._focus()
+        self._sent_focus, self._sent_outlook = self._focus(), self._outlook
         if self._changed_cells:
             self._sent_cells = set(self._cells)
             self._changed_cells.clear()

@@ -23,8 +23,7 @@ class Browser:
         return time.monotonic() + self._offset_s  # The same clock as `performance.now`, without a call into JavaScript.
 
     def start_clock_at(self, time_origin_ms: float) -> None:
-        performance = js.performance
-        self._offset_s = (performance.timeOrigin - time_origin_ms + performance.now()) / 1000 - time.monotonic()
+        self._offset_s = (js.Date.now() - time_origin_ms) / 1000 - time.monotonic()
 
     async def fetch(self, url: str, most: int, *, fresh: bool, arrived: Callable[[int], None]) -> bytes:
         try:

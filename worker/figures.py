@@ -36,6 +36,7 @@ class Figures:
         self._tints = np.full((GHOST + 1, 4), 255, "u1")
         self._scales = np.ones(GHOST + 1, "f8")
         self._stances = np.full(GHOST + 1, -1, "i4")  # -1 needs a new look.
+        self._stages = np.zeros(GHOST + 1, "u1")
 
     def dress(self, members: Mapping[int, Member], own_slot: int) -> None:
         slots = list(members)
@@ -43,8 +44,9 @@ class Figures:
         self._scales[slots] = [member.movement.height / self._height for member in members.values()]
         self._scales[GHOST] = GHOST_SCALE * self._scales[own_slot]
 
-    def show(self, view: PeerView, time: float) -> None:
-        store, slots = self._store, view.slots
+    def show(self, view: PeerView, time: float, stage: int) -> None:
+        """`stage` is the one that the player is on."""
+        store, slots, stages = self._store, view.slots, view.sides ^ np.uint8(stage)
         if len(slots) != len(self._slots) or (slots != self._slots).any():
             self._recast(slots)
         scales, angles = self._scales[slots], view.poses[:, 3] * (2 * np.pi)
@@ -55,13 +57,12 @@ class Figures:
         store.commit(self._entities, transforms=transforms)
         if view.cut.any():
             store.commit(store.find(slots[view.cut]), cut=True)
-        if len(changed := (view.cut | (view.stances != self._stances[slots])).nonzero()[0]):
-            slots, stances = slots[changed], view.stances[changed]
-            self._stances[slots] = stances
-            clips = self._clips.take(stances, mode="clip")
-            store.commit(
-                store.find(slots), models=self.models[slots], tints=self._tints[slots], clips=clips, clip_starts=time
-            )
+        restyled = view.cut | (view.stances != self._stances[slots]) | (stages != self._stages[slots])
+        if len(changed := restyled.nonzero()[0]):
+            slots, stances, stages = slots[changed], view.stances[changed], stages[changed]
+            self._stances[slots], self._stages[slots] = stances, stages
+            clips, models, tints = self._clips.take(stances, mode="clip"), self.models[slots], self._tints[slots]
+            store.commit(store.find(slots), models=models, tints=tints, clips=clips, clip_starts=time, stages=stages)
 
     def _recast(self, slots: Array) -> None:
         change = np.zeros(GHOST + 1, "i1")

@@ -11,12 +11,12 @@ from ..shared.entities.store import EntityStore
 from ..shared.movement.colliders import Colliders, composed
 from ..shared.settings import TICK_S
 
-FIRST_ID = 2**32
+IDS_PER_STAGE = FIRST_ID = 2**32
 MAX_DRIFT_S = 0.02  # The client's clock eases all the time. Clips are set again once it is this far from theirs.
 
 
 class Props:
-    def __init__(self, store: EntityStore, cells: list[Cell], numbers: dict[str, int]) -> None:
+    def __init__(self, store: EntityStore, cells: list[Cell], numbers: dict[str, int], stage: int = 0) -> None:
         """`numbers` are the bridge's, by the digest of a model's unit."""
         self._store = store
         # Platforms come first, in the order that the colliders have them.
@@ -29,11 +29,12 @@ class Props:
         clips = np.array([prop.clip for prop, _ in props], "i4")
         transforms = np.array([prop.transform for prop, _ in props], "f8").reshape(-1, 3, 4)
         self._entities = store.create(
-            FIRST_ID + np.arange(len(props), dtype="i8"),
+            FIRST_ID + stage * IDS_PER_STAGE + np.arange(len(props), dtype="i8"),
             transforms=transforms,
             models=np.array([numbers[ref.unit.digest] for ref in refs], "i4"),
             tints=np.array([prop.tint for prop, _ in props], "u1").reshape(-1, 4),
             clips=clips,
+            stages=stage,
         )
         self._platforms, self._starts = self._entities[: len(platforms)], transforms[: len(platforms)]
         playing = (clips != NO_CLIP).nonzero()[0]

@@ -31,6 +31,7 @@ class Colliders:
         self._flatten = flatten
         self._cells: dict[int, Cell] = {}
         self._meshes: dict[str, _Mesh] = {}
+        self._prepared: dict[str, _Mesh] = {}
         self._scratch = flatten(np.zeros(MAX_NEAR * TRIANGLE_SIZE, "f8")), flatten(np.zeros(2 * MAX_NEAR, "i4"))
         self._rebuild()
 
@@ -38,9 +39,14 @@ class Colliders:
         """Adds cells, or removes those given as None. `meshes` holds at least the ones that are new, by digest."""
         held = {key: cell for key, cell in {**self._cells, **cells}.items() if cell is not None}
         digests = sorted({ref.digest for cell in held.values() for ref in cell.meshes})
-        self._meshes = {digest: self._meshes.get(digest) or _with_tree(meshes[digest]) for digest in digests}
-        self._cells = held
+        known = self._meshes | self._prepared
+        self._meshes = {digest: known.get(digest) or _with_tree(meshes[digest]) for digest in digests}
+        self._cells, self._prepared = held, {}
         self._rebuild()
+
+    def prepare(self, digest: str, mesh: CollisionMesh) -> None:
+        """Does ahead of the next `update` what is slow about a mesh, so that a caller can keep time between them."""
+        self._prepared[digest] = _with_tree(mesh)
 
     def shifts_at(self, tick: float) -> Array:
         """Returns f8[n, 3, 4]: what takes each of `platform_ids` from the start of its path to its pose at `tick`."""

@@ -100,10 +100,11 @@ class Sender:
 class Receiver:
     """A mailbox for whoever draws, in the page or in a worker. Call `deliver` once in each frame."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, epoch: int = 0) -> None:
+        """One that takes over from another must be given a later `epoch` than that reached, and then `restart`."""
         self._link = link
         self._motion = MotionLayout(link.inbox, _HEADER.size)
-        self._epoch = self._sequence = 0
+        self._epoch, self._sequence = epoch, 0
         self._opening = (_RESYNC, 0, 0)  # The packet that opened this epoch.
 
     def deliver(self, apply: Callable[[Presentation], object]) -> bool:
