@@ -18,7 +18,11 @@ from wayfare.web.bundle import build_bundle
 CONFIG = runpy.run_path(str(Path(__file__).parents[1] / "playwright.config.py"))
 
 # Chromium reports an uncaptured WebGPU error as a console warning, and a refusal by the page's policy as an error.
-FAULT = re.compile(r"Content Security Policy|WGSL|\bWhile \w+ing\b|\[Invalid \w+|GPU\w*Error|WebGPU: too many")
+# A worker that crashes is restarted, and leaves only a warning.
+FAULT = re.compile(
+    r"Content Security Policy|WGSL|\bWhile \w+ing\b|\[Invalid \w+|GPU\w*Error|WebGPU: too many"
+    r"|Traceback|restarts after a crash"
+)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,8 +1,8 @@
 // Admits a link, and checks that this browser can play it, before any byte of the engine is fetched.
 // This and what it imports use nothing recent, so that a browser too old to play can still say so.
 
-import { download, NetworkError } from "./download.js";
-import { fail, failed, setState, showEngineProgress } from "./screen.js";
+import { bodies, download, NetworkError } from "./download.js";
+import { fail, failed, setState, settled, showEngineProgress } from "./screen.js";
 
 const ADMISSION_TIMEOUT_MS = 15_000;
 const ADAPTER_TIMEOUT_MS = 10_000;
@@ -39,7 +39,8 @@ async function findAdapter() {
 
 function withAbsoluteUrls(admission) {
   const [content, rooms] = [admission.content, admission.rooms].map((url) => new URL(url, document.baseURI).href);
-  return { ...admission, content, rooms: rooms.replace(/^http/, "ws") };
+  const origins = config.admission?.origins ?? []; // Nothing that was fetched may widen what the page allows.
+  return { ...admission, content, rooms: rooms.replace(/^http/, "ws"), origins };
 }
 
 let setCommand;
@@ -61,6 +62,10 @@ if (adapter) {
   const engine = import("./page.js"); // Asked for first, so that it does not queue behind the megabytes.
   const downloaded = download(config.boot.downloads, showEngineProgress);
   downloaded.catch((error) => fail(error instanceof NetworkError ? "offline" : "crash", error));
+  settled
+    .then(() => import("./keep.js"))
+    .then(({ keep }) => keep(config.files, bodies))
+    .catch(console.info); // Storage may be denied, and play does not need it.
   const { play } = await engine;
   await play(config.boot, downloaded, { admission: JSON.stringify(withAbsoluteUrls(admission)), adapter, setCommand });
 }

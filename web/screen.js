@@ -5,12 +5,16 @@ const ENGINE_SHARE = 0.8; // Of the loading bar; the world has the rest.
 const root = document.documentElement;
 const byId = (id) => document.getElementById(id);
 const stage = byId("stage");
-let announceFailure;
+let announceFailure, announcePlay;
 
 /** Resolves once a failure page is shown. The first failure is final. */
 export const failed = new Promise((resolve) => (announceFailure = resolve));
 
+/** Resolves once start-up is over, one way or the other. */
+export const settled = Promise.race([failed, new Promise((resolve) => (announcePlay = resolve))]);
+
 export function setState(state) {
+  if (state === "playing") announcePlay();
   if (root.dataset.state !== "failed") root.dataset.state = state;
 }
 
@@ -30,6 +34,8 @@ export function showWorldProgress(fraction, label) {
 /** Shows the page for `reason`, or the crash page if there is none. `detail` is text, or anything thrown. */
 export function fail(reason, detail = "") {
   if (root.dataset.state === "failed") return;
+  // A page that has only just been loaded would be no newer after a reload.
+  if (reason === "outdated" && root.dataset.state === "loading") reason = "mismatch";
   const pages = [...document.querySelectorAll("[data-page]")];
   const page = pages.find(({ dataset }) => dataset.page === reason) ?? byId("crash");
   // Only some browsers begin a stack with its message.
