@@ -4,12 +4,13 @@ from .build import compile_description, compile_world
 from .primitives import Primitive
 from .release import Release
 from .report import Report, describe
-from .world import Attachment, Avatar, Collider, Lamp, Layout, Object, Placement, StanceClips, World
+from .world import Attachment, Avatar, Collider, Doorway, Lamp, Layout, Object, Placement, StanceClips, World
 
 __all__ = [
     "Attachment",
     "Avatar",
     "Collider",
+    "Doorway",
     "Lamp",
     "Layout",
     "Object",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ...shared.content.capacity import LOW_TIER_PLACE_BYTES, MAX_ENTITY_ROWS, MAX_ITEMS, MAX_MATRICES, MAX_MODELS
+from ...shared.content.units import UnitRef
 from .library import Order
 from .mistakes import Mistake
 
@@ -28,35 +29,50 @@ BUDGETS = {
     "movers": (int(SHARE * MAX_ENTITY_ROWS), "players and objects that move or play a clip", "Let fewer objects move"),
     "models": (int(SHARE * MAX_MODELS), "different models", "Let more objects share a model"),
 }
+HELD_TOGETHER = ("items", "poses", "movers", "models")  # A portal's destination shares these with its place.
 NAMED_MODELS = 3
 MIB = 2**20
 
 
-def require_within_budgets(instances: Iterable[tuple[Order, bool, bool]], avatar: Order, players: int) -> None:
-    """Each instance is what was ordered for it, whether it plays a clip, and whether it has a motion."""
-    totals: dict[str, Counter[str]] = {kind: Counter() for kind in BUDGETS}
+class Demand:
+    """What a place asks of a device, by kind and by the name of the model that asks it."""
+
+    def __init__(self, instances: Iterable[tuple[Order, bool, bool]]) -> None:
+        """Each instance is what was ordered for it, whether it plays a clip, and whether it has a motion."""
+        self.totals: dict[str, Counter[str]] = {kind: Counter() for kind in BUDGETS}
+        self.models: dict[UnitRef, Order] = {}
+        for order, is_animated, has_motion in instances:
+            load = order.piece.load
+            self.totals["draws"][order.name] += load.draws
+            self.totals["triangles"][order.name] += load.triangles
+            self.totals["joints"][order.name] += load.joints if is_animated else 0
+            self.totals["lights"][order.name] += load.lights
+            self.totals["items"][order.name] += load.footprint.items
+            self.totals["movers"][order.name] += is_animated or has_motion
+            self.models.setdefault(order.piece.ref.unit, order)
+
+
+def require_within_budgets(place: Demand, avatar: Order, players: int, destination: Demand | None = None) -> None:
+    """With a `destination`, checks what the renderer must hold of both while a portal shows it."""
+    demands = [place, destination] if destination else [place]
+    totals = {kind: Counter[str]() for kind in (HELD_TOGETHER if destination else BUDGETS)}
     footprint, name = avatar.piece.load.footprint, f"the avatar {avatar.name}"
     totals["items"][name], totals["movers"][name] = players * footprint.items, players
     totals["poses"][name], totals["models"][name] = AVATAR_COPIES * footprint.matrices, AVATAR_COPIES
-    seen = set()
-    for order, is_animated, has_motion in instances:
-        load = order.piece.load
-        totals["draws"][order.name] += load.draws
-        totals["triangles"][order.name] += load.triangles
-        totals["joints"][order.name] += load.joints if is_animated else 0
-        totals["lights"][order.name] += load.lights
-        totals["items"][order.name] += load.footprint.items
-        totals["movers"][order.name] += is_animated or has_motion
-        if order.piece.ref.unit not in seen:
-            seen.add(order.piece.ref.unit)
-            totals["poses"][order.name] += load.footprint.matrices
-            totals["models"][order.name] += 1
-    for kind, (limit, meaning, remedy) in BUDGETS.items():
-        if (total := totals[kind]).total() > limit:
+    for demand in demands:
+        for kind, total in totals.items():
+            total.update(demand.totals[kind])
+    for order in {unit: order for demand in demands for unit, order in demand.models.items()}.values():
+        totals["poses"][order.name] += order.piece.load.footprint.matrices
+        totals["models"][order.name] += 1
+    subject, whose = ("its place and its destination have", "their") if destination else ("it has", "a place's")
+    for kind, total in totals.items():
+        limit, meaning, remedy = BUDGETS[kind]
+        if total.total() > limit:
             heaviest = ", ".join(f"{name} ({count:,})" for name, count in total.most_common(NAMED_MODELS) if count)
             raise Mistake(
-                f"it has {total.total():,} {meaning}, and a place's budget is {limit:,}. Most are in {heaviest}",
-                f"{remedy}, or split the place into several",
+                f"{subject} {total.total():,} {meaning}, and {whose} budget is {limit:,}. Most are in {heaviest}",
+                f"{remedy}, or {'put a small place between them' if destination else 'split the place into several'}",
             )
 
 

@@ -5,12 +5,16 @@ from contextlib import closing
 from pathlib import Path
 
 from ...shared.content.manifest import Manifest, encode_manifest
+from ...shared.content.place import CellRef, Place
 from ...shared.content.units import digest_of
 from ..errors import UserError
+from .affine import to_vec3
 from .asset import Asset
+from .cells import Entry
 from .library import Library
-from .mistakes import Mistake, blame, suggest
-from .places import LAMP_HOLDER, Entry, PlaceBuilder
+from .links import Links
+from .mistakes import Mistakes, blame
+from .places import LAMP_HOLDER, SiteBuilder
 from .progress import Progress
 from .release import Release
 from .workshop import Workshop
@@ -55,10 +59,8 @@ def _compile(world: World, library: Library, workshop: Workshop, source: Path | 
     def at(key: str) -> str:
         return str(source) if is_lone_model else f"{source or world.title}: {key}"
 
-    start = next(iter(world.places)) if world.start is None else world.start
-    with blame(at("start")):
-        if start not in world.places:
-            raise Mistake(f"there is no place named {start!r}", suggest(start, world.places))
+    mistakes = Mistakes()
+    links = Links(world, mistakes, at)
     avatar = library.order_avatar(world.avatar, world.movement.height, at("avatar"))
     entries: dict[str, list[Entry]] = {name: [] for name in world.places}
     for name, layout in world.places.items():
@@ -68,17 +70,38 @@ def _compile(world: World, library: Library, workshop: Workshop, source: Path | 
         if layout.lights:
             label = at(f"places.{name}.lights")
             entries[name].append(Entry(LAMP_HOLDER, label, library.order_lamps(layout.lights, label)))
-    library.make()
+    builder = SiteBuilder(workshop, library, world.movement, avatar, world.room.max_players)
+    sites = {}
+    with mistakes.gather(at("places")):
+        library.make()
+        for name, layout in world.places.items():
+            with workshop.progress.step("Places", len(world.places)), mistakes.gather(where := at(f"places.{name}")):
+                sites[name] = builder.build(layout, where, entries[name])
+    portals = links.portals(sites, workshop, avatar)
+    mistakes.refuse_any()
 
-    builder = PlaceBuilder(workshop, library, world.movement, avatar, world.room.max_players)
-    places = {}
-    for name, layout in world.places.items():
-        with workshop.progress.step("Places", len(world.places)):
-            places[name] = workshop.add(builder.build(layout, at(f"places.{name}"), entries[name]))
+    places, grounds = {}, set()
+    for name, site in sites.items():
+        layout = world.places[name]
+        with blame(at(f"places.{name}")):
+            cells = [CellRef(workshop.add(cell), (to_vec3(low), to_vec3(high))) for cell, (low, high) in site.cells]
+            grounds |= {cells[-1].unit.digest} if site.ground else set()
+            hints = tuple(other for other in dict.fromkeys(layout.prefetch) if other != name)
+            places[name] = workshop.add(
+                Place(
+                    cells,
+                    site.spawns,
+                    site.fall_limit,
+                    site.environment,
+                    layout.title or name,
+                    tuple(portals[name]),
+                    hints,
+                )
+            )
     settings = world.movement, world.view, world.room
-    manifest = Manifest(1, world.title, start, places, avatar.piece.ref, *settings, avatar.piece.stances)
+    manifest = Manifest(1, world.title, links.start, places, avatar.piece.ref, *settings, avatar.piece.stances)
     data = encode_manifest(manifest)
     digest = digest_of(data)
     units = dict(sorted((workshop.units | {digest: data}).items()))
-    warnings = (*library.warnings(), *builder.warnings)
-    return Release(manifest, digest, units, warnings, frozenset(builder.grounds), library.listings())
+    warnings = (*library.warnings(), *builder.warnings, *links.warnings())
+    return Release(manifest, digest, units, warnings, frozenset(grounds), library.listings())

@@ -115,6 +115,16 @@ class Floors:
             found[side, linked] = other[linked]
         return found
 
+    def room(self, neighbours: Array, most: int) -> Array:
+        """How many rings of walkable floor surround each floor, up to `most`."""
+        inside = np.append(self.walkable, False)  # A missing neighbour, -1, reads the last entry.
+        room = np.zeros(len(self.x), np.int64)
+        for _ in range(most):
+            for one, opposite in (neighbours[::2], neighbours[1::2]):
+                inside[:-1] &= inside[one] & inside[opposite]
+            room += inside[:-1]
+        return room
+
 
 def fit_grid(corners: Array, finest: float, max_pairs: int) -> Grid:
     """The finest grid over the triangles that takes no more than `max_pairs` cuts."""

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from ..errors import UserError
 
 MAX_LISTED_NAMES = 16
+MAX_REPORTED = 20
 
 
 class Mistake(Exception):
@@ -21,6 +22,33 @@ def blame(where: object) -> Iterator[None]:
         yield
     except Mistake as mistake:
         raise UserError(f"{where}: {mistake}") from mistake
+
+
+class Mistakes:
+    """Gathers mistakes, so that a creator hears of them all at once."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def add(self, where: object, mistake: Mistake) -> None:
+        self._lines.append(f"{where}: {mistake}")
+
+    @contextmanager
+    def gather(self, where: object) -> Iterator[None]:
+        """Notes what ends the block, and carries on after it."""
+        try:
+            with blame(where):
+                yield
+        except UserError as error:
+            self._lines.append(str(error))
+
+    def refuse_any(self) -> None:
+        if self._lines:
+            more = len(self._lines) - MAX_REPORTED
+            raise UserError("\n".join(self._lines[:MAX_REPORTED]) + (f"\nand {more} more" if more > 0 else ""))
 
 
 def suggest(wrong: str, valid: Iterable[str]) -> str:

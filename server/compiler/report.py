@@ -11,7 +11,7 @@ import numpy as np
 
 from ...shared.content.manifest import open_manifest
 from ...shared.content.model import NO_CLIP, ClipRef, Detail, Model, ModelRef
-from ...shared.content.place import Cell, CollisionMesh, Place
+from ...shared.content.place import Cell, CollisionMesh, Place, Portal
 from ...shared.content.texture import Encoding
 from ...shared.content.units import R, UnitRef, unseal
 from ...shared.records import Array
@@ -37,6 +37,8 @@ class PlaceReport(Cost):
     """With the avatar's cost, since every player needs that too."""
 
     name: str
+    title: str
+    portals: tuple[Portal, ...]
     objects: int
     draws: int
     triangles: int
@@ -115,7 +117,8 @@ def describe(release: Release) -> Report:
                 boxes.append(_bounds(vertices, transforms))
         solid = sum(_collision_triangles(release, cell) for cell in own)
         cost = _cost(models, units)
-        places.append(PlaceReport(*cost, name=name, collision_triangles=solid, spawns=len(place.spawns), **totals))
+        totals.update(collision_triangles=solid, spawns=len(place.spawns))
+        places.append(PlaceReport(*cost, name=name, title=place.title, portals=place.portals, **totals))
         all_models += models
         all_units += units
 

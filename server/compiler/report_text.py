@@ -1,10 +1,11 @@
 """A report for a person to read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.filesize import decimal
 
+from ...shared.content.place import Portal
 from .report import ModelReport, PlaceReport, Report
 
 MAX_LISTED_NODES = 200
@@ -13,11 +14,11 @@ MAX_INDENT = 12
 
 def format_report(report: Report) -> str:
     """A world of one model has that model's nodes and clips listed too."""
-    low, high = (", ".join(f"{number:.4g}" for number in corner) for corner in report.bounds)
+    low, high = map(_point, report.bounds)
     lines = [
         f"{report.title} (manifest {report.manifest[:12]})",
         f"Triangles: {report.triangles:,} drawn, {report.collision_triangles:,} solid",
-        f"Bounds:    ({low}) to ({high})",
+        f"Bounds:    {low} to {high}",
         f"Download:  {decimal(report.first_play_bytes)} to play, {decimal(report.download_bytes)} at full detail",
         f"Memory:    {decimal(report.memory_bytes)}, or {decimal(report.uncompressed_memory_bytes)} without BC or ASTC",
         f"Avatar:    {report.models[0].name}; " + ", ".join(f"{s}: {c or 'none'}" for s, c in report.stances.items()),
@@ -25,6 +26,8 @@ def format_report(report: Report) -> str:
     costs = ("Triangles", "Textures", "To play", "Download", "Memory")
     rows = [(p.name, *(f"{n:,}" for n in (p.objects, p.draws, p.joints, p.lights)), *_costs(p)) for p in report.places]
     lines += ["", *_table([("Place", "Objects", "Draws", "Joints", "Lights", *costs), *rows])]
+    if doors := [_portal(place.name, portal) for place in report.places for portal in place.portals]:
+        lines += ["", *_table([("Portals", "At", "Arrives at"), *doors])]
     heaviest = sorted(report.models, key=lambda model: -model.download_bytes)[: len(report.heaviest)]
     rows = [(model.name, f"{model.instances:,}" if model.instances else "avatar", *_costs(model)) for model in heaviest]
     lines += ["", *_table([("Heaviest models", "Instances", *costs), *rows])]
@@ -34,6 +37,14 @@ def format_report(report: Report) -> str:
         lines += ["", *(f"Warning: {warning}" for warning in report.warnings)]
     # Names come from files, and a terminal would obey control characters in them.
     return "\n".join(re.sub("[\0-\x1f\x7f-\x9f]", "\ufffd", line) for line in lines)
+
+
+def _portal(place: str, portal: Portal) -> tuple[str, ...]:
+    return f"{place} -> {portal.to}", _point(portal.base.position), _point(portal.arrival.position)
+
+
+def _point(point: Sequence[float]) -> str:
+    return f"({', '.join(f'{number:.4g}' for number in point)})"
 
 
 def _costs(each: PlaceReport | ModelReport) -> tuple[str, ...]:

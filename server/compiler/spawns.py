@@ -91,7 +91,7 @@ def _main_area(floors: Floors, neighbours: Array, room: Array, movement: Movemen
 def _search(corners: Array, grid: Grid, movement: Movement, light: Vec3, may_be_prop: bool) -> Survey:
     floors = Floors(corners, grid, movement)
     neighbours = floors.neighbours()
-    room = _room(floors, neighbours)
+    room = floors.room(neighbours, AMPLE_ROOM_CELLS)
     rows = _main_area(floors, neighbours, room, movement, may_be_prop)
     if not len(rows):
         return Survey()
@@ -125,17 +125,6 @@ def _sample(rows: Array) -> Array:
         return rows
     steps = np.arange(CANDIDATES)
     return np.asarray(rows[((steps + steps * GOLDEN_ANGLE % 1) * len(rows) / CANDIDATES).astype(np.intp)])
-
-
-def _room(floors: Floors, neighbours: Array) -> Array:
-    """How many rings of walkable floor surround each floor, up to AMPLE_ROOM_CELLS."""
-    inside = np.append(floors.walkable, False)  # A missing neighbour, -1, reads the last entry.
-    room = np.zeros(len(floors.x), np.int64)
-    for _ in range(AMPLE_ROOM_CELLS):
-        for one, opposite in (neighbours[::2], neighbours[1::2]):
-            inside[:-1] &= inside[one] & inside[opposite]
-        room += inside[:-1]
-    return room
 
 
 def _areas(neighbours: Array) -> Array:

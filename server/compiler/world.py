@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from ...shared.content.place import MAX_COORDINATE, Coordinate, Motion, Point, Seconds, Spawn
+from ...shared.content.place import MAX_COORDINATE, MAX_PORTALS, Coordinate, Motion, Point, PortalSide, Seconds, Spawn
 from ...shared.records import Array, Vec3
 from ...shared.settings import Environment, Movement, RoomSettings, View
 from .primitives import Primitive
@@ -22,6 +22,7 @@ MIN_SCALE = 1e-6
 Degrees: TypeAlias = Annotated[float, Meta(ge=-360, le=360)]
 Length: TypeAlias = Annotated[float, Meta(ge=MIN_SCALE, le=MAX_COORDINATE)]
 FileName: TypeAlias = Annotated[str, Meta(pattern=r"\A[^\x00]+\Z")]  # A path within the world's folder.
+Title: TypeAlias = Annotated[str, Meta(min_length=1, max_length=255)]
 HexColor: TypeAlias = Annotated[str, Meta(pattern=r"\A#[0-9a-fA-F]{6}\Z")]
 
 
@@ -115,6 +116,18 @@ class Object(Variant, frozen=True, kw_only=True):
         return np.asarray(np.multiply(self.scale, self.size or (1.0, 1.0, 1.0)))
 
 
+class Doorway(Table, frozen=True, kw_only=True):
+    """A portal: an upright rectangle that leads to another place from either face."""
+
+    to: str
+    position: Point = (0.0, 0.0, 0.0)  # The middle of its lower edge.
+    yaw: Degrees = 0.0  # The way that its front faces.
+    size: tuple[PortalSide, PortalSide] | None = None  # Width and height. By default it fits the avatar.
+    color: HexColor = "#6fd0ff"
+    name: Title | None = None
+    exit: str | None = None  # The name of a portal in `to`. By default the one that leads back, or else a spawn.
+
+
 class PartialEnvironment(Environment, frozen=True):
     """Its fields that are not among `given` are fitted to the place. A plain `Environment` is kept whole."""
 
@@ -125,6 +138,9 @@ class Layout(Table, frozen=True, kw_only=True):
     """One place. What is left out is fitted to its objects."""
 
     objects: Annotated[tuple[Object, ...], Meta(min_length=1, max_length=MAX_OBJECTS)]
+    title: Title | None = None  # By default its name.
+    portals: Annotated[tuple[Doorway, ...], Meta(max_length=MAX_PORTALS)] = ()
+    prefetch: Annotated[tuple[str, ...], Meta(max_length=MAX_PORTALS)] = ()
     spawns: Annotated[tuple[Spawn, ...], Meta(max_length=MAX_SPAWNS)] = ()
     lights: Annotated[tuple[Lamp, ...], Meta(max_length=MAX_LAMPS)] = ()
     environment: Environment = field(default_factory=PartialEnvironment)
@@ -151,7 +167,7 @@ class Avatar(Variant, frozen=True, kw_only=True):
 
 class World(Table, frozen=True, kw_only=True):
     places: Annotated[dict[str, Layout], Meta(min_length=1, max_length=MAX_PLACES)]
-    title: Annotated[str, Meta(min_length=1, max_length=255)] = "Wayfare"
+    title: Title = "Wayfare"
     start: str | None = None  # By default the first place.
     view: View = View.THIRD_PERSON
     avatar: Avatar = field(default_factory=Avatar)

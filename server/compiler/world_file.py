@@ -11,14 +11,12 @@ import msgspec
 from msgspec.structs import replace
 
 from ...shared.settings import Color
-from ..errors import UserError
 from .color import parse_hex, to_linear
 from .folder import Folder
-from .mistakes import Mistake, blame, suggest
+from .mistakes import Mistake, Mistakes, blame, suggest
 from .world import FileName, HexColor, PartialEnvironment, World
 
 MAX_WORLD_FILE_BYTES = 16 * 2**20
-MAX_REPORTED = 20
 COLOR_REMEDY = 'Write a colour as "#rrggbb"'
 REFERENCE = "Correct it; docs/worlds.md lists every key"
 _TOML_WORDS = {
@@ -39,12 +37,9 @@ def read_world(path: Path) -> World:
             raise Mistake(f"it is not UTF-8 text (byte {error.start})", "Save it as UTF-8") from error
         except (ValueError, RecursionError) as error:
             raise Mistake(f"it is not valid TOML: {error}", "Correct that line") from error
-    reader = _Reader()
+    reader = _Reader(path)
     world: World = reader.read({"title": path.resolve().parent.name or "Wayfare"} | table, World, "")
-    if reader.mistakes:
-        lines = [f"{path}: {mistake}" for mistake in reader.mistakes[:MAX_REPORTED]]
-        more = len(reader.mistakes) - len(lines)
-        raise UserError("\n".join(lines) + (f"\nand {more} more" if more else ""))
+    reader.mistakes.refuse_any()
     places = {}
     for name, layout in world.places.items():
         given = {key: getattr(layout.environment, key) for key in table["places"][name].get("environment", ())}
@@ -55,8 +50,9 @@ def read_world(path: Path) -> World:
 class _Reader:
     """Walks tables and lists itself, to know the key of each mistake; msgspec checks the values."""
 
-    def __init__(self) -> None:
-        self.mistakes: list[str] = []
+    def __init__(self, path: Path) -> None:
+        self.mistakes = Mistakes()
+        self._path = path
         self._fields: dict[type, dict[str, msgspec.structs.FieldInfo]] = {}
 
     def read(self, value: Any, annotation: Any, key: str) -> Any:
@@ -74,7 +70,7 @@ class _Reader:
                 value = _from_text(value, annotation)
             return _convert(value, annotation) if len(self.mistakes) == before else None
         except Mistake as mistake:
-            self.mistakes.append(f"{key}: {mistake}" if key else str(mistake))
+            self.mistakes.add(f"{self._path}: {key}" if key else self._path, mistake)
             return None
 
     def _table(self, table: dict[str, Any], kind: type[msgspec.Struct], key: str) -> dict[str, Any]:
@@ -86,7 +82,7 @@ class _Reader:
             if name in fields:
                 values[name] = self.read(value, fields[name].type, inner)
             else:
-                self.mistakes.append(f"{inner}: {Mistake('there is no such key', suggest(name, fields))}")
+                self.mistakes.add(f"{self._path}: {inner}", Mistake("there is no such key", suggest(name, fields)))
         return values
 
 

@@ -7,6 +7,7 @@ import msgspec
 from ..records import Bytes, FormatError, Record
 from ..settings import Movement, RoomSettings, View
 from .model import NO_CLIP, ClipIndex, ModelRef
+from .place import PlaceName
 from .units import IntegrityError, UnitRef, digest_of
 
 MAX_MANIFEST_BYTES = 4 * 2**20
@@ -26,7 +27,7 @@ class Manifest(Record, frozen=True):
     format: Literal[1]
     title: str
     start: str  # The place where a new player arrives.
-    places: dict[str, UnitRef]
+    places: dict[PlaceName, UnitRef]
     avatar: ModelRef  # Stands on the origin and faces +z, as glTF asks; it is drawn as tall as `movement.height`.
     movement: Movement
     view: View

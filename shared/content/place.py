@@ -13,12 +13,17 @@ from .units import UnitRef
 
 MAX_COORDINATE = 100_000.0
 MAX_PORTALS = 256  # In one place.
+MAX_PLACE_NAME = 64  # Characters.
+MAX_PORTAL_SIDE = 1000.0
+PORTAL_THICKNESS = 0.1  # Of its collider.
 
 Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 Byte = Annotated[int, Meta(ge=0, le=255)]
 Tint = tuple[Byte, Byte, Byte, Byte]  # sRGB.
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
+PlaceName = Annotated[str, Meta(min_length=1, max_length=MAX_PLACE_NAME)]
+PortalSide = Annotated[float, Meta(gt=0, le=MAX_PORTAL_SIDE)]
 
 
 class CollisionMesh(Record):
@@ -138,9 +143,9 @@ class Spawn(Record, frozen=True):
 class Portal(Record, frozen=True):
     """An upright rectangle that leads to another place from either face. It is solid: a cell has its collider."""
 
-    to: str
+    to: PlaceName
     base: Spawn  # The middle of its lower edge, and the way that its front faces.
-    size: tuple[Annotated[float, Meta(gt=0, le=1000)], Annotated[float, Meta(gt=0, le=1000)]]  # Width and height.
+    size: tuple[PortalSide, PortalSide]  # Width and height.
     exit: Spawn  # In `to`: where the base is seen from, and the way that looking straight through it faces.
     arrival: Spawn  # In `to`: where a traveller stands, in front of the exit and facing as it does.
     color: Color  # Of its rim, and of its face while it is not a window.
@@ -153,5 +158,5 @@ class Place(Record):
     environment: Environment
     title: str = ""
     portals: Annotated[tuple[Portal, ...], Meta(max_length=MAX_PORTALS)] = ()
-    prefetch: Annotated[tuple[str, ...], Meta(max_length=MAX_PORTALS)] = ()  # Places to download when idle here.
+    prefetch: Annotated[tuple[PlaceName, ...], Meta(max_length=MAX_PORTALS)] = ()  # To download when idle here.
     packs: tuple[Pack, ...] = ()  # For its cells and the avatar. A unit that no pack lists is a file of its own.

@@ -26,11 +26,11 @@ def corners_of(model):
 
 
 class Opened:
-    """The start place of a release."""
+    """One place of a release: by default, its start."""
 
-    def __init__(self, release):
+    def __init__(self, release, name=None):
         self.release = release
-        self.place = self.load(release.manifest.places[release.manifest.start], Place)
+        self.place = self.load(release.manifest.places[name or release.manifest.start], Place)
         self.cells = [self.load(ref.unit, Cell) for ref in self.place.cells]
         self.avatar = open_model(release, release.manifest.avatar)
         self.feet = np.array([spawn.position for spawn in self.place.spawns])
