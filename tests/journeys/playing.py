@@ -1,7 +1,7 @@
 """What journeys do with a page that is playing. They wait on state, never on time."""
 
 import io
-from math import dist
+from math import atan2, degrees, dist
 
 import numpy as np
 from PIL import Image
@@ -69,3 +69,34 @@ def share_of(picture, channel):
 
 def state(page, name):
     page.wait_for_selector(f"html[data-state={name}]", state="attached")
+
+
+def walk_to(page, x, z):
+    """Steers straight for a spot, and stops near it."""
+
+    def steer(report):
+        here_x, _, here_z = report["player"]["position"]
+        if dist((here_x, here_z), (x, z)) < 0.6:
+            return True
+        command(page, "look", yaw=degrees(atan2(x - here_x, z - here_z)))
+        page.keyboard.down("w")
+        return False
+
+    report = until(page, steer)
+    page.keyboard.up("w")
+    return report
+
+
+def touch_portal(page, place):
+    """Walks straight up to the portal that leads to `place`."""
+    start = until(page, lambda _: True)
+    x, _, z = next(portal for portal in start["travel"]["portals"] if portal["to"] == place)["position"]
+    command(page, "look", yaw=degrees(atan2(x - start["player"]["position"][0], z - start["player"]["position"][2])))
+    page.keyboard.down("w")
+    until(page, lambda report: report["travel"]["touching"] or report["player"]["place"] == place)
+    page.keyboard.up("w")
+
+
+def travel(page, place):
+    touch_portal(page, place)
+    return until(page, lambda report: report["player"]["place"] == place)
