@@ -5,10 +5,9 @@ from contextlib import closing
 from pathlib import Path
 
 from ...shared.content.manifest import Manifest, encode_manifest
-from ...shared.content.place import CellRef, Place
 from ...shared.content.units import digest_of
 from ..errors import UserError
-from .affine import to_vec3
+from .assembly import assemble
 from .asset import Asset
 from .cells import Entry
 from .library import Library
@@ -80,28 +79,13 @@ def _compile(world: World, library: Library, workshop: Workshop, source: Path | 
     portals = links.portals(sites, workshop, avatar)
     mistakes.refuse_any()
 
-    places, grounds = {}, set()
-    for name, site in sites.items():
-        layout = world.places[name]
-        with blame(at(f"places.{name}")):
-            cells = [CellRef(workshop.add(cell), (to_vec3(low), to_vec3(high))) for cell, (low, high) in site.cells]
-            grounds |= {cells[-1].unit.digest} if site.ground else set()
-            hints = tuple(other for other in dict.fromkeys(layout.prefetch) if other != name)
-            places[name] = workshop.add(
-                Place(
-                    cells,
-                    site.spawns,
-                    site.fall_limit,
-                    site.environment,
-                    layout.title or name,
-                    tuple(portals[name]),
-                    hints,
-                )
-            )
+    with blame(at("places")):
+        places, grounds, stowage = assemble(workshop, world, avatar, sites, portals)
     settings = world.movement, world.view, world.room
     manifest = Manifest(1, world.title, links.start, places, avatar.piece.ref, *settings, avatar.piece.stances)
     data = encode_manifest(manifest)
     digest = digest_of(data)
-    units = dict(sorted((workshop.units | {digest: data}).items()))
+    workshop.units[digest] = data
+    units, files = dict(sorted(workshop.units.items())), stowage.files()
     warnings = (*library.warnings(), *builder.warnings, *links.warnings())
-    return Release(manifest, digest, units, warnings, frozenset(grounds), library.listings())
+    return Release(manifest, digest, units, files, warnings, grounds, library.listings())

@@ -1,21 +1,25 @@
 """Objects become instances, and instances become cells."""
 
 import itertools
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
-from ...shared.content.model import NO_CLIP
+from ...shared.content.model import NO_CLIP, ModelRef
 from ...shared.content.place import MAX_COORDINATE, Actor, Cell, Colliders, Platform, Scenery
+from ...shared.content.units import UnitRef
 from ...shared.records import Array, Vec3
 from .affine import apply, placement, to_vec3
+from .buckets import bucket_count, bucket_of
 from .color import parse_hex
 from .geometry import bounds_of
 from .library import Order
 from .mistakes import Mistake, blame
 from .pieces import Piece, Solid, require_clip
+from .stowage import Need, needs_of
 from .world import Object
 
 
@@ -31,12 +35,22 @@ class Entry:
 @dataclass(frozen=True, slots=True)
 class Instance:
     id: int
+    name: str  # Of its model.
     item: Object
     piece: Piece
     solid: Solid | None
     clip: int
     transform: Array
     bounds: Array  # Over the whole of its motion.
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A cell that does not yet say which packs hold what it needs."""
+
+    cell: Cell
+    bounds: Array
+    needs: list[Need]
 
 
 def instantiate(entry: Entry, number: int) -> Instance:
@@ -50,13 +64,26 @@ def instantiate(entry: Entry, number: int) -> Instance:
             clip = [each.name for each in piece.ref.clips].index(item.clip)
         if item.motion and not solid:
             raise Mistake("it moves, but has no surface to collide with", "Remove its motion")
-        return Instance(number, item, piece, solid, clip, transform, _swept_bounds(item, piece, transform))
+        return Instance(
+            number, entry.order.name, item, piece, solid, clip, transform, _swept_bounds(item, piece, transform)
+        )
 
 
-def make_cell(instances: Sequence[Instance]) -> tuple[Cell, Array]:
-    """The cell, and its bounds."""
+def make_cells(instances: Sequence[Instance]) -> list[Draft]:
+    """All the instances of one model are in one cell, so a change to it leaves the other cells as they were."""
+    names = {each.name for each in instances}
+    count = bucket_count(len(names))
+    bucket_by_name = {name: bucket_of(name, count) for name in names}
+    buckets = defaultdict(list)
+    for each in instances:
+        buckets[bucket_by_name[each.name]].append(each)
+    # A player holds one model for each unit, so models that are the same at their coarsest share their finer levels.
     refs = {each.piece.ref.unit: each.piece.ref for each in instances}
-    models = {unit: index for index, unit in enumerate(refs)}
+    return [_make_cell(buckets[bucket], refs) for bucket in sorted(buckets)]
+
+
+def _make_cell(instances: Sequence[Instance], refs: Mapping[UnitRef, ModelRef]) -> Draft:
+    models = {unit: index for index, unit in enumerate(dict.fromkeys(each.piece.ref.unit for each in instances))}
     meshes = {ref: index for index, ref in enumerate(dict.fromkeys(e.solid.unit for e in instances if e.solid))}
     still = [each for each in instances if not each.item.motion]
     unchanging = [each for each in still if each.clip == NO_CLIP]
@@ -88,8 +115,11 @@ def make_cell(instances: Sequence[Instance]) -> tuple[Cell, Array]:
         for each in instances
         if (motion := each.item.motion) and each.solid
     )
-    cell = Cell(list(refs.values()), list(meshes), scenery, colliders, platforms, actors)
-    return cell, bounds_of(np.array([each.bounds for each in instances]))
+    cell = Cell([refs[unit] for unit in models], list(meshes), scenery, colliders, platforms, actors)
+    shown = dict.fromkeys((each.name, each.piece.ref.unit) for each in instances)
+    needs = [need for name, unit in shown for need in needs_of(name, refs[unit])]
+    needs += dict.fromkeys(Need(each.name, each.solid.unit) for each in instances if each.solid)
+    return Draft(cell, bounds_of(np.array([each.bounds for each in instances])), needs)
 
 
 def _tint(item: Object) -> tuple[int, int, int, int]:

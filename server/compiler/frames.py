@@ -10,9 +10,11 @@ from ...shared.content.units import UnitRef
 from ...shared.records import Array
 from ...shared.settings import Movement
 from .affine import placement
+from .cells import Draft
 from .collision import TOLERANCE, make_collision
 from .geometry import bounds_of
 from .shapes import box
+from .stowage import Need
 from .workshop import Workshop
 from .world import Doorway
 
@@ -48,8 +50,8 @@ def are_clear_of(frames: Sequence[Frame], feet: Array, movement: Movement) -> Ar
     return np.asarray((aside >= movement.radius + gap) | (y >= height + gap) | (y + movement.height + gap <= 0))
 
 
-def make_frames_cell(workshop: Workshop, frames: Sequence[Frame]) -> tuple[Cell, Array]:
-    """The cell that makes these portals solid and draws nothing, and its bounds."""
+def make_frames_cell(workshop: Workshop, frames: Sequence[Frame]) -> Draft:
+    """The cell that makes these portals solid and draws nothing."""
     corners = box(1, 1, 1).corners.reshape(-1, 3)
 
     def add_cube() -> UnitRef:
@@ -62,4 +64,5 @@ def make_frames_cell(workshop: Workshop, frames: Sequence[Frame]) -> tuple[Cell,
     colliders = Colliders(np.arange(count, dtype=np.uint32) + FIRST_COLLIDER_ID, np.zeros(count, np.uint32), transforms)
     nothing = Scenery(np.zeros(0, np.uint32), np.zeros((0, 3, 4)), np.zeros((0, 4), np.uint8))
     bounds = bounds_of(corners @ transforms[:, :, :3].transpose(0, 2, 1) + transforms[:, None, :, 3])
-    return Cell([], [workshop.once("portal collider", add_cube)], nothing, colliders), bounds
+    cube = workshop.once("portal collider", add_cube)
+    return Draft(Cell([], [cube], nothing, colliders), bounds, [Need("portal", cube)])

@@ -54,7 +54,9 @@ class Links:
             frame, landing = sites[name].frames[number], landings[doorway.to, exit]
             if landing.exit and landing.arrival:
                 color = to_vec3(to_linear(parse_hex(doorway.color)))
-                portals[name].append(Portal(doorway.to, frame.base, frame.size, landing.exit, landing.arrival, color))
+                title = self._world.places[doorway.to].title or doorway.to
+                portal = Portal(doorway.to, title, frame.base, frame.size, landing.exit, landing.arrival, color)
+                portals[name].append(portal)
         return portals
 
     def warnings(self) -> list[str]:

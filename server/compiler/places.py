@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...shared.content.model import NO_CLIP
-from ...shared.content.place import MAX_COORDINATE, Cell, Spawn
+from ...shared.content.place import MAX_COORDINATE, Spawn
 from ...shared.records import Array, Vec3
 from ...shared.settings import Environment, Movement
 from .affine import to_vec3
 from .budgets import Demand, memory_warning, require_within_budgets
-from .cells import Entry, Instance, instantiate, make_cell
+from .cells import Draft, Entry, Instance, instantiate, make_cells
 from .frames import Frame, are_clear_of, make_frames_cell
 from .geometry import bounds_of
 from .library import Library, Order
@@ -37,8 +37,8 @@ LAMP_HOLDER = Object(shape=Primitive.BOX, collider=Collider.NONE)
 class Site:
     """All of a place that does not depend on any other."""
 
-    cells: list[tuple[Cell, Array]]  # Each with its bounds.
-    ground: Cell | None  # The one of them that the compiler added, to stand on.
+    cells: list[Draft]
+    has_added_ground: bool  # Whether the last of them is one that the compiler added, to stand on.
     spawns: list[Spawn]
     fall_limit: float
     environment: Environment
@@ -66,7 +66,7 @@ class SiteBuilder:
         require_within_budgets(demand, self._avatar, self._players)
         if warning := memory_warning([self._avatar, *(entry.order for entry in entries)]):
             self.warnings.append(f"{where}: {warning}")
-        cells, solids, ground = [make_cell(instances)], Solids(self._workshop, instances), None
+        cells, solids = make_cells(instances), Solids(self._workshop, instances)
         frames = [Frame.of(doorway, self._movement) for doorway in layout.portals]
         if frames:
             cells.append(make_frames_cell(self._workshop, frames))
@@ -75,16 +75,16 @@ class SiteBuilder:
         survey = Survey(layout.spawns) if layout.spawns else self._survey(solids, light, is_lone_model)
         spawns = list(survey.spawns)
         if not spawns:
-            item, spawns = self._lay_ground(bounds_of(np.array([bounds for _, bounds in cells])), where)
+            item, spawns = self._lay_ground(bounds_of(np.array([cell.bounds for cell in cells])), where)
             added = instantiate(Entry(item, where, self._library.order_apart(item, where)), len(instances) + 1)
-            cells.append(make_cell([added]))
-            solids, ground = Solids(self._workshop, [*instances, added]), cells[-1][0]
+            cells += make_cells([added])
+            solids = Solids(self._workshop, [*instances, added])
         if not layout.spawns:
             feet = np.array([spawn.position for spawn in spawns])
             spawns = list(itertools.compress(spawns, are_clear_of(frames, feet, self._movement).all(axis=1)))
             if not spawns:
                 raise Mistake("there is nowhere to stand without touching a portal", "Give it more ground")
-        low, high = bounds_of(np.array([bounds for _, bounds in cells]))
+        low, high = bounds_of(np.array([cell.bounds for cell in cells]))
         lowest_spawn = min(spawn.position[1] for spawn in spawns)
         fall_limit = layout.fall_limit
         if fall_limit is None:
@@ -95,7 +95,7 @@ class SiteBuilder:
         environment = fit_environment(
             layout.environment, math.dist(low, high), survey.covered, has_lamps, _sun(instances)
         )
-        return Site(cells, ground, spawns, fall_limit, environment, frames, solids, demand)
+        return Site(cells, not survey.spawns, spawns, fall_limit, environment, frames, solids, demand)
 
     def _survey(self, solids: Solids, light: Vec3, is_lone_model: bool) -> Survey:
         if not solids.triangles:

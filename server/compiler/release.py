@@ -20,11 +20,7 @@ class Release:
     manifest: Manifest
     digest: str
     units: dict[str, bytes]  # By digest; the manifest's own bytes are among them.
+    files: dict[str, bytes]  # What a host holds, by digest: the manifest, the packs, and the units that are in none.
     warnings: tuple[str, ...] = ()
     grounds: frozenset[str] = frozenset()  # The digests of cells that the compiler added, to stand on.
     listings: tuple[Listing, ...] = ()
-
-    @property
-    def files(self) -> dict[str, bytes]:
-        """What a host holds, by digest: the manifest, the packs, and the units that are in none."""
-        return self.units

@@ -144,6 +144,7 @@ class Portal(Record, frozen=True):
     """An upright rectangle that leads to another place from either face. It is solid: a cell has its collider."""
 
     to: PlaceName
+    title: str  # Of that place, to show before it is downloaded.
     base: Spawn  # The middle of its lower edge, and the way that its front faces.
     size: tuple[PortalSide, PortalSide]  # Width and height.
     exit: Spawn  # In `to`: where the base is seen from, and the way that looking straight through it faces.

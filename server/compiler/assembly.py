@@ -1,0 +1,52 @@
+"""Sites and their portals become units. A record is sealed after all that it refers to has its place in a pack."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ...shared.content.place import CellRef, Place, Portal
+from ...shared.content.units import UnitRef
+from .affine import to_vec3
+from .cells import Draft
+from .library import Order
+from .places import Site
+from .stowage import Stowage, needs_of
+from .workshop import Workshop
+from .world import World
+
+
+class Assembled(NamedTuple):
+    places: dict[str, UnitRef]
+    grounds: frozenset[str]
+    stowage: Stowage
+
+
+def assemble(
+    workshop: Workshop, world: World, avatar: Order, sites: Mapping[str, Site], portals: Mapping[str, list[Portal]]
+) -> Assembled:
+    stowage, worn = Stowage(workshop.units), list(needs_of(avatar.name, avatar.piece.ref))
+    stowage.stow_models(worn, {name: [n for draft in site.cells for n in draft.needs] for name, site in sites.items()})
+
+    def add_cell(draft: Draft) -> CellRef:
+        cell = replace(draft.cell, packs=stowage.index(need.unit for need in draft.needs))
+        return CellRef(workshop.add(cell), (to_vec3(draft.bounds[0]), to_vec3(draft.bounds[1])))
+
+    cells = {name: [add_cell(draft) for draft in site.cells] for name, site in sites.items()}
+    stowage.stow_cells({name: [cell.unit for cell in refs] for name, refs in cells.items()})
+    places = {}
+    for name, site in sites.items():
+        layout = world.places[name]
+        place = Place(
+            cells[name],
+            site.spawns,
+            site.fall_limit,
+            site.environment,
+            title=layout.title or name,
+            portals=tuple(portals[name]),
+            prefetch=tuple(other for other in dict.fromkeys(layout.prefetch) if other != name),
+            packs=stowage.index([*(cell.unit for cell in cells[name]), *(need.unit for need in worn)]),
+        )
+        places[name] = workshop.add(place)
+    grounds = frozenset(cells[name][-1].unit.digest for name, site in sites.items() if site.has_added_ground)
+    return Assembled(places, grounds, stowage)
