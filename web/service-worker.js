@@ -14,9 +14,11 @@ async function matches(bytes, digest) {
 }
 
 async function kept(url) {
-  const response = await caches.match(url, { cacheName: CACHE });
-  // The stored response itself is the answer, because the browser files compiled code with it.
-  if (!response || (await matches(await response.clone().arrayBuffer(), response.headers.get(DIGEST)))) return response;
+  // One copy is checked and one is the answer: a clone costs more, and compiled code is filed with a stored response.
+  const [checked, response] = await Promise.all([url, url].map((key) => caches.match(key, { cacheName: CACHE })));
+  if (!checked) return;
+  const bytes = await checked.arrayBuffer().catch(() => new ArrayBuffer(0));
+  if (await matches(bytes, checked.headers.get(DIGEST))) return response;
   await (await caches.open(CACHE)).delete(url);
 }
 
