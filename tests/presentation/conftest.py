@@ -50,14 +50,14 @@ class Screen:
 
     def __init__(self):
         self.textures, self.models, self.cells, self.poses, self.looks = {}, {}, {}, {}, {}
-        self.environment = self.focus = self.obstacles = None
+        self.environment = self.outlook = self.focus = self.obstacles = None
         self.messages = []
 
     def apply(self, message):
         assert not self.messages or message.time >= self.messages[-1].time
         for have, new in ((self.textures, message.textures or {}), (self.models, message.models or {})):
-            assert have.keys().isdisjoint(new)
-            have.update(new)
+            assert message.baseline or have.keys().isdisjoint(new)
+            have.update(new | have)
         for model in (message.models or {}).values():
             assert all(use.id in self.textures for each in model.geometries for use in each.material.maps if use)
         if message.baseline:
@@ -74,12 +74,19 @@ class Screen:
             transforms[:, :, 3] += message.origin
             self.poses.update(zip(poses.rows.tolist(), transforms, strict=True))
         if looks := message.looks:
-            columns = (looks.rows, looks.models, looks.tints, looks.clips, looks.clip_starts)
+            columns = (looks.rows, looks.models, looks.tints, looks.clips, looks.clip_starts, looks.stages)
             for row, model, *rest in zip(*(column.tolist() for column in columns), strict=True):
                 assert model == NO_MODEL or (model in self.models and row in self.poses)
                 self.looks[row] = (model, *rest)
         self.looks = {row: look for row, look in self.looks.items() if look[0] != NO_MODEL}
+        for have, dropped in ((self.textures, message.dropped_textures), (self.models, message.dropped_models)):
+            for key in dropped or ():
+                have.pop(key, None)
+        if message.dropped_models:
+            shown = {look[0] for look in self.looks.values()}.union(*self.cells.values())
+            assert shown.isdisjoint(message.dropped_models)
         self.environment = message.environment or self.environment
+        self.outlook = message.outlook or self.outlook
         if focus := message.focus:
             self.focus = focus
             if focus.obstacles is not None:

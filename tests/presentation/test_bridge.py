@@ -39,7 +39,7 @@ def test_a_change_of_look_composes_nothing(stage):
     message = stage.show()
     assert message.poses is None
     assert message.looks.rows.tolist() == [0]
-    assert stage.screen.looks[0] == (0, [255, 0, 0, 255], 0, 2.5)
+    assert stage.screen.looks[0] == (0, [255, 0, 0, 255], 0, 2.5, 0)
 
 
 def test_a_newcomer_in_a_leavers_row_does_not_slide_from_where_the_leaver_stood(stage, at):

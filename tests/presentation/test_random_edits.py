@@ -9,11 +9,16 @@ import pytest
 from wayfare.shared.content.place import Scenery
 from wayfare.shared.entities import journal
 from wayfare.shared.entities.handles import EntityError
+from wayfare.shared.presentation.messages import Outlook
 from wayfare.worker.bridge import Subject
 from wayfare.worker.catalog import PublicationError
 
 IDS = range(1, 25)
 MODELS = 3
+
+
+def scenery_of(model):
+    return Scenery(np.array([model], "u4"), np.zeros((1, 3, 4)), np.zeros((1, 4), "u1"))
 
 
 class Session:
@@ -44,13 +49,14 @@ class Session:
             "transforms": self.numbers.uniform(-1, 1, (count, 3, 4)) * self.random.choice([1] * 20 + [np.nan]),
             "parents": self.random.choices([-1, -1, 99, *self.entities], k=count),
             "models": self.random.choices(range(-1, MODELS + 1), [10] * (MODELS + 1) + [1], k=count),
+            "stages": self.random.choices([0, 1], k=count),
             "tints": self.numbers.integers(0, 256, (count, 4)).tolist(),
         }
         return {name: values for name, values in every.items() if self.random.random() < 0.6}
 
     def note(self, ids, components):
         for index, entity in enumerate(ids):
-            new = {"transforms": np.eye(3, 4), "parents": -1, "models": -1, "tints": [255] * 4}
+            new = {"transforms": np.eye(3, 4), "parents": -1, "models": -1, "stages": 0, "tints": [255] * 4}
             self.entities.setdefault(entity, new).update({name: values[index] for name, values in components.items()})
 
     def create(self):
@@ -74,8 +80,7 @@ class Session:
             self.stage.bridge.unload_cell(cell)
         else:
             self.cells[cell] = [self.random.randrange(MODELS)]
-            models = np.array(self.cells[cell], "u4")
-            self.stage.bridge.load_cell(cell, Scenery(models, np.zeros((1, 3, 4)), np.zeros((1, 4), "u1")))
+            self.stage.bridge.load_cell(cell, scenery_of(*self.cells[cell]))
 
     def travel(self):
         self.subject = Subject(0, tuple(self.numbers.uniform(-600, 600, 3)), 1.7, self.numbers.random((3, 3, 2)))
@@ -126,3 +131,31 @@ def test_thousands_of_random_edits_always_equal_a_fresh_baseline(make_stage, mon
         assert np.abs(screen.obstacles - session.subject.obstacles).max() < 1e-4
         session.outcomes["baseline" if screen.messages[-1].baseline else "delta"] += 1
     assert min(session.outcomes[kind] for kind in (EntityError, PublicationError, "baseline", "delta")) >= 10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_models_that_come_and_go_over_a_bad_channel_leave_the_renderer_with_just_those_wanted(make_stage, seed):
+    session, sizes, highest = Session(make_stage(), seed), {}, 0
+    stage, choose = session.stage, session.random
+
+    def come_or_go():
+        if len(sizes) > choose.randrange(4):
+            del sizes[number := choose.choice(list(sizes))]
+            stage.bridge.unload_cell(number)
+            stage.bridge.drop([number])
+        else:
+            size = choose.randrange(1, 99)
+            sizes[number := stage.add_model(triangles=size)] = size
+            stage.bridge.load_cell(number, scenery_of(number))
+        stage.bridge.set_outlook(Outlook(len(sizes) % 2))
+
+    for _ in range(100):
+        come_or_go()
+        for action in choose.choices([come_or_go, stage.tick, stage.frame, session.fault], [4, 4, 4, 1], k=20):
+            action()
+        session.settle()
+        held = {number: len(model.geometries[0].mesh.indices) for number, model in stage.screen.models.items()}
+        assert held == dict.fromkeys(range(MODELS), 1) | sizes
+        assert (stage.bridge.delivered, stage.screen.outlook) == (True, Outlook(len(sizes) % 2))
+        highest = max(highest, *held)
+    assert highest < 20
