@@ -1,1 +1,69 @@
-// Keeps units on the device, by their digest.
+// Keeps bytes on the device, by their digest. worker/content/cache.py decides what, and trusts none of it.
+
+const DATABASE = "wayfare-content";
+const STORES = ["bytes", "ledger"]; // The ledger has each entry's size and last use, and is quick to read whole.
+
+let opening;
+
+function open() {
+  return (opening ??= new Promise((resolve, reject) => {
+    const request = indexedDB.open(DATABASE);
+    request.onupgradeneeded = () => STORES.forEach((name) => request.result.createObjectStore(name));
+    request.onerror = () => reject(request.error);
+    request.onsuccess = ({ target: { result: database } }) => {
+      // The user has cleared the site's data.
+      database.onclose = database.onversionchange = () => (database.close(), (opening = undefined));
+      resolve(database);
+    };
+  }));
+}
+
+/** Resolves to what `work` returned, once its transaction is complete. */
+async function transact(mode, work) {
+  const transaction = (await open()).transaction(STORES, mode, { durability: "relaxed" });
+  return new Promise((resolve, reject) => {
+    transaction.onabort = () => reject(transaction.error ?? new Error("aborted"));
+    const result = work(...STORES.map((name) => transaction.objectStore(name)));
+    transaction.oncomplete = () => resolve(result);
+  });
+}
+
+/** For each [digest, start, end], those bytes of the entry, or false. */
+export async function read(spans) {
+  const requests = new Map(spans.map(([digest]) => [digest]));
+  await transact("readonly", (bytes) => {
+    for (const digest of requests.keys()) {
+      requests.set(digest, bytes.get(digest));
+      requests.get(digest).onerror = (event) => event.preventDefault(); // One lost file does not cost the others.
+    }
+  });
+  return spans.map(([digest, start, end]) => {
+    const { result } = requests.get(digest);
+    return result instanceof Uint8Array && result.subarray(start, end);
+  });
+}
+
+export function write(added, used, removed) {
+  const now = Date.now();
+  return transact("readwrite", (bytes, ledger) => {
+    for (const digest of removed) bytes.delete(digest), ledger.delete(digest);
+    for (const [digest, data] of added) bytes.put(data, digest), ledger.put([digest, data.length, now], digest);
+    for (const digest of used) {
+      // Another tab may have evicted it.
+      ledger.get(digest).onsuccess = ({ target: { result } }) => result && ledger.put([digest, result[1], now], digest);
+    }
+  });
+}
+
+/** Every entry's [digest, size, time of last use]. */
+export async function entries() {
+  const { result } = await transact("readonly", (_, ledger) => ledger.getAll());
+  return result.filter((entry) => typeof entry?.[0] === "string" && entry[1] >= 0 && entry[2] >= 0);
+}
+
+/** The digests that are on the device: none, where storage is denied. */
+export async function held() {
+  return new Set((await entries().catch(() => [])).map(([digest]) => digest));
+}
+
+open().catch(() => {}); // While the interpreter starts. Whoever uses it hears of a failure.

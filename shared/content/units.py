@@ -41,27 +41,35 @@ def seal(record: Record) -> tuple[UnitRef, bytes]:
 
 
 def unseal(ref: UnitRef, data: Bytes, kind: type[R]) -> R:
+    for _ in verify(ref.digest, ref.size, data):
+        pass
     packed = bytearray()
-    for piece in expand(ref, data):
+    for piece in inflate(ref, data):
         packed += piece
     return unpack(packed, kind)
 
 
-def expand(ref: UnitRef, data: Bytes) -> Iterator[bytes]:
-    """Checks length and hash, and only then yields the packed record, no further than its declared size.
+def verify(digest: str, size: int, data: Bytes) -> Iterator[None]:
+    """Raises IntegrityError unless length and hash agree. Each step is short, so that a caller can keep time."""
+    hashed = hashlib.sha256()
+    for piece in _slices(data):
+        hashed.update(piece)
+        yield
+    if len(data) != size or hashed.hexdigest() != digest:
+        raise IntegrityError(f"{digest[:12]} does not match its hash")
 
-    Each step is short, and may yield nothing, so that a caller can keep time between them.
-    """
-    slices = [memoryview(data)[start : start + SLICE_BYTES] for start in range(0, len(data), SLICE_BYTES)]
-    digest = hashlib.sha256()
-    for piece in slices:
-        digest.update(piece)
+
+def expand(ref: UnitRef, data: Bytes) -> Iterator[bytes]:
+    for _ in verify(ref.digest, ref.size, data):
         yield b""
-    if len(data) != ref.size or digest.hexdigest() != ref.digest:
-        raise IntegrityError(f"unit {ref.digest[:12]} does not match its hash")
+    yield from inflate(ref, data)
+
+
+def inflate(ref: UnitRef, data: Bytes) -> Iterator[bytes]:
+    """Yields the packed record in verified `data`, in short steps and no further than its declared size."""
     inflater, size = zlib.decompressobj(), 0
     try:
-        for piece in slices:
+        for piece in _slices(data):
             more = inflater.decompress(piece, SLICE_BYTES)
             while more and (size := size + len(more)) <= ref.expanded:
                 yield more
@@ -72,3 +80,7 @@ def expand(ref: UnitRef, data: Bytes) -> Iterator[bytes]:
         raise FormatError(f"unit {ref.digest[:12]} cannot be expanded: {error}") from error
     if size != ref.expanded or not inflater.eof:
         raise FormatError(f"unit {ref.digest[:12]} does not expand to its declared size")
+
+
+def _slices(data: Bytes) -> Iterator[memoryview]:
+    return (memoryview(data)[start : start + SLICE_BYTES] for start in range(0, len(data), SLICE_BYTES))

@@ -1,0 +1,135 @@
+"""One release's content, as the rest of the worker sees it."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...shared.admission import Admission
+from ...shared.content.manifest import MAX_MANIFEST_BYTES, Manifest, open_manifest
+from ...shared.content.units import R, UnitRef
+from ...shared.records import Bytes, FormatError
+from .cache import Cache
+from .holding import Holding, Library
+from .leases import Lease
+from .pace import Pace
+from .places import LoadedPlace, Outline, load_outline, load_place
+from .request import Host
+from .store import Store
+from .terms import Address, Priority, Reason, StreamError
+from .transport import Transport
+
+if TYPE_CHECKING:
+    from .prefetch import Prefetcher
+
+
+class Plan(NamedTuple):
+    """Of a place's units as they travel, without the finer ones that stream during play."""
+
+    total_bytes: int
+    missing_bytes: int  # Neither in memory nor in the cache.
+
+
+class Content:
+    """Whatever fails raises StreamError, leaves nothing reserved, and can be asked for again."""
+
+    def __init__(self, transport: Transport, admission: Admission) -> None:
+        self._digest, self._closed = admission.manifest, False
+        self._manifest: Manifest | None = None
+        self._cache, pace = Cache(transport.device), Pace()
+        self._store = Store(Host(transport, admission.content, admission.origins), self._cache, pace)
+        self._library = Library(self._store, pace)
+        self._leases: list[Lease] = []
+        self._prefetcher: Prefetcher | None = None
+
+    async def manifest(self) -> Manifest:
+        async def take(_: Address, data: Bytes) -> None:
+            try:
+                self._manifest = self._manifest or open_manifest(self._digest, data)
+            except FormatError as error:
+                raise StreamError(Reason.BUILD, str(error)) from error
+
+        if not self._manifest:
+            address = Address(self._digest, MAX_MANIFEST_BYTES, self._digest, MAX_MANIFEST_BYTES, exact=False)
+            with closing(self._hold(Priority.TRAVEL)) as holding:
+                await holding.claim.fetch([address], take)
+        assert self._manifest
+        return self._manifest
+
+    def lease(self, place: str, priority: Priority, progress: Callable[[float], None] | None = None) -> Lease:
+        """Starts to load at once. `progress` hears a rising fraction of the bytes, if there are any to wait for."""
+        holding = self._hold(priority)
+
+        async def load() -> LoadedPlace:
+            return await load_place(holding, await self.manifest(), place, progress)
+
+        self._leases = [*self._live_leases(), Lease(place, holding, load)]
+        return self._leases[-1]
+
+    async def unit(self, ref: UnitRef, kind: type[R], priority: Priority) -> R:
+        """Returns a unit that a loaded place refers to. It is the caller's from then on, and is not kept here."""
+        holding = self._hold(priority)
+        try:
+            await holding.load([(ref, kind)])
+            return holding.record(ref, kind)
+        finally:
+            holding.close(cool=False)
+
+    async def plan(self, place: str) -> Plan:
+        """It downloads the place's indexes to find out, and nothing else."""
+        with closing(self._hold(Priority.WINDOW)) as holding:
+            outline = await load_outline(holding, await self.manifest(), place)
+            units = outline.indexes | {ref for ref, _ in outline.parts()}
+            return Plan(sum(ref.size for ref in units), sum(each.size for each in await self._lacking(outline)))
+
+    def hint(self, place: str, in_s: float | None = None) -> None:
+        """Asks for a place to be in the cache: when there is nothing else to do, or just in time for `in_s`."""
+        from .prefetch import Prefetcher  # First play does without it.
+
+        async def lacking(holding: Holding, name: str) -> list[Address]:
+            return await self._lacking(await load_outline(holding, await self.manifest(), name))
+
+        if not self._closed:
+            self._prefetcher = self._prefetcher or Prefetcher(self._library, self._cache, lacking)
+            self._prefetcher.hint(place, in_s)
+
+    def forget_hints(self) -> None:
+        if self._prefetcher:
+            self._prefetcher.close()
+            self._prefetcher = None
+
+    def report(self) -> dict[str, Any]:
+        leases = self._live_leases()
+        return {
+            "fetched_bytes": self._store.downloads.fetched_bytes,
+            "leases": len(leases),
+            "leased": [f"{each.place}: {each.state}, {each.holding.claim.priority.name.lower()}" for each in leases],
+            **self._library.residency.report(),
+            "rejected": self._store.rejections,
+            "cache": self._cache.report(),
+            "queue": self._store.downloads.report(),
+            "prefetch": self._prefetcher.report() if self._prefetcher else {},
+        }
+
+    def close(self) -> None:
+        """Aborts all work and releases every lease."""
+        self._closed = True
+        self.forget_hints()
+        for holding in list(self._library.holdings):
+            holding.close(cool=False)
+        for lease in self._leases:
+            lease.release()
+        self._store.close()
+        self._cache.close()
+
+    def _hold(self, priority: Priority) -> Holding:
+        holding = Holding(self._library, priority)
+        if self._closed:
+            holding.close()
+        return holding
+
+    def _live_leases(self) -> list[Lease]:
+        return [lease for lease in self._leases if lease.holding in self._library.holdings]
+
+    async def _lacking(self, outline: Outline) -> list[Address]:
+        refs = dict.fromkeys(key[0] for key in outline.parts() if key not in self._library.residency.records)
+        return await self._cache.lacking([self._library.directory.address(ref) for ref in refs])

@@ -1,0 +1,49 @@
+"""A lease owns a place's units from when it is taken until it is released or fails."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from .holding import Holding
+from .places import LoadedPlace
+from .terms import Priority, Reason, StreamError
+
+
+class Lease:
+    def __init__(self, place: str, holding: Holding, load: Callable[[], Awaitable[LoadedPlace]]) -> None:
+        self.place, self.holding = place, holding
+        self._loading: asyncio.Task[LoadedPlace | StreamError] | None = asyncio.create_task(self._load(load))
+
+    @property
+    def state(self) -> str:
+        if not self._loading:
+            return "released"
+        if not self._loading.done():
+            return "capped" if self.holding.capped else "loading"
+        return "failed" if isinstance(self._loading.result(), StreamError) else "ready"
+
+    async def ready(self) -> LoadedPlace:
+        """Raises StreamError if the lease has failed or is released. Cancelling a wait leaves the lease as it is."""
+        if loading := self._loading:
+            await asyncio.wait([loading])
+        if not self._loading:
+            raise StreamError(Reason.ABORTED, f"the lease of {self.place!r} was released")
+        if isinstance(outcome := self._loading.result(), StreamError):
+            raise outcome
+        return outcome
+
+    def promote(self, priority: Priority) -> None:
+        """A lease never becomes less urgent."""
+        self.holding.promote(priority)
+
+    def release(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+            self._loading = None
+            self.holding.close()
+
+    async def _load(self, load: Callable[[], Awaitable[LoadedPlace]]) -> LoadedPlace | StreamError:
+        try:
+            return await load()
+        except StreamError as error:
+            self.holding.close()
+            return StreamError(error.reason, str(error))  # Without the frames, which hold what was loaded.

@@ -1,0 +1,16 @@
+"""Heavy work on content stops every few milliseconds, so that ticks keep time."""
+
+import asyncio
+from time import perf_counter
+
+WORK_S = 0.004
+
+
+class Pace:
+    def __init__(self) -> None:
+        self._until = 0.0
+
+    async def breathe(self) -> None:
+        if perf_counter() > self._until:
+            await asyncio.sleep(0)
+            self._until = perf_counter() + WORK_S

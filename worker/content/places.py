@@ -1,0 +1,87 @@
+"""Loads a place in three steps, its index, its cells and what they name, and checks that they all agree."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...shared.content.manifest import Manifest
+from ...shared.content.model import ClipRef, Model, ModelRef
+from ...shared.content.place import Cell, CollisionMesh, Place
+from ...shared.content.texture import Texture
+from .holding import Holding
+from .residency import Key
+from .terms import Reason, StreamError
+
+
+class LoadedPlace(NamedTuple):
+    """A place with all that it needs. Meshes and models are by digest, and the textures' previews by id."""
+
+    name: str
+    layout: Place
+    cells: list[Cell]
+    avatar: ModelRef
+    refs: set[ModelRef]  # Of every model, the avatar too.
+    meshes: dict[str, CollisionMesh]
+    models: dict[str, Model]
+    textures: dict[str, Texture]
+
+
+class Outline:
+    """All that a place's indexes tell."""
+
+    def __init__(self, manifest: Manifest, name: str, layout: Place, cells: list[Cell]) -> None:
+        self.layout, self.cells = layout, cells
+        self.refs = list(dict.fromkeys((manifest.avatar, *(ref for cell in cells for ref in cell.models))))
+        self.meshes = list(dict.fromkeys(mesh for cell in cells for mesh in cell.meshes))
+        self.previews = {texture.id: texture.preview for ref in self.refs for texture in ref.textures}
+        self.indexes = {manifest.places[name], *(cell.unit for cell in layout.cells)}
+
+    def parts(self) -> list[Key]:
+        """Collision first. Then the largest models, so that no long download starts last."""
+        parts: list[Key] = [(mesh, CollisionMesh) for mesh in self.meshes]
+        parts += [(ref.unit, Model) for ref in sorted(self.refs, key=lambda ref: -ref.unit.size)]
+        parts += [(preview, Texture) for preview in self.previews.values()]
+        return list(dict.fromkeys(parts))
+
+
+async def load_outline(holding: Holding, manifest: Manifest, name: str) -> Outline:
+    if name not in manifest.places:
+        raise StreamError(Reason.BUILD, f"the release has no place {name!r}")
+    await holding.load([(manifest.places[name], Place)])
+    layout = holding.record(manifest.places[name], Place)
+    for other in (*(portal.to for portal in layout.portals), *layout.prefetch):
+        if other not in manifest.places:
+            raise StreamError(Reason.BUILD, f"{name!r} leads to {other!r}, a place that the release lacks")
+    holding.library.directory.learn(layout.packs)
+    await holding.load([(cell.unit, Cell) for cell in layout.cells])
+    cells = [holding.record(cell.unit, Cell) for cell in layout.cells]
+    for cell in cells:
+        holding.library.directory.learn(cell.packs)
+        await holding.library.pace.breathe()
+    return Outline(manifest, name, layout, cells)
+
+
+async def load_place(
+    holding: Holding, manifest: Manifest, name: str, progress: Callable[[float], None] | None
+) -> LoadedPlace:
+    outline = await load_outline(holding, manifest, name)
+    await holding.load(outline.parts(), progress)  # Only now is the size known. The indexes are small.
+    meshes = {ref.digest: holding.record(ref, CollisionMesh) for ref in outline.meshes}
+    models = {ref.unit.digest: holding.record(ref.unit, Model) for ref in outline.refs}
+    textures = {identity: holding.record(ref, Texture) for identity, ref in outline.previews.items()}
+    for ref in outline.refs:
+        _require_agreement(ref, models[ref.unit.digest])
+        await holding.library.pace.breathe()
+    refs = set(outline.refs)
+    return LoadedPlace(name, outline.layout, outline.cells, manifest.avatar, refs, meshes, models, textures)
+
+
+def _require_agreement(ref: ModelRef, model: Model) -> None:
+    named = {use.id for geometry in model.geometries for use in geometry.material.maps if use}
+    agreements = {
+        "clips": ref.clips == tuple(ClipRef(clip.name, clip.duration) for clip in model.clips),
+        "textures": named <= {texture.id for texture in ref.textures},
+        "size": ref.gpu_bytes == model.gpu_bytes,
+    }
+    for what, agrees in agreements.items():
+        if not agrees:
+            raise StreamError(Reason.BUILD, f"model {ref.unit.digest[:12]} differs from its reference in its {what}")
