@@ -1,4 +1,4 @@
-"""The page's events, elements and storage. Outside the renderer, no other module of the page imports `js`."""
+"""The page's events, elements and storage. Outside the renderer, only this and scope.py import `js`."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 import js
-import pyodide_js
-from pyodide.ffi import JsException, create_proxy, to_js
+from pyodide.ffi import JsException, to_js
+
+from .scope import lasting as lasting
 
 Element: TypeAlias = Any
 Event: TypeAlias = Any
@@ -20,11 +21,6 @@ _FOREVER = asyncio.Event()
 
 def element(element_id: str) -> Element:
     return document.getElementById(element_id)
-
-
-def lasting(function: Callable[..., object]) -> object:
-    """A function that JavaScript may keep for as long as the page lives. Make each one once."""
-    return create_proxy(function)
 
 
 def listen(target: Element, kind: str, handler: Callable[[Event], object]) -> None:
@@ -97,7 +93,3 @@ class Shelf:
     def put(self, key: str, value: str) -> None:
         with suppress(JsException):
             getattr(window, self._name).setItem(key, value)
-
-
-def heap_bytes() -> int:
-    return int(pyodide_js._module.HEAP8.length)

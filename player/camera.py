@@ -5,7 +5,7 @@ is, and is swept back along the boom, so the near plane never enters a wall.
 """
 
 from math import atan, cos, exp, pi, radians, sin, sqrt, tan
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ..shared.records import Vec3
 from ..shared.settings import View as Mode
@@ -22,6 +22,8 @@ BOOM_TAU_S = 0.25  # For letting the boom out. It comes in at once.
 HIDE_WITHIN = 0.35  # A camera this close would be looking through the avatar's head.
 ZOOM_RANGE = (0.5, 1.6)
 ZOOM_PER_PIXEL = 0.001
+
+Stance: TypeAlias = tuple[Mode, float, float, float]  # All that the player chooses: the view, yaw, pitch and zoom.
 
 
 class Rig(NamedTuple):
@@ -48,6 +50,14 @@ class Camera:
     @property
     def reach(self) -> float:
         return RIGS[self.mode].boom * self._zoom
+
+    @property
+    def stance(self) -> Stance:
+        return self.mode, self.yaw, self.pitch, self._zoom
+
+    @stance.setter
+    def stance(self, stance: Stance) -> None:
+        self.mode, self.yaw, self.pitch, self._zoom = stance
 
     def set_mode(self, mode: Mode) -> None:
         self.mode, self.pitch = mode, RIGS[mode].pitch

@@ -12,6 +12,10 @@ function withBytes(proxy, use) {
   view.release();
 }
 
+const ends = new WeakMap(); // By the port that each was opened with.
+
+export const reroute = (first, next) => ends.get(first).reroute(next);
+
 // `port` is a MessagePort, a Worker, or a worker's own global scope. Messages that are not buffers are left alone.
 export function open(port) {
   const queue = []; // Packets that found the inbox taken, or too short.
@@ -47,13 +51,29 @@ export function open(port) {
   const bufferFor = (length) =>
     spare.length >= length && spare.length <= 2 * length + 4 * SLACK ? spare : new Uint8Array(length + SLACK);
 
-  return {
+  function listen() {
+    port.addEventListener("message", arrive);
+    port.start?.();
+  }
+
+  function hangUp() {
+    port.removeEventListener("message", arrive);
+    if (port instanceof MessagePort) port.close();
+    if (!signals.length) takeViews();
+    signals[IN_INBOX] = signals[NEXT_LENGTH] = queue.length = 0;
+  }
+
+  const end = {
     attach(...borrowed) {
       proxies = borrowed.map((proxy) => proxy.copy());
       wake = proxies.pop();
       takeViews();
-      port.addEventListener("message", arrive);
-      port.start?.();
+      listen();
+    },
+    reroute(next) {
+      hangUp();
+      port = next;
+      listen();
     },
     post() {
       if (!signals.length) takeViews();
@@ -74,9 +94,11 @@ export function open(port) {
       signals[NEXT_LENGTH] = queue.length && lengthOf(queue[0]);
     },
     close() {
-      port.removeEventListener("message", arrive);
+      hangUp();
       for (const view of views) view.release();
       for (const proxy of [...proxies, wake]) proxy.destroy();
     },
   };
+  ends.set(port, end);
+  return end;
 }

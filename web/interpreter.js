@@ -3,8 +3,26 @@
 const CODE = "/lib/code.zip";
 const EXTENSIONS = "/lib/extensions";
 
+// Asking for the next frame from here rather than from Python saves a crossing, a tenth of a frame's CPU.
+export function everyFrame(draw, stopped) {
+  let drawing = true;
+  stopped?.then(() => (drawing = false));
+  requestAnimationFrame(function frame(stamp) {
+    if (!drawing) return;
+    draw(stamp / 1000);
+    requestAnimationFrame(frame);
+  });
+}
+
+/** What an interpreter holds. Pyodide counts its proxies of Python objects only if it was told to from the start. */
+export const census = ({ _module: core }, countProxies) => ({
+  heap_bytes: core.HEAP8.length,
+  js_proxies: core._hiwire_num_refs(),
+  py_proxies: countProxies ? core.pyproxy_alloc_map.size : undefined,
+});
+
 /** `parts` maps a file's plain name to its bytes, its compiled module (.wasm) or its blob URL (scripts). */
-export async function startInterpreter(parts) {
+export async function startInterpreter(parts, countProxies) {
   const [{ loadPyodide }, glue, channel] = await Promise.all(
     ["loader.mjs", "glue.mjs", "channel.js"].map((name) => import(parts[name])),
   );
@@ -15,6 +33,7 @@ export async function startInterpreter(parts) {
     indexURL: location.origin,
     enableRunUntilComplete: false,
   });
+  if (countProxies) pyodide._module.enable_pyproxy_allocation_tracing();
   const { FS } = pyodide;
   FS.writeFile(CODE, parts["code.zip"], { canOwn: true });
   FS.mkdir(EXTENSIONS);

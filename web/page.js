@@ -1,19 +1,74 @@
-// Starts the page's interpreter (through PyScript) and the worker's side by side.
+// Starts the page's interpreter (through PyScript) and the workers' side by side. Python decides what becomes of a
+// worker that ends.
 
 import * as gpu from "./gpu.js";
 import { interpreter } from "./handover.js";
 import { fail, failed, setState, showWorldProgress } from "./screen.js";
 
 const PYSCRIPT_PLUGINS = ["codemirror", "deprecations-manager", "donkey", "error", "py-editor", "py-game", "py-terminal"];
+const PLAYER = "wayfare.player";
+const QUERY = new URLSearchParams(location.search);
+const COUNT_PROXIES = QUERY.get("count") === "proxies";
 
 const append = (tag, properties) => document.head.appendChild(Object.assign(document.createElement(tag), properties));
 
-function startWorker(parts, entry, host) {
-  const worker = new Worker(parts["worker.js"], { type: "module", name: "simulation" });
-  worker.onmessage = ({ data }) => fail(data.reason, data.detail);
-  worker.onerror = (event) => fail("crash", `In the worker: ${event.message ?? "its script did not load"}`);
-  worker.postMessage({ parts, entry, ...host }, [host.scene, host.ui]);
-  failed.then(() => worker.terminate());
+const running = new Set();
+failed.then(() => running.forEach((worker) => worker.stop()));
+
+// Its ports work at once, though it starts only after `waitS`. `ended` resolves when it fails, dies or is stopped.
+function startWorker(name, parts, message, waitS, leave) {
+  const { promise: ended, resolve } = Promise.withResolvers();
+  const { port1: ui, port2 } = new MessageChannel();
+  const gone = () => resolve({ reason: "gone", detail: "The worker is gone." });
+  let worker;
+
+  function start() {
+    worker = new Worker(parts["worker.js"], { type: "module", name });
+    worker.onmessage = ({ data }) =>
+      data.lock ? navigator.locks.request(data.lock, gone).catch(() => {}) : resolve(data);
+    worker.onerror = (event) => {
+      event.preventDefault();
+      resolve({ reason: "crash", detail: `In the worker: ${event.message ?? "its script did not load"}` });
+    };
+    const transfers = [port2, message.scene, message.canvas].filter(Boolean);
+    worker.postMessage({ parts, countProxies: COUNT_PROXIES, ui: port2, ...message }, transfers);
+  }
+
+  const timer = waitS ? setTimeout(start, 1000 * waitS) : start();
+  const handle = {
+    ui,
+    ended,
+    feed: (scene) => ui.postMessage(scene, [scene]),
+    newScene() {
+      const { port1, port2 } = new MessageChannel();
+      handle.feed(port2);
+      return port1;
+    },
+    kill: () => (worker ? worker.terminate() : gone()),
+    stop() {
+      resolve({ reason: "" });
+      clearTimeout(timer);
+      worker?.terminate();
+      running.delete(handle);
+      leave?.();
+    },
+  };
+  running.add(handle);
+  return handle;
+}
+
+function startSimulation(parts, entry, admission, waitS) {
+  const { port1, port2 } = new MessageChannel();
+  return Object.assign(startWorker("simulation", parts, { entry, admission, scene: port2 }, waitS), { scene: port1 });
+}
+
+// A canvas can be handed over only once, so each worker has its own. It lies under the page's, which takes the input.
+function startRenderer(parts, view, scene, waitS) {
+  const picture = Object.assign(document.createElement("canvas"), { id: "picture" });
+  view.before(picture);
+  const message = { entry: `${PLAYER}.offscreen`, scene, canvas: picture.transferControlToOffscreen() };
+  Object.assign(message, { gpu: import.meta.resolve("./gpu.js"), touchPoints: navigator.maxTouchPoints });
+  return startWorker("renderer", parts, message, waitS, () => picture.remove());
 }
 
 async function startPyScript(urls, entry) {
@@ -33,28 +88,26 @@ async function startPyScript(urls, entry) {
   hooks.main.onReady.add(({ io }) => (io.stderr = (error) => fail("crash", error)));
 }
 
-// Asking for the next frame from here rather than from Python saves a crossing, a tenth of a frame's CPU.
-function everyFrame(draw) {
-  let drawing = true;
-  failed.then(() => (drawing = false));
-  requestAnimationFrame(function frame(stamp) {
-    if (!drawing) return;
-    draw(stamp / 1000);
-    requestAnimationFrame(frame);
-  });
-}
-
 export async function play(boot, downloaded, { admission, adapter, setCommand }) {
   void startPyScript(boot.pyscript, boot.page);
   const parts = await downloaded;
-  const [scene, ui] = [new MessageChannel(), new MessageChannel()];
-  if (boot.worker) startWorker(parts, boot.worker, { admission, scene: scene.port2, ui: ui.port2 });
-
-  const { startInterpreter } = await import(parts["interpreter.js"]);
-  const pyodide = await startInterpreter(parts);
   const canvas = document.getElementById("view");
-  const host = { admission, scene: scene.port1, ui: ui.port1, canvas, adapter, setState, fail, setCommand, everyFrame };
+  const host = { admission, canvas, adapter, setState, fail, failed, setCommand, progress: showWorldProgress };
+  host.startSimulation = (waitS) => startSimulation(parts, boot.worker, admission, waitS);
+  host.startRenderer = canvas.transferControlToOffscreen && ((...rest) => startRenderer(parts, canvas, ...rest));
+  host.simulation = host.renderer = undefined;
+  if (boot.worker) {
+    const { scene, ui, ended } = (host.simulation = host.startSimulation());
+    Object.assign(host, { scene, ui });
+    if (!boot.page.startsWith(PLAYER)) ended.then(({ reason, detail }) => fail(reason, detail));
+    else if (QUERY.get("renderer") === "worker") host.renderer = host.startRenderer?.(scene);
+  }
+
+  const { startInterpreter, census, everyFrame } = await import(parts["interpreter.js"]);
+  const pyodide = await startInterpreter(parts, COUNT_PROXIES);
+  host.everyFrame = (draw) => everyFrame(draw, failed);
+  host.census = () => census(pyodide, COUNT_PROXIES);
   pyodide.registerJsModule("wayfare_gpu", { ...gpu });
-  pyodide.registerJsModule("wayfare_page", { host: { ...host, progress: showWorldProgress } });
+  pyodide.registerJsModule("wayfare_page", { host });
   interpreter.resolve(pyodide);
 }

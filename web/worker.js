@@ -3,16 +3,30 @@
 const fail = (reason, detail) => postMessage({ reason, detail });
 
 // An uncaught error reaches the page by itself, and a rejection does not.
-addEventListener("unhandledrejection", ({ reason }) => fail("crash", `In the worker: ${reason?.stack ?? reason}`));
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  fail("crash", `In the worker: ${event.reason?.stack ?? event.reason}`);
+});
+
+// No event tells of a worker that has gone, but its lock comes free. Where locks are denied, its silence tells.
+function holdLock(lock) {
+  const hold = () => new Promise(() => postMessage({ lock }));
+  navigator.locks?.request(lock, hold).catch(() => {});
+}
 
 addEventListener(
   "message",
-  async ({ data: { parts, entry, ...host } }) => {
-    const [{ startInterpreter }, transport, cache] = await Promise.all(
-      ["interpreter.js", "transport.js", "cache.js"].map((name) => import(parts[name])),
+  async ({ data: { parts, entry, gpu, countProxies, ...host } }) => {
+    holdLock(`wayfare worker ${Math.random()}`);
+    const [{ startInterpreter, census, everyFrame }, { reroute }, transport, cache] = await Promise.all(
+      ["interpreter.js", "channel.js", "transport.js", "cache.js"].map((name) => import(parts[name])),
     );
-    const pyodide = await startInterpreter(parts);
-    await pyodide.pyimport("wayfare.web.launch").launch(entry, { ...host, fail, transport, cache });
+    // A port among the page's notes takes the place of the scene's, in order with them.
+    host.ui.addEventListener("message", ({ data }) => data instanceof MessagePort && reroute(host.scene, data));
+    const [pyodide, shim] = await Promise.all([startInterpreter(parts, countProxies), gpu && import(gpu)]);
+    if (shim) pyodide.registerJsModule("wayfare_gpu", { ...shim });
+    const services = { fail, transport, cache, everyFrame, census: () => census(pyodide, countProxies) };
+    await pyodide.pyimport("wayfare.web.launch").launch(entry, { ...host, ...services });
   },
   { once: true },
 );

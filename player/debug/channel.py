@@ -1,17 +1,20 @@
 """`wayfare.command`: the page's own commands, and through them the worker's."""
 
+import asyncio
 from math import degrees, radians
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from ...shared.commands import Commands, NoArguments, Result
+from ...shared.commands import Commands, NoArguments, Result, Series
 from ...shared.records import Record
-from ...shared.settings import View
+from ...shared.settings import TICK_S, View
 from .. import browser
+from ..drawing import NO_CANVAS
 from ..link import changed
 from ..page import Page
+from ..placement import InWorker, Placement
 from ..render import TIERS
 
 MAX_ARGUMENT_CHARACTERS = 4096
@@ -32,6 +35,16 @@ class ChooseQuality(Record):
     tier: str
 
 
+class ChoosePlacement(Record):
+    placement: Placement
+
+
+class Kill(Record):
+    worker: Literal["simulation", "renderer"] = "simulation"
+    hang: bool = False
+    spoil: bool = False
+
+
 class Channel:
     def __init__(self, page: Page) -> None:
         self._page, self._commands = page, Commands()
@@ -40,20 +53,27 @@ class Channel:
         add("view", "mode=third-person|first-person|overhead: changes the view.", ChooseView, self._view)
         add("quality", f"tier=auto|{'|'.join(TIERS)}: reloads with that quality.", ChooseQuality, self._quality)
         add("report.save", "Saves the report and the graphs as a file.", NoArguments, self._save_report)
+        add("renderer", "placement=page|worker: moves the drawing there.", ChoosePlacement, self._place)
+        add("debug.lose_device", "Destroys the graphics device.", NoArguments, self._lose_device)
+        kill = (
+            "worker=simulation|renderer hang=false spoil=false: ends or hangs a worker. `spoil` harms the checkpoint."
+        )
+        add("debug.kill_worker", kill, Kill, self._kill_worker)
 
     async def run(self, name: str, arguments: dict[str, Any]) -> Result:
         if name in self._commands:
             return await self._commands.run(name, arguments)
-        result = await self._page.ask_worker(name, arguments)
+        result = await self._page.simulation.calls.ask(name, arguments)
         match name:
             case _ if "error" in result:
                 pass
             case "help":
                 result = dict(sorted((result | self._commands.summaries()).items()))
             case "report":
-                self._complete(result)
+                await self._complete(result)
             case "graphs":
-                result |= {"frame_ms": self._page.frame_ms.rounded(), "interval_ms": self._page.interval_ms.rounded()}
+                drawn = await self._page.drawing.report()
+                result |= {name: drawn.get(name, []) for name in ("frame_ms", "interval_ms")}
             case "record.stop":
                 browser.offer_download("wayfare.recording", result.pop("file"))
         return result
@@ -67,18 +87,72 @@ class Channel:
             result = {"error": f"The arguments must be a small object: {error}"}
         return msgspec.json.encode(result).decode()
 
-    def _complete(self, report: Result) -> None:
-        page, camera = self._page, self._page.camera
+    async def _complete(self, report: Result) -> None:
+        page, camera, drawing = self._page, self._page.camera, self._page.drawing
+        drawn = await drawing.report()
+        if "error" in drawn:
+            report |= drawn
+            return
+        frame_ms, interval_ms = Series(), Series()
+        frame_ms.extend(drawn["frame_ms"])
+        interval_ms.extend(drawn["interval_ms"])
+        ticks = min(interval_ms.percentile(0.5) / 1000 / TICK_S, 1.0)  # A frame shows the work of one at most.
+
+        def threads(percent: int) -> dict[str, float]:
+            return {
+                "page": page.steer_ms.percentile(percent / 100),
+                "renderer": frame_ms.percentile(percent / 100),
+                "simulation": round(ticks * report["tick"][f"cpu_ms_p{percent}"], 3),
+            }
+
         report["frame"] = {
-            "count": page.frames,
-            "cpu_ms_p50": page.frame_ms.percentile(0.5),
-            "cpu_ms_p95": page.frame_ms.percentile(0.95),
-            "interval_ms_p50": page.interval_ms.percentile(0.5),
+            "count": drawn["frames"],
+            "placement": drawing.placement.value,
+            **{f"cpu_ms_p{percent}": round(sum(threads(percent).values()), 3) for percent in (50, 95)},
+            "threads_ms_p50": threads(50),
+            **{f"interval_ms_p{percent}": interval_ms.percentile(percent / 100) for percent in (50, 95)},
         }
         report["camera"] = {"view": camera.mode.value, "yaw": degrees(camera.yaw), "pitch": degrees(camera.pitch)}
-        report["renderer"] = page.renderer and page.renderer.stats()._asdict()
-        report["memory"]["page_heap_bytes"] = browser.heap_bytes()
+        report["renderer"] = drawn["renderer"]
+        report["recovery"] = report.get("recovery", {}) | {
+            "devices_lost": drawing.devices.in_all,
+            "simulations_lost": page.simulation.retries.in_all,
+            "render_workers_lost": drawing.workers.in_all,
+            "fallback": drawing.fallback,
+        }
+        for name, number in page.host.census().to_py().items():
+            report["memory"] |= {f"page_{name}": number, f"renderer_{name}": drawn.get("memory", {}).get(name, 0)}
+        report["memory"]["gpu_objects"] = drawn["renderer"]["gpu_objects"] if drawn["renderer"] else 0
         report["browser"] = browser.window.navigator.userAgent
+
+    async def _place(self, choice: ChoosePlacement) -> Result:
+        if choice.placement is Placement.WORKER and not self._page.host.startRenderer:
+            return {"error": NO_CANVAS}
+        if choice.placement is not self._page.drawing.placement:
+            self._page.drawing.move(choice.placement)
+        return {"placement": choice.placement.value}
+
+    async def _lose_device(self, _: NoArguments) -> Result:
+        return await self._page.drawing.calls.ask("debug.lose_device", {})
+
+    async def _kill_worker(self, kill: Kill) -> Result:
+        """Only does the harm, and answers once the page has noticed it by itself."""
+        simulation, drawing = self._page.simulation, self._page.drawing
+        if kill.worker == "simulation":
+            worker, calls = simulation.worker, simulation.calls
+        elif isinstance(drawing.place, InWorker):
+            worker, calls = drawing.place.worker, drawing.calls
+        else:
+            return {"error": "The page does the drawing. `renderer placement=worker` moves it to a worker."}
+        if kill.spoil:
+            simulation.spoil_checkpoint()
+        if kill.hang:
+            await calls.ask("debug.hang", {})
+        else:
+            worker.kill()
+            await worker.ended
+            await asyncio.sleep(0)
+        return {}
 
     async def _look(self, look: Look) -> Result:
         camera = self._page.camera

@@ -46,5 +46,9 @@ class PortLink:
         self._callback = callback
         self._signals[_WAKE] = 1
 
+    def reroute(self, port: object) -> None:
+        """Goes on over another port. What came over the last and has not been read is dropped."""
+        self._end.reroute(port)
+
     def close(self) -> None:
         self._end.close()

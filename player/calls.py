@@ -1,0 +1,43 @@
+"""Debug commands that another part runs. Each gets an answer, even if that part is gone."""
+
+import asyncio
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from ..shared.commands import Result
+from ..shared.conversation import Answer, Call
+
+REPEATABLE = ("help", "report", "graphs")  # They change nothing, so a successor may be asked instead.
+
+
+class Calls:
+    def __init__(self, say: Callable[[Call], None]) -> None:
+        self._say, self._numbers = say, count()
+        self._waiting: dict[int, tuple[Call, asyncio.Future[Result]]] = {}
+        self._closed = False
+
+    async def ask(self, name: str, arguments: dict[str, Any]) -> Result:
+        if self._closed:
+            return {"error": "The player has stopped."}
+        call = Call(next(self._numbers), name, arguments)
+        answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting[call.number] = call, answer
+        self._say(call)
+        return await answer
+
+    def hear(self, answer: Answer) -> None:
+        if (waiting := self._waiting.pop(answer.number, None)) and not waiting[1].done():
+            waiting[1].set_result(answer.result)
+
+    def hand_over(self) -> None:
+        """Call it once a successor listens."""
+        for call, _ in list(self._waiting.values()):
+            if call.name in REPEATABLE and not self._closed:
+                self._say(call)
+            else:
+                self.hear(Answer(call.number, {"error": f"{call.name} was cut short, because a worker stopped."}))
+
+    def close(self) -> None:
+        self._closed = True
+        self.hand_over()

@@ -1,0 +1,35 @@
+"""The render worker's entry."""
+
+import asyncio
+from typing import Any
+
+import wayfare_channel
+
+from ..shared.conversation import Answer, Call, Conversation
+from ..shared.presentation.port import PortLink
+from . import scope
+from .presenter import Beat, FromPresenter, Open, Presenter, ToPresenter
+from .recovery import LOOK_S
+
+
+async def start(host: Any) -> None:
+    def hear(note: ToPresenter) -> None:
+        if isinstance(note, Open):
+            presenter.clock_offset_s = (scope.time_origin_ms() - note.time_origin_ms) / 1000
+        while isinstance(note, Call) and note.name == "debug.hang":
+            pass
+        presenter.hear(note)
+
+    def say(note: FromPresenter) -> None:
+        if isinstance(note, Answer) and "frames" in note.result:
+            note.result["memory"] = host.census().to_py()
+        page.say(note)
+
+    scope.navigator.maxTouchPoints = host.touchPoints  # It tells an iPad from a Mac, and a worker is not told.
+    scene, ui = (PortLink(wayfare_channel.open(port)) for port in (host.scene, host.ui))
+    page: Conversation[ToPresenter] = Conversation(ui, ToPresenter, hear)
+    presenter = Presenter(host.canvas, None, scene, say)
+    host.everyFrame(scope.lasting(presenter.frame))
+    while True:
+        page.say(Beat())
+        await asyncio.sleep(LOOK_S)

@@ -1,0 +1,44 @@
+"""What the page and a render worker both need of the browser."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import js
+from pyodide.ffi import JsException as JsException
+from pyodide.ffi import create_proxy
+
+navigator = js.navigator
+_tasks: set[asyncio.Task[None]] = set()
+
+
+def spawn(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    """Runs `work` to its end, though nobody keeps the task."""
+    task = asyncio.create_task(work)
+    _tasks.add(task)
+    task.add_done_callback(_tasks.discard)
+    return task
+
+
+def lasting(function: Callable[..., object]) -> object:
+    """A function that JavaScript may keep for as long as the interpreter lives. Make each one once."""
+    return create_proxy(function)
+
+
+def time_origin_ms() -> float:
+    """When this thread's clock was at 0. `performance.timeOrigin` is out by however long the device has slept."""
+    return float(js.Date.now() - js.performance.now())
+
+
+def warn(text: str) -> None:
+    js.console.warn(text)
+
+
+async def request_adapter() -> Any:
+    """Gives something false where there is none. An adapter makes one device only."""
+    return hasattr(navigator, "gpu") and await navigator.gpu.requestAdapter(powerPreference="high-performance")
+
+
+def destroy_device(canvas: Any) -> None:
+    """Behind the renderer's back, so that it finds the device lost."""
+    canvas.getContext("webgpu").getConfiguration().device.destroy()

@@ -1,0 +1,96 @@
+"""Keeps a simulation worker running. One that dies or hangs has a successor, which is told all that it was."""
+
+from collections.abc import Callable
+from typing import Any
+
+import wayfare_channel
+
+from ..shared.conversation import Answer, Appetite, Checkpoint, Controls, Conversation, Seated, Start, ToPage
+from ..shared.presentation.port import PortLink
+from . import scope
+from .calls import Calls
+from .link import invited_room
+from .recovery import CAUSES, HUNG, SIMULATION_WAITS_S, Retries, Watchdog
+
+TRIES_WITH_CHECKPOINT = 3  # After these, it may be the checkpoint that does the harm.
+
+
+class Simulation:
+    """`replaced` gets the successor's scene port."""
+
+    def __init__(self, host: Any, hear: Callable[[ToPage], None], replaced: Callable[[Any], None]) -> None:
+        self.worker = host.simulation  # What page.js gives for one that it has started.
+        self.checkpoint = b""
+        self.retries, self.watchdog = Retries(SIMULATION_WAITS_S), Watchdog()
+        self._host, self._pass_on, self._replaced = host, hear, replaced
+        self._link = PortLink(wayfare_channel.open(host.ui))
+        self.say = Conversation[ToPage](self._link, ToPage, self._hear).say
+        self.calls = Calls(self.say)
+        self._credential: bytes | None = None
+        self._controls: Controls | None = None
+        self._appetite: Appetite | None = None
+        self._spoiling = False
+        scope.spawn(self._await_end(self.worker))
+
+    def start(self, credential: bytes) -> None:
+        self._credential = credential
+        checkpoint = self.checkpoint if self.retries.in_a_row <= TRIES_WITH_CHECKPOINT else b""
+        self.say(Start(credential, invited_room(), scope.time_origin_ms(), checkpoint))
+
+    def steer(self, controls: Controls) -> None:
+        self._controls = controls
+        self.say(controls)
+
+    def want(self, appetite: Appetite) -> None:
+        if appetite != self._appetite:
+            self._appetite = appetite
+            self.say(appetite)
+
+    def spoil_checkpoint(self) -> None:
+        """The next successor gets one with a byte changed."""
+        self._spoiling = True
+
+    def look(self) -> None:
+        if self.watchdog.finds_hung():
+            self._replace(*HUNG)
+
+    def _hear(self, note: ToPage) -> None:
+        self.watchdog.hear(started=isinstance(note, Seated))
+        match note:
+            case Checkpoint(state):
+                self.checkpoint = state
+            case Answer():
+                self.calls.hear(note)
+            case _:
+                self._pass_on(note)
+
+    async def _await_end(self, worker: Any) -> None:
+        end = await worker.ended
+        if worker is not self.worker:
+            return
+        if end.reason in CAUSES:
+            self._replace(end.reason, end.detail)
+        elif end.reason:  # A successor would fare no better.
+            self._host.fail(end.reason, end.detail)
+
+    def _replace(self, reason: str, detail: str) -> None:
+        if (wait_s := self.retries.next_wait_s()) is None:
+            self._host.fail("crash", detail)
+            return
+        scope.warn(f"The simulation restarts after {CAUSES[reason]}. {detail}")
+        self.worker.stop()
+        self.worker = worker = self._host.startSimulation(wait_s)
+        scope.spawn(self._await_end(worker))
+        self.watchdog.expect_start()
+        self._link.reroute(worker.ui)
+        if self._spoiling:
+            spoiled = bytearray(self.checkpoint or b"\0")
+            spoiled[len(spoiled) // 2] ^= 0xFF
+            self.checkpoint, self._spoiling = bytes(spoiled), False
+        self._appetite = None
+        if self._controls:
+            self.say(self._controls)
+        if self._credential:
+            self.start(self._credential)
+        self._replaced(worker.scene)
+        self.calls.hand_over()
