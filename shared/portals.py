@@ -1,4 +1,4 @@
-"""Where a character is in relation to a portal. Nothing here is predicted, so it need not give the same bits everywhere."""
+"""Where a character is in relation to a portal. None of this is predicted, so its bits may differ between runtimes."""
 
 from math import cos, hypot, radians, sin
 

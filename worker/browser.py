@@ -1,42 +1,24 @@
-"""The worker's only module that touches JavaScript."""
+"""The worker's clock, timers and socket, from JavaScript."""
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 import js
 import pyodide_js
-from pyodide.ffi import JsException, create_proxy, to_js
+from pyodide.ffi import create_proxy, to_js
 
-from .platform import DownloadError, Listener
-
-STALL_MS = 15_000
-MAX_TIMING_ENTRIES = 100_000
+from .platform import Listener
 
 
 class Browser:
-    def __init__(self, host: Any) -> None:
-        self._fetch_bytes, self._offset_s = host.transport.fetchBytes, 0.0
-        js.performance.setResourceTimingBufferSize(MAX_TIMING_ENTRIES)
+    def __init__(self) -> None:
+        self._offset_s = 0.0
 
     def now(self) -> float:
         return time.monotonic() + self._offset_s  # The same clock as `performance.now`, without a call into JavaScript.
 
     def start_clock_at(self, time_origin_ms: float) -> None:
         self._offset_s = (js.Date.now() - time_origin_ms) / 1000 - time.monotonic()
-
-    async def fetch(self, url: str, most: int, *, fresh: bool, arrived: Callable[[int], None]) -> bytes:
-        try:
-            body = await self._fetch_bytes(url, "reload" if fresh else "default", most, STALL_MS, arrived)
-        except JsException as error:
-            raise DownloadError(f"{url}: {error.message}") from error
-        data: bytes = body.to_bytes()
-        arrived(len(data))
-        return data
-
-    def cached_bytes(self) -> int:
-        entries = js.performance.getEntriesByType("resource")
-        return sum(e.decodedBodySize for e in entries if e.initiatorType == "fetch" and not e.transferSize)
 
     def connect(self, url: str, listener: Listener) -> "WebSocket":
         return WebSocket(url, listener)

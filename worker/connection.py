@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable
 
 from ..shared.client.client import Client
-from ..shared.client.latch import Latch
 from ..shared.commands import Series
+from ..shared.movement.body import Command
 from ..shared.records import FormatError
 from ..shared.wire.messages import Reason
 from .platform import Platform
@@ -19,7 +19,7 @@ class Connection:
         platform: Platform,
         url: str,
         make_client: Callable[[Callable[[bytes], None]], Client],
-        latch: Latch,
+        sample: Callable[[], Command],
         ticked: Callable[[], None],
         tick_ms: Series,
     ) -> None:
@@ -27,7 +27,7 @@ class Connection:
         self.ended: asyncio.Future[str] = loop.create_future()  # With the room's reason, if it gave one.
         self._opened: asyncio.Future[None] = loop.create_future()
         self._directed: asyncio.Future[None] = loop.create_future()
-        self._platform, self._latch, self._ticked, self._tick_ms = platform, latch, ticked, tick_ms
+        self._platform, self._sample, self._ticked, self._tick_ms = platform, sample, ticked, tick_ms
         self._socket = platform.connect(url, self)
         self.client = make_client(self._socket.send)
         self._timeout = loop.call_later(CONNECT_S, self.closed, "")
@@ -67,7 +67,7 @@ class Connection:
 
     def _update(self) -> None:
         start, client = self._platform.now(), self.client
-        if client.update(start, self._latch.sample):
+        if client.update(start, self._sample):
             self._ticked()
             self._tick_ms.append(1000 * (self._busy_s + self._platform.now() - start))
             self._busy_s = 0.0

@@ -1,20 +1,32 @@
 """The worker's debug commands."""
 
 from collections.abc import Callable
+from typing import Annotated
+
+from msgspec import Meta
 
 from ..shared.client.character import position_of
-from ..shared.client.client import Client
+from ..shared.client.client import Client, CollidersOf
+from ..shared.client.peers import BEYOND, HERE
 from ..shared.client.recording import RecordingClient
 from ..shared.commands import NoArguments, Result
 from ..shared.movement.body import AIRTIME, VX, VZ
-from ..shared.movement.colliders import Colliders
 from ..shared.records import Record, pack
 from ..shared.settings import RoomSettings
+from .content import StreamError
 from .simulation import Simulation
 
 
 class Switch(Record):
     on: bool = True
+
+
+class Where(Record):
+    place: str
+
+
+class Hint(Where):
+    in_s: Annotated[float, Meta(ge=0, le=3600)] | None = None
 
 
 class Debugging:
@@ -27,6 +39,9 @@ class Debugging:
         add("graphs", "Gives the latest values of each graph.", NoArguments, self._graphs)
         add("ghost", "on=true|false: shows the room's last word on where you are.", Switch, self._ghost)
         add("net.rejoin", "Leaves the room and joins it again as the same player.", NoArguments, self._rejoin)
+        add("plan", "place=NAME: gives the bytes that a travel there needs.", Where, self._plan)
+        add("prefetch", "place=NAME in_s=SECONDS: downloads a place when idle, by then if given.", Hint, self._prefetch)
+        add("debug.hang", "Makes the simulation's worker spin for ever.", NoArguments, self._hang)
         add("record.start", "Rejoins, and records all that the client is given.", NoArguments, self._start_recording)
         add("record.stop", "Saves the recording, for `wayfare replay`.", NoArguments, self._stop_recording)
 
@@ -44,10 +59,11 @@ class Debugging:
                 "cpu_ms_p50": simulation.tick_ms.percentile(0.5),
                 "cpu_ms_p95": simulation.tick_ms.percentile(0.95),
             },
+            "travel": simulation.travel and simulation.travel.report(),
+            "recovery": {"refused_checkpoints": simulation.refused_checkpoints},
             "content": {
+                **simulation.content.report(),
                 "manifest": simulation.admission.manifest,
-                "fetched_bytes": simulation.content.fetched_bytes,
-                "units": simulation.content.units,
                 "settled": bool(simulation.refiner and simulation.refiner.settled),
                 "failures": simulation.refiner.failures if simulation.refiner else 0,
             },
@@ -67,11 +83,14 @@ class Debugging:
             "velocity": body[VX : VZ + 1],
             "grounded": body[AIRTIME] == 0,
         }
-        report["peers"] = [
-            {"id": session.members[slot].id, "position": position}
-            for slot, position in zip(scene.peers.slots.tolist(), scene.peers.poses[:, :3].tolist(), strict=True)
-            if slot in session.members
-        ]
+        peers = scene.peers
+        for side, key in ((HERE, "peers"), (BEYOND, "peers_beyond")):
+            there = peers.sides == side
+            report[key] = [
+                {"id": session.members[slot].id, "position": position}
+                for slot, position in zip(peers.slots[there].tolist(), peers.poses[there, :3].tolist(), strict=True)
+                if slot in session.members
+            ]
         report["tick"]["count"] = session.commanded
         report["net"] |= {
             "room": session.room,
@@ -89,10 +108,29 @@ class Debugging:
         return {"tick_ms": self._simulation.tick_ms.rounded(), "error_cm": self._simulation.error_cm.rounded()}
 
     async def _ghost(self, switch: Switch) -> Result:
-        if not (self._simulation.scene and self._simulation.scene.place):
+        if not self._simulation.scene:
             return {"error": "The world has not loaded yet."}
-        self._simulation.scene.show_ghost(switch.on)
+        self._simulation.scene.ghost_shown = switch.on
         return {"ghost": switch.on}
+
+    async def _plan(self, where: Where) -> Result:
+        try:
+            return self._refuse(where) or (await self._simulation.content.plan(where.place))._asdict()
+        except StreamError as error:
+            return {"error": str(error)}
+
+    async def _prefetch(self, hint: Hint) -> Result:
+        if not (refusal := self._refuse(hint)):
+            self._simulation.content.hint(hint.place, hint.in_s)
+        return refusal
+
+    def _refuse(self, where: Where) -> Result:
+        places = self._simulation.scene.manifest.places if self._simulation.scene else {}
+        return {} if where.place in places else {"error": f"There is no place called {where.place!r}."}
+
+    async def _hang(self, _: NoArguments) -> Result:
+        while True:
+            pass
 
     async def _rejoin(self, _: NoArguments) -> Result:
         self._simulation.rejoin()
@@ -111,7 +149,7 @@ class Debugging:
         recording = recorder.stop(self._simulation.admission.manifest)
         return {"hash": recording.hash, "ticks": recorder.ticks, "file": pack(recording)}
 
-    def _new_recorder(self, colliders: Colliders, settings: RoomSettings, send: Callable[[bytes], None]) -> Client:
+    def _new_recorder(self, colliders_of: CollidersOf, settings: RoomSettings, send: Callable[[bytes], None]) -> Client:
         self._simulation.next_client = Client  # A recording ends with its socket, and is kept until it is saved.
-        self._recorder = RecordingClient(colliders, settings, send)
+        self._recorder = RecordingClient(colliders_of, settings, send)
         return self._recorder

@@ -8,13 +8,16 @@ import wayfare_channel
 from ..shared.admission import Admission
 from ..shared.presentation.port import PortLink
 from .browser import Browser
+from .content import Content
+from .content.browser import BrowserTransport
 from .debugging import Debugging
 from .simulation import Simulation
 
 
 async def start(host: Any) -> None:
     scene, page = (PortLink(wayfare_channel.open(port)) for port in (host.scene, host.ui))
-    simulation = Simulation(Browser(host), msgspec.json.decode(host.admission, type=Admission), scene, page)
+    admission = msgspec.json.decode(host.admission, type=Admission)
+    simulation = Simulation(Browser(), Content(BrowserTransport(host), admission), admission, scene, page)
     Debugging(simulation)
     reason, detail = await simulation.run()
     host.fail(str(reason), detail)

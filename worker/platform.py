@@ -4,10 +4,6 @@ from collections.abc import Callable
 from typing import Protocol
 
 
-class DownloadError(Exception):
-    """A file did not arrive."""
-
-
 class Socket(Protocol):
     def send(self, data: bytes) -> None: ...
 
@@ -37,12 +33,6 @@ class Platform(Protocol):
 
     def start_clock_at(self, time_origin_ms: float) -> None:
         """Makes `now` count from the page's start."""
-
-    async def fetch(self, url: str, most: int, *, fresh: bool, arrived: Callable[[int], None]) -> bytes:
-        """Returns the body, which may come from a cache unless `fresh`. It stops reading once that is over `most`."""
-
-    def cached_bytes(self) -> int:
-        """How much of what was fetched came from a cache."""
 
     def connect(self, url: str, listener: Listener) -> Socket: ...
 

@@ -5,42 +5,63 @@ fails leaves its asset as fine as it was, and is tried again later.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from math import dist, hypot
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from math import dist
 
 import numpy as np
 
-from ..shared.content.model import Detail, ModelRef
-from ..shared.content.place import Actor, Platform
+from ..shared.content.model import Detail
 from ..shared.content.texture import Mips
+from ..shared.content.units import R, UnitRef
 from ..shared.conversation import Appetite
-from ..shared.records import Array, FormatError, Vec3
+from ..shared.records import Array, Vec3
 from .bridge import Bridge, Refinement
-from .content import Content, LoadedPlace
+from .content import Content, LoadedPlace, Priority, StreamError
 from .ladders import Ladders
-from .platform import DownloadError
+from .spheres import Spheres
 
 REPLAN_S = 0.5
 REPLAN_METRES = 1.0
 BRIDGE_POLL_S = 0.02
 RETRY_S = 30.0
-NEAREST_METRES = 0.5
-AVATAR_METRES = 2.0
 EARLY = 0.5  # A detail level is fetched when its absence shows half as much as the tier allows.
-
-T = TypeVar("T")
+WINDOW_SHARE = 0.25  # Of its worth, for what is seen only through a window.
 
 
 class Refiner:
     def __init__(
-        self, content: Content, bridge: Bridge, appetite: Appetite, place: LoadedPlace, numbers: dict[str, int]
+        self, content: Content, bridge: Bridge, appetite: Appetite, eyes: Callable[[], Sequence[Vec3]]
     ) -> None:
+        """`eyes` gives the point from which each place is seen."""
         self.settled = False  # Nothing more is wanted from here.
         self.failures = 0
-        self._content, self._bridge, self._appetite = content, bridge, appetite
-        self._models = sorted(place.refs, key=lambda ref: ref.unit.digest)
+        self._content, self._bridge, self._appetite, self._eyes = content, bridge, appetite, eyes
+        self._task: asyncio.Task[None] | None = None
+        self._losses = -1
+        # How many steps the renderer has: by the digest of a model's unit, and by a texture's id.
+        self._held: dict[str, int] = {}
+        self._spheres: dict[str, Spheres] = {}  # By place.
+
+    def follow(self, places: Sequence[LoadedPlace], numbers: dict[str, int]) -> None:
+        """Refines these from now on, the player's own first. The renderer has dropped whatever else it had."""
+        self.close()
+        kept = {key for place in places for key in (*place.models, *place.textures)}
+        self._held = {key: steps for key, steps in self._held.items() if key in kept}
+        self.settled, self._task = False, asyncio.create_task(self._run(places, numbers))
+
+    def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    def _lay_out(self, places: Sequence[LoadedPlace], numbers: dict[str, int]) -> None:
+        appetite = self._appetite
+        self._spheres = {place.name: self._spheres.get(place.name) or Spheres(place) for place in places}
+        self._models = sorted({ref for place in places for ref in place.refs}, key=lambda ref: ref.unit.digest)
         self._numbers = [numbers[ref.unit.digest] for ref in self._models]
+        index_of_model = {ref: index for index, ref in enumerate(self._models)}
+        self._indices = [
+            np.array([index_of_model[ref] for ref in each.models], "i4") for each in self._spheres.values()
+        ]
         textures = {texture.id: texture for ref in self._models for texture in ref.textures}
         self._texture_ids = list(textures)
         self._mips = [
@@ -54,36 +75,47 @@ class Refiner:
         self._textures = Ladders(
             [[(1 / mips.side, mips.gpu_bytes) for mips in ladder] for ladder in self._mips], appetite.texture_budget
         )
+        self._keys = {self._details: [ref.unit.digest for ref in self._models], self._textures: self._texture_ids}
+        for ladders, keys in self._keys.items():
+            ladders.held[:] = [self._held.get(key, 0) for key in keys]
         index_of = {identity: index for index, identity in enumerate(textures)}
         pairs = [(model, index_of[texture.id]) for model, ref in enumerate(self._models) for texture in ref.textures]
         self._users, self._used = np.array(pairs, "i4").reshape(-1, 2).T
         self._sizes = np.array([dist(*ref.bounds) for ref in self._models], "f8")
-        self._spheres = _Spheres(place, self._models)
 
-    async def run(self, eye: Callable[[], Vec3]) -> None:
-        losses, planned_at = -1, (np.inf, 0.0, 0.0)
+    async def _run(self, places: Sequence[LoadedPlace], numbers: dict[str, int]) -> None:
+        self._lay_out(places, numbers)
+        planned_at: Sequence[Vec3] = [(np.inf, 0.0, 0.0)]
         while True:
-            if losses != self._bridge.losses:  # What the renderer holds is unknown, so it starts from nothing.
-                losses, self.settled = self._bridge.losses, False
-                self._textures.held[:], self._details.held[:] = 0, 0
+            if (losses := self._bridge.losses) != self._losses:  # What the renderer holds is unknown: start afresh.
                 await self._send(Refinement(dict.fromkeys(self._texture_ids, 0), dict.fromkeys(self._numbers, 0)))
-            if dist(eye(), planned_at) > REPLAN_METRES:
-                planned_at, self.settled = eye(), False
-                magnifications = self._spheres.magnifications(planned_at)
+                self._losses, self._held, self.settled = losses, {}, False
+                self._textures.held[:], self._details.held[:] = 0, 0
+            if max(map(dist, eyes := self._eyes(), planned_at)) > REPLAN_METRES:
+                planned_at, self.settled, magnifications = eyes, False, self._magnifications(eyes)
             if not self.settled:
                 refined = await self._refine_model(magnifications), await self._refine_texture(magnifications)
                 self.settled = not any(refined)
             if self.settled:
                 await asyncio.sleep(REPLAN_S)
 
+    def _magnifications(self, eyes: Sequence[Vec3]) -> Array:
+        most = np.zeros(len(self._models), "f8")
+        for spheres, indices, eye, share in zip(
+            self._spheres.values(), self._indices, eyes, (1, WINDOW_SHARE), strict=False
+        ):
+            most[indices] = np.maximum(most[indices], share * spheres.magnifications(eye))
+        return most
+
     async def _refine_model(self, magnifications: Array) -> bool:
         if not (plan := self._details.plan(magnifications, EARLY * self._appetite.detail_radians)):
             return False
         model, cuts = plan
         ref = self._models[model].details[self._details.held[model]]
-        if detail := await self._fetch(self._details, model, cuts, self._content.unit(ref.unit, Detail)):
+        if detail := await self._fetch(self._details, model, ref.unit, Detail):
             kept = {self._numbers[other]: level for other, level in cuts.items()}
             await self._send(Refinement(kept_details=kept, details={self._numbers[model]: [detail]}))
+            self._climb(self._details, model, cuts)
         return True
 
     async def _refine_texture(self, magnifications: Array) -> bool:
@@ -94,58 +126,29 @@ class Refiner:
             return False
         texture, cuts = plan
         ref, ids = self._mips[texture][self._textures.held[texture]], self._texture_ids
-        if mips := await self._fetch(self._textures, texture, cuts, self._content.unit(ref.unit, Mips)):
+        if mips := await self._fetch(self._textures, texture, ref.unit, Mips):
             kept = {ids[other]: self._mips[other][count - 1].side if count else 0 for other, count in cuts.items()}
             await self._send(Refinement(kept_sides=kept, mips={ids[texture]: [mips]}))
+            self._climb(self._textures, texture, cuts)
         return True
 
-    async def _fetch(self, ladders: Ladders, asset: int, cuts: dict[int, int], download: Awaitable[T]) -> T | None:
+    async def _fetch(self, ladders: Ladders, asset: int, ref: UnitRef, kind: type[R]) -> R | None:
         def retry() -> None:
             ladders.bar(asset, False)
             self.settled = False
 
         try:
-            record = await download
-        except (DownloadError, FormatError):
+            return await self._content.unit(ref, kind, Priority.REFINE)
+        except StreamError:
             self.failures += 1
             ladders.bar(asset)
             asyncio.get_running_loop().call_later(RETRY_S, retry)
             return None
-        ladders.held[list(cuts)] = list(cuts.values())
-        ladders.held[asset] += 1
-        return record
+
+    def _climb(self, ladders: Ladders, asset: int, cuts: dict[int, int]) -> None:
+        for index, steps in (cuts | {asset: int(ladders.held[asset]) + 1}).items():
+            ladders.held[index] = self._held[self._keys[ladders][index]] = steps
 
     async def _send(self, refinement: Refinement) -> None:
         while not self._bridge.refine(refinement):
             await asyncio.sleep(BRIDGE_POLL_S)
-
-
-class _Spheres:
-    """Around every instance in a place."""
-
-    def __init__(self, place: LoadedPlace, models: list[ModelRef]) -> None:
-        index_of = {ref: index for index, ref in enumerate(models)}
-        model_runs, transform_runs, reach_runs = [], [], []
-        for cell in place.cells:
-            indices = np.array([index_of[ref] for ref in cell.models], "i4")
-            movers: tuple[Platform | Actor, ...] = (*cell.platforms, *cell.actors)
-            model_runs += [indices[cell.scenery.models], indices[[each.model for each in movers]]]
-            transform_runs += [cell.scenery.transforms, *(each.transform[None] for each in movers)]
-            reaches = [hypot(*each.motion.move) for each in cell.platforms]
-            reach_runs += [np.zeros(len(cell.scenery.models)), np.array(reaches), np.zeros(len(cell.actors))]
-        self._model_of, transforms = np.concatenate(model_runs), np.concatenate(transform_runs)
-        bounds = np.array([ref.bounds for ref in models], "f8")[self._model_of]
-        linear = transforms[:, :, :3]
-        self._scales = np.sqrt((linear * linear).sum(axis=1).max(axis=1))
-        self._centres = (linear * bounds.mean(axis=1)[:, None]).sum(axis=2) + transforms[:, :, 3]
-        halves = (bounds[:, 1] - bounds[:, 0]) / 2
-        self._radii = self._scales * np.sqrt((halves * halves).sum(axis=1)) + np.concatenate(reach_runs)
-        self._least = np.array([(ref == place.avatar) / AVATAR_METRES for ref in models], "f8")
-
-    def magnifications(self, eye: Vec3) -> Array:
-        """For each model, the most radians that one of its own units can span, seen from `eye`."""
-        away = self._centres - eye
-        metres = np.maximum(np.sqrt((away * away).sum(axis=1)) - self._radii, NEAREST_METRES)
-        most = self._least.copy()
-        np.maximum.at(most, self._model_of, self._scales / metres)
-        return most

@@ -1,84 +1,126 @@
-"""The live world as entities: it puts a place and each tick of the client into the store, and publishes them."""
+"""The live world as entities: the place that the player is in, the one beyond its window, and the characters."""
+
+from collections.abc import Callable
 
 import numpy as np
-from msgspec.structs import replace
 
 from ..shared.client.character import OwnCharacter, position_of
 from ..shared.client.client import Client
-from ..shared.client.peers import PeerView
+from ..shared.client.peers import HERE, PeerView
 from ..shared.content.manifest import Manifest
 from ..shared.entities.store import EntityStore
 from ..shared.movement.body import FACING
 from ..shared.movement.character import stance_of
 from ..shared.movement.colliders import Colliders
 from ..shared.presentation.channel import Link
-from ..shared.records import Vec3
+from ..shared.presentation.messages import Outlook, Window
+from ..shared.records import FormatError, Vec3
 from .bridge import Bridge, Subject
 from .content import LoadedPlace
 from .figures import GHOST, Figures, ghost_of
-from .props import Props
+from .residents import Residents
+from .site import Site
 from .surroundings import Surroundings
 
 
 class Scene:
     def __init__(self, link: Link, manifest: Manifest) -> None:
         self.store = EntityStore()
-        self.colliders = Colliders()
-        self.place: LoadedPlace | None = None
+        self.bridge, self.manifest = Bridge(self.store, link), manifest
+        self.residents = Residents(self.bridge)
+        self.here: Site | None = None
+        self.beyond: Site | None = None
+        self.window: int | None = None  # The portal of `here` through which `beyond` is seen.
+        self.on_change: Callable[[], None] = lambda: None  # Of `here` or `beyond`.
         self.peers: PeerView | None = None
         self.camera_reach = 0.0
-        self.bridge, self.manifest = Bridge(self.store, link), manifest
-        self.numbers: dict[str, int] = {}  # The bridge's, for each model by digest.
-        self.props = Props(self.store, [], {})
         self.head: Vec3 = (0.0, 0.0, 0.0)
-        self._ghost_shown = False
+        self.ghost_shown = False
         self._dressed: tuple[Client, int] | None = None
         self._shown: tuple[OwnCharacter, int] | None = None
 
-    def install(self, place: LoadedPlace) -> None:
-        """Makes `place` the one that is solid and seen."""
-        bridge, numbers = self.bridge, self.numbers
-        for identity, texture in place.textures.items():
-            bridge.add_texture(identity, texture)
-        numbers |= {digest: bridge.add_model(model) for digest, model in place.models.items() if digest not in numbers}
-        if self.place is None:
-            self._figures = Figures(self.store, self.manifest, numbers[place.avatar.unit.digest])
-        left = dict.fromkeys(range(len(self.place.cells) if self.place else 0))
-        for key in left:
-            bridge.unload_cell(key)
-        for key, cell in enumerate(place.cells):
-            number_of = np.array([numbers[model.unit.digest] for model in cell.models], "u4")
-            bridge.load_cell(key, replace(cell.scenery, models=number_of[cell.scenery.models]))
-        self.props.remove()
-        self.props = Props(self.store, place.cells, numbers)
-        self.colliders.update(left | dict(enumerate(place.cells)), place.meshes)
-        bridge.set_environment(place.layout.environment)
-        self.place, self._surroundings = place, Surroundings(self.colliders)
-        bridge.publish(0.0)  # So that the GPU takes the models while the room is being joined.
+    def colliders_of(self, place: str) -> Colliders:
+        for site in (self.here, self.beyond):
+            if site and site.place.name == place:
+                return site.colliders
+        raise FormatError(f"the room has put the player in {place!r}, which is not loaded")
 
-    def show_ghost(self, shown: bool) -> None:
-        avatar = self.manifest.avatar.unit.digest
-        if shown and self.place and self._figures.models[GHOST] == self.numbers[avatar]:
-            self._figures.models[GHOST] = self.bridge.add_model(ghost_of(self.place.models[avatar]))
-        self._ghost_shown = shown
+    def eyes(self) -> list[Vec3]:
+        """From where `here`, and then `beyond` if there is one, are seen."""
+        if not (self.here and self.beyond):
+            return [self.head]
+        if self.window is None:
+            return [self.head, self.beyond.place.layout.spawns[0].position]
+        return [self.head, self.here.portals[self.window].arrival.position]
+
+    def set_beyond(self, place: LoadedPlace, colliders: Colliders) -> None:
+        """Puts `place` on the other stage, which must be clear. Nothing of it is seen until a window or a swap."""
+        for _ in self.residents.add(place):
+            pass
+        stage = self.here.stage ^ 1 if self.here else 0
+        self.beyond = Site(place, colliders, stage, self.store, self.bridge, self.residents.numbers)
+        self.on_change()
+
+    def clear_beyond(self) -> None:
+        """Also takes back the models of a place that was on its way there."""
+        if self.beyond:
+            self.beyond.close()
+        self.beyond = None
+        self.set_window(None)
+        self.residents.keep_only([self.here.place] if self.here else [])
+        self.on_change()
+
+    def swap(self) -> Site:
+        """Makes the place beyond the one that is solid and seen. The one that was is now beyond."""
+        assert self.beyond is not None
+        if self.here is None:
+            self._figures = Figures(self.store, self.manifest, self._avatar_number)
+        self.here, self.beyond = self.beyond, self.here
+        self._surroundings = Surroundings(self.here.colliders)
+        self.bridge.set_environment(self.here.place.layout.environment)
+        self.set_window(None)
+        self.on_change()
+        return self.here
+
+    def set_window(self, portal: int | None) -> None:
+        here, beyond, window = self.here, self.beyond, None
+        self.window = portal
+        if here is None:
+            return
+        doorways = here.doorways()
+        if beyond and portal is not None:
+            window = Window(portal, here.portals[portal].exit, beyond.place.layout.environment)
+            doorways += [each for each in beyond.doorways() if each.base.position != window.exit.position]
+        self.bridge.set_outlook(Outlook(here.stage, tuple(doorways), window))
 
     def show(self, client: Client, character: OwnCharacter) -> None:
         """Publishes the tick that `client` has just made."""
-        session, time = client.session, client.time
+        session, time, here = client.session, client.time, self.here
+        assert here is not None
         if self._dressed != (client, session.roster_version):
             self._dressed = client, session.roster_version
             self._figures.dress(session.members, session.slot)
         position, jumped = character.drawn_position(time), self._shown != (character, character.teleports)
         self._shown = character, character.teleports
-        own = [(session.slot, (*position, character.body[FACING]), stance_of(character.body, character.tuning), jumped, 0)]
-        if self._ghost_shown:
+        stance = stance_of(character.body, character.tuning)
+        own = [(session.slot, (*position, character.body[FACING]), stance, jumped, HERE)]
+        if self.ghost_shown:
+            if self._figures.models[GHOST] == self._avatar_number:
+                avatar = here.place.models[self.manifest.avatar.unit.digest]
+                self._figures.models[GHOST] = self.bridge.add_model(ghost_of(avatar))
             truth = character.authority.body
-            own.append((GHOST, (*position_of(truth), truth[FACING]), own[0][2], True, 0))
+            own.append((GHOST, (*position_of(truth), truth[FACING]), stance, True, HERE))
         self.peers = client.view()
         columns = zip(self.peers, zip(*own, strict=True), strict=True)
-        self._figures.show(PeerView(*(np.concatenate((a, np.array(b, a.dtype))) for a, b in columns)), time)
-        self.props.show(self.colliders, character.tick, time, cut=jumped)
+        self._figures.show(PeerView(*(np.concatenate((a, np.array(b, a.dtype))) for a, b in columns)), time, here.stage)
+        here.props.show(here.colliders, character.tick, time, cut=jumped)
+        if self.beyond and self.window is not None:
+            self.beyond.props.show(self.beyond.colliders, character.tick, time, cut=jumped)
         height = character.member.movement.height
         self.head = (position[0], position[1] + height, position[2])
         obstacles = self._surroundings.update(self.head, height, self.camera_reach, character.tick)
         self.bridge.publish(time, Subject(session.slot, position, height, obstacles))
+
+    @property
+    def _avatar_number(self) -> int:
+        return self.residents.numbers[self.manifest.avatar.unit.digest]

@@ -1,107 +1,127 @@
 """The worker's life: verify the manifest, load the place, play in a room, and come back when the socket is lost."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from functools import partial
+from itertools import count
 from random import random
+from typing import Any
 
 from ..shared.admission import Admission
 from ..shared.client.character import OwnCharacter
-from ..shared.client.client import Client
+from ..shared.client.client import Client, CollidersOf
 from ..shared.client.latch import Latch
 from ..shared.commands import Commands, Series
-from ..shared.content.units import IntegrityError
 from ..shared.conversation import (
     Answer,
     Appetite,
     Call,
+    Checkpoint,
     Company,
     Controls,
     Conversation,
+    Prepare,
+    Prepared,
     Progress,
     Reconnecting,
     Seated,
     Start,
     ToWorker,
+    Turned,
 )
-from ..shared.movement.body import FACING
-from ..shared.movement.colliders import Colliders
+from ..shared.movement.body import FACING, FULL_TURN, Command
 from ..shared.presentation.channel import Link
 from ..shared.records import FormatError
 from ..shared.settings import RoomSettings
 from ..shared.wire.messages import Reason
+from .checkpoint import State, read_checkpoint, write_checkpoint
 from .connection import Connection
-from .content import Content, LoadedPlace
-from .platform import DownloadError, Platform
+from .content import Content, StreamError
+from .platform import Platform
 from .refining import Refiner
 from .scene import Scene
+from .travel import Travel
 
 FIRST_RETRY_S = 0.25
 MAX_RETRY_S = 4.0
 MAX_RETRIES = 30  # About a minute and a half.
 STEADY_S = 5.0  # A connection that played this long was a success, and retries count from nothing again.
+CHECKPOINT_S = 1.0
 FINAL_REASONS = (Reason.OUTDATED, Reason.FULL, Reason.REPLACED)
 REJOIN = "rejoin"
 
 
 class Simulation:
-    def __init__(self, platform: Platform, admission: Admission, scene: Link, page: Link) -> None:
-        self.platform, self.admission = platform, admission
+    def __init__(self, platform: Platform, content: Content, admission: Admission, scene: Link, page: Link) -> None:
+        self.platform, self.content, self.admission = platform, content, admission
         self.commands = Commands()
-        self.content = Content(platform, admission.content, lambda fraction: self._page.say(Progress(fraction)))
         self.scene: Scene | None = None
-        self.connection: Connection | None = None
-        self.next_client: Callable[[Colliders, RoomSettings, Callable[[bytes], None]], Client] = Client
-        self.tick_ms, self.error_cm = Series(), Series()
-        self.corrections = self.reconnections = 0
+        self.travel: Travel | None = None
         self.refiner: Refiner | None = None
-        self._refining: tuple[LoadedPlace, asyncio.Task[None]] | None = None
+        self.connection: Connection | None = None
+        self.next_client: Callable[[CollidersOf, RoomSettings, Callable[[bytes], None]], Client] = Client
+        self.tick_ms, self.error_cm = Series(), Series()
+        self.corrections = self.reconnections = self.refused_checkpoints = 0
         self._scene_link = scene
         self._page: Conversation[ToWorker] = Conversation(page, ToWorker, self._hear)
         self._start: asyncio.Future[Start] = asyncio.get_running_loop().create_future()
         self._latch = Latch()
-        self._camera_reach = 0.0
-        self._appetite: Appetite | None = None
+        self._controls = Controls(Command(), 0.0)
+        self._appetite: Appetite | None = None  # Until a refiner has been made for it.
         self._room: int | None = None
         self._character: OwnCharacter | None = None  # The one that the page has been told of.
         self._company = 0
-        self._answering: set[asyncio.Task[None]] = set()
+        self._checkpoint = b""
+        self._numbers = count()
+        self._preparing: tuple[int, asyncio.Future[str]] | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
 
     async def run(self) -> tuple[str, str]:
         """Plays for as long as it can. Returns the reason for the failure page, and its detail."""
         try:
             return await self._play()
-        except DownloadError as error:
-            return "content", str(error)
+        except StreamError as error:
+            return "integrity" if error.reason in ("integrity", "build") else "content", str(error)
         except FormatError as error:
-            return "integrity", f"{'Refused' if isinstance(error, IntegrityError) else 'Not valid'}: {error}"
+            return "integrity", f"Not valid: {error}"
         finally:
             if self.connection:
                 self.connection.closed("")
+            self.content.close()
 
     def rejoin(self) -> None:
         if self.connection:
             self.connection.closed(REJOIN)
 
     async def _play(self) -> tuple[str, str]:
-        manifest = await self.content.manifest(self.admission.manifest)
+        manifest = await self.content.manifest()
         self.scene = scene = Scene(self._scene_link, manifest)
-        if len(manifest.places) == 1:  # No need to ask the room which, or to wait for the page.
-            scene.install(await self.content.place(manifest, manifest.start))
+        self.travel = travel = Travel(self.content, scene, self._page.say, self._prepare)
+        scene.on_change = self._follow_scene
+        stand_in = partial(travel.stand_in, progress=lambda fraction: self._page.say(Progress(fraction)))
+        # Nearly everyone who has nothing on the device starts there, so it waits for neither the page nor the room.
+        guessed, guess = manifest.start, asyncio.create_task(stand_in(manifest.start))
+        guess.add_done_callback(lambda task: task.cancelled() or task.exception())
+        if len(manifest.places) == 1:
+            await guess
         start = await self._start
         self.platform.start_clock_at(start.time_origin_ms)
         self._room, retries = start.room, 0
+        self._restore(start.checkpoint, scene, travel)
         while True:
-            began, make_client = self.platform.now(), partial(self.next_client, lambda _: scene.colliders, manifest.room)
+            began, make_client = self.platform.now(), partial(self.next_client, scene.colliders_of, manifest.room)
             connection = Connection(
-                self.platform, self.admission.rooms, make_client, self._latch, self._show, self.tick_ms
+                self.platform, self.admission.rooms, make_client, self._sample, self._show, self.tick_ms
             )
             self.connection = connection
             if place := await connection.greet(self.admission.manifest, start.credential):
                 if place not in manifest.places:
                     raise FormatError(f"the room named a place, {place!r}, that the manifest lacks")
-                if scene.place is None or scene.place.name != place:
-                    scene.install(await self.content.place(manifest, place))
+                if place == guessed:
+                    await guess
+                guess.cancel()
+                await stand_in(place)
+                guessed = ""
                 connection.client.session.enter(self._room)
             reason = await connection.ended
             if reason in FINAL_REASONS:
@@ -116,17 +136,54 @@ class Simulation:
             # Spread out, so that a room's players do not all return in the same instant.
             await asyncio.sleep(min(FIRST_RETRY_S * 2 ** (retries - 1), MAX_RETRY_S) * (0.5 + random() / 2))
 
+    def _restore(self, checkpoint: bytes, scene: Scene, travel: Travel) -> None:
+        state = State(self.admission.manifest)
+        try:
+            state = read_checkpoint(checkpoint, self.admission.manifest, scene.manifest) if checkpoint else state
+        except FormatError:
+            self.refused_checkpoints += 1
+        self._room, travel.shown_place, travel.count = state.room or self._room, state.place, state.travels
+        self.corrections, self.reconnections = state.corrections, state.reconnections
+        self.refused_checkpoints += state.refused_checkpoints
+        scene.ghost_shown = state.ghost
+
+    async def _leave_checkpoints(self, checkpoint: bytes) -> None:
+        """Until this worker has played, the one that it was given still stands."""
+        self._checkpoint = checkpoint
+        while True:
+            self._leave_checkpoint()
+            await asyncio.sleep(CHECKPOINT_S)
+
+    def _leave_checkpoint(self) -> None:
+        if self._character and self.scene and self.travel:
+            counts = self.corrections, self.reconnections, self.travel.count, self.refused_checkpoints
+            state = State(self.admission.manifest, self._room, self.travel.shown_place, self.scene.ghost_shown, *counts)
+            self._checkpoint = write_checkpoint(state)
+        self._page.say(Checkpoint(self._checkpoint))
+
+    def _sample(self) -> Command:
+        command = self._latch.sample()
+        return Command() if self.travel and self.travel.committed else command
+
     def _show(self) -> None:
-        assert self.scene is not None and self.connection is not None
-        client = self.connection.client
-        session, character = client.session, client.character
+        assert self.scene is not None and self.travel is not None and self.connection is not None
+        scene, client = self.scene, self.connection.client
+        session, character, place = client.session, client.character, self.travel.shown_place
         assert character is not None and session.room is not None
-        self.scene.camera_reach = self._camera_reach
-        self.scene.show(client, character)
+        self.travel.update(client, character, self._controls.held.yaw / FULL_TURN)
+        scene.camera_reach = self._controls.camera_reach
+        scene.show(client, character)
         if character is not self._character:
             self._character, self._room = character, session.room
-            self._refine(self.scene)
-            self._page.say(Seated(session.room, character.body[FACING], self.scene.manifest.view))
+            self._page.say(Seated(session.room, character.body[FACING], scene.manifest.view))
+        if place != self.travel.shown_place:
+            self._leave_checkpoint()
+        if self._appetite:  # Only now is it known both from where and on what the place is seen.
+            if self.refiner:
+                self.refiner.close()
+            self.refiner = Refiner(self.content, scene.bridge, self._appetite, scene.eyes)
+            self._appetite, self.travel.speculating = None, True
+            self._follow_scene()
         if self._company != len(session.members):
             self._company = len(session.members)
             self._page.say(Company(self._company))
@@ -134,30 +191,38 @@ class Simulation:
         self.corrections += len(errors)
         self.error_cm.append(100 * max(errors, default=0.0))
 
-    def _refine(self, scene: Scene) -> None:
-        """Starts streaming the place's finer units, once it is known from where and on what they are seen."""
-        if scene.place is None or self._appetite is None or (self._refining and self._refining[0] is scene.place):
-            return
-        if self._refining:
-            self._refining[1].cancel()
-        self.refiner = Refiner(self.content, scene.bridge, self._appetite, scene.place, scene.numbers)
-        self._refining = scene.place, asyncio.create_task(self.refiner.run(lambda: scene.head))
+    def _follow_scene(self) -> None:
+        if self.refiner and (scene := self.scene):
+            self.refiner.follow([site.place for site in (scene.here, scene.beyond) if site], scene.residents.numbers)
+
+    async def _prepare(self) -> str:
+        number, answer = self._preparing = next(self._numbers), asyncio.get_running_loop().create_future()
+        self._page.say(Prepare(number))
+        error: str = await answer
+        return error
 
     def _hear(self, note: ToWorker) -> None:
         match note:
-            case Controls(held, camera_reach):
-                self._camera_reach = camera_reach
-                self._latch.set(held)
+            case Controls():
+                self._controls = note
+                self._latch.set(note.held)
             case Start():
                 self._start.set_result(note)
+                self._spawn(self._leave_checkpoints(note.checkpoint))
             case Appetite():
                 self._appetite = note
-                if self.scene:
-                    self._refine(self.scene)
+            case Prepared(number, error):
+                if self._preparing and self._preparing[0] == number and not self._preparing[1].done():
+                    self._preparing[1].set_result(error)
+            case Turned() if self.travel:
+                self.travel.turning = False
             case Call():
-                task = asyncio.create_task(self._answer(note))
-                self._answering.add(task)
-                task.add_done_callback(self._answering.discard)
+                self._spawn(self._answer(note))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
     async def _answer(self, call: Call) -> None:
         self._page.say(Answer(call.number, await self.commands.run(call.name, call.arguments)))

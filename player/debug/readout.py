@@ -33,13 +33,22 @@ def facts(report: Result, earlier: Result, elapsed_s: float) -> dict[str, str]:
         return f"{size / 1e6:.0f}"
 
     x, y, z = player["position"]
+    content, travel = report["content"], report["travel"]
+    cache, queue, window, preload = content["cache"], content["queue"], travel["window"], travel["preload"]
+    hints = "".join(f"; {place} {state}" for place, state in content["prefetch"].items())
     return {
         "position": f"{x:.2f}, {y:.2f}, {z:.2f} {'on the ground' if player['grounded'] else 'in the air'}",
         "room": f"{net['room']}, {player['place']}: {len(report['peers'])} of {net['players'] - 1} peers in view",
         "round-trip": f"{net['rtt_ms']:.0f} ms, jitter {net['jitter_ms']:.0f}, lead {net['lead_ms']:.0f}",
         "corrections": f"{net['corrections']:,}",
         "bytes": f"{rate('bytes_down')} kB/s down, {rate('bytes_up')} up",
-        "content": f"{report['content']['units']} units, {report['content']['fetched_bytes'] / 1000:,.0f} kB fetched",
+        "content": f"{content['units']} units in {content['reserved_bytes'] / 1e6:.1f} MB, "
+        f"{content['cooling_units']} cooling, {content['fetched_bytes'] / 1000:,.0f} kB fetched",
+        "leases": "; ".join(content["leased"]),
+        "cache": f"{cache['state']}, {cache['hits']:,} hits, {cache['misses']:,} misses, {cache['writes']:,} written",
+        "queue": f"{queue['waiting']} waiting, {queue['in_flight']} in flight, {queue['retries']} retries{hints}",
+        "portals": (f"{window['place']} {window['step']} {window['failure']}".strip() if window else "no window")
+        + (f"; {preload['place']} {'preloaded' if preload['ready'] else 'preloading'}" if preload["place"] else ""),
         "draws": f"{renderer['draws']:,} for {renderer['instances']:,} instances, {renderer['js_calls']} calls",
         "screen": f"{renderer['width']} by {renderer['height']}, {renderer['tier']} tier, {renderer['encoding']}",
         "memory": f"page {megabytes(memory['page_heap_bytes'])}, worker {megabytes(memory['worker_heap_bytes'])}, "

@@ -13,8 +13,9 @@ from pyodide.ffi import create_proxy
 from wayfare.shared.admission import Admission
 from wayfare.shared.conversation import Appetite
 from wayfare.shared.presentation.port import PortLink
-from wayfare.worker.browser import Browser
-from wayfare.worker.content import Content
+from wayfare.worker.content import Content, Priority
+from wayfare.worker.content.browser import BrowserTransport
+from wayfare.worker.opening import make_solid
 from wayfare.worker.props import FIRST_ID
 from wayfare.worker.refining import Refiner
 from wayfare.worker.scene import Scene
@@ -23,7 +24,7 @@ from wayfare.worker.scene import Scene
 class Knights:
     def __init__(self, scene, orbit, pace):
         self.store, self.orbit, self.pace = scene.store, orbit, pace
-        self.transforms = np.array([actor.transform for cell in scene.place.cells for actor in cell.actors])
+        self.transforms = np.array([actor.transform for cell in scene.here.place.cells for actor in cell.actors])
         self.entities = scene.store.find(FIRST_ID + np.arange(len(self.transforms), dtype="i8"))
         leftwards = self.transforms[:, :, 0]
         self.angles = np.arctan2(-leftwards[:, 0], -leftwards[:, 2])
@@ -43,25 +44,28 @@ async def start(host):
     admission = msgspec.json.decode(host.admission, type=Admission)
     plan, told = json.loads(admission.title), asyncio.Queue()
     host.ui.onmessage = create_proxy(lambda event: told.put_nowait(event.data))
-    content = Content(Browser(host), admission.content, lambda _: None)
-    manifest = await content.manifest(admission.manifest)
+    content = Content(BrowserTransport(host), admission)
+    manifest = await content.manifest()
     scene = Scene(PortLink(wayfare_channel.open(host.scene)), manifest)
-    scene.install(await content.place(manifest, manifest.start))
+    place = await content.lease(manifest.start, Priority.TRAVEL).ready()
+    scene.set_beyond(place, await make_solid(place))
+    here = scene.swap()
+    scene.bridge.publish(0.0)
 
     appetite = msgspec.json.decode(await told.get(), type=Appetite)
-    refiner = Refiner(content, scene.bridge, appetite, scene.place, scene.numbers)
-    refining = asyncio.create_task(refiner.run(lambda: plan["eye"]))
+    refiner = Refiner(content, scene.bridge, appetite, lambda: [plan["eye"]])
+    refiner.follow([place], scene.residents.numbers)
     while not refiner.settled:
         scene.bridge.publish(0.0)
         await asyncio.sleep(0.02)
-    refining.cancel()
+    refiner.close()
 
     knights, frames, held_at = Knights(scene, plan["orbit"], plan["pace"]), itertools.count(1), None
 
     def tick():
         time = next(frames) / 60
         knights.move(time if held_at is None else held_at)
-        scene.props.show(scene.colliders, 0, 0.0, cut=False)
+        here.props.show(here.colliders, 0, 0.0, cut=False)
         scene.bridge.publish(time)
 
     # Bound in JavaScript, so that a receipt sets the timer without entering Python.

@@ -1,0 +1,46 @@
+"""What a worker leaves with the page, for the one that may replace it.
+
+The room keeps the player's position, so a checkpoint that is refused costs only time and F2's counts.
+"""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ..shared.content.manifest import Manifest
+from ..shared.content.units import Digest, digest_of
+from ..shared.records import FormatError, Record, pack, unpack
+from ..shared.wire.messages import MAX_ROOMS
+
+SEAL_BYTES = 16
+
+
+class State(Record, frozen=True):
+    manifest: Digest
+    room: Annotated[int, Meta(ge=1, le=MAX_ROOMS)] | None = None
+    place: str = ""
+    ghost: bool = False
+    corrections: int = 0
+    reconnections: int = 0
+    travels: int = 0
+    refused_checkpoints: int = 0
+
+
+def write_checkpoint(state: State) -> bytes:
+    data = pack(state)
+    return _seal_of(data) + data
+
+
+def read_checkpoint(checkpoint: bytes, digest: str, manifest: Manifest) -> State:
+    """Raises FormatError unless it is whole, and of the release that has this digest and manifest."""
+    seal, data = checkpoint[:SEAL_BYTES], checkpoint[SEAL_BYTES:]
+    if seal != _seal_of(data):
+        raise FormatError("the checkpoint is damaged")
+    state = unpack(data, State)
+    if state.manifest != digest or (state.place and state.place not in manifest.places):
+        raise FormatError("the checkpoint is of another release")
+    return state
+
+
+def _seal_of(data: bytes) -> bytes:
+    return bytes.fromhex(digest_of(data))[:SEAL_BYTES]

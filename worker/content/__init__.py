@@ -1,0 +1,15 @@
+"""Fetches a release. Every byte is checked against a hash that leads back to admission before anything reads it.
+
+client, leases, places, prefetch   what is wanted
+holding, residency                 decoded units, their owners and the memory budget
+store, cache                       verified bytes, shared among those who want them
+downloads, jobs, request           the network
+"""
+
+from .client import Content, Plan
+from .leases import Lease
+from .places import LoadedPlace
+from .terms import Priority, Reason, StreamError
+from .transport import Transport
+
+__all__ = ["Content", "Lease", "LoadedPlace", "Plan", "Priority", "Reason", "StreamError", "Transport"]

@@ -1,0 +1,46 @@
+"""Which portal should be the window, and which one the player is heading for. Lengths are in the player's heights."""
+
+from collections.abc import Sequence
+from math import cos, hypot, sin, tau
+
+from ..shared.content.place import Portal
+from ..shared.portals import distance_to
+from ..shared.records import Vec3
+
+WINDOW_REACH = 40.0
+BEHIND = 3.0  # A portal that is behind the player's aim counts as this much further,
+LOYALTY = 0.7  # and one to a place that is loaded as this much nearer.
+PRELOAD_REACH = 4.0  # At a standstill. To that comes as far as the player gets in
+PRELOAD_S = 1.0
+LEAST_HEADING = 0.8  # The cosine of the angle between the player's course and the way to the portal.
+LEAST_SPEED = 0.2
+
+
+def best_window(portals: Sequence[Portal], feet: Vec3, aim: float, height: float, loaded: str | None) -> int | None:
+    """`aim` is in turns."""
+    choices = []
+    for index, portal in enumerate(portals):
+        distance = distance_to(portal, feet) * (LOYALTY if portal.to == loaded else 1)
+        if distance < WINDOW_REACH * height:
+            ahead = _heading(portal, feet, sin(tau * aim), cos(tau * aim)) > 0
+            choices.append((distance * (1 if ahead else BEHIND), index))
+    return min(choices)[1] if choices else None
+
+
+def approached(portals: Sequence[Portal], feet: Vec3, velocity: Vec3, height: float, last: int | None) -> int | None:
+    """Standing still keeps the `last` one."""
+    speed = hypot(velocity[0], velocity[2])
+    if speed < LEAST_SPEED * height:
+        return last
+    choices = [
+        (distance, index)
+        for index, portal in enumerate(portals)
+        if (distance := distance_to(portal, feet)) < PRELOAD_REACH * height + PRELOAD_S * speed
+        and _heading(portal, feet, velocity[0] / speed, velocity[2] / speed) > LEAST_HEADING
+    ]
+    return min(choices)[1] if choices else None
+
+
+def _heading(portal: Portal, feet: Vec3, along_x: float, along_z: float) -> float:
+    x, z = portal.base.position[0] - feet[0], portal.base.position[2] - feet[2]
+    return (x * along_x + z * along_z) / (hypot(x, z) or 1.0)

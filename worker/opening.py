@@ -1,0 +1,101 @@
+"""Makes a place ready to be stepped into, in order: download, collision, the scene's other stage, the GPU.
+
+None of it touches the place that the player is in, so it can fail or be closed at any step.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from enum import StrEnum
+
+from ..shared.entities.handles import EntityError
+from ..shared.movement.colliders import Colliders
+from ..shared.records import FormatError
+from .catalog import PublicationError
+from .content import Lease, LoadedPlace, StreamError
+from .scene import Scene
+
+STEP_BYTES = 2**20  # Of models and textures in one message, so that no frame takes long over them,
+ASSET_BYTES = STEP_BYTES // 16  # counting each as at least this.
+SOLID_STEP_TRIANGLES = 2_000  # Between two chances for a tick.
+DELIVERY_POLL_S = 0.02
+GRAPHICS_S = 60.0
+
+Prepare = Callable[[], Awaitable[str]]
+"""Waits until the GPU could draw what it has been sent. Returns what went wrong, if anything."""
+
+
+class Step(StrEnum):
+    DOWNLOAD = "download"
+    COLLISION = "collision"
+    GRAPHICS = "graphics"
+    READY = "ready"
+    FAILED = "failed"
+
+
+async def make_solid(place: LoadedPlace) -> Colliders:
+    colliders, triangles = Colliders(), 0
+    for digest, mesh in place.meshes.items():
+        colliders.prepare(digest, mesh)
+        if (triangles := triangles + len(mesh.triangles)) > SOLID_STEP_TRIANGLES:
+            triangles = 0
+            await asyncio.sleep(0)
+    colliders.update(dict(enumerate(place.cells)), place.meshes)
+    return colliders
+
+
+class Opening:
+    """Owns its lease and the scene's other stage, until it fails or is closed."""
+
+    def __init__(self, name: str, lease: Lease, scene: Scene, prepare: Prepare | None) -> None:
+        """With no `prepare`, the place is on that stage already."""
+        self.name, self.lease, self._scene = name, lease, scene
+        self.step = Step.DOWNLOAD if prepare else Step.READY
+        self.failure = self.detail = ""  # A typed reason, and its cause.
+        self._task = asyncio.create_task(self._open(prepare)) if prepare else None
+
+    def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._let_go()
+
+    async def _open(self, prepare: Prepare) -> None:
+        try:
+            place = await self.lease.ready()
+            self.step = Step.COLLISION
+            colliders = await make_solid(place)
+            self.step = Step.GRAPHICS
+            await self._stage(place, colliders)
+            async with asyncio.timeout(GRAPHICS_S):
+                error = await prepare()
+        except StreamError as failure:
+            self._fail(failure.reason, str(failure))
+        except (FormatError, EntityError, PublicationError) as failure:
+            self._fail("build", str(failure))
+        except TimeoutError:
+            self._fail("graphics", f"the GPU was not ready in {GRAPHICS_S:.0f} s")
+        else:
+            if error:
+                self._fail("graphics", error)
+            else:
+                self.step = Step.READY
+
+    async def _stage(self, place: LoadedPlace, colliders: Colliders) -> None:
+        added = 0
+        for size in self._scene.residents.add(place):
+            if (added := added + max(size, ASSET_BYTES)) >= STEP_BYTES:
+                added = 0
+                await self._delivered()
+        self._scene.set_beyond(place, colliders)
+        await self._delivered()
+
+    async def _delivered(self) -> None:
+        while not self._scene.bridge.delivered:
+            await asyncio.sleep(DELIVERY_POLL_S)
+
+    def _fail(self, reason: str, detail: str) -> None:
+        self.step, self.failure, self.detail = Step.FAILED, str(reason), detail
+        self._let_go()
+
+    def _let_go(self) -> None:
+        self._scene.clear_beyond()
+        self.lease.release()

@@ -1,0 +1,137 @@
+"""The way from one place to the next.
+
+Touching a portal opens the place beyond it, unless that is open already. Only then is the room asked, and only its
+acceptance swaps the scene's stages. Until that moment the player has lost nothing, and stepping away cancels.
+"""
+
+from collections.abc import Callable
+
+from ..shared.client.character import OwnCharacter, position_of
+from ..shared.client.client import Client
+from ..shared.commands import Result
+from ..shared.conversation import Arrived, Crossing, Note
+from ..shared.movement.body import FACING
+from ..shared.portals import distance_to, touches, turn_through
+from ..shared.settings import TICK_HZ
+from .content import Content, Lease, Priority
+from .lookout import Lookout
+from .opening import Opening, Prepare, Step, make_solid
+from .preloading import Preloader
+from .scene import Scene
+from .site import Site
+
+SURVEY_TICKS = TICK_HZ // 4
+NEAR_METRES = 20.0  # Further than anyone runs between two surveys.
+REFUSED_S = 0.5  # Before the room is asked again.
+
+
+class Travel:
+    def __init__(self, content: Content, scene: Scene, say: Callable[[Note], None], prepare: Prepare) -> None:
+        self.count = self.failures = 0
+        self.shown_place = ""  # The one that the page's camera is aimed in.
+        self.turning = False  # The page has yet to answer Arrived.
+        self.speculating = False  # Whether places are loaded before their portal is touched.
+        self._content, self._scene, self._say, self._prepare = content, scene, say, prepare
+        self._preloader = Preloader(content)
+        self._lease: Lease | None = None  # Of the place that the player is in.
+        self._lookout: Lookout | None = None
+        self._near: list[int] = []
+        self._surveyed: int | None = None
+        self._watching: tuple[Client, int] | None = None
+        self._crossing = Crossing()
+        self._asked: Client | None = None
+        self._turn = self._ask_at = 0.0
+
+    @property
+    def committed(self) -> bool:
+        """Whether the controls may be aimed in another place than the one in which the room would apply them."""
+        return self.turning or self._asked is not None
+
+    async def stand_in(self, name: str, progress: Callable[[float], None]) -> None:
+        """Makes `name` the player's place, for joining a room in it. Raises StreamError or FormatError."""
+        scene = self._scene
+        if scene.here and scene.here.place.name == name:
+            return
+        opening = self._lookout.end() if self._lookout else None
+        if not (opening and opening.name == name and opening.step is Step.READY):
+            lease = self._content.lease(name, Priority.TRAVEL, progress)
+            if opening:
+                opening.close()
+            try:
+                place = await lease.ready()
+                scene.set_beyond(place, await make_solid(place))
+            except BaseException:
+                lease.release()
+                raise
+            opening = Opening(name, lease, scene, None)
+        self._step_into(opening)
+        scene.bridge.publish(0.0)  # So that the GPU takes the models while the room is being joined.
+
+    def update(self, client: Client, character: OwnCharacter, aim: float) -> None:
+        """Call it after each tick, before the scene shows that. `aim` is in turns."""
+        if character.member.place != self.shown_place:
+            self._arrive(character, aim)
+        elif self._asked:
+            if self._asked is client and client.session.travelling:
+                return
+            self._asked, self._ask_at = None, client.time + REFUSED_S
+        here, lookout, feet = self._scene.here, self._lookout, position_of(character.body)
+        assert here is not None and lookout is not None
+        if self._surveyed is None or not 0 <= character.tick - self._surveyed < SURVEY_TICKS:
+            self._surveyed = character.tick
+            self._near = [index for index, portal in enumerate(here.portals) if distance_to(portal, feet) < NEAR_METRES]
+            if self.speculating:
+                lookout.survey(character, aim)
+        movement = character.member.movement
+        touched = next((index for index in self._near if touches(here.portals[index], feet, movement)), None)
+        lookout.update(client.time, touched)
+        self._look_through(client, here, lookout.window)
+        crossing = Crossing()
+        if touched is not None and lookout.opening:
+            crossing = Crossing(here.portals[touched].title, lookout.fraction, lookout.opening.failure)
+            if lookout.window == touched and client.time >= self._ask_at and not self.turning:
+                self._asked, self._turn = client, turn_through(here.portals[touched], feet)
+                client.session.travel(touched)
+        if crossing != self._crossing:
+            self._crossing = crossing
+            self._say(crossing)
+
+    def report(self) -> Result:
+        here, lookout = self._scene.here, self._lookout
+        portals = here.portals if here else ()
+        return {
+            "count": self.count,
+            "failures": self.failures + (lookout.failures if lookout else 0),
+            "portals": [{"to": each.to, "position": each.base.position, "yaw": each.base.yaw} for each in portals],
+            "touching": bool(self._crossing.destination),
+            "window": lookout and lookout.report(),
+            "preload": self._preloader.report(),
+        }
+
+    def _step_into(self, opening: Opening) -> None:
+        scene, left = self._scene, None
+        here = scene.swap()
+        if scene.beyond and self._lease:
+            left = Opening(scene.beyond.place.name, self._lease, scene, None)
+        self.failures += self._lookout.failures if self._lookout else 0
+        self._lookout = Lookout(here.place.layout, self._content, scene, self._prepare, self._preloader, left)
+        self._lease, self._surveyed, self._watching = opening.lease, None, None
+
+    def _arrive(self, character: OwnCharacter, aim: float) -> None:
+        here, name = self._scene.here, character.member.place
+        assert here is not None and self._lookout is not None
+        if here.place.name != name and (opening := self._lookout.end()):
+            self._step_into(opening)
+            here = self._scene.here or here
+        if self.shown_place:
+            turn = self._turn if self._asked else character.body[FACING] - aim
+            self.count, self.turning, self._crossing = self.count + 1, True, Crossing()
+            self._say(Arrived(here.place.layout.title, turn))
+        self.shown_place, self._asked = name, None
+
+    def _look_through(self, client: Client, here: Site, window: int | None) -> None:
+        if window != self._scene.window:
+            self._scene.set_window(window)
+        if (watching := None if window is None else (client, window)) != self._watching:
+            self._watching = watching
+            client.watch(window, None if window is None else here.portals[window].to)
