@@ -2,17 +2,17 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import js
-import pyodide_js
 from pyodide.ffi import create_proxy, to_js
 
 from .platform import Listener
 
 
 class Browser:
-    def __init__(self) -> None:
-        self._offset_s = 0.0
+    def __init__(self, host: Any) -> None:
+        self._host, self._offset_s = host, 0.0
 
     def now(self) -> float:
         return time.monotonic() + self._offset_s  # The same clock as `performance.now`, without a call into JavaScript.
@@ -26,8 +26,8 @@ class Browser:
     def alarm(self, ring: Callable[[], None]) -> "Timeout":
         return Timeout(ring)
 
-    def heap_bytes(self) -> int:
-        return int(pyodide_js._module.HEAP8.length)
+    def census(self) -> dict[str, int | None]:
+        return dict(self._host.census().to_py())
 
 
 class Timeout:

@@ -60,7 +60,7 @@ class Debugging:
                 "cpu_ms_p95": simulation.tick_ms.percentile(0.95),
             },
             "travel": simulation.travel and simulation.travel.report(),
-            "recovery": {"refused_checkpoints": simulation.refused_checkpoints},
+            "recovery": {"checkpoints_refused": simulation.refused_checkpoints},
             "content": {
                 **simulation.content.report(),
                 "manifest": simulation.admission.manifest,
@@ -68,7 +68,7 @@ class Debugging:
                 "failures": simulation.refiner.failures if simulation.refiner else 0,
             },
             "memory": {
-                "worker_heap_bytes": simulation.platform.heap_bytes(),
+                **{f"worker_{name}": count for name, count in simulation.platform.census().items()},
                 "entities": len(scene.store) if scene else 0,
             },
             "recording": self._recorder and {"ticks": self._recorder.ticks, "bytes": self._recorder.size},

@@ -17,7 +17,7 @@ from .simulation import Simulation
 async def start(host: Any) -> None:
     scene, page = (PortLink(wayfare_channel.open(port)) for port in (host.scene, host.ui))
     admission = msgspec.json.decode(host.admission, type=Admission)
-    simulation = Simulation(Browser(), Content(BrowserTransport(host), admission), admission, scene, page)
+    simulation = Simulation(Browser(host), Content(BrowserTransport(host), admission), admission, scene, page)
     Debugging(simulation)
     reason, detail = await simulation.run()
     host.fail(str(reason), detail)

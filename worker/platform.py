@@ -38,4 +38,5 @@ class Platform(Protocol):
 
     def alarm(self, ring: Callable[[], None]) -> Alarm: ...
 
-    def heap_bytes(self) -> int: ...
+    def census(self) -> dict[str, int | None]:
+        """The size of the heap, and how many proxies are alive."""

@@ -33,6 +33,7 @@ def facts(report: Result, earlier: Result, elapsed_s: float) -> dict[str, str]:
         return f"{size / 1e6:.0f}"
 
     x, y, z = player["position"]
+    recovery, workers_bytes = report["recovery"], memory["worker_heap_bytes"] + memory["renderer_heap_bytes"]
     content, travel = report["content"], report["travel"]
     cache, queue, window, preload = content["cache"], content["queue"], travel["window"], travel["preload"]
     hints = "".join(f"; {place} {state}" for place, state in content["prefetch"].items())
@@ -49,8 +50,11 @@ def facts(report: Result, earlier: Result, elapsed_s: float) -> dict[str, str]:
         "queue": f"{queue['waiting']} waiting, {queue['in_flight']} in flight, {queue['retries']} retries{hints}",
         "portals": (f"{window['place']} {window['step']} {window['failure']}".strip() if window else "no window")
         + (f"; {preload['place']} {'preloaded' if preload['ready'] else 'preloading'}" if preload["place"] else ""),
+        "recovery": f"{recovery['devices_lost']} devices, {recovery['simulations_lost']} simulations, "
+        f"{recovery['render_workers_lost']} render workers, {net['reconnections']} sockets lost",
         "draws": f"{renderer['draws']:,} for {renderer['instances']:,} instances, {renderer['js_calls']} calls",
-        "screen": f"{renderer['width']} by {renderer['height']}, {renderer['tier']} tier, {renderer['encoding']}",
-        "memory": f"page {megabytes(memory['page_heap_bytes'])}, worker {megabytes(memory['worker_heap_bytes'])}, "
+        "screen": f"{renderer['width']} by {renderer['height']}, {renderer['tier']} tier, {renderer['encoding']}, "
+        f"in the {report['frame']['placement']}",
+        "memory": f"page {megabytes(memory['page_heap_bytes'])}, workers {megabytes(workers_bytes)}, "
         f"GPU {megabytes(renderer['gpu_bytes'])} of {megabytes(renderer['memory_budget'])} MB",
     }
