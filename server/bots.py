@@ -7,23 +7,19 @@ import asyncio
 import secrets
 import time
 from collections import Counter
-from urllib.parse import parse_qs, urljoin, urlsplit
 
-import aiohttp
 import msgspec
 from picows import WSCloseCode, WSError, WSFrame, WSListener, WSMsgType, WSTransport, ws_connect
 
-from ..shared.admission import Admission
 from ..shared.client.session import Session
 from ..shared.settings import TICK_S
 from ..shared.wire.messages import CREDENTIAL_BYTES
-from .errors import UserError
+from .links import PlayLink
 from .wanderer import Wanderer
 
 CONNECTING_AT_ONCE = 32
 JOIN_S = 30.0
 SETTLE_S = 0.5  # For everyone to have come into everyone's view, before counting starts.
-MAX_ADMISSION_BYTES = 64 * 1024
 GROUPS = 4  # They take turns within a tick, as players on their own clocks would.
 
 
@@ -84,13 +80,13 @@ class Bot(WSListener):
         self._transport.send(WSMsgType.BINARY, data)
 
 
-async def run_bots(link: str, count: int, seconds: float) -> Report:
-    admission, room = await _admit(link)
-    url = "ws" + urljoin(link, admission.rooms).removeprefix("http").removeprefix("ws")
-    bots = [Bot(number, admission.manifest, room) for number in range(count)]
+async def run_bots(url: str, count: int, seconds: float) -> Report:
+    link = PlayLink.parse(url)
+    admission = await link.admission(JOIN_S)
+    bots = [Bot(number, admission.manifest, link.room) for number in range(count)]
     driving = asyncio.create_task(_drive(bots))
     gate = asyncio.Semaphore(CONNECTING_AT_ONCE)
-    await asyncio.gather(*(_join(bot, url, gate) for bot in bots))
+    await asyncio.gather(*(_join(bot, admission.rooms, gate) for bot in bots))
     await asyncio.sleep(SETTLE_S)
     start, before = time.monotonic(), [(bot.session.tick, bot.bytes_down, bot.bytes_up) for bot in bots]
     await asyncio.sleep(seconds if not all(bot.lost for bot in bots) else 0)
@@ -110,23 +106,6 @@ async def run_bots(link: str, count: int, seconds: float) -> Report:
     for bot in bots:
         bot.give_up("finished")
     return report
-
-
-async def _admit(link: str) -> tuple[Admission, int | None]:
-    advice = "Give the whole play link that `wayfare serve` printed, while it is running."
-    try:
-        query = parse_qs(urlsplit(link).query)
-        deployment, room = query["world"][0], int(query["room"][0]) if "room" in query else None
-    except (KeyError, ValueError) as error:
-        raise UserError(f"{link} is not a play link. {advice}") from error
-    try:
-        async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(JOIN_S), raise_for_status=True) as http,
-            http.get(urljoin(link, f"admission/{deployment}.json")) as response,
-        ):
-            return msgspec.json.decode(await response.content.read(MAX_ADMISSION_BYTES), type=Admission), room
-    except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError) as error:
-        raise UserError(f"{link} admits nobody: {error or 'no answer'}. {advice}") from error
 
 
 async def _join(bot: Bot, url: str, gate: asyncio.Semaphore) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import re
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +11,6 @@ from pathlib import Path
 from aiohttp import web
 
 from ..shared.admission import Admission
-from ..shared.content.units import digest_of
 from ..shared.room.room import Room
 from ..shared.room.world import World
 from ..shared.wire.conditioner import Faults
@@ -28,16 +26,6 @@ from .storage import Database
 
 BACKLOG = 2048
 SHUTDOWN_S = 1.0
-
-
-def deployment_of(path: Path | None) -> str:
-    """The name that links and saves go by. It is the world's own, so it outlasts any edit or move of its files."""
-    if path is None:
-        return "demo"
-    name = path.resolve().name if path.is_dir() else path.stem
-    slug = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:48]
-    # Names in other alphabets must not all become the same one.
-    return slug if slug and name.isascii() else f"{slug or 'world'}-{digest_of(name.encode(errors='replace'))[:8]}"
 
 
 async def serve(

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import runpy
+import socket
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -114,6 +115,14 @@ def serve():
     loop.call_soon_threadsafe(loop.stop)
     thread.join()
     loop.close()
+
+
+@pytest.fixture(scope="session")
+def closed_port():
+    """A port of our own on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,8 @@ from pathlib import Path
 from shutil import which
 from urllib.parse import urlsplit
 
+from wayfare.server.cli import app
+
 WAYFARE = which("wayfare", path=Path(sys.executable).parent)
 
 YARD = """
@@ -37,6 +39,11 @@ def write_world(folder, text=YARD):
 
 def wayfare(*arguments):
     return subprocess.run([WAYFARE, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=300)
+
+
+def run_here(*arguments):
+    """The command in this process, which is quicker. A mistake is raised as a UserError."""
+    app([str(argument) for argument in arguments], result_action="return_value")
 
 
 class Server:

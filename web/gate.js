@@ -14,6 +14,7 @@ const config = JSON.parse(document.getElementById("config").text);
 /** Each check resolves to what it found, or shows its page and resolves to nothing. */
 async function admit() {
   const id = new URLSearchParams(location.search).get("world") || config.admission?.deployment;
+  if (config.catalog) return admitFromCatalog(id);
   if (!id) return fail("missing");
   if (id === config.admission?.deployment) return config.admission;
   if (!DEPLOYMENT_ID.test(id)) return fail("unknown");
@@ -29,6 +30,20 @@ async function admit() {
   }
 }
 
+/** A link that names no world gets the list of them. */
+async function admitFromCatalog(id) {
+  try {
+    const worlds = await (await import("./catalog.js")).openCatalog(config.catalog);
+    document.getElementById("unsigned").hidden = config.catalog.key !== null;
+    if (id) return worlds.find(({ admission }) => admission.deployment === id)?.admission ?? fail("unknown");
+    await (await import("./listing.js")).list(worlds);
+    setState("listing");
+  } catch (error) {
+    const otherwise = error instanceof SyntaxError ? "signature" : "offline";
+    fail(error.reason ?? REASON_BY_STATUS[error.status] ?? otherwise, error.message);
+  }
+}
+
 async function findAdapter() {
   if (!isSecureContext) return fail("insecure");
   if (!navigator.gpu) return fail("no-webgpu", "navigator.gpu is missing.");
@@ -39,7 +54,7 @@ async function findAdapter() {
 
 function withAbsoluteUrls(admission) {
   const [content, rooms] = [admission.content, admission.rooms].map((url) => new URL(url, document.baseURI).href);
-  const origins = config.admission?.origins ?? []; // Nothing that was fetched may widen what the page allows.
+  const origins = (config.admission ?? config.catalog)?.origins ?? []; // Nothing that was fetched may widen what the page allows.
   return { ...admission, content, rooms: rooms.replace(/^http/, "ws"), origins };
 }
 

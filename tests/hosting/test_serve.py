@@ -9,7 +9,7 @@ import aiohttp
 import pytest
 from picows import WSListener, WSMsgType, ws_connect
 
-from wayfare.server.serve import deployment_of
+from wayfare.server.releases.opening import deployment_of
 from wayfare.shared.wire.messages import Ping, Pong, decode_event, encode
 
 from ..product import YARD, Server, wayfare, write_world

@@ -1,0 +1,1 @@
+"""The commands, as their signatures and help. Each imports what it needs, so that the others start quickly."""

@@ -1,0 +1,159 @@
+"""Commands that run a world, or try one."""
+
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from ..errors import UserError
+from .output import print_report, warn
+
+DEFAULT_PORT = 8040
+MAX_FAULT_MS = 1000
+MAX_FAULT_AMOUNT = 10**9
+MAX_BOTS = 4096
+MAX_BOT_SECONDS = 24 * 3600
+
+BAD_NETWORK = "A bad network"
+Milliseconds = Annotated[float, Parameter(group=BAD_NETWORK, validator=Number(gte=0, lte=MAX_FAULT_MS))]
+Amount = Annotated[float | None, Parameter(group=BAD_NETWORK, validator=Number(gt=0, lte=MAX_FAULT_AMOUNT))]
+ByteCount = Annotated[int | None, Parameter(group=BAD_NETWORK, validator=Number(gte=0))]
+
+
+def serve(
+    world: Path | None = None,
+    /,
+    *,
+    port: Annotated[int, Parameter(validator=Number(gte=0, lte=65535))] = DEFAULT_PORT,
+    host: str = "127.0.0.1",
+    data: Path | None = None,
+    latency: Milliseconds = 0,
+    jitter: Milliseconds = 0,
+    stall: Milliseconds = 0,
+    throttle: Amount = None,
+    fail: Annotated[float, Parameter(group=BAD_NETWORK, validator=Number(gte=0, lte=1))] = 0,
+    seed: Annotated[int, Parameter(group=BAD_NETWORK)] = 0,
+    cut_after: ByteCount = None,
+    offline_after: ByteCount = None,
+    offline_for: Amount = None,
+) -> None:
+    """Host a world, and print the link that plays it.
+
+    Parameters
+    ----------
+    world
+        A world folder, a lone glTF model or a release's zip. By default, the demo.
+    port
+        With 0, any that is free.
+    host
+        The address to listen on. Browsers on other machines need HTTPS in front of it.
+    data
+        The folder for saves. By default, one in your user's data folder.
+    latency
+        Add this round trip to every download and room socket, in milliseconds.
+    jitter
+        Delay each room message by up to this many milliseconds more.
+    stall
+        Let no room message through for this many milliseconds, every five seconds.
+    throttle
+        Share this many kilobits a second among all downloads.
+    fail
+        Answer this share of the requests for content with 503, from 0 to 1.
+    seed
+        Chooses which requests fail.
+    cut_after
+        Cut each download of content after this many bytes.
+    offline_after
+        Serve no content once this many bytes of it have been sent in all.
+    offline_for
+        Come back after this many seconds offline, and count anew. By default, never.
+    """
+    from ...shared.wire.conditioner import Faults
+    from .. import loop
+    from ..origin import Line
+    from ..releases.opening import open_world
+    from ..serve import serve
+
+    def announce(link: str) -> None:
+        print(f"Play at {link}", flush=True)
+        warn(release.warnings)
+
+    if offline_for and offline_after is None:
+        raise UserError("--offline-for says how long an outage lasts. Add --offline-after, to say when it starts.")
+    release, deployment = open_world(world)
+    line = Line(latency / 1000, throttle and throttle * 1000 / 8, fail, seed, cut_after, offline_after, offline_for)
+    faults = Faults(latency / 1000, jitter / 1000, stall / 1000)
+    folder = data or platformdirs.user_data_path("wayfare")
+    loop.run(serve(release, deployment, (host, port), folder, faults, line, announce))
+
+
+def check(path: Path, /, *, json: bool = False) -> None:
+    """Compile a world or a model, and report on it.
+
+    Parameters
+    ----------
+    path
+        A world folder, a lone glTF model or a release's zip.
+    json
+        Print the report as JSON.
+    """
+    from ..compiler import describe
+    from ..releases.opening import open_world
+
+    report = describe(open_world(path)[0])
+    if json:
+        print_report(report, json)
+    else:
+        from ..compiler.report_text import format_report
+
+        print(format_report(report))
+
+
+def bots(
+    link: str,
+    /,
+    *,
+    count: Annotated[int, Parameter(validator=Number(gte=1, lte=MAX_BOTS))] = 8,
+    seconds: Annotated[float, Parameter(validator=Number(gt=0, lte=MAX_BOT_SECONDS))] = 30,
+    json: bool = False,
+) -> None:
+    """Fill a world with players that run, turn and jump at random.
+
+    Parameters
+    ----------
+    link
+        The link of a server or an exported site of your own.
+    count
+        How many.
+    seconds
+        How long they play, once all have joined.
+    json
+        Print the report as JSON.
+    """
+    from .. import loop
+    from ..bots import run_bots
+
+    report = loop.run(run_bots(link, count, seconds))
+    print_report(report, json)
+    if report.lost:
+        raise UserError(f"{link}: {count - report.joined} of {count} bots did not stay. `lost` gives the reasons.")
+
+
+def replay(recording: Path, world: Path | None = None, /, *, json: bool = False) -> None:
+    """Run a recording from F2 with no browser, and check that it ends in the same hash.
+
+    Parameters
+    ----------
+    recording
+        The file that F2 saved.
+    world
+        The world that it was recorded in. By default, the demo.
+    json
+        Print the report as JSON.
+    """
+    from ..releases.opening import open_world
+    from ..replay import replay_file
+
+    print_report(replay_file(recording, open_world(world)[0]), json)

@@ -1,0 +1,137 @@
+"""Commands that write worlds out, for others to host or to play."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from ..errors import UserError
+from .output import warn
+
+DEFAULT_KEEP = 5
+
+Keep = Annotated[int, Parameter(validator=Number(gte=0))]
+
+
+def export(
+    world: Path,
+    out: Path,
+    /,
+    *,
+    rooms: str,
+    content: str | None = None,
+    allow_origin: list[str] | None = None,
+    poster: Path | None = None,
+    keep: Keep = DEFAULT_KEEP,
+) -> None:
+    """Write a world and its player as files for any static host.
+
+    Parameters
+    ----------
+    world
+        A world folder, a lone glTF model or a release's zip.
+    out
+        A new or empty folder, or an earlier export.
+    rooms
+        The play link of the server that hosts its rooms.
+    content
+        Where the folder's units/ is served, if on another host.
+    allow_origin
+        Let content come only from here and from the page's own origin. May be repeated.
+    poster
+        A picture for the embed page.
+    keep
+        How many earlier exports keep their files, for those still playing them. 0 prunes all.
+    """
+    from ..export import admission_for, export_world, server_warning
+    from ..releases.opening import open_world
+
+    release, deployment = open_world(world)
+    admission = admission_for(release, deployment, rooms, content, allow_origin or ())
+    print(export_world(release, admission, out, world, poster, keep), flush=True)
+    warn(filter(None, (*release.warnings, server_warning(rooms, admission))))
+
+
+def zip_(world: Path, out: Path, /) -> None:
+    """Compile a world into one zip, which other commands take in its place.
+
+    Parameters
+    ----------
+    world
+        A world folder or a lone glTF model.
+    out
+        The file to write. It replaces only another release's zip.
+    """
+    from ..releases.opening import open_world
+    from ..releases.zipped import write_zip
+
+    release, deployment = open_world(world)
+    write_zip(release, deployment, out)
+    print(f"Wrote {release.manifest.title} to {out} ({out.stat().st_size / 1e6:,.1f} MB), as the world {deployment!r}.")
+    warn(release.warnings)
+
+
+def keygen(file: Path, /) -> None:
+    """Make the private key that signs a catalog.
+
+    Parameters
+    ----------
+    file
+        A new file, outside any folder that you publish.
+    """
+    from ..catalog.keys import make_key, public_half
+
+    print(f"Public key: {public_half(make_key(file))}")
+    print(f"The private key is in {file}. Keep it secret, and keep a copy.")
+
+
+def catalog(
+    out: Path,
+    /,
+    *worlds: Path,
+    rooms: list[str],
+    key: Path | None = None,
+    unsigned: bool = False,
+    title: str = "Worlds",
+    content: str | None = None,
+    keep: Keep = DEFAULT_KEEP,
+) -> None:
+    """Write several worlds, and a signed list of them, as files for any static host.
+
+    Parameters
+    ----------
+    out
+        A new or empty folder, or an earlier export.
+    worlds
+        World folders, lone glTF models or releases' zips, in the order to list them.
+    rooms
+        The play link of a world's server. Repeat it for each; one with no ?world= stands for all the others.
+    key
+        The file from `wayfare keygen`.
+    unsigned
+        Sign nothing, for development. The site then opens only on localhost.
+    title
+        The heading of the list.
+    content
+        Where the folder's units/ is served, if on another host.
+    keep
+        How many earlier exports keep their files, for those still playing them. 0 prunes all.
+    """
+    from ..catalog.keys import load_key, public_half
+    from ..catalog.site import gather, warnings_of, write_catalog
+
+    if not worlds:
+        raise UserError(f"{out} is the folder to write. Name the worlds to list after it.")
+    if unsigned == (key is not None):
+        raise UserError("Give either --key, with a file from `wayfare keygen`, or --unsigned for development.")
+    signer = load_key(key, out) if key else None
+    members = gather(worlds, rooms, content, out)
+    written = write_catalog(out, title, members, signer, keep)
+    print(
+        f"Wrote {title} to {out}, as {written.files:,} files: {written.new:,} new ({written.new_bytes / 1e6:,.1f} MB)."
+    )
+    for member in members:
+        print(f"  ?world={member.admission.deployment}  {member.admission.title}")
+    print(f"Signed by {public_half(signer)}" if signer else "Not signed: it opens only on localhost.", flush=True)
+    warn(warnings_of(members))

@@ -1,0 +1,26 @@
+"""What a command takes as a world: a folder, a lone model or a release's zip."""
+
+import re
+from pathlib import Path
+
+from ...shared.content.units import digest_of
+from ..compiler import Release, compile_world
+
+
+def open_world(path: Path | None) -> tuple[Release, str]:
+    """Returns the release and the name that its links and saves go by. None is the demo. Raises UserError."""
+    if path and path.suffix.lower() == ".zip" and not path.is_dir():
+        from .zipped import read_zip
+
+        return read_zip(path)
+    return compile_world(path), deployment_of(path)
+
+
+def deployment_of(path: Path | None) -> str:
+    """The name that links and saves go by. It is the world's own, so it outlasts any edit or move of its files."""
+    if path is None:
+        return "demo"
+    name = path.resolve().name if path.is_dir() else path.stem
+    slug = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[:48]
+    # Names in other alphabets must not all become the same one.
+    return slug if slug and name.isascii() else f"{slug or 'world'}-{digest_of(name.encode(errors='replace'))[:8]}"
