@@ -65,15 +65,18 @@ def faults():
 def new_page(browser, faults, serve):
     """Opens a page in a new profile, as another person would. Takes the options of `browser.new_context`.
 
-    It asks for `serve` so that pages close before their servers do.
+    A `profile` is a folder that keeps what the browser stores. It asks for `serve` so that pages close before their
+    servers do.
     """
 
     def note_console(message):
         if message.type in ("warning", "error") and FAULT.search(message.text):
             faults.append(message.text)
 
-    def open_page(**options):
-        context = contexts.enter_context(browser.new_context(**CONFIG["CONTEXT"] | options))
+    def open_page(profile=None, **options):
+        options = CONFIG["CONTEXT"] | options
+        on_disk = profile and browser.browser_type.launch_persistent_context(profile, **CONFIG["LAUNCH"], **options)
+        context = contexts.enter_context(on_disk or browser.new_context(**options))
         context.set_default_timeout(CONFIG["TIMEOUT_MS"])
         context.on("console", note_console)
         context.on("weberror", lambda event: faults.append(event.error.stack or event.error.message))
