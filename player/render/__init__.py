@@ -2,7 +2,17 @@
 
 from .parts import SceneError
 from .quality import TIERS, Quality, choose_encoding, choose_quality
-from .renderer import Renderer, Stats
+from .renderer import DeviceLostError, Renderer, Stats
 from .views import View
 
-__all__ = ["TIERS", "Quality", "Renderer", "SceneError", "Stats", "View", "choose_encoding", "choose_quality"]
+__all__ = [
+    "TIERS",
+    "DeviceLostError",
+    "Quality",
+    "Renderer",
+    "SceneError",
+    "Stats",
+    "View",
+    "choose_encoding",
+    "choose_quality",
+]

@@ -2,7 +2,7 @@
 
 There is a bundle for each lens and *shelf*, a few dozen batches that share a pipeline, and one for all that is sorted.
 A change drops only the bundles that it touches, and recording one again replays calls that were converted for
-JavaScript when their batch was first drawn.
+JavaScript when their batch was first drawn. A stage is drawn with only the shelves that it has a use for.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from ...shared.content.material import Material
-from .draws import DRAW, LIST_FIELDS_AT
-from .materials import WHITE, Materials
+from .draws import DRAW, LIST_FIELDS_AT, SHELF_DRAWS
+from .materials import Materials
 from .pipelines import DEPTH_FORMAT, Pipelines
 from .quality import Quality
 from .tables import Tables
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
 CAMERA = 0  # The first lens; the cascades follow it.
 # As an indirect record this draws one triangle, and as indices and vertices it stays in bounds and covers nothing.
 STAND_IN = np.array([3, 1] + [0] * 62, np.uint32)
-
-SHELF_DRAWS = 192
+DOORWAY_VERTICES = {"face": 12, "halo": 6}
 
 Way: TypeAlias = tuple[Purpose, Variant]
 
@@ -55,12 +54,13 @@ class Batch:
     index_format: str
     material: Handle  # The arguments that bind it.
     ways: list[Way]
-    first_draw: int
+    draws: range
+    morphs: range = range(0)
     prepared: dict[object, Handle] = field(default_factory=dict)  # Runs of calls.
 
     @property
     def shelves(self) -> list[Shelf]:
-        return [Shelf(*way, self.first_draw // SHELF_DRAWS) for way in self.ways]
+        return [Shelf(*way, self.draws.start // SHELF_DRAWS) for way in self.ways]
 
 
 def _draw_calls(draws: Buffer, numbers: Iterable[int]) -> list[Call]:
@@ -94,26 +94,31 @@ class Bundles:
         self.changed = False  # Whether a pass would now be given other bundles.
         self.materials = Materials(device, pipelines.material_layout, textures, quality.anisotropy)
         self._device, self._pipelines, self._tables, self._targets = device, pipelines, tables, targets
-        self._quality, self._white = quality, textures.view(WHITE.id)
+        self._quality, self._white = quality, textures.white
         self._comparison = device.create("Sampler", compare="less-equal", magFilter="linear", minFilter="linear")
         self._batches: dict[Shelf, dict[Batch, None]] = {}
         self._recorded: dict[Shelf, dict[int, tuple[Handle, Handle]]] = {}  # By lens: the pipeline, and the bundle.
-        self._sorted: Handle = None
+        self._shown: list[set[int]] = [set(), set()]  # The numbers of the shelves that each stage uses.
+        self._sorted: dict[int, Handle] = {}  # By stage.
+        self.doorways = 0
+        self._doorways: dict[bool, tuple[Handle, Handle]] = {}  # By whether in the window: its picture, and the bundle.
         self._sky: Handle = None
         self._bindings: dict[tuple[int, Purpose], Handle] = {}
         self._draws = tables.draws.buffer
+        self._bound: list[Buffer] = []
+        self._no_material = self.materials.hold(Material())
 
     @property
     def ways(self) -> set[Way]:
         return {(shelf.purpose, shelf.variant) for shelf in self._batches}
 
-    @property
-    def draws(self) -> int:
+    def draws(self, stage: int) -> int:
         """Over all passes."""
         solid = {Purpose.SHADOW: self._quality.cascades, Purpose.DEPTH: 2, Purpose.COLOR: 2}
         return sum(
             len(batches) * (1 + self._quality.blend_layers if variant.is_sorted else solid[purpose])
-            for (purpose, variant, _), batches in self._batches.items()
+            for (purpose, variant, number), batches in self._batches.items()
+            if number in self._shown[stage]
         )
 
     def add(self, batch: Batch) -> None:
@@ -125,7 +130,18 @@ class Bundles:
     def remove(self, batch: Batch) -> None:
         for shelf in self._batches.keys() & batch.shelves:
             del self._batches[shelf][batch]
+            if not self._batches[shelf]:
+                del self._batches[shelf]
             self._drop(shelf)
+
+    def show(self, stage: int, shelves: set[int]) -> None:
+        if shelves != self._shown[stage]:
+            self._shown[stage], self.changed = shelves, True
+            self._sorted.pop(stage, None)
+
+    def set_doorways(self, count: int) -> None:
+        if count != self.doorways:
+            self.doorways, self._doorways, self.changed = count, {}, True
 
     def follow_textures(self, textures: set[str]) -> None:
         bindings = set(map(id, self.materials.rebind(textures)))
@@ -134,42 +150,52 @@ class Bundles:
                 self._drop(shelf)
 
     def follow_pipelines(self) -> None:
-        self._sorted, self.changed = None, True
+        self._sorted, self.changed = {}, True
 
     def follow_tables(self) -> None:
-        self._recorded, self._bindings, self._sky = {}, {}, None
-        self.follow_pipelines()
+        """Records everything again only if a table that drawing reads has moved."""
+        tables, self.changed = self._tables, True
+        read = tables.placed, tables.lists, tables.morphs, tables.draws, tables.doorways
+        bound = [tables.frame, *(table.buffer for table in read)]
+        if list(map(id, bound)) != list(map(id, self._bound)):
+            self._bound, self._sky = bound, None
+            self._recorded, self._bindings, self._sorted, self._doorways = {}, {}, {}, {}
         if self._draws is not self._tables.draws.buffer:
             self._draws = self._tables.draws.buffer
             for batch in (batch for batches in self._batches.values() for batch in batches):
                 batch.prepared.clear()
 
-    def of(self, lens: int, purpose: Purpose) -> list[Handle]:
-        """Solids, then cutouts, then the sky in what is left, and then all that is seen through."""
-        shelves = sorted(shelf for shelf in self._batches if shelf.purpose is purpose)
+    def of(self, stage: int, in_window: bool, lens: int, purpose: Purpose) -> list[Handle]:
+        """Solids, then cutouts, then the sky in what is left, then doorways, and then all that is seen through."""
+        shelves = sorted(
+            each for each in self._batches if each.purpose is purpose and each.number in self._shown[stage]
+        )
         bundles = [bundle for shelf in shelves if not shelf.variant.is_sorted and (bundle := self._solid(lens, shelf))]
         if purpose is Purpose.COLOR:
             bundles.append(self._sky_bundle())
+            if self.doorways and self._pipelines.has_doorways:
+                bundles.append(self._doorway_bundle(in_window))
             if see_through := [shelf for shelf in shelves if shelf.variant.is_sorted]:
-                self._sorted = self._sorted or self._record(CAMERA, purpose, self._layers(see_through))
-                bundles.append(self._sorted)
+                if stage not in self._sorted:
+                    self._sorted[stage] = self._record(CAMERA, purpose, self._layers(see_through))
+                bundles.append(self._sorted[stage])
         return bundles
 
     def stand_in(self, buffer: Buffer, lens: int, way: Way) -> list[Handle]:
         """Draws a buffer that holds STAND_IN as a batch would be drawn."""
-        batch = Batch(buffer, [0, buffer.size], "uint32", None, [way], 0)
+        batch = Batch(buffer, [0, buffer.size], "uint32", None, [way], range(1))
         calls = [
             ("setPipeline", (self._pipelines.surface(*way),)),
             *_mesh_calls(batch, way[1]),
             *_draw_calls(buffer, [0]),
         ]
-        return [self._record(lens, way[0], [self._device.prepare(calls)]), *self.of(lens, way[0])]
+        return [self._record(lens, way[0], [self._device.prepare(calls)]), *self.of(0, False, lens, way[0])]
 
     def _drop(self, shelf: Shelf) -> None:
         self._recorded.pop(shelf, None)
         self.changed = True
         if shelf.variant.is_sorted:
-            self._sorted = None
+            self._sorted = {}
 
     def _solid(self, lens: int, shelf: Shelf) -> Handle:
         if (pipeline := self._pipelines.surface(shelf.purpose, shelf.variant)) is None:
@@ -200,7 +226,7 @@ class Bundles:
                 material = [("setBindGroup", batch.material)] if shaded else []
                 prepared[shaded] = prepare([*_mesh_calls(batch, shelf.variant), *material])
             if slots not in prepared:
-                prepared[slots] = prepare(_draw_calls(self._draws, (batch.first_draw + slot for slot in slots)))
+                prepared[slots] = prepare(_draw_calls(self._draws, (batch.draws[slot] for slot in slots)))
             runs += prepared[shaded], prepared[slots]
         return runs
 
@@ -209,6 +235,17 @@ class Bundles:
             calls = [("setPipeline", (self._pipelines.sky,)), ("draw", (3,))]
             self._sky = self._record(CAMERA, Purpose.COLOR, [self._device.prepare(calls)])
         return self._sky
+
+    def _doorway_bundle(self, in_window: bool) -> Handle:
+        pipelines = self._pipelines
+        picture = self._white if in_window else self._targets.window
+        if self._doorways.get(in_window, (None,))[0] is not picture:
+            resources = {0: self._tables.doorways.buffer.binding(), 1: picture}
+            calls: list[Call] = [("setBindGroup", (1, bind_group(self._device, pipelines.doorway_layout, resources)))]
+            for name, vertices in DOORWAY_VERTICES.items():
+                calls += ("setPipeline", (pipelines.named(name),)), ("draw", (vertices, self.doorways))
+            self._doorways[in_window] = picture, self._record(CAMERA, Purpose.COLOR, [self._device.prepare(calls)])
+        return self._doorways[in_window][1]
 
     def _record(self, lens: int, purpose: Purpose, runs: Sequence[Handle]) -> Handle:
         if (lens, purpose) not in self._bindings:
@@ -223,11 +260,11 @@ class Bundles:
         lists = (tables.lens(lens), *(table.buffer.binding() for table in (tables.placed, tables.lists, tables.morphs)))
         groups = [
             (0, bind_group(device, pipelines.lens_layout, dict(enumerate(lists)))),
-            self.materials.arguments(Material()),
+            self._no_material,
         ]
         if purpose is Purpose.COLOR:
             openness = targets.occlusion.blurred if targets.occlusion else self._white
-            uniforms = (tables.uniforms(), tables.lighting.binding())
+            uniforms = (tables.uniforms(), tables.lighting())
             lights = (*uniforms, targets.shadows, self._comparison, openness, tables.lamps.binding())
             groups.append((2, bind_group(device, pipelines.light_layout, dict(enumerate(lights)))))
         return device.prepare([("setBindGroup", arguments) for arguments in groups])

@@ -1,5 +1,6 @@
 """The only module that touches JavaScript. It owns every buffer and texture, so that closing it frees them all."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,7 +23,9 @@ class Device:
         self.format: str = navigator.gpu.getPreferredCanvasFormat()
         self.max_side: int = device.limits.maxTextureDimension2D
         self.calls = 0  # Into JavaScript.
-        self.closed = False
+        self.ended = asyncio.Future[str]()  # Why, once it is lost or closed.
+        self.is_live = True
+        self._closed, self._on_lost = False, on_lost
         self._device, self._canvas, self._context = device, canvas, canvas.getContext("webgpu")
         self._context.configure(convert({"device": device, "format": self.format, "alphaMode": "opaque"}))
         self._owned: dict[int, Buffer | Texture] = {}
@@ -36,7 +39,7 @@ class Device:
 
         self._on_error = create_proxy(lambda event: self.report(event.error.message))
         device.addEventListener("uncapturederror", self._on_error)
-        device.lost.then(lambda info: None if self.closed else on_lost(info.message or info.reason))
+        device.lost.then(self._note_loss)  # Closing settles it too, which frees the proxy that this makes.
 
     @classmethod
     async def open(cls, adapter: Handle, canvas: Handle, on_lost: Callable[[str], None]) -> "Device":
@@ -104,6 +107,11 @@ class Device:
         self.calls += 1
         return convert(value)
 
+    def refill(self, array: Handle, values: Sequence[int]) -> None:
+        """Changes the arguments of a prepared call."""
+        self.calls += 1
+        array.splice(0, len(values), *values)
+
     def pin(self, buffer: Buffer, data: memoryview) -> None:
         """Names the bytes that `submit` and `present` upload, and their buffer. It saves a proxy on every frame."""
         self.calls += 1
@@ -134,10 +142,14 @@ class Device:
     def set_resolution(self, width: int, height: int) -> None:
         self._canvas.width, self._canvas.height = width, height
 
+    def lose(self) -> None:
+        self._device.destroy()
+
     def close(self) -> None:
-        if self.closed:
+        if self._closed:
             return
-        self.closed = True
+        self._closed = True
+        self._end("the renderer was closed")
         for resource in list(self._owned.values()):
             self.destroy(resource)
         self._device.removeEventListener("uncapturederror", self._on_error)
@@ -145,3 +157,14 @@ class Device:
         self._unpin()
         self._context.unconfigure()
         self._device.destroy()
+
+    def _note_loss(self, info: Handle) -> None:
+        if self.is_live:
+            reason = info.message or info.reason
+            self._end(reason)
+            self._on_lost(reason)
+
+    def _end(self, reason: str) -> None:
+        if self.is_live:
+            self.is_live = False
+            self.ended.set_result(reason)

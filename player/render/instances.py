@@ -1,7 +1,4 @@
-"""What shows each model: entities by row, and scenery by cell. Poses pass through to the GPU and are not kept here."""
-
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+"""Instances as the GPU has them: entities by row, and scenery. Poses pass through to the GPU and are not kept here."""
 
 import numpy as np
 
@@ -9,10 +6,8 @@ from ...shared.content.capacity import MAX_ENTITY_ROWS
 from ...shared.content.place import Scenery
 from ...shared.presentation.messages import NO_CLIP, NO_MODEL, Looks
 from ...shared.records import Array
-from .catalog import Catalog
 from .parts import TRACK, SceneError
 
-MAX_SCENERY = 2**21  # What WebGPU's smallest storage binding holds.
 ENTITY_BYTES = 160  # An `Entity` in shaders/cull.wgsl.
 NEVER = -1e9  # A scene time so long ago that any cross-fade is over.
 
@@ -31,10 +26,11 @@ def rows_needed(rows: Array) -> int:
 
 
 class Entities:
-    """Each row's model, and its look as the GPU has it."""
+    """Each row's model and stage, and its look as the GPU has it."""
 
     def __init__(self) -> None:
         self.models = np.full(MAX_ENTITY_ROWS, NO_MODEL, np.int32)
+        self._stages = np.zeros(MAX_ENTITY_ROWS, np.uint8)
         self._clips = np.full(MAX_ENTITY_ROWS, NO_CLIP, np.int32)
         self._looks = np.zeros(0, LOOK)
 
@@ -48,21 +44,46 @@ class Entities:
     def clear(self) -> None:
         self.models.fill(NO_MODEL)
 
-    def set_looks(self, looks: Looks, tracks: Array, time: float, serial: int) -> None:
-        """Takes `looks`, given the tracks of those that have a model."""
+    def are_recast_by(self, looks: Looks) -> bool:
+        """Whether any of `looks` changes an entity's model or stage."""
+        rows = looks.rows.astype(np.intp)
+        return bool(
+            np.count_nonzero(self.models[rows] != looks.models)
+            or np.count_nonzero(self._stages[rows] if looks.stages is None else self._stages[rows] != looks.stages)
+        )
+
+    def after(self, looks: Looks | None, baseline: bool, rows: int) -> tuple[Array, Array]:
+        """The models and stages that the first `rows` will have."""
+        models = np.full(rows, NO_MODEL, np.int32) if baseline else self.models[:rows].copy()
+        stages = self._stages[:rows].copy()
+        if looks is not None:
+            models[looks.rows], stages[looks.rows] = looks.models, 0 if looks.stages is None else looks.stages
+            if np.count_nonzero(stages > 1):
+                raise SceneError(f"entity row {int(stages.argmax()):,} is on neither stage")
+        return models, stages
+
+    def on_stage(self, stage: int, rows: int) -> tuple[Array, Array]:
+        """Which of the first `rows` are on it, and their models."""
+        found = np.flatnonzero(self._stages[:rows] == stage)
+        return found.astype(np.uint32), self.models[found]
+
+    def set_looks(self, looks: Looks, tracks: Array, time: float, serial: int, recast: bool) -> None:
+        """Takes `looks`, given the tracks of those that have a model. Unless `recast`, models and stages stay."""
         rows = looks.rows.astype(np.intp)  # Once, instead of in every look-up.
-        records, old_models = self._looks.take(rows), self.models[rows]
+        records = self._looks.take(rows)
         fading = self._clips[rows] != looks.clips
         records["old_track"][fading] = records["track"][fading]
         records["changed"][fading] = time
-        if np.count_nonzero(remodelled := old_models != looks.models):
-            records["changed"][remodelled] = NEVER
-            records["cut"][old_models == NO_MODEL] = serial
+        if recast:
+            old_models, stages = self.models[rows], 0 if looks.stages is None else looks.stages
+            records["changed"][old_models != looks.models] = NEVER
+            records["cut"][(old_models == NO_MODEL) | (self._stages[rows] != stages)] = serial
+            self.models[rows], self._stages[rows] = looks.models, stages
         records["track"][looks.models != NO_MODEL] = tracks
         records["track"]["start"] = looks.clip_starts
         records["tint"] = looks.tints
         self._looks.put(rows, records)
-        self.models[rows], self._clips[rows] = looks.models, looks.clips
+        self._clips[rows] = looks.clips
 
     def cut(self, rows: Array, serial: int) -> None:
         """Keeps `rows` from blending to the poses of message number `serial`."""
@@ -80,33 +101,3 @@ def props_of(scenery: Scenery) -> Array:
     props["transform"][:, :, 3] = scenery.transforms[:, :, 3] - whole
     props["origin"], props["tint"] = whole, scenery.tints
     return props
-
-
-class Span(NamedTuple):
-    """Where a cell's instances lie in the scenery buffer."""
-
-    props: range
-    models: Array
-
-
-def _first_gap(taken: Iterable[range], size: int) -> range:
-    start = 0
-    for run in sorted(taken, key=lambda run: run.start):
-        if run.start - start >= size:
-            break
-        start = run.stop
-    return range(start, start + size)
-
-
-def arrange(spans: Mapping[int, Span], cells: Mapping[int, Scenery | None], catalog: Catalog) -> dict[int, Span]:
-    """Returns the spans after `cells` are loaded and unloaded. Each new cell takes the first gap that fits it."""
-    arranged = {cell: span for cell, span in spans.items() if cell not in cells}
-    for cell, scenery in cells.items():
-        if scenery is None or not len(scenery.models):
-            continue
-        catalog.require(scenery.models)
-        props = _first_gap((span.props for span in arranged.values()), len(scenery.models))
-        if props.stop > MAX_SCENERY:
-            raise SceneError(f"cell {cell} does not fit: there is room for {MAX_SCENERY:,} instances of scenery")
-        arranged[cell] = Span(props, scenery.models.astype(np.int32))
-    return arranged

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from ...shared.records import Array
+from ...shared.records import Array, Vec3
 from ...shared.settings import Environment
-from .views import DEPTH_PER_METRE, basis_along
+from .quality import Quality
+from .views import DEPTH_PER_METRE, Cascade, KeptCascades, basis_along, fit_cascades
 
 LUMINANCE = (0.2126, 0.7152, 0.0722)
 BLOOM_AT = 256  # Where the bloom's strength lies, to be bound by itself.
@@ -39,3 +40,30 @@ def lighting_of(environment: Environment, shadow_size: int) -> Array:
     rows[:4, 3] = DEPTH_PER_METRE, 1 / shadow_size, 1 / environment.fog_distance, environment.exposure
     rows[BLOOM_AT // 16, 0] = environment.bloom
     return rows
+
+
+class Daylight:
+    """One stage's sun, sky and fog, and where its shadows are drawn."""
+
+    def __init__(self, quality: Quality) -> None:
+        self.kept = KeptCascades(quality) if quality.kept_shadows else None
+        self.lighting = bytes(LIGHTING_BYTES)
+        self.sun = basis_along(Environment().sun_direction)
+        self._quality = quality
+        self._environment: Environment | None = None
+
+    def follow(self, environment: Environment) -> None:
+        if environment != self._environment:
+            self._environment, self.sun = environment, basis_along(environment.sun_direction)
+            self.lighting = lighting_of(environment, self._quality.shadow_size).tobytes()
+            self.forget_shadows()
+
+    def forget_shadows(self) -> None:
+        if self.kept:
+            self.kept.stale = True
+
+    def cascades(self, eye: Vec3, start: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
+        """Those that reach `forward` from `start`, as seen from `eye`, and its depth in them."""
+        if self.kept:
+            return self.kept.follow(self.sun, eye, start, forward)
+        return fit_cascades(self.sun, eye, start, forward, self._quality), 0.5

@@ -1,12 +1,12 @@
 """Materials on the GPU, shared between models by value. Each follows its textures as they gain and lose mips."""
 
+from collections import Counter
 from struct import Struct
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...shared.content.material import Alpha, Material, TextureUse
-from ...shared.content.texture import Texture
 from ...shared.records import Array
 from .textures import Textures
 from .webgpu import Buffer, BufferUsage, Handle, bind_group, upload
@@ -14,7 +14,7 @@ from .webgpu import Buffer, BufferUsage, Handle, bind_group, upload
 if TYPE_CHECKING:
     from .device import Device
 
-WHITE = TextureUse("white")  # Bound where a material has no map.
+NO_MAP = TextureUse("")
 MAX_EMISSION = 1e4
 _FACTORS, _MAPPING = Struct("<4f3ff4f2fI4x"), Struct("<3fI3fI")
 
@@ -41,16 +41,28 @@ class Materials:
         self._samplers: dict[tuple[str, str, bool], Handle] = {}
         self._bound: dict[Material, tuple[Buffer, Handle]] = {}
         self._users: dict[str, set[Material]] = {}  # By texture.
-        textures.add(WHITE.id, Texture([np.full((1, 1, 4), 255, np.uint8)]))
+        self._holders = Counter[Material]()
 
-    def arguments(self, material: Material) -> Handle:
-        """Those of `setBindGroup`. They are changed in place, so calls that were prepared with them stay true."""
+    def hold(self, material: Material) -> Handle:
+        """The arguments of `setBindGroup`. They change in place, so calls that were prepared with them stay true."""
+        self._holders[material] += 1
         if material not in self._bound:
             factors = upload(self._device, "material", material_bytes(material), BufferUsage.UNIFORM)
             self._bound[material] = factors, self._device.prepare([1, self._group(material, factors)])
             for use in filter(None, material.maps):
                 self._users.setdefault(use.id, set()).add(material)
         return self._bound[material][1]
+
+    def release(self, material: Material) -> None:
+        """Undoes one `hold`."""
+        self._holders[material] -= 1
+        if not self._holders[material]:
+            del self._holders[material]
+            self._device.destroy(self._bound.pop(material)[0])
+            for key in {use.id for use in material.maps if use}:
+                self._users[key].remove(material)
+                if not self._users[key]:
+                    del self._users[key]
 
     def rebind(self, textures: set[str]) -> list[Handle]:
         """Returns the arguments of the materials that use any of these changed textures."""
@@ -62,8 +74,8 @@ class Materials:
 
     def _group(self, material: Material, factors: Buffer) -> Handle:
         resources: list[object] = [factors.binding()]
-        for use in (use or WHITE for use in material.maps):
-            resources += self._textures.view(use.id), self._sampler(use)
+        for use in material.maps:
+            resources += self._textures.view(use.id) if use else self._textures.white, self._sampler(use or NO_MAP)
         return bind_group(self._device, self._layout, dict(enumerate(resources)))
 
     def _sampler(self, use: TextureUse) -> Handle:

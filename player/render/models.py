@@ -12,6 +12,7 @@ from ...shared.records import Array
 from .bundles import Batch, Bundles
 from .draws import LIGHTS_DRAW, Draws
 from .parts import is_sorted
+from .runs import Runs
 from .tables import Tables
 from .variants import needs_extras, variants_of
 from .vertices import MORPH, indices_of, morphs_of, streams_of
@@ -33,8 +34,7 @@ class Models:
         self.detail_bytes = 0
         self._device, self._tables, self._draws, self._bundles, self._budget = device, tables, draws, bundles, budget
         self._residents: dict[int, Resident] = {}
-        self._first_draws: dict[tuple[int, int, int], int] = {}  # Kept for a level that is dropped and comes again.
-        self._morphs = 0
+        self._morphs = Runs()
 
     def add(self, number: int, model: Model, first_geometry: int) -> Array:
         """Returns each geometry's first draw, and after them the draws for NOTHING and LIGHTS."""
@@ -42,8 +42,14 @@ class Models:
         resident = self._residents[number] = Resident(first_geometry, {i: each.material for i, each in shown.items()})
         self._add_level(resident, {index: geometry.mesh for index, geometry in shown.items()})
         draws = np.full(len(model.geometries) + 2, LIGHTS_DRAW, np.uint32)
-        draws[list(shown)] = [batch.first_draw for batch in resident.levels[0].values()]
+        draws[list(shown)] = [batch.draws.start for batch in resident.levels[0].values()]
         return draws
+
+    def remove(self, number: int) -> None:
+        self.coarsen(number, 0)
+        resident = self._residents.pop(number)
+        for index, batch in resident.levels[0].items():
+            self._free(batch, resident.materials[index])
 
     def refine(self, number: int, detail: Detail) -> None:
         """Takes `detail` if it is the model's next level and fits the budget."""
@@ -53,7 +59,7 @@ class Models:
         if detail.level == len(resident.levels) and self.detail_bytes + size <= self._budget:
             finest = {index: self._finest(resident, index) for index in meshes}
             for index, batch in self._add_level(resident, meshes).items():
-                self._draws.link(finest[index], batch.first_draw)
+                self._draws.link(finest[index], batch.draws.start)
                 self.detail_bytes += batch.buffer.size
 
     def coarsen(self, number: int, level: int) -> None:
@@ -62,36 +68,36 @@ class Models:
         while len(resident.levels) > max(level, 0) + 1:
             for index, batch in resident.levels.pop().items():
                 self._draws.link(self._finest(resident, index), 0)
-                self._bundles.remove(batch)
                 self.detail_bytes -= batch.buffer.size
-                self._device.destroy(batch.buffer)
+                self._free(batch, resident.materials[index])
 
     def _finest(self, resident: Resident, index: int) -> int:
-        return next(level[index].first_draw for level in reversed(resident.levels) if index in level)
+        return next(level[index].draws.start for level in reversed(resident.levels) if index in level)
 
     def _add_level(self, resident: Resident, meshes: dict[int, Mesh]) -> dict[int, Batch]:
-        level = len(resident.levels)
-        resident.levels.append(
-            {
-                index: self._batch(resident.first_geometry + index, level, mesh, resident.materials[index])
-                for index, mesh in meshes.items()
-            }
-        )
-        return resident.levels[level]
+        first, materials = resident.first_geometry, resident.materials
+        resident.levels.append({i: self._batch(first + i, mesh, materials[i]) for i, mesh in meshes.items()})
+        return resident.levels[-1]
 
-    def _batch(self, geometry: int, level: int, mesh: Mesh, material: Material) -> Batch:
-        runs = [*streams_of(mesh, needs_extras(mesh, material), self._morphs), indices_of(mesh)]
+    def _batch(self, geometry: int, mesh: Mesh, material: Material) -> Batch:
+        morphs = range(0)
         if mesh.morphs:
-            morphs = morphs_of(mesh)
-            self._tables.morphs.write(self._morphs * MORPH.itemsize, morphs)
-            self._morphs += len(morphs)
+            records = morphs_of(mesh)
+            morphs = self._morphs.take(len(records))
+            self._tables.morphs.write(morphs.start * MORPH.itemsize, records)
+        runs = [*streams_of(mesh, needs_extras(mesh, material), morphs.start), indices_of(mesh)]
         data = np.concatenate([run.view(np.uint8) for run in runs])
         buffer = upload(self._device, f"geometry {geometry}", data, BufferUsage.VERTEX | BufferUsage.INDEX)
-        key = geometry, level, mesh.indices.size
-        if key not in self._first_draws:
-            self._first_draws[key] = self._draws.add_batch(geometry, mesh.indices.size, mesh.error, is_sorted(material))
+        draws = self._draws.add_batch(geometry, mesh.indices.size, mesh.error, is_sorted(material))
         sizes, index_format = [run.nbytes for run in runs], f"uint{8 * mesh.indices.itemsize}"
-        binding = self._bundles.materials.arguments(material)
-        batch = Batch(buffer, sizes, index_format, binding, variants_of(mesh, material), self._first_draws[key])
+        binding = self._bundles.materials.hold(material)
+        batch = Batch(buffer, sizes, index_format, binding, variants_of(mesh, material), draws, morphs)
         self._bundles.add(batch)
         return batch
+
+    def _free(self, batch: Batch, material: Material) -> None:
+        self._bundles.remove(batch)
+        self._bundles.materials.release(material)
+        self._draws.remove_batch(batch.draws)
+        self._morphs.give(batch.morphs)
+        self._device.destroy(batch.buffer)

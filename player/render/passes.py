@@ -1,18 +1,21 @@
 """A frame's passes as prepared calls: scatter, cull, sort, lamps, shadows, ambient occlusion, colour and bloom.
 
 They are prepared again only when content arrives or a table moves, so a frame costs the same whatever the scene holds.
-A pass that neither the scene nor the tier has a use for is left out.
+A pass that neither the scene nor the tier has a use for is left out. A window is the same passes but bloom, for the
+other stage, submitted first and cut to its rectangle.
 """
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
 
 from .bundles import CAMERA, STAND_IN, Bundles
-from .draws import ITEM_BYTES
 from .frame import ENTITIES, FRAME_BYTES, POSE_BYTES, SCENERY, Frame
 from .instances import LOOK
 from .lighting import BLOOM_AT
 from .pipelines import WORKGROUP_SIZE, Pipelines
+from .sight import Bounds, scissor_of
+from .stages import Stage
 from .tables import LAMP_CELLS, MAX_LAMPS, Tables
 from .targets import BloomTargets, OcclusionTargets, Targets
 from .variants import PLAIN, PLAIN_SHADOW, Purpose
@@ -23,8 +26,17 @@ if TYPE_CHECKING:
 
 BLOOM_WORKGROUP_SIDE = 8
 
+Source: TypeAlias = Callable[[int, Purpose], list[Handle]]  # The bundles for a lens and a purpose.
 
-def _scene_pass(bundles: list[Handle], purpose: Purpose, depth: Handle, *colors: Handle, load: str = "clear") -> Call:
+
+def _scene_pass(
+    bundles: list[Handle],
+    purpose: Purpose,
+    depth: Handle,
+    *colors: Handle,
+    load: str = "clear",
+    cut: Sequence[Call] = (),
+) -> Call:
     attachment = {
         "view": depth,
         "depthClearValue": 1.0 if purpose is Purpose.SHADOW else 0.0,
@@ -32,7 +44,7 @@ def _scene_pass(bundles: list[Handle], purpose: Purpose, depth: Handle, *colors:
         "depthStoreOp": "discard" if purpose is Purpose.COLOR else "store",
     }
     descriptor = {"colorAttachments": colors, "depthStencilAttachment": attachment}
-    return ("beginRenderPass", (descriptor,), [("executeBundles", (bundles,)), END])
+    return ("beginRenderPass", (descriptor,), [*cut, ("executeBundles", (bundles,)), END])
 
 
 def _covering_pass(attachment: object, calls: list[Call]) -> Call:
@@ -45,17 +57,27 @@ def _compute_pass(calls: list[Call]) -> Call:
 
 class Passes:
     def __init__(
-        self, device: "Device", pipelines: Pipelines, tables: Tables, targets: Targets, bundles: Bundles, frame: Frame
+        self,
+        device: "Device",
+        pipelines: Pipelines,
+        tables: Tables,
+        targets: Targets,
+        bundles: Bundles,
+        frame: Frame,
+        stages: list[Stage],
     ) -> None:
         self._device, self._pipelines, self._tables, self._targets = device, pipelines, tables, targets
-        self._bundles, self._frame = bundles, frame
+        self._bundles, self._frame, self._stages = bundles, frame, stages
         self._linear = device.create("Sampler", magFilter="linear", minFilter="linear")
         self._scatter: Handle = None
-        self._keep: Handle = None
-        self._plans: dict[bool, Handle] = {}  # By whether they begin with a scatter.
+        self._plans: dict[
+            tuple[object, ...], Handle
+        ] = {}  # By all that they depend on and that may change unannounced.
+        self._kept: list[list[Handle]] = [[], []]  # By stage: the bundles that its kept shadows were drawn with.
+        self._scissors = device.prepare([0] * 4), device.prepare([0] * 4)  # The window's, in colour and in occlusion.
 
     def resize(self, width: int, height: int) -> None:
-        self._targets.resize(width, height)
+        self._targets.resize(width, height, bool(self._bundles.doorways))
         self._plans = {}
 
     async def rehearse(self) -> None:
@@ -73,7 +95,7 @@ class Passes:
             )
 
         self.resize(1, 1)
-        self._device.present(self._plan([], bundles), 0)
+        self._device.present(self._plan([], 0, bundles), 0)
         self._device.destroy(stand_in)
 
     def scatter(self) -> None:
@@ -84,26 +106,45 @@ class Passes:
         self._device.submit(self._scatter, self._frame.size)
 
     def present(self, scatter: bool) -> None:
+        frame = self._frame
+        stage = frame.stage
         self._refresh()
-        if (kept := self._frame.kept) and kept.stale:
-            self._keep_shadows()
-            kept.stale = False
-        if scatter not in self._plans:
-            self._plans[scatter] = self._plan(self._compute_calls(scatter), self._bundles.of)
-        self._device.present(self._plans[scatter], self._frame.size if scatter else FRAME_BYTES)
+        self._keep_shadows(stage)
+        if (key := (stage, self._stages[stage].threads, scatter)) not in self._plans:
+            bundles = partial(self._bundles.of, stage, False)
+            self._plans[key] = self._plan(self._compute_calls(stage, scatter), stage, bundles)
+        self._device.present(self._plans[key], frame.size if scatter else FRAME_BYTES)
 
-    def _keep_shadows(self) -> None:
+    def draw_window(self, scatter: bool, bounds: Bounds, skipped_cascades: int) -> None:
+        """Draws the other stage within `bounds` of the picture that the window shows."""
+        device, frame, targets = self._device, self._frame, self._targets
+        stage = 1 - frame.stage
+        self._refresh()
+        self._keep_shadows(stage)
+        if (key := (stage, self._stages[stage].threads, scatter, skipped_cascades)) not in self._plans:
+            bundles = partial(self._bundles.of, stage, True)
+            color_cut, occlusion_cut = ([("setScissorRect", scissor)] for scissor in self._scissors)
+            calls = self._compute_calls(stage, scatter)
+            calls += self._depth_passes(stage, bundles, skipped_cascades, occlusion_cut)
+            calls.append(self._color_pass(bundles, targets.window, color_cut)[0])
+            self._plans[key] = device.prepare(calls)
+        device.refill(self._scissors[0], scissor_of(bounds, *targets.resolution))
+        if targets.occlusion:
+            device.refill(self._scissors[1], scissor_of(bounds, targets.occlusion.side, targets.occlusion.side))
+        device.submit(self._plans[key], frame.size if scatter else FRAME_BYTES)
+
+    def _keep_shadows(self, stage: int) -> None:
         """Draws the scenery alone into the cascades, and copies them for each frame to start from."""
-        if self._keep is None:
-            calls = [*self._compute_calls(scatter=False), *self._shadow_passes(self._bundles.of, "clear")]
-            self._keep = self._device.prepare(calls + self._targets.keep_shadows)
+        if not (kept := self._frame.daylights[stage].kept) or not kept.stale:
+            return
+        kept.stale = False
+        if (key := (stage, self._stages[stage].threads)) not in self._plans:
+            calls = self._compute_calls(stage, scatter=False)
+            calls += self._shadow_passes(partial(self._bundles.of, stage, False), "clear", 0)
+            self._plans[key] = self._device.prepare(calls + self._targets.keep_shadows[stage])
         self._frame.hide_from_cascades(ENTITIES)
-        self._device.submit(self._keep, FRAME_BYTES)
+        self._device.submit(self._plans[key], FRAME_BYTES)
         self._frame.hide_from_cascades(SCENERY)
-
-    def _shadow_passes(self, bundles: Callable[[int, Purpose], list[Handle]], load: str) -> list[Call]:
-        cascades = enumerate(self._targets.cascades, CAMERA + 1)
-        return [_scene_pass(bundles(lens, Purpose.SHADOW), Purpose.SHADOW, view, load=load) for lens, view in cascades]
 
     def _refresh(self) -> None:
         tables, bundles = self._tables, self._bundles
@@ -112,25 +153,44 @@ class Passes:
             bundles.follow_tables()
             tables.moved, self._scatter = False, None
         if bundles.changed:
-            bundles.changed, self._plans, self._keep = False, {}, None
-            self._frame.forget_shadows()
+            bundles.changed, self._plans = False, {}
+            for stage, daylight in enumerate(self._frame.daylights):
+                if daylight.kept:  # What streams in on one stage leaves the other's shadows as they are.
+                    casting = bundles.of(stage, False, CAMERA + 1, Purpose.SHADOW)
+                    daylight.kept.stale |= list(map(id, casting)) != list(map(id, self._kept[stage]))
+                    self._kept[stage] = casting
 
-    def _plan(self, calls: list[Call], bundles: Callable[[int, Purpose], list[Handle]]) -> Handle:
-        """`calls`, followed by the passes that draw."""
-        device, targets = self._device, self._targets
-        calls += targets.restore_shadows + self._shadow_passes(bundles, "load" if targets.restore_shadows else "clear")
-        if targets.occlusion:
-            calls.append(_scene_pass(bundles(CAMERA, Purpose.DEPTH), Purpose.DEPTH, targets.occlusion.depth))
-            calls += self._occlusion_passes(targets.occlusion)
+    def _plan(self, calls: list[Call], stage: int, bundles: Source) -> Handle:
+        """`calls`, followed by the passes that draw to the screen."""
+        device, bloom = self._device, self._targets.bloom
+        color_pass, attachment, slot = self._color_pass(bundles, bloom and bloom.picture, [])
+        calls += [*self._depth_passes(stage, bundles, 0, []), color_pass]
+        if bloom:
+            attachment, slot = device.prepare({"loadOp": "clear", "storeOp": "store"}), "view"
+            calls += self._bloom_passes(bloom, attachment)
+        return device.prepare({"calls": calls, "attachment": attachment, "slot": slot})
 
+    def _shadow_passes(self, bundles: Source, load: str, skipped: int) -> list[Call]:
+        cascades = enumerate(self._targets.cascades[skipped:], CAMERA + 1 + skipped)
+        return [_scene_pass(bundles(lens, Purpose.SHADOW), Purpose.SHADOW, view, load=load) for lens, view in cascades]
+
+    def _depth_passes(self, stage: int, bundles: Source, skipped_cascades: int, cut: list[Call]) -> list[Call]:
+        """Shadows and ambient occlusion."""
+        restore, occlusion = self._targets.restore_shadows[stage], self._targets.occlusion
+        calls = restore + self._shadow_passes(bundles, "load" if restore else "clear", skipped_cascades)
+        if occlusion:
+            calls.append(_scene_pass(bundles(CAMERA, Purpose.DEPTH), Purpose.DEPTH, occlusion.depth, cut=cut))
+            calls += self._occlusion_passes(occlusion, cut)
+        return calls
+
+    def _color_pass(self, bundles: Source, picture: Handle, cut: list[Call]) -> tuple[Call, Handle, str]:
+        """With its attachment, and the slot of that which holds `picture`."""
+        targets = self._targets
         color = {"view": targets.multisampled, "storeOp": "discard"} if targets.multisampled else {"storeOp": "store"}
         slot = "resolveTarget" if targets.multisampled else "view"
-        attachment = device.prepare({"loadOp": "clear", **color, slot: targets.bloom and targets.bloom.picture})
-        calls.append(_scene_pass(bundles(CAMERA, Purpose.COLOR), Purpose.COLOR, targets.depth, attachment))
-        if targets.bloom:
-            attachment, slot = device.prepare({"loadOp": "clear", "storeOp": "store"}), "view"
-            calls += self._bloom_passes(targets.bloom, attachment)
-        return device.prepare({"calls": calls, "attachment": attachment, "slot": slot})
+        attachment = self._device.prepare({"loadOp": "clear", **color, slot: picture})
+        call = _scene_pass(bundles(CAMERA, Purpose.COLOR), Purpose.COLOR, targets.depth, attachment, cut=cut)
+        return call, attachment, slot
 
     def _use(self, name: str, resources: dict[int, object]) -> list[Call]:
         return use(self._device, self._pipelines.named(name), resources)
@@ -149,12 +209,12 @@ class Passes:
         resources = (tables.uniforms(), tables.entities, poses, poses, tables.looks)
         return self._dispatch("scatter", threads, dict(enumerate(resources)))
 
-    def _compute_calls(self, scatter: bool) -> list[Call]:
+    def _compute_calls(self, stage: int, scatter: bool) -> list[Call]:
         tables = self._tables
         frame: dict[int, object] = {0: tables.uniforms()}
-        instances = {1: tables.entities, 2: tables.props, 3: tables.items, 4: tables.parts}
+        instances = {1: tables.entities, 2: tables.props, 3: tables.items[stage], 4: tables.parts}
         matrices, lists = {5: tables.matrices}, {6: tables.placed, 7: tables.lists, 8: tables.draws}
-        lamps, items = {9: tables.lamps.binding()}, tables.items.buffer.size // ITEM_BYTES
+        lamps, items = {9: tables.lamps.binding()}, self._stages[stage].threads
         calls = [
             *(self._scatter_calls() if scatter else ()),
             *self._dispatch(
@@ -169,12 +229,14 @@ class Passes:
         empty, draws = tables.empty_draws.buffer, tables.draws.buffer
         return [("copyBufferToBuffer", (empty.handle, 0, draws.handle, 0, empty.size)), _compute_pass(calls)]
 
-    def _occlusion_passes(self, targets: OcclusionTargets) -> list[Call]:
+    def _occlusion_passes(self, targets: OcclusionTargets, cut: list[Call]) -> list[Call]:
         steps = (
             (targets.noisy, self._use("occlusion", {0: self._tables.lens(CAMERA), 1: targets.depth})),
             (targets.blurred, self._use("blur", {2: targets.noisy})),
         )
-        return [_covering_pass({"view": view, "loadOp": "clear", "storeOp": "store"}, calls) for view, calls in steps]
+        return [
+            _covering_pass({"view": view, "loadOp": "clear", "storeOp": "store"}, cut + calls) for view, calls in steps
+        ]
 
     def _bloom_passes(self, targets: BloomTargets, screen: Handle) -> list[Call]:
         calls: list[Call] = []
@@ -183,5 +245,5 @@ class Passes:
             calls += self._use(name, {0: self._linear, 1: source, 2: view})
             calls.append(("dispatchWorkgroups", [-(-side // BLOOM_WORKGROUP_SIDE) for side in size]))
             name, source = "shrink", view
-        resources = {0: self._linear, 1: targets.picture, 3: targets.glows, 4: self._tables.lighting.binding(BLOOM_AT)}
+        resources = {0: self._linear, 1: targets.picture, 3: targets.glows, 4: self._tables.lighting(BLOOM_AT)}
         return [_compute_pass(calls), _covering_pass(screen, self._use("finish", resources))]

@@ -36,6 +36,7 @@ _SOURCES = {
     "sort": ("lists", "sort"),
     "lamps": ("lists", "lamps", "lamp_grid"),
     "scene": ("screen", "sky", "lamps", "light", "vertex", "surface"),
+    "doorway": ("screen", "sky", "doorway"),
     "occlusion": ("occlusion",),
     "bloom": ("screen", "bloom"),
 }
@@ -53,17 +54,23 @@ class Pipelines:
 
         uniform: dict[str, Any] = {"buffer": {}}
         texture: dict[str, Any] = {"texture": {}}
-        storage = {"buffer": {"type": "read-only-storage"}}
+        storage: dict[str, Any] = {"buffer": {"type": "read-only-storage"}}
         shadows = {"texture": {"sampleType": "depth", "viewDimension": "2d-array"}}
         comparison = {"sampler": {"type": "comparison"}}
         maps = [texture, {"sampler": {}}] * MAPS
-        self.lens_layout = self._layout(Stage.VERTEX, uniform, storage, storage, storage)
+        both = uniform | {"visibility": Stage.VERTEX | Stage.FRAGMENT}
+        self.lens_layout = self._layout(Stage.VERTEX, both, storage, storage, storage)
         self.material_layout = self._layout(Stage.VERTEX | Stage.FRAGMENT, uniform, *maps)
-        self.light_layout = self._layout(Stage.FRAGMENT, uniform, uniform, shadows, comparison, texture, storage)
+        self.doorway_layout = self._layout(Stage.FRAGMENT, storage | {"visibility": Stage.VERTEX}, texture)
+        self.light_layout = self._layout(Stage.FRAGMENT, both, uniform, shadows, comparison, texture, storage)
 
     @property
     def sky(self) -> Handle:
         return self._ready["sky"]
+
+    @property
+    def has_doorways(self) -> bool:
+        return "face" in self._ready and "halo" in self._ready
 
     def named(self, name: str) -> Handle:
         """None until it has compiled."""
@@ -86,7 +93,7 @@ class Pipelines:
     async def compile_drawing(self) -> None:
         quality = self._quality
         jobs = [self._surface(Purpose.COLOR, PLAIN, False), self._surface(Purpose.SHADOW, PLAIN_SHADOW, False)]
-        sky = self._color("sky_fragment", Finish.SOLID, CLOUD_OCTAVES=quality.cloud_octaves)
+        sky = self._color("scene", "sky_fragment", Finish.SOLID, CLOUD_OCTAVES=quality.cloud_octaves)
         jobs.append(self._start("sky", "Render", lambda: sky | {"vertex": self._stage("scene", "sky_vertex")}))
         if quality.occlusion_size:
             jobs.append(self._surface(Purpose.DEPTH, PLAIN, False))
@@ -96,9 +103,14 @@ class Pipelines:
             jobs += [self._kernel("bloom", "shrink"), self._kernel("bloom", "shrink", "glow", FROM_PICTURE=True)]
         await asyncio.gather(*jobs)
 
-    def compile_for(self, ways: Iterable[tuple[Purpose, Variant]], lamps: bool) -> list[asyncio.Future[None]]:
+    def compile_for(
+        self, ways: Iterable[tuple[Purpose, Variant]], lamps: bool, doorways: bool
+    ) -> list[asyncio.Future[None]]:
         """Starts on whatever these need and is not under way. Returns the jobs that have yet to finish."""
         self._kernel("cull", "cull")
+        if doorways:
+            self._start("face", "Render", lambda: self._doorway("face_fragment", Finish.SOLID))
+            self._start("halo", "Render", lambda: self._doorway("halo_fragment", Finish.BLENDED))
         if lamps:
             self._kernel("lamps", "gather_lamps")
             self._kernel("lamps", "fill_grid")
@@ -109,11 +121,17 @@ class Pipelines:
                 self._kernel("sort", "sort", LAYERS=self._quality.blend_layers)
         return [job for key, job in self._jobs.items() if key not in self._ready]
 
+    def close(self) -> None:
+        for job in self._jobs.values():
+            job.cancel()
+
     def _start(self, key: object, kind: str, describe: Callable[[], dict[str, Any]]) -> asyncio.Future[None]:
         async def finish(pending: Handle) -> None:
             try:
                 self._ready[key] = await pending
             except Exception as error:  # Nobody may be waiting for it, and the device does not hear of this error.
+                if not self._device.is_live:
+                    return
                 self._device.report(f"{key} does not compile: {error}")
                 raise
             self._on_ready()
@@ -149,18 +167,23 @@ class Pipelines:
     def _groups(self, *layouts: Handle) -> Handle:
         return self._device.create("PipelineLayout", bindGroupLayouts=layouts)
 
-    def _color(self, fragment: str, finish: Finish, **constants: int) -> dict[str, Any]:
+    def _color(self, module: str, fragment: str, finish: Finish, **constants: int) -> dict[str, Any]:
         target: dict[str, Any] = {"format": self.color_format}
         if finish in _BLENDS:
             color = dict(zip(("srcFactor", "dstFactor"), _BLENDS[finish], strict=True))
             target["blend"] = {"color": color, "alpha": {"srcFactor": "zero", "dstFactor": "one"}}
         test = {"depthWriteEnabled": finish not in _BLENDS, "depthCompare": "greater-equal"}
+        own_layout = self.doorway_layout if module == "doorway" else self.material_layout
         return {
-            "layout": self._groups(self.lens_layout, self.material_layout, self.light_layout),
-            "fragment": self._stage("scene", fragment, BLOOM=self._quality.bloom, **constants) | {"targets": [target]},
+            "layout": self._groups(self.lens_layout, own_layout, self.light_layout),
+            "fragment": self._stage(module, fragment, BLOOM=self._quality.bloom, **constants) | {"targets": [target]},
             "depthStencil": {"format": DEPTH_FORMAT, **test},
             "multisample": {"count": self._quality.samples},
         }
+
+    def _doorway(self, fragment: str, finish: Finish) -> dict[str, Any]:
+        vertex = self._stage("doorway", "doorway_vertex", HALO=finish is Finish.BLENDED)
+        return self._color("doorway", fragment, finish) | {"vertex": vertex}
 
     def _depth(self, purpose: Purpose, variant: Variant) -> dict[str, Any]:
         shadow = {"depthCompare": "less", "depthBiasSlopeScale": SHADOW_SLOPE_BIAS}
@@ -176,6 +199,7 @@ class Pipelines:
         quality = self._quality
         if purpose is Purpose.COLOR:
             output = self._color(
+                "scene",
                 "solid_fragment" if variant.finish is Finish.SOLID else "holed_fragment",
                 variant.finish,
                 CASCADES=quality.cascades,

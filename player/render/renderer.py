@@ -1,15 +1,15 @@
 """Takes presentation messages and draws views of them. A frame makes a small, fixed number of JavaScript calls."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...shared.presentation.messages import Presentation
-from ...shared.settings import Environment
 from .bundles import Bundles
 from .frame import Frame
-from .lighting import lighting_of
+from .outlook import Lookout, require_outlook
 from .pacing import Pacing
 from .passes import Passes
 from .pipelines import Pipelines
@@ -27,9 +27,15 @@ if TYPE_CHECKING:
 MAX_FRAMES_IN_FLIGHT = 2
 
 
+class DeviceLostError(RuntimeError):
+    """What was waited for will never happen, because the device is lost or the renderer is closed."""
+
+
 class Stats(NamedTuple):
     draws: int  # Indirect draws in a frame, over all passes. Culling leaves some of them empty.
-    instances: int  # Entities that have a model, and scenery.
+    instances: int  # Entities that have a model, and scenery, on both stages.
+    models: int
+    textures: int
     gpu_bytes: int
     texture_bytes: int  # Of streamed mips.
     detail_bytes: int  # Of streamed detail levels.
@@ -53,13 +59,15 @@ class Renderer:
         self._pipelines: Pipelines = Pipelines(device, quality, lambda: self._bundles.follow_pipelines())
         self._bundles: Bundles = Bundles(device, self._pipelines, tables, targets, textures, quality)
         self._scene = Scene(device, tables, textures, self._bundles, frame, quality)
-        self._passes = Passes(device, self._pipelines, tables, targets, self._bundles, frame)
+        self._passes = Passes(device, self._pipelines, tables, targets, self._bundles, frame, self._scene.stages)
+        self._lookout = Lookout(tables, self._bundles, frame)
         self._pacing = Pacing(quality.frame_s)
         self._has_world = self._shown = False
         self._world_drawn = asyncio.Event()
         self._first_frame: asyncio.Future[None] | None = None
         self._frame_calls = 0
-        self._set_environment(Environment())
+        self._window_drawn = False
+        self._lookout.follow(Presentation(0, 0.0))
 
     @classmethod
     async def create(
@@ -70,27 +78,31 @@ class Renderer:
 
         quality.check()
         device = await Device.open(adapter, canvas, on_lost)
-        try:
+        with ExitStack() as on_failure:
+            on_failure.callback(device.close)
             renderer = cls(device, quality, choose_encoding(adapter).value)
+            on_failure.callback(renderer.close)
             renderer.resize(canvas.width, canvas.height, 1.0)
-            await asyncio.gather(renderer._pipelines.compile_kernels(), renderer._passes.rehearse())
-        except BaseException:
-            device.close()
-            raise
+            await renderer._while_live(renderer._pipelines.compile_kernels(), renderer._passes.rehearse())
+            on_failure.pop_all()
         return renderer
 
     def apply(self, message: Presentation) -> None:
         """Takes all of `message` and keeps none of its arrays, or raises SceneError and takes none of it."""
-        scene = self._scene
+        scene, outlook = self._scene, message.outlook
+        if not self._device.is_live:
+            return
+        if outlook is not None:
+            require_outlook(outlook)
         if scene.unscattered:  # The last message was never drawn, and this one will be staged in its place.
             self._passes.scatter()
             scene.unscattered = False
         scene.apply(message)
-        if message.environment is not None:
-            self._set_environment(message.environment)
+        if message.baseline or outlook is not None or message.environment is not None:
+            self._lookout.follow(message)
         if message.baseline:
             self._has_world = True
-        if self._shown and (message.models or message.details):
+        if self._shown and (message.models or message.details or outlook is not None):
             self._compile()
 
     def resize(self, css_width: float, css_height: float, device_pixel_ratio: float) -> None:
@@ -102,13 +114,15 @@ class Renderer:
         """Draws entities `blend` of the way to their latest poses. Returns False if the GPU is too far behind."""
         device, scene = self._device, self._scene
         opening = self._first_frame is not None and not self._shown  # More frames would only delay that one.
-        if device.closed or opening or device.has_in_flight(MAX_FRAMES_IN_FLIGHT):
+        if not device.is_live or opening or device.has_in_flight(MAX_FRAMES_IN_FLIGHT):
             return False
         if self._shown and self._quality.frame_s and self._pacing.note_frame(monotonic()):
             self._rescale()
-        if self._size != self._targets.resolution:  # Only now, because resizing a canvas blanks it.
-            self._passes.resize(*self._size)
+        targets = self._targets
+        if self._size != targets.resolution or (targets.window is None) == (self._bundles.doorways > 0):
+            self._passes.resize(*self._size)  # Only now, because resizing a canvas blanks it.
         scene.list_items()
+        self._window_drawn = self._lookout.window is not None and self._draw_window(view, time, blend)
         self._frame.set_view(view, *self._size, time, blend)
         self._passes.present(scene.unscattered)
         scene.unscattered = False
@@ -119,22 +133,54 @@ class Renderer:
 
     async def finished(self) -> None:
         """Waits until a frame that was drawn after a baseline is done. After that, it waits for every frame so far."""
-        await (self._device.idle() if self._shown else self._world_drawn.wait())
+        await self._while_live(self._device.idle() if self._shown else self._world_drawn.wait())
 
     async def compiled(self) -> None:
-        """Waits until the next frame would draw every resident model as it should be, with no stand-in."""
-        await asyncio.gather(*self._compile())
+        """Waits until the next frame would draw both stages and their doorways as they should be, with no stand-in."""
+        await self._while_live(*map(asyncio.shield, self._compile()))  # Shielded, because others need them too.
 
     def stats(self) -> Stats:
         device, quality, scene = self._device, self._quality, self._scene
+        stage = self._frame.stage
+        draws = self._bundles.draws(stage) + self._window_drawn * self._bundles.draws(1 - stage)
         return Stats(
-            self._bundles.draws, scene.instances,
+            draws, scene.instances, len(scene.catalog.entries), len(self._textures.previews),
             device.live_bytes, self._textures.streamed_bytes, scene.models.detail_bytes, quality.memory_budget,
             device.live_objects, *self._size, self._pacing.scale, quality.tier, self._encoding, self._frame_calls,
         )  # fmt: skip
 
+    def lose_device(self) -> None:
+        """Destroys the device behind the renderer's back, so that all that follows is as for any other loss."""
+        self._device.lose()
+
     def close(self) -> None:
         self._device.close()
+        self._pipelines.close()
+        if self._first_frame:
+            self._first_frame.cancel()
+
+    def _draw_window(self, view: View, time: float, blend: float) -> bool:
+        """Says whether any of it showed."""
+        width, height = self._size
+        sight = self._lookout.sight(view, width, height, time) if self._pipelines.has_doorways else None
+        if sight:
+            skipped_cascades = self._frame.set_sight(sight, view.fov_y, height, time, blend)
+            self._passes.draw_window(self._scene.unscattered, sight.bounds, skipped_cascades)
+            self._scene.unscattered = False
+        self._lookout.open_window(sight, time)
+        return sight is not None
+
+    async def _while_live(self, *work: Awaitable[object]) -> None:
+        """Waits for all of `work`, which a device that is gone may never finish, or may finish without doing."""
+        ended, done = self._device.ended, asyncio.gather(*work)
+        try:
+            await asyncio.wait((ended, done), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            done.cancel()
+            done.add_done_callback(lambda _: done.cancelled() or done.exception())  # Or asyncio would log it.
+        if ended.done():
+            raise DeviceLostError(ended.result())
+        done.result()
 
     async def _follow_first_frame(self) -> None:
         """Other pipelines wait for it, so that compiling them does not hold it up."""
@@ -143,18 +189,15 @@ class Renderer:
         self._rescale()
         self._world_drawn.set()
         await asyncio.sleep(0)  # Whoever waited for the frame goes first.
-        if not self._device.closed:
-            self._compile()
+        self._compile()
 
     def _compile(self) -> list[asyncio.Future[None]]:
-        return self._pipelines.compile_for(self._bundles.ways, self._scene.has_lights)
+        if not self._device.is_live:
+            return []
+        return self._pipelines.compile_for(self._bundles.ways, self._scene.has_lights, self._bundles.doorways > 0)
 
     def _rescale(self) -> None:
         opening = self._quality.frame_s and not self._shown  # Small, so that it is finished sooner.
         scale = self._pacing.floor if opening else self._pacing.scale
         width, height = (max(round(side * scale), 1) for side in self._full_size)
         self._size = width, height
-
-    def _set_environment(self, environment: Environment) -> None:
-        self._frame.set_sun(environment.sun_direction)
-        self._device.write(self._tables.lighting, 0, lighting_of(environment, self._quality.shadow_size).ravel())

@@ -1,23 +1,24 @@
 """The scene on the GPU. A message is checked whole before any of it is taken, and only what it changed is uploaded."""
 
+from collections import ChainMap
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ...shared.content.capacity import MAX_ITEMS
 from ...shared.content.model import Model
-from ...shared.content.place import Scenery
-from ...shared.presentation.messages import NO_MODEL, Looks, Presentation
-from ...shared.records import Array
+from ...shared.presentation.messages import CELLS_PER_STAGE, NO_MODEL, Presentation
 from .bundles import Bundles
-from .catalog import Catalog
-from .draws import ITEM_BYTES, PLACED_BYTES, SCENERY_BIT, Draws, items_by_geometry, items_of
+from .catalog import Catalog, tally
+from .draws import PLACED_BYTES, STAND_INS, Draws
 from .frame import TRANSFORM_BYTES, Frame
-from .instances import ENTITY_BYTES, PROP, Entities, Span, arrange, props_of, rows_needed
+from .instances import ENTITY_BYTES, PROP, Entities, props_of, rows_needed
 from .models import Models
 from .parts import PART, Rig, SceneError
 from .quality import Quality
+from .runs import Runs
+from .stages import STAGES, Span, Stage, arrange
 from .tables import Tables
 from .textures import Textures
 
@@ -27,6 +28,14 @@ if TYPE_CHECKING:
 _NO_ROWS = np.zeros(0, np.uint32)
 
 
+class Moves(NamedTuple):
+    """What a message does to the cells."""
+
+    leaving: dict[int, Span]
+    arriving: dict[int, Span]
+    props: Runs  # As they will be.
+
+
 class Scene:
     def __init__(
         self, device: "Device", tables: Tables, textures: Textures, bundles: Bundles, frame: Frame, quality: Quality
@@ -34,16 +43,16 @@ class Scene:
         self._draws = Draws(quality.cascades, quality.blend_layers)
         self.catalog = Catalog()
         self.models = Models(device, tables, self._draws, bundles, quality.detail_budget)
-        self.has_lights = False
+        self.stages = [Stage(table, self.catalog) for table in tables.items]
+        self.has_lights = False  # Whether any model ever had one.
         self.unscattered = False  # Whether the last message's poses and looks have yet to be moved to their rows.
         self._frame, self._tables, self._textures, self._bundles = frame, tables, textures, bundles
         self._entities = Entities()
         self._spans: dict[int, Span] = {}
+        self._props = Runs()
         self._serial = 0
         self._rows = 0  # One more than the highest that was ever used.
         self._moved = b""  # The rows of the last message's poses.
-        self._item_count = 0
-        self._scenery_shares: Array | None = None  # Its items by geometry; None when they must be listed again.
         self._listed = False
 
     @property
@@ -58,11 +67,14 @@ class Scene:
         rows = rows_needed(poses.rows) if poses is not None and moved != self._moved else 0
         restyled = 0
         content = message.cells or message.models or message.textures
+        dropped = message.dropped_models or message.dropped_textures
         streamed = message.mips or message.details or message.kept_sides or message.kept_details
         if streamed:
             self._require_streamed(message)
-        if content or message.baseline or message.looks or message.cuts is not None:
+        if content or dropped or message.baseline or message.looks or message.cuts is not None:
             restyled = self._restructure(message)
+        if dropped:  # Before more is streamed, which may need the room.
+            self._drop(message)
         if streamed:
             self._stream(message)
         if rows > self._rows:
@@ -75,24 +87,17 @@ class Scene:
         """Brings the items and the draws up to date. It does nothing unless an instance came, went or changed model."""
         if self._listed:
             return
-        catalog, tables = self.catalog, self._tables
-        if self._scenery_shares is None:
-            spans = self._spans.values()
-            runs = [np.arange(span.props.start, span.props.stop, dtype=np.uint32) for span in spans]
-            props = np.concatenate([_NO_ROWS, *runs]) | SCENERY_BIT
-            items = items_of(props, np.concatenate([_NO_ROWS, *(span.models for span in spans)]), catalog)
-            tables.items.write(0, items)
-            self._frame.forget_shadows()
-            self._scenery_shares = items_by_geometry(items, catalog)
-        items = items_of(np.arange(self._rows, dtype=np.uint32), self._entities.models[: self._rows], catalog)
-        tables.items.write((self._item_count - len(items)) * ITEM_BYTES, items)
-
-        draws, listed = self._draws.emptied(self._scenery_shares + items_by_geometry(items, catalog))
+        tables, shares = self._tables, []
+        for number, stage in enumerate(self.stages):
+            instances = stage.list_entities(*self._entities.on_stage(number, self._rows))
+            shares.append(self.catalog.items_by_geometry(instances, STAND_INS))
+            self._bundles.show(number, self._draws.shelves(shares[-1]))
+            tables.placed.reserve(stage.item_count * PLACED_BYTES)
+        draws, listed = self._draws.emptied(np.maximum(shares[0], shares[1]))
         tables.empty_draws.write(0, draws)
         tables.draws.reserve(draws.nbytes)
-        tables.placed.reserve(self._item_count * PLACED_BYTES)
-        tables.lists.reserve(listed * items.itemsize)
-        self._frame.set_item_count(self._item_count)
+        tables.lists.reserve(listed * np.uint32().itemsize)
+        self._frame.set_item_counts([stage.item_count for stage in self.stages])
         self._listed = True
 
     def _reserve(self, rows: int) -> None:
@@ -101,75 +106,104 @@ class Scene:
         self._tables.entities.reserve(rows * ENTITY_BYTES)
 
     def _restructure(self, message: Presentation) -> int:
-        """Takes all of a message but its poses. Returns how many looks it staged."""
-        looks, cells, textures = message.looks, message.cells or {}, message.textures or {}
-        # A sender that lost a receipt repeats models. A number means one model for as long as the renderer lives.
-        models = {number: model for number, model in (message.models or {}).items() if number not in self.catalog}
-        catalog, rigs = self.catalog, dict[int, Rig]()
-        if models:
-            catalog, rigs = catalog.extended(models, self._textures.previews.keys() | textures)
-        spans = arrange({} if message.baseline else self._spans, cells, catalog)
+        """Checks a message's content, and takes what it adds and changes. Returns how many looks it staged."""
+        looks, catalog, entities, textures = message.looks, self.catalog, self._entities, message.textures or {}
         cuts = _NO_ROWS if message.cuts is None else message.cuts
         restyled = cuts if looks is None else np.concatenate([looks.rows, cuts])
-        rows = rows_needed(restyled)
-        if looks is not None:
-            shown = looks.models != NO_MODEL
-            tracks = catalog.tracks(looks.models[shown], looks.clips[shown])
+        rows, rigs, moves = rows_needed(restyled), dict[int, Rig](), None
         # A crowd changes clips on most ticks, and that alone moves no item.
-        if message.baseline or cells or (looks and np.count_nonzero(self._entities.models[looks.rows] != looks.models)):
-            self._item_count = self._count_items(catalog, spans, cells, looks, message.baseline)
-            self._listed = False
+        relisted = message.baseline or message.cells or (looks is not None and entities.are_recast_by(looks))
+        try:
+            # A sender that lost a receipt repeats models. A number means one model until it is dropped.
+            for number, model in (message.models or {}).items():
+                if number not in catalog.entries:
+                    rigs[number] = catalog.add(number, model, ChainMap[str, Any](textures, self._textures.previews))
+            if looks is not None:
+                shown = looks.models != NO_MODEL
+                tracks = catalog.tracks(looks.models[shown], looks.clips[shown])
+            if relisted or message.dropped_models or message.dropped_textures:
+                moves = self._plan_moves(message, max(rows, self._rows))
+        except SceneError:
+            for number in rigs:
+                catalog.remove(number)
+            raise
 
         for key, preview in textures.items():
             self._textures.add(key, preview)
-        if models:
-            self._take_models(catalog, models, rigs)
+        if message.models and rigs:
+            self._take_models(message.models, rigs)
+        if moves and relisted:
+            self._move_cells(message, moves)
         if message.baseline:
-            self._entities.clear()
-        if message.baseline or cells or models:
-            self._scenery_shares, self._listed = None, False
-        self._spans = spans
-        for cell, scenery in cells.items():
-            if scenery is not None and cell in spans:
-                self._tables.props.write(spans[cell].props.start * PROP.itemsize, props_of(scenery))
+            entities.clear()
         self._reserve(rows)
         if looks is not None:
-            self._entities.set_looks(looks, tracks, message.time, self._serial + 1)
+            entities.set_looks(looks, tracks, message.time, self._serial + 1, bool(relisted))
         if len(cuts):
-            self._entities.cut(cuts, self._serial + 1)
-        self._tables.looks.write(0, self._entities.looks(restyled))
+            entities.cut(cuts, self._serial + 1)
+        self._tables.looks.write(0, entities.looks(restyled))
         return len(restyled)
 
-    def _count_items(
-        self,
-        catalog: Catalog,
-        spans: Mapping[int, Span],
-        cells: Mapping[int, Scenery | None],
-        looks: Looks | None,
-        baseline: bool,
-    ) -> int:
-        """How many items there will be after these changes."""
-        added = [spans[cell].models for cell in cells if cell in spans] + ([looks.models] if looks else [])
-        count = sum(int(catalog.part_counts[models].sum(dtype=np.int64)) for models in added)
-        if not baseline:
-            removed = [self._spans[cell].models for cell in cells if cell in self._spans]
-            removed += [self._entities.models[looks.rows]] if looks else []
-            count += self._item_count - sum(int(catalog.part_counts[models].sum(dtype=np.int64)) for models in removed)
-        if count > MAX_ITEMS:
-            raise SceneError(f"the scene's instances have {count:,} parts in all, and at most {MAX_ITEMS:,} fit")
-        return count
+    def _plan_moves(self, message: Presentation, rows: int) -> Moves:
+        """Raises unless the instances that there will be fit, and use nothing that is dropped."""
+        catalog, cells, props = self.catalog, message.cells or {}, self._props.copy()
+        gone = self._spans.keys() if message.baseline else self._spans.keys() & cells
+        leaving = {cell: self._spans[cell] for cell in gone}
+        arriving = arrange(props, leaving.values(), cells)
+        for span in arriving.values():
+            catalog.require(span.models)
+        changes = [(cell, span, -1) for cell, span in leaving.items()] + [(*each, 1) for each in arriving.items()]
+        models, stages = self._entities.after(message.looks, message.baseline, rows)
 
-    def _take_models(self, catalog: Catalog, models: Mapping[int, Model], rigs: Mapping[int, Rig]) -> None:
-        tables = self._tables
-        for number, model in models.items():
-            parts = rigs[number].parts
-            parts["draw"] = self.models.add(number, model, int(catalog.first_geometries[number]))[parts["geometry"]]
+        counts = [self.stages[stage].scenery_items + catalog.count_items(models[stages == stage]) for stage in STAGES]
+        for cell, span, sign in changes:
+            counts[cell // CELLS_PER_STAGE] += sign * catalog.count_items(span.models)
+        if max(counts) > MAX_ITEMS:
+            raise SceneError(f"a stage's instances have {max(counts):,} parts in all, and at most {MAX_ITEMS:,} fit")
+
+        if dropped := catalog.entries.keys() & (message.dropped_models or ()):
+            uses = tally(models) + self.stages[0].uses + self.stages[1].uses
+            for _, span, sign in changes:
+                np.add.at(uses, span.models, sign)
+            for number in dropped:
+                if uses[number]:
+                    raise SceneError(f"model {number} is dropped, but an instance still shows it")
+        catalog.require_unused(message.dropped_textures or (), dropped)
+        return Moves(leaving, arriving, props)
+
+    def _move_cells(self, message: Presentation, moves: Moves) -> None:
+        self._props, self._listed = moves.props, False
+        for cell in moves.leaving:
+            self.stages[cell // CELLS_PER_STAGE].unload(cell)
+            del self._spans[cell]
+        self._tables.props.reserve(moves.props.end * PROP.itemsize)
+        for cell, scenery in (message.cells or {}).items():
+            if scenery is not None and (span := moves.arriving.get(cell)):
+                self._tables.props.write(span.props.start * PROP.itemsize, props_of(scenery))
+                self.stages[cell // CELLS_PER_STAGE].load(cell, span)
+        self._spans |= moves.arriving
+        for cell in (*moves.leaving, *moves.arriving):
+            self._frame.daylights[cell // CELLS_PER_STAGE].forget_shadows()
+
+    def _take_models(self, models: Mapping[int, Model], rigs: Mapping[int, Rig]) -> None:
+        tables, entries = self._tables, self.catalog.entries
+        tables.matrices.reserve(max(entries[number].matrices.stop for number in rigs) * TRANSFORM_BYTES)
+        tables.parts.reserve(max(entries[number].parts.stop for number in rigs) * PART.itemsize)
+        for number, (parts, _, matrices) in rigs.items():
+            model, entry = models[number], entries[number]
+            parts["draw"] = self.models.add(number, model, entry.geometries.start)[parts["geometry"]]
+            tables.matrices.write(entry.matrices.start * TRANSFORM_BYTES, matrices)
+            tables.parts.write(entry.parts.start * PART.itemsize, parts.view(np.uint8))
             self.has_lights |= bool(model.lights)
-        matrices = np.concatenate([rig.matrices for rig in rigs.values()])
-        tables.matrices.write(self.catalog.matrices * TRANSFORM_BYTES, matrices)
-        added = np.concatenate([rig.parts.view(np.uint8) for rig in rigs.values()])
-        tables.parts.write(len(self.catalog.part_geometries) * PART.itemsize, added)
-        self.catalog = catalog
+        self._listed = False
+
+    def _drop(self, message: Presentation) -> None:
+        """No item shows these models, so no list has room for them, and nothing needs listing again."""
+        for number in self.catalog.entries.keys() & (message.dropped_models or ()):
+            self.models.remove(number)
+            self.catalog.remove(number)
+        for key in message.dropped_textures or ():
+            self._textures.remove(key)
 
     def _require_streamed(self, message: Presentation) -> None:
         for key, units in (message.mips or {}).items():
@@ -177,20 +211,21 @@ class Scene:
                 raise SceneError(f"texture {key[:12]} is given mips but was never sent")
             for mips in units:
                 self._textures.require(mips)
-        for number in (*(message.details or ()), *(message.kept_details or ())):
-            if number not in self.catalog and number not in (message.models or ()):
-                raise SceneError(f"model {number} changes its detail but was never sent")
+        for number in message.details or ():
+            if number not in self.catalog.entries and number not in (message.models or ()):
+                raise SceneError(f"model {number} is given detail but was never sent")
 
     def _stream(self, message: Presentation) -> None:
-        textures = self._textures
+        textures, resident = self._textures, self.catalog.entries
         changed = {key for key, side in (message.kept_sides or {}).items() if textures.coarsen(key, side)}
         changed |= {key for key, units in (message.mips or {}).items() for mips in units if textures.refine(key, mips)}
         if changed:
             self._bundles.follow_textures(changed)
         for number, level in (message.kept_details or {}).items():
-            self.models.coarsen(number, level)
-            self._listed = False
+            if number in resident:
+                self.models.coarsen(number, level)
+                self._listed = False
         for number, details in (message.details or {}).items():
-            for detail in details:
+            for detail in details if number in resident else ():
                 self.models.refine(number, detail)
-            self._listed = False
+                self._listed = False

@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .frame import BINDING_ALIGNMENT, FRAME_BYTES, Frame, lens_offset
-from .lighting import LIGHTING_BYTES
+from .frame import BINDING_ALIGNMENT, LIGHTING_AT, Frame, lens_offset
 from .webgpu import Buffer, BufferUsage, Table
 
 if TYPE_CHECKING:
@@ -23,11 +22,11 @@ class Tables:
 
         self.moved = False
         self.looks, self.entities, self.props = table("looks"), table("entities"), table("props")
-        self.items, self.parts, self.matrices = table("items"), table("parts"), table("matrices")
+        self.items = table("items"), table("items")  # By stage.
+        self.parts, self.matrices, self.doorways = table("parts"), table("matrices"), table("doorways")
         self.placed, self.lists, self.morphs = table("placed"), table("lists"), table("morphs")
         self.empty_draws, self.draws = table("empty draws"), table("draws", BufferUsage.INDIRECT | BufferUsage.VERTEX)
         self.lamps = device.buffer("lamps", LAMPS_BYTES, BufferUsage.STORAGE)
-        self.lighting = device.buffer("lighting", LIGHTING_BYTES, BufferUsage.UNIFORM | BufferUsage.COPY_DST)
         self._device, self._frame = device, frame
         self.frame = self._pin_frame()
 
@@ -37,7 +36,10 @@ class Tables:
             self.frame, self.moved = self._pin_frame(), True
 
     def uniforms(self) -> object:
-        return self.frame.binding(0, FRAME_BYTES)
+        return self.frame.binding(0, LIGHTING_AT)
+
+    def lighting(self, offset: int = 0) -> object:
+        return self.frame.binding(LIGHTING_AT + offset, BINDING_ALIGNMENT)
 
     def lens(self, lens: int) -> object:
         return self.frame.binding(lens_offset(lens), BINDING_ALIGNMENT)

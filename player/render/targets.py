@@ -1,9 +1,10 @@
-"""The textures that passes draw into. Only the screen's follow its size, so a resize records no bundle again."""
+"""The textures that passes draw into. Only the screen's follow its size, so a resize records no model's draws."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
 from .pipelines import DEPTH_FORMAT, OCCLUSION_FORMAT, RADIANCE_FORMAT
 from .quality import Quality
+from .stages import STAGES
 from .webgpu import Call, Handle, Texture, TextureUsage
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ class OcclusionTargets(NamedTuple):
     depth: Handle
     noisy: Handle
     blurred: Handle
+    side: int
 
 
 class BloomTargets(NamedTuple):
@@ -36,6 +38,7 @@ class Targets:
         self.resolution = (0, 0)
         self.depth: Handle = None
         self.multisampled: Handle = None
+        self.window: Handle = None  # The picture of the other stage, while there are doorways.
         self.bloom: BloomTargets | None = None
         self._screen: list[Texture] = []
 
@@ -45,20 +48,22 @@ class Targets:
             shadows.handle.createView(dimension="2d", baseArrayLayer=layer, arrayLayerCount=1)
             for layer in range(quality.cascades)
         ]
-        self.keep_shadows: list[Call] = []
-        self.restore_shadows: list[Call] = []
+        self.keep_shadows: list[list[Call]] = [[], []]  # By stage.
+        self.restore_shadows: list[list[Call]] = [[], []]
         if quality.kept_shadows:
-            kept = self._readable("kept shadows", DEPTH_FORMAT, quality.shadow_size, quality.cascades, "2d-array")
-            live, copy = {"texture": shadows.handle}, {"texture": kept.handle}
-            size = quality.shadow_size, quality.shadow_size, quality.cascades
-            self.keep_shadows = [("copyTextureToTexture", (live, copy, size))]
-            self.restore_shadows = [("copyTextureToTexture", (copy, live, size))]
+            side, layers = quality.shadow_size, quality.cascades
+            kept = self._readable("kept shadows", DEPTH_FORMAT, side, layers * len(STAGES), "2d-array")
+            for stage in STAGES:
+                live, copy = {"texture": shadows.handle}, {"texture": kept.handle, "origin": (0, 0, stage * layers)}
+                self.keep_shadows[stage].append(("copyTextureToTexture", (live, copy, (side, side, layers))))
+                self.restore_shadows[stage].append(("copyTextureToTexture", (copy, live, (side, side, layers))))
         self.occlusion = None
         if side := quality.occlusion_size:
             formats = (DEPTH_FORMAT, OCCLUSION_FORMAT, OCCLUSION_FORMAT)
-            self.occlusion = OcclusionTargets(*(self._readable("occlusion", format, side).view for format in formats))
+            depth, noisy, blurred = (self._readable("occlusion", format, side).view for format in formats)
+            self.occlusion = OcclusionTargets(depth, noisy, blurred, side)
 
-    def resize(self, width: int, height: int) -> None:
+    def resize(self, width: int, height: int, doorways: bool) -> None:
         device, samples, bloom = self._device, self._quality.samples, self._quality.bloom
         while self._screen:
             device.destroy(self._screen.pop())
@@ -66,8 +71,10 @@ class Targets:
         self.resolution = size = width, height
         drawn, read = TextureUsage.RENDER_ATTACHMENT, TextureUsage.TEXTURE_BINDING
         self.depth = self._sized(DEPTH_FORMAT, [size], drawn, samples).view
+        format = RADIANCE_FORMAT if bloom else device.format
+        self.window = self._sized(format, [size], drawn | read).view if doorways else None
         if samples > 1:
-            self.multisampled = self._sized(RADIANCE_FORMAT if bloom else device.format, [size], drawn, samples).view
+            self.multisampled = self._sized(format, [size], drawn, samples).view
         if bloom:
             shrink = max(height / BLOOM_HEIGHT, 2)
             columns, rows = (max(round(side / shrink), 1) for side in size)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from ...shared.content import texture as content
 from ...shared.content.texture import Encoding, Mips, TexelFormat
 from ...shared.records import Array
@@ -46,6 +48,8 @@ class Textures:
         self._srgb: dict[str, bool] = {}
         self._streamed: dict[str, tuple[Chain, Texture]] = {}
         self._encodings = {Encoding.RGBA, *(each for each, name in COMPRESSION_FEATURES.items() if device.has(name))}
+        white = Chain(TexelFormat.RGBA8, 1, 1), [np.full((1, 1, 4), 255, np.uint8)]
+        self.white = self._create("white", False, *white).view  # Bound where there is nothing else to bind.
 
     def view(self, key: str) -> Handle:
         return (self._streamed[key][1] if key in self._streamed else self.previews[key]).view
@@ -58,10 +62,21 @@ class Textures:
         if key not in self.previews:
             height, width, _ = preview.levels[0].shape
             self._srgb[key] = preview.srgb
-            self.previews[key] = self._create(key, Chain(TexelFormat.RGBA8, width, height), preview.levels)
+            self.previews[key] = self._create(
+                key, preview.srgb, Chain(TexelFormat.RGBA8, width, height), preview.levels
+            )
+
+    def remove(self, key: str) -> None:
+        if key in self._streamed:
+            self._release(key)
+        if key in self.previews:
+            self._device.destroy(self.previews.pop(key))
+            del self._srgb[key]
 
     def refine(self, key: str, mips: Mips) -> bool:
         """Takes `mips` if they follow on from what is here and fit the budget. Says whether it did."""
+        if key not in self.previews:
+            return False
         chain, count = Chain(mips.format, mips.width, mips.height), len(mips.levels)
         old, texture = self._streamed.get(key, (None, None))
         follows = chain.below(count) == old if old else count == len(chain.shapes)
@@ -82,12 +97,12 @@ class Textures:
             self._release(key)
         return True
 
-    def _create(self, key: str, chain: Chain, levels: list[Array]) -> Texture:
+    def _create(self, key: str, srgb: bool, chain: Chain, levels: list[Array]) -> Texture:
         texture = self._device.texture(
             f"texture {key[:12]}",
             chain.nbytes,
             size=(chain.width, chain.height),
-            format=chain.format.value + "-srgb" * self._srgb[key],
+            format=chain.format.value + "-srgb" * srgb,
             mipLevelCount=len(chain.shapes),
             usage=_USAGE,
         )
@@ -97,7 +112,7 @@ class Textures:
 
     def _replace(self, key: str, chain: Chain, levels: list[Array]) -> None:
         """A texture cannot change size, so a new one takes `levels`, and the rest from the old one on the GPU."""
-        texture = self._create(key, chain, levels)
+        texture = self._create(key, self._srgb[key], chain, levels)
         if key in self._streamed:
             old, source = self._streamed[key]
             shift, block = len(old.shapes) - len(chain.shapes), chain.format.block_side

@@ -57,19 +57,21 @@ def _finest_radius(quality: Quality) -> float:
     return quality.shadow_distance / (1 + CASCADE_LEAD) / CASCADE_RATIO ** (quality.cascades - 1)
 
 
-def fit_cascades(sun: Basis, eye: Vec3, forward: Vec3, quality: Quality) -> list[Cascade]:
-    """Finest first. Each keeps its size and moves by whole texels, so the edges of shadows never crawl."""
+def fit_cascades(sun: Basis, eye: Vec3, start: Vec3, forward: Vec3, quality: Quality) -> list[Cascade]:
+    """Finest first, from `start` on. Each keeps its size and moves by whole texels, so shadows' edges never crawl."""
     (rx, ry, rz), (ux, uy, uz), _ = sun
     x, y, z = eye
     eye_x, eye_y = rx * x + ry * y + rz * z, ux * x + uy * y + uz * z
+    x, y, z = start
+    start_x, start_y = rx * x + ry * y + rz * z, ux * x + uy * y + uz * z
     x, y, z = forward
     lead_x, lead_y = CASCADE_LEAD * (rx * x + ry * y + rz * z), CASCADE_LEAD * (ux * x + uy * y + uz * z)
     radius = _finest_radius(quality)
     cascades = []
     for _ in range(quality.cascades):
         texel = 2 * radius / quality.shadow_size
-        centre_x = (eye_x + lead_x * radius) // texel * texel
-        centre_y = (eye_y + lead_y * radius) // texel * texel
+        centre_x = (start_x + lead_x * radius) // texel * texel
+        centre_y = (start_y + lead_y * radius) // texel * texel
         cascades.append(((eye_x - centre_x) / radius, (eye_y - centre_y) / radius, 1 / radius, texel))
         radius *= CASCADE_RATIO
     return cascades
@@ -83,14 +85,16 @@ class KeptCascades:
         self._quality = quality
         self._cascades: list[Cascade] = []
         self._eye = self._centre = (0.0, 0.0, 0.0)
+        self._closer = 0.0  # Detail is chosen from the eye, so they are drawn again once it is this near their start.
 
-    def follow(self, sun: Basis, eye: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
+    def follow(self, sun: Basis, eye: Vec3, start: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
         """Returns them as seen from `eye`, and its depth in them."""
         radius = _finest_radius(self._quality)
-        x, y, z = (at + CASCADE_LEAD * radius * way for at, way in zip(eye, forward, strict=True))
-        if self.stale or math.dist((x, y, z), self._centre) > KEPT_DRIFT * radius:
-            self.stale, self._eye, self._centre = True, eye, (x, y, z)
-            self._cascades = fit_cascades(sun, eye, forward, self._quality)
+        x, y, z = (at + CASCADE_LEAD * radius * way for at, way in zip(start, forward, strict=True))
+        away = math.dist(eye, start)
+        if self.stale or away < self._closer or math.dist((x, y, z), self._centre) > KEPT_DRIFT * radius:
+            self.stale, self._eye, self._centre, self._closer = True, eye, (x, y, z), away / 2 - 1
+            self._cascades = fit_cascades(sun, eye, start, forward, self._quality)
         x, y, z = (now - then for now, then in zip(eye, self._eye, strict=True))
         right, up, along = (i * x + j * y + k * z for i, j, k in sun)
         moved = [(x + right * scale, y + up * scale, scale, texel) for x, y, scale, texel in self._cascades]

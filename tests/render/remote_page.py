@@ -1,7 +1,9 @@
 """Runs in the browser: a renderer that a test drives through `wayfare.command`."""
 
 import asyncio
+import gc
 import json
+import weakref
 
 from js import navigator
 
@@ -52,8 +54,26 @@ class Remote:
         return drawn
 
     async def lose_device(self):
-        self.canvas.getContext("webgpu").getConfiguration().device.destroy()
-        return await self.lost
+        """Returns why it was lost, and how the waits that had begun ended."""
+        waits = asyncio.gather(self.renderer.compiled(), self.renderer.finished(), return_exceptions=True)
+        await asyncio.sleep(0)
+        self.renderer.lose_device()
+        return await self.lost, [type(outcome).__name__ for outcome in await waits]
+
+    async def remains(self):
+        """Closes the renderer while it compiles, and returns what is left of it."""
+        device, queue = weakref.ref(self.renderer._device), self.renderer._device._device.queue
+        self.renderer.close()
+        stats = await self.stats()
+        del self.renderer
+        for _ in range(3):
+            await queue.onSubmittedWorkDone()
+        gc.collect()
+        return {
+            "tasks": len(asyncio.all_tasks() - {asyncio.current_task()}),
+            "held": device() is not None,  # Every proxy that it makes leads to this.
+            "gpu": [stats["gpu_objects"], stats["gpu_bytes"]],
+        }
 
     async def stats(self):
         return self.renderer.stats()._asdict()

@@ -1,9 +1,14 @@
 """How the real renderer uses the GPU: its calls, its memory, its resolution and its end."""
 
 import numpy as np
+import pytest
 from msgspec.structs import replace
+from playwright.sync_api import Error
 
 from wayfare.player.render.quality import HIGH
+from wayfare.shared.content.material import Alpha
+from wayfare.shared.content.place import Spawn
+from wayfare.shared.presentation.messages import CELLS_PER_STAGE, Doorway, Outlook, Window
 from wayfare.shared.settings import Environment
 
 from .conftest import FRONT, PLAIN, STUDIO, decode
@@ -93,10 +98,28 @@ def test_only_a_frame_that_follows_a_baseline_counts_as_the_first_and_it_needs_n
     assert screen.call("stats")["width"] == 640
 
 
-def test_a_lost_device_is_reported_and_closing_frees_everything(screen):
-    screen.send(cells={0: scenery(screen.add(model(card())), [at()])})
-    screen.picture()
-    assert screen.call("lose_device")
+def test_a_lost_device_ends_all_waiting_and_a_new_renderer_draws_the_same_pixels(screen):
+    doorway = Doorway(0, Spawn((-2.0, -1.0, 2.0)), (2.0, 3.0), (0.2, 0.5, 1.0))
+    world = {
+        "models": {900: model(cube(color=(1, 0, 0, 1))), 901: model(tile())},
+        "cells": {0: scenery([900, 901], [at(2), at(y=-1, scale=9)]), CELLS_PER_STAGE: scenery(900, [at(z=5)])},
+        "outlook": Outlook(0, (doorway,), Window(0, Spawn((0.0, -1.0, 0.0)), Environment())),
+    }
+    screen.send(1.0, **world)
+    before = screen.picture(5.0)
     screen.close()
-    stats = screen.call("stats")
-    assert (stats["gpu_objects"], stats["gpu_bytes"]) == (0, 0)
+    screen.call("create", quality=list(PLAIN))  # It has yet to draw, so a wait for its first frame would never end.
+    screen.send(baseline=True, **world)
+    reason, (_, finished) = screen.call("lose_device")
+    assert reason
+    assert finished == "DeviceLostError"
+    with pytest.raises(Error, match="DeviceLostError"):
+        screen.picture()
+    screen.call("close")
+    screen.reset()
+    screen.send(5.0, baseline=True, environment=STUDIO, **world)
+    assert np.array_equal(screen.picture(5.0), before)
+
+    screen.send(models={2: model(card(alpha=Alpha.MASK))})  # Its pipelines begin to compile.
+    screen.quality = None
+    assert screen.call("remains") == {"tasks": 0, "held": False, "gpu": [0, 0]}

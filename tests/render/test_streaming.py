@@ -5,14 +5,16 @@ import pytest
 from msgspec.structs import replace
 
 from wayfare.player.render.quality import LOW, MIB
-from wayfare.shared.content.material import TextureUse
-from wayfare.shared.content.model import Detail
+from wayfare.shared.content.material import Alpha, TextureUse
+from wayfare.shared.content.mesh import Morphs
+from wayfare.shared.content.model import Clip, Detail
 from wayfare.shared.content.texture import Mips, TexelFormat
 from wayfare.shared.content.units import digest_of
+from wayfare.shared.presentation.messages import CELLS_PER_STAGE, NO_MODEL, Outlook
 
 from .conftest import PLAIN
 from .pictures import BLUE, GREEN, RED, hue
-from .scenes import at, card, model, scenery, texture
+from .scenes import at, card, looks, model, poses, scenery, texture
 
 
 def block(format, color):
@@ -105,6 +107,72 @@ def test_each_instance_gets_the_coarsest_resident_level_that_looks_right(screen)
 def test_streaming_for_what_was_never_sent_is_refused(screen):
     assert "never sent" in screen.send(mips={"9" * 64: [mips(TexelFormat.BC7, 128, RED)]})
     assert "model 60000" in screen.send(details={60_000: [Detail(1, [])]})
+
+
+def place(visit):
+    """A new texture and models for each visit, with numbers that the visit before last had."""
+    stage, key, color = visit % 2, digest_of(b"visit %d" % visit), (RED, GREEN, BLUE)[visit % 3]
+    wall, glass, waver = numbers = [1000 + 3 * stage + each for each in range(3)]
+    morphing = card(color=(*(part / 255 for part in color[:3]), 1), roughness=1 - visit / 100)
+    morphing.mesh.morphs = Morphs(np.full((1, 4, 3), (0, visit % 3 - 1.01, 0), "f4"))
+    aside = Clip("aside", 1.0, np.array([[at(2)]] * 2, "f4"))
+    return numbers, key, {
+        "textures": {key: texture([[(0, 0, 0, 255)]])},
+        "mips": {key: [mips(TexelFormat.BC7, 128, color, whole=True)]},
+        "models": {
+            wall: model(replace(card(color_map=TextureUse(key)), mesh=painted((0, 0, 0, 255), 5))),
+            glass: model(*[card(alpha=Alpha.BLEND)] * 70),
+            waver: model(morphing, clips=(aside,), weights={0: np.array([2], "f4")}),
+        },
+        "details": {wall: [Detail(1, [card().mesh])]},
+        "cells": {stage * CELLS_PER_STAGE: scenery([wall, glass], [at(-2), at(y=9)])},
+        "poses": poses({stage: at()}),
+        "looks": looks({stage: waver}, clips=0, stages=stage),
+    }  # fmt: skip
+
+
+def test_after_any_number_of_places_the_gpu_holds_what_it_held_before(screen):
+    def held():
+        screen.picture()
+        return {name: value for name, value in screen.call("stats").items() if name != "js_calls"}
+
+    empty, history, leaving = held(), [], None
+    for visit in range(9):
+        numbers, key, arrival = place(visit)
+        assert screen.send(**arrival) is None
+        assert screen.send(outlook=Outlook(visit % 2), **leaving or {}) is None
+        picture, color = screen.picture(), ("red", "green", "blue")[visit % 3]
+        assert (hue(picture, -2, 0), hue(picture, 2, 2 * (visit % 3 - 1))) == (color, color)
+        history.append(held())
+        leaving = {
+            "cells": dict.fromkeys(arrival["cells"]),
+            "looks": looks({visit % 2: NO_MODEL}),
+            "dropped_models": numbers,
+            "dropped_textures": [key],
+        }
+    assert history[2:4] * 3 == history[2:8]
+    assert (history[0]["models"], history[0]["textures"]) == (empty["models"] + 3, empty["textures"] + 1)
+    screen.send(**leaving)
+    assert held() | {"gpu_bytes": 0} == empty | {"gpu_bytes": 0}
+
+
+def test_a_message_that_drops_what_is_still_used_is_refused_whole(screen):
+    key = "d0" * 32
+    show_textured(screen, key)
+    shown, worn = screen.models, screen.add(model(card()))
+    screen.send(poses=poses({3: at()}), looks=looks({3: worn}, stages=1))
+    before = screen.call("stats")
+    newcomer = {"models": {2000: model(card())}, "cells": {0: scenery(2000, [at()])}}
+    assert f"model {shown} is dropped" in screen.send(dropped_models=[shown])
+    assert f"model {worn} is dropped" in screen.send(dropped_models=[shown, worn], **newcomer)
+    assert "model 2000 is dropped" in screen.send(dropped_models=[2000], **newcomer)
+    assert "texture d0d0" in screen.send(dropped_textures=[key], **newcomer)
+    assert screen.call("stats") == before
+    assert hues(screen) == ("red", "red")
+    for _ in range(2):  # What has gone already is ignored.
+        drops = {"dropped_models": [shown, worn], "dropped_textures": [key], "kept_details": {shown: 0}}
+        assert screen.send(baseline=True, **drops) is None
+    assert screen.call("stats")["models"] == before["models"] - 2
 
 
 def test_the_low_tier_stays_within_its_budgets_whatever_it_is_sent(screen):

@@ -6,26 +6,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.player.render import SceneError
-from wayfare.player.render.catalog import MAX_MODELS, Catalog
-from wayfare.player.render.draws import Draws, items_by_geometry, items_of
-from wayfare.player.render.instances import arrange
+from wayfare.player.render.catalog import MAX_MODELS, Catalog, tally
+from wayfare.player.render.draws import STAND_INS, Draws
+from wayfare.player.render.runs import Runs
+from wayfare.player.render.stages import GAP, SCENERY_BIT, Span, Stage, items_of
 from wayfare.player.render.vertices import indices_of, morphs_of, streams_of
 from wayfare.shared.content.material import TextureUse
 from wayfare.shared.content.mesh import Morphs
 from wayfare.shared.content.model import Clip
 from wayfare.shared.presentation.messages import NO_CLIP, NO_MODEL
 
-from .scenes import at, card, cube, model, scenery, tile
+from .scenes import at, card, cube, model, tile
 
 WAVE = Clip("wave", 1.0, np.array([[at(frame, node) for node in range(2)] for frame in range(3)], "f4"))
 MODELS = {7: model(cube()), 2: model(card(), tile(), nodes=[at(5), at(6)], clips=(WAVE,)), 4: model(tile(), cube())}
-FIRST, FIRST_RIGS = Catalog().extended({7: MODELS[7]}, ())
-CATALOG, RIGS = FIRST.extended({2: MODELS[2], 4: MODELS[4]}, ())
+CATALOG = Catalog()
+RIGS = {number: CATALOG.add(number, each, ()) for number, each in MODELS.items()}
 quick = settings(derandomize=True, deadline=None, max_examples=50)
 
 
 def test_a_part_finds_its_node_at_rest_and_in_each_frame_of_a_clip():
-    matrices = np.concatenate([rig.matrices for rig in (FIRST_RIGS | RIGS).values()])
+    matrices = np.concatenate([rig.matrices for rig in RIGS.values()])
     part = RIGS[2].parts[1]
     rest, wave = CATALOG.tracks(np.array([2, 2], "i4"), np.array([NO_CLIP, 0], "i4"))
     assert part["half"].tolist() == [1, 0, 1]
@@ -50,9 +51,9 @@ def test_every_part_of_every_instance_has_a_place_of_its_own_in_each_list(models
     assert items.tolist() == [[row, part] for row, number in enumerate(models) for part in parts[number]]
 
     batches, places = Draws(cascades=1, layers=0), []
-    firsts = [batches.add_batch(geometry, 6, 0.0, is_sorted=False) for geometry in range(5)]
-    draws, length = batches.emptied(items_by_geometry(items, CATALOG))
-    for geometry in CATALOG.part_geometries[items[:, 1]]:
+    firsts = [batches.add_batch(geometry, 6, 0.0, is_sorted=False).start for geometry in range(5)]
+    draws, length = batches.emptied(CATALOG.items_by_geometry(tally(np.array(models, "i4")), STAND_INS))
+    for geometry in items[:, 1]:  # Each part has a geometry of its own.
         for slot in (random.randrange(2), 2):  # The camera's, plain or mirrored, and the cascade's.
             draw = draws[firsts[geometry] + slot]
             places.append(draw["list_start"] + draw["list_step"] * int(draw["instances"]))
@@ -62,13 +63,69 @@ def test_every_part_of_every_instance_has_a_place_of_its_own_in_each_list(models
 
 @quick
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 8))))
-def test_cells_never_overlap_and_reuse_the_room_that_others_left(changes):
-    spans, sizes = {}, {}
-    for cell, size in changes:
-        spans, sizes[cell] = arrange(spans, {cell: scenery(7, [at()] * size) if size else None}, CATALOG), size
-        props = [prop for span in spans.values() for prop in span.props]
-        assert len(set(props)) == len(props) == sum(sizes.values())
-        assert max(props, default=0) < 2 * 5 * 8
+def test_runs_never_overlap_and_reuse_the_room_that_others_left(changes):
+    runs, taken = Runs(), {}
+    for owner, size in changes:
+        runs.give(taken.pop(owner, range(0)))
+        taken[owner] = runs.take(size)
+        rows = [row for run in taken.values() for row in run]
+        assert len(taken[owner]) == size
+        assert len(set(rows)) == len(rows)
+        assert max(rows, default=-1) + 1 == runs.end < 2 * 5 * 8
+
+
+class Items:
+    """Stands for a table on the GPU."""
+
+    def __init__(self):
+        self.rows, self.written = np.zeros((100_000, 2), "u4"), 0
+
+    def write(self, offset, items):
+        self.rows[offset // 8 :][: len(items)] = items
+        self.written += len(items)
+
+
+@quick
+@given(st.lists(st.tuples(st.integers(0, 4), st.lists(st.sampled_from(list(MODELS)), max_size=8))))
+def test_a_stage_lists_exactly_its_cells_and_entities_however_they_came_and_went(changes):
+    table, cells = Items(), {}
+    stage = Stage(table, CATALOG)
+    for cell, models in changes:
+        if cells.pop(cell, None):
+            stage.unload(cell)
+        if models:
+            cells[cell] = models
+            stage.load(cell, Span(range(8 * cell, 8 * cell + len(models)), np.array(models, "i4")))
+        instances = stage.list_entities(np.array([3], "u4"), np.array([7], "i4"))
+        shown = [(3, 7)] + [(SCENERY_BIT + 8 * c + i, number) for c in cells for i, number in enumerate(cells[c])]
+        expected = [[instance, part] for instance, number in shown for part in CATALOG.entries[number].parts]
+        assert sorted(row for row in table.rows[: stage.item_count].tolist() if row[0] != GAP) == sorted(expected)
+        assert instances.sum() == len(shown)
+        assert stage.item_count <= min(2 * len(expected), stage.threads)
+
+
+def test_a_cell_that_comes_or_goes_uploads_its_own_items_and_no_others():
+    table, none = Items(), np.zeros(0, "i4")
+    stage = Stage(table, CATALOG)
+    for cell in range(50):
+        stage.load(cell, Span(range(1000 * cell, 1000 * cell + 1000), np.full(1000, 7, "i4")))
+    table.written = 0
+    stage.unload(20)
+    stage.load(50, Span(range(10), np.full(10, 7, "i4")))
+    stage.list_entities(none, none)
+    assert table.written == 1000 + 10
+
+
+def test_a_model_takes_the_numbers_that_a_removed_one_left():
+    catalog = Catalog()
+    for number, each in MODELS.items():
+        catalog.add(number, each, ())
+    entry = catalog.entries[2]
+    catalog.remove(2)
+    with pytest.raises(SceneError, match="model 2 is used"):
+        catalog.require(np.array([2], "i4"))
+    catalog.add(9, MODELS[2], ())
+    assert catalog.entries[9] == entry
 
 
 @pytest.mark.parametrize("number", [0, 3, 8, 2**31 - 1, -2])
@@ -85,6 +142,6 @@ def test_a_clip_that_the_model_lacks_is_refused(clip):
 
 def test_a_model_needs_its_textures_and_a_number_in_range():
     with pytest.raises(SceneError, match="texture cccccccccccc, which was never sent"):
-        CATALOG.extended({0: model(card(normal_map=TextureUse("c" * 64)))}, {"d" * 64})
+        CATALOG.add(0, model(card(normal_map=TextureUse("c" * 64))), {"d" * 64})
     with pytest.raises(SceneError, match="model number 65536"):
-        CATALOG.extended({MAX_MODELS: model(card())}, ())
+        CATALOG.add(MAX_MODELS, model(card()), ())

@@ -36,7 +36,8 @@ def test_a_point_stays_at_one_spot_of_its_shadow_texel_however_the_camera_moves(
     for _ in range(20):
         eye, forward = point + random.normal(size=3), basis_along(random.normal(size=3))[2]
         clips = [
-            project(orthographic(SUN, cascade, 0.5), point - eye) for cascade in fit_cascades(SUN, eye, forward, HIGH)
+            project(orthographic(SUN, cascade, 0.5), point - eye)
+            for cascade in fit_cascades(SUN, eye, eye, forward, HIGH)
         ]
         spots.append(np.array(clips)[:, :2] * HIGH.shadow_size / 2 % 1)
     assert np.ptp(spots, axis=0).max() < 1e-6
@@ -44,7 +45,9 @@ def test_a_point_stays_at_one_spot_of_its_shadow_texel_however_the_camera_moves(
 
 def test_the_cascades_reach_from_the_eye_to_the_shadow_distance():
     forward = SUN[0]  # Across the light, which is the hardest way.
-    first, *_, last = (orthographic(SUN, cascade, 0.5) for cascade in fit_cascades(SUN, (0, 0, 0), forward, HIGH))
+    first, *_, last = (
+        orthographic(SUN, cascade, 0.5) for cascade in fit_cascades(SUN, (0, 0, 0), (0, 0, 0), forward, HIGH)
+    )
     assert np.abs(project(first, (0, 0, 0))).max() < 0.8
     assert project(last, np.multiply(forward, HIGH.shadow_distance))[0] == pytest.approx(1, abs=0.002)
 

@@ -4,6 +4,7 @@
 override MOVING = true; // The first frames go without blending and clips, which take half of the time to compile.
 
 const SCENERY_BIT = 0x80000000u;
+const GAP = 0xffffffffu; // The instance of an item whose cell has gone.
 const CROSS_FADE_S = 0.18;
 const SPECK = 0.5; // A part whose radius is less than this share of the error allowed is not drawn at all.
 
@@ -158,7 +159,8 @@ fn sees(lens: u32, centre: vec3f, axes: mat3x3f) -> bool {
   var inside = true;
   for (var side = 0u; side < 6 && inside; side++) {
     let axis = frame.lenses[lens].clip[side >> 1] * select(1.0, -1.0, (side & 1) == 1);
-    let plane = select(w + axis, axis, side == 4); // Depth alone starts at zero.
+    let reach = select(1, frame.reach[side & 3], lens == 0 && side < 4);
+    let plane = select(w * reach + axis, axis, side == 4); // Depth alone starts at zero.
     inside = dot(plane, vec4f(centre, 1)) + dot(abs(axes * plane.xyz), vec3f(1)) >= 0;
   }
   return inside;
@@ -175,10 +177,10 @@ fn level_within(coarsest: u32, error: f32) -> u32 {
 
 @compute @workgroup_size(64)
 fn cull(@builtin(global_invocation_id) thread: vec3u) {
-  if thread.x >= frame.item_count {
+  let item = items[min(thread.x, frame.item_count - 1)];
+  if thread.x >= frame.item_count || item.instance == GAP {
     return;
   }
-  let item = items[thread.x];
   let part = parts[item.part];
   var here = place(item.instance, part);
   let m = here.transform;

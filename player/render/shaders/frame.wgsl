@@ -33,6 +33,11 @@ struct Frame {
   time_fraction: f32,
   eye_depth: f32, // In the cascades.
   @align(16) cascades: array<Cascade, 4>,
+  exit: vec4f, // Through a window: the way that its exit faces, and how far the eye is behind that. Otherwise zero.
+  reach: vec4f, // How far left, right, down and up the camera sees, as shares of half its picture.
+  stage: u32,
+  window: u32, // A doorway.
+  opening: f32, // Of that, from 0 for a veil to 1.
   @align(256) lenses: array<Lens, 5>,
 }
 

@@ -1,4 +1,4 @@
-// How a surface answers the sun, the sky and lamps: glTF's metallic-roughness model, with cascaded shadows and fog.
+// How a surface answers the sun, the sky and lamps: glTF's metallic-roughness model, with cascaded shadows.
 
 override CASCADES = 1;
 override SHADOW_TAPS = 1;
@@ -9,7 +9,6 @@ const MIN_ROUGHNESS = 0.08;
 const MAX_LAMP_LIGHT = 8.0; // However near or strong a lamp is, a white surface gets no brighter than this.
 const MAX_FROST = 0.85;
 const FROST_GLOW = 0.2; // The share of scattered light that comes out on the far side.
-const FOG_DEPTH = 2.9957; // exp(-FOG_DEPTH) is a twentieth.
 
 @group(2) @binding(2) var shadow_maps: texture_depth_2d_array;
 @group(2) @binding(3) var shadow_sampler: sampler_comparison;
@@ -192,11 +191,4 @@ fn radiance(surface: Surface) -> vec3f {
 fn transmittance(surface: Surface) -> vec3f {
   let kept = saturate(surface.color * (1 - response_of(surface).mirrored));
   return kept * (surface.transmission * (1 - surface.metallic) * (1 - frost(surface)));
-}
-
-fn fogged(color: vec3f, position: vec3f) -> vec3f {
-  let distance = length(position);
-  let depth = distance * lighting.fog_per_metre;
-  let direction = position / distance;
-  return mix(clear_sky(direction.y) + sun_glow(direction), color, exp(-FOG_DEPTH * depth * depth));
 }

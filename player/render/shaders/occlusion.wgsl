@@ -16,8 +16,12 @@ const GOLDEN_ANGLE = 2.3999632;
 fn point_at(texel: vec2i) -> vec3f {
   let size = vec2i(textureDimensions(depths));
   let near = lens.clip[2].w;
-  let ahead = near / max(textureLoad(depths, clamp(texel, vec2i(0), size - 1), 0), near / FARTHEST);
-  return vec3f(((vec2f(texel) + 0.5) / vec2f(size) * 2 - 1) / zoom_of(lens.clip), 1) * ahead;
+  let zoom = zoom_of(lens.clip);
+  let ray = vec3f(((vec2f(texel) + 0.5) / vec2f(size) * 2 - 1) / zoom, 1);
+  // The depth of infinity along the ray: zero, but for a window's near plane, which is not square to the view.
+  let tilt = lens.clip[2].xyz * mat3x3f(lens.clip[0].xyz / zoom.x, -lens.clip[1].xyz / zoom.y, lens.clip[3].xyz);
+  let depth = textureLoad(depths, clamp(texel, vec2i(0), size - 1), 0) - dot(tilt, ray);
+  return ray * (near / max(depth, near / FARTHEST));
 }
 
 // Along the surface, from whichever neighbour is less likely to lie across an edge.

@@ -3,6 +3,7 @@
 override CLOUD_OCTAVES = 0;
 override BLOOM = false; // Whether a later pass takes the picture to the screen.
 
+const FOG_DEPTH = 2.9957; // exp(-FOG_DEPTH) is a twentieth.
 const SUN_COSINE = 0.99975; // Of the disc's angular radius: larger than life, as pictures show it.
 
 struct Lighting {
@@ -36,6 +37,22 @@ fn sun_glow(direction: vec3f) -> vec3f {
 fn clear_sky(height: f32) -> vec3f {
   let low = 1 - saturate(height);
   return mix(lighting.zenith, lighting.horizon, low * low * low * low);
+}
+
+fn haze_toward(position: vec3f) -> vec3f {
+  let direction = normalize(position);
+  return clear_sky(direction.y) + sun_glow(direction);
+}
+
+// Through a window, this stage's fog begins at the exit.
+fn clearness(position: vec3f) -> f32 {
+  let beyond_exit = 1 - frame.exit.w / max(dot(frame.exit.xyz, position), 1e-6);
+  let depth = length(position) * beyond_exit * lighting.fog_per_metre;
+  return exp(-FOG_DEPTH * depth * depth);
+}
+
+fn fogged(color: vec3f, position: vec3f) -> vec3f {
+  return mix(haze_toward(position), color, clearness(position));
 }
 
 fn to_target(radiance: vec3f, pixel: vec2f) -> vec3f {
