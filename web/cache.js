@@ -1,7 +1,7 @@
 // Keeps bytes on the device, by their digest. worker/content/cache.py decides what, and trusts none of it.
 
 const DATABASE = "wayfare-content";
-const STORES = ["bytes", "ledger"]; // The ledger has each entry's size and last use, and is quick to read whole.
+const STORES = ["bytes", "uses"]; // The second has each entry's size and last use, and is quick to read whole.
 
 let opening;
 
@@ -45,20 +45,25 @@ export async function read(spans) {
 
 export function write(added, used, removed) {
   const now = Date.now();
-  return transact("readwrite", (bytes, ledger) => {
-    for (const digest of removed) bytes.delete(digest), ledger.delete(digest);
-    for (const [digest, data] of added) bytes.put(data, digest), ledger.put([digest, data.length, now], digest);
+  return transact("readwrite", (bytes, uses) => {
+    for (const digest of removed) bytes.delete(digest), uses.delete(digest);
+    for (const [digest, data] of added) bytes.put(data, digest), uses.put([digest, data.length, now], digest);
     for (const digest of used) {
       // Another tab may have evicted it.
-      ledger.get(digest).onsuccess = ({ target: { result } }) => result && ledger.put([digest, result[1], now], digest);
+      uses.get(digest).onsuccess = ({ target: { result } }) => result && uses.put([digest, result[1], now], digest);
     }
   });
 }
 
-/** Every entry's [digest, size, time of last use]. */
-export async function entries() {
-  const { result } = await transact("readonly", (_, ledger) => ledger.getAll());
-  return result.filter((entry) => typeof entry?.[0] === "string" && entry[1] >= 0 && entry[2] >= 0);
+async function entries() {
+  const { result } = await transact("readonly", (_, uses) => uses.getAll());
+  const isSound = (entry) => typeof entry[0] === "string" && entry.slice(1).every(Number.isSafeInteger);
+  return result.filter((entry) => Array.isArray(entry) && entry.length === 3 && isSound(entry));
+}
+
+/** Every entry's [digest, size, time of last use], as JSON, which is the quickest way into Python. */
+export async function ledger() {
+  return JSON.stringify(await entries());
 }
 
 /** The digests that are on the device: none, where storage is denied. */

@@ -59,12 +59,6 @@ def verify(digest: str, size: int, data: Bytes) -> Iterator[None]:
         raise IntegrityError(f"{digest[:12]} does not match its hash")
 
 
-def expand(ref: UnitRef, data: Bytes) -> Iterator[bytes]:
-    for _ in verify(ref.digest, ref.size, data):
-        yield b""
-    yield from inflate(ref, data)
-
-
 def inflate(ref: UnitRef, data: Bytes) -> Iterator[bytes]:
     """Yields the packed record in verified `data`, in short steps and no further than its declared size."""
     inflater, size = zlib.decompressobj(), 0

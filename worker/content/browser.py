@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 import js
+import msgspec
 from pyodide.ffi import JsException, create_proxy, to_js
 
 from ...shared.records import Bytes
@@ -55,7 +56,7 @@ class BrowserDevice:
         await _answer(self._cache.write(*to_js([list(added.items()), used, removed])))
 
     async def entries(self) -> Sequence[Entry]:
-        return [(digest, size, used) for digest, size, used in (await _answer(self._cache.entries())).to_py()]
+        return msgspec.json.decode(await _answer(self._cache.ledger()), type=list[Entry])
 
 
 async def _answer(promise: Awaitable[Any]) -> Any:

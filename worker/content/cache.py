@@ -12,7 +12,8 @@ from ...shared.records import Bytes
 from .terms import Address
 from .transport import Device, DeviceError, Span
 
-DEVICE_BYTES = 1024 * 2**20
+DEVICE_BYTES = 512 * 2**20
+DEVICE_ENTRIES = 32_768
 MEMORY_BYTES = 64 * 2**20
 TRIM_TO = 0.875  # Of the bound, so that the next write does not need another trim.
 WRITE_AFTER_S = 0.1  # Long enough to make batches, and short enough for a visit that ends soon.
@@ -170,7 +171,7 @@ class Cache:
         entries = sorted(await self._device.entries(), key=itemgetter(2), reverse=True)
         held, evicted = sum(size for _, size, _ in entries), []
         most = min(DEVICE_BYTES * TRIM_TO, held - needed)
-        while entries and held > most:
+        while entries and (held > most or len(entries) > DEVICE_ENTRIES):
             digest, size, _ = entries.pop()
             evicted.append(digest)
             held -= size

@@ -1,13 +1,13 @@
 """Turns jobs into requests: the most urgent first, a bounded number at once, resumed and retried until hopeless."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from random import uniform
 from typing import Any, Protocol
 
 from ...shared.records import Bytes
 from .jobs import Job, Phase, Queue
-from .request import Host, PassingError, Request
+from .request import Host, MismatchError, PassingError, Request
 from .terms import Priority, StreamError
 
 REQUESTS_AT_ONCE = 6  # What a browser allows a host over HTTP/1.1.
@@ -19,6 +19,8 @@ BANDWIDTH_HALF_LIFE_S = 3.0
 
 class Customer(Protocol):
     def deliver(self, job: Job, data: Bytes) -> None: ...
+
+    def reject(self, job: Job, error: StreamError) -> None: ...
 
     def fail(self, job: Job, error: StreamError) -> None: ...
 
@@ -50,7 +52,6 @@ class Downloads:
     def __init__(self, host: Host, customer: Customer) -> None:
         self.bandwidth = Bandwidth()
         self.fetched_bytes = 0
-        self.deliver: Callable[[Job, Bytes], None] = customer.deliver
         self._host, self._customer, self._loop = host, customer, asyncio.get_running_loop()
         self._queue = Queue()
         self._requests: list[Request] = []
@@ -98,10 +99,16 @@ class Downloads:
         self.bandwidth.add(size, now - self._measured_at)
         self._measured_at = now
 
+    def deliver(self, job: Job, data: Bytes) -> None:
+        self._customer.deliver(job, data)
+
     def finished(self, request: Request, error: StreamError | None) -> None:
         self._retire(request)
-        if error:
-            self._retry(request.jobs, error)
+        if isinstance(error, MismatchError):
+            for job in request.jobs:
+                self._customer.reject(job, error)
+        elif error:
+            self._retry(request, error)
         elif request.pack is not None:
             self._customer.keep_pack(request.file, request.pack)
             for job in (*request.jobs, *self._queue.take_file(request.file)):
@@ -164,10 +171,10 @@ class Downloads:
             job.phase = Phase.RESTING
         self.wake()
 
-    def _retry(self, jobs: Iterable[Job], error: StreamError) -> None:
+    def _retry(self, request: Request, error: StreamError) -> None:
         again = []
-        for job in jobs:
-            job.failures += 1
+        for job in request.jobs:
+            job.failures = 1 if request.progressed else job.failures + 1
             if isinstance(error, PassingError) and job.failures <= len(BACKOFF_S):
                 again.append(job)
             else:
@@ -180,5 +187,7 @@ class Downloads:
 
     def _requeue(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
-            if job.consumers:
+            if len(job.partial) == job.address.size:  # It was stopped between its last byte and its end.
+                self.deliver(job, job.partial)
+            elif job.consumers:
                 self.put(job)

@@ -46,11 +46,11 @@ class Job:
         return self.address.offset + len(self.partial)
 
     def reach(self, size: int) -> None:
-        """Bytes that have never come before are progress, and make up for the failures so far."""
+        """Tells its consumers of bytes that have never come before."""
         if size > self.furthest:
             for consumer in self.consumers:
                 consumer.advance(size - self.furthest)
-            self.furthest, self.failures = size, 0
+            self.furthest = size
 
 
 class Queue:
@@ -72,7 +72,8 @@ class Queue:
         address, priority, job.phase = job.address, job.priority, Phase.QUEUED
         if self._priorities.get(job) != priority:
             self._priorities[job] = priority
-            self._starts[address.file, job.position] = self._ends[address.file, address.end] = job
+            if address.packed:
+                self._starts[address.file, job.position] = self._ends[address.file, address.end] = job
             heappush(self._heap, (priority, next(self._numbers), job))
 
     def discard(self, job: Job) -> None:
@@ -105,6 +106,8 @@ class Queue:
 
         self.discard(job)
         run = [job]
+        if not job.address.packed:
+            return run
         while (other := self._ends.get((file, run[-1].position))) and take(other):
             run.append(other)
         run.reverse()

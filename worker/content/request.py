@@ -22,6 +22,10 @@ class PassingError(StreamError):
     """Another try may succeed."""
 
 
+class MismatchError(StreamError):
+    """The file cannot be the one that the release names, so nothing that came of it is worth keeping."""
+
+
 class Host:
     """Where a release's files are, and what is known of it."""
 
@@ -57,8 +61,7 @@ class Request:
         self._start, self._end = run[0].position, run[-1].address.end
         self._ranged = self._address.packed or self._start > 0
         self._position = self._start  # In the file, of the next byte to come.
-        self._known = sum(job.furthest for job in run)
-        self._run, self._loop = run, asyncio.get_running_loop()
+        self._loop = asyncio.get_running_loop()
         self._heard = self._loop.time()
         for job in run:
             job.phase = Phase.FLYING
@@ -71,6 +74,11 @@ class Request:
     @property
     def file(self) -> str:
         return self._address.file
+
+    @property
+    def progressed(self) -> bool:
+        """Whether it has brought a byte that another try need not bring again."""
+        return self.pack is None and self._position > self._start
 
     def abort(self) -> None:
         self._watchdog.cancel()
@@ -145,15 +153,13 @@ class Request:
         return StreamError(Reason.SIZE, f"{self._url} is over the limit of {self._address.size:,} bytes")
 
     def _mismatch(self, how: str) -> StreamError:
-        for job in self.jobs:
-            job.partial = bytearray()
-        return PassingError(Reason.INTEGRITY, f"{self._url} {how}")
+        return MismatchError(Reason.INTEGRITY, f"{self._url} {how}")
 
     def _watch(self) -> None:
         if (left := self._heard + STALL_S - self._loop.time()) > 0:
             self._watchdog = self._loop.call_later(left, self._watch)
         else:  # A download that got somewhere is resumed. One that got nowhere has been waited for long enough.
-            kind = PassingError if sum(job.furthest for job in self._run) > self._known else StreamError
+            kind = PassingError if self.progressed else StreamError
             self._finish(kind(Reason.TIMEOUT, f"{self._url}: nothing came for {STALL_S:.0f} seconds"))
 
     def _finish(self, error: StreamError | None) -> None:

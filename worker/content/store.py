@@ -14,7 +14,7 @@ from .pace import Pace
 from .request import Host
 from .terms import Address, Priority, Reason, StreamError
 
-MAX_REJECTIONS = 3  # Copies of one unit with a wrong hash, before it is given up.
+MAX_REJECTIONS = 3  # Copies of one unit with a wrong length or hash, before it is given up.
 
 
 class Claim:
@@ -37,7 +37,7 @@ class Claim:
             if not self._arrivals:
                 self._news.clear()
                 await self._news.wait()
-            elif await self._store.verify(job := self._arrivals.popleft()):
+            elif (job := self._arrivals.popleft()) in self.jobs and await self._store.verify(job):
                 self.check()
                 await take(job.address, job.data)
                 self._store.leave(self, job)
@@ -125,7 +125,8 @@ class Store:
                 await self._pace.breathe()
         except IntegrityError as error:
             if rejections == job.rejections:  # Else another consumer has found out first.
-                self._reject(job, error)
+                self._cache.remove(address)
+                self.reject(job, StreamError(Reason.INTEGRITY, str(error)))
             return False
         if not job.verified and not job.cached:
             self._cache.put(address.digest, data)
@@ -137,6 +138,15 @@ class Store:
         job.reach(job.address.size)
         for claim in self._claims_of(job):
             claim.arrive(job)
+
+    def reject(self, job: Job, error: StreamError) -> None:
+        self.rejections += 1
+        job.phase, job.data, job.partial, job.cached = Phase.RESTING, b"", bytearray(), False
+        job.rejections += 1
+        if job.rejections == MAX_REJECTIONS:
+            self.fail(job, error)
+        elif job.consumers:
+            self.downloads.put(job)
 
     def fail(self, job: Job, error: StreamError) -> None:
         for claim in self._claims_of(job):
@@ -161,13 +171,3 @@ class Store:
                 self.deliver(job, data)
             elif job.consumers:
                 self.downloads.put(job)
-
-    def _reject(self, job: Job, error: IntegrityError) -> None:
-        self.rejections += 1
-        self._cache.remove(job.address)
-        job.phase, job.data, job.cached = Phase.RESTING, b"", False
-        job.rejections += 1
-        if job.rejections == MAX_REJECTIONS:
-            self.fail(job, StreamError(Reason.INTEGRITY, str(error)))
-        elif job.consumers:
-            self.downloads.put(job)
