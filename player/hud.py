@@ -5,6 +5,7 @@ import asyncio
 from . import browser
 from .browser import Event, element, listen
 from .link import changed
+from .scope import spawn
 
 COPIED_S = 2.0
 
@@ -13,11 +14,9 @@ class Hud:
     def __init__(self, deployment: str) -> None:
         self._deployment = deployment
         self._room: int | None = None
-        self._inviting: asyncio.Task[None] | None = None
-        self._resizing: asyncio.Task[object] | None = None
-        listen(element("invite"), "click", self._invite)
+        listen(element("invite"), "click", lambda _: spawn(self._copy_link()))
         listen(element("invitation"), "blur", self._put_link_away)
-        listen(element("fullscreen"), "click", self._toggle_fullscreen)
+        listen(element("fullscreen"), "click", lambda _: spawn(self._toggle_fullscreen()))
         # A frame has it only if the page around it allows that.
         element("fullscreen").hidden = not getattr(browser.document, "fullscreenEnabled", False)
 
@@ -36,9 +35,6 @@ class Hud:
             for key in browser.document.querySelectorAll("kbd[data-code]"):
                 key.textContent = (layout.get(key.dataset.code) or key.textContent).upper()
 
-    def _invite(self, _: Event) -> None:
-        self._inviting = asyncio.create_task(self._copy_link())
-
     async def _copy_link(self) -> None:
         """From a frame too, the link opens the world as a page of its own. A friend's device chooses how to draw it."""
         link = changed(world=self._deployment, room=self._room, quality=None, renderer=None)
@@ -56,8 +52,8 @@ class Hud:
     def _put_link_away(self, _: Event) -> None:
         element("invitation").hidden = True
 
-    def _toggle_fullscreen(self, _: Event) -> None:
+    async def _toggle_fullscreen(self) -> None:
         document = browser.document
         element("fullscreen").blur()
         change = document.exitFullscreen if document.fullscreenElement else document.documentElement.requestFullscreen
-        self._resizing = asyncio.create_task(browser.attempt(change))
+        await browser.attempt(change)

@@ -1,6 +1,5 @@
 """Listens to keys and pointer, and tells the worker at once: input waits for no frame."""
 
-import asyncio
 from collections.abc import Callable
 
 from ..shared.conversation import Controls
@@ -9,6 +8,7 @@ from . import browser
 from .browser import Element, Event, listen
 from .camera import Camera
 from .controls import Keys
+from .scope import spawn
 
 NEXT_VIEW_KEY = "KeyV"
 TEXT_FIELDS = ("INPUT", "TEXTAREA", "SELECT")
@@ -19,12 +19,11 @@ class Input:
         self._canvas, self._camera, self._send = canvas, camera, send
         self._keys = Keys()
         self._sent: Controls | None = None
-        self._locking: asyncio.Task[object] | None = None
         listen(browser.window, "keydown", self._key_down)
         listen(browser.window, "keyup", self._key_up)
         for kind in ("blur", "focusin", "contextmenu", "visibilitychange"):
             listen(browser.window, kind, self._let_go)
-        listen(canvas, "click", self._lock_pointer)
+        listen(canvas, "click", lambda _: spawn(self._lock_pointer()))
         listen(canvas, "pointermove", self._pointer_moved)
         listen(canvas, "wheel", self._wheel)
 
@@ -57,9 +56,9 @@ class Input:
         self._keys.release_all()
         self.flush()
 
-    def _lock_pointer(self, _: Event) -> None:
+    async def _lock_pointer(self) -> None:
         # Where the lock is refused, dragging still looks around.
-        self._locking = asyncio.create_task(browser.attempt(lambda: self._canvas.requestPointerLock()))
+        await browser.attempt(lambda: self._canvas.requestPointerLock())
 
     def _pointer_moved(self, event: Event) -> None:
         if event.buttons or browser.document.pointerLockElement:

@@ -18,6 +18,11 @@ from .cache import BuildError, cached, key_of
 from .files import BEST_QUALITY, StaticFile, hashed_name
 
 PYSCRIPT_SCRIPTS = re.compile(r"package/dist/(core|core-\w+|error-\w+)\.js")  # It loads `error` even when told not to.
+# PyScript opens two databases that we have no use for, and does not start where storage is denied, as in many frames.
+PYSCRIPT_EDITS = {
+    "no=new y(eo)": "no=new Map/* Changed for Wayfare */",
+    "l=new h(`${c}@${t}`)": "l=Object.assign(new Map,{sync(){},close(){}})/* Changed for Wayfare */",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +50,7 @@ def _build(folder: Path) -> None:
     downloads = cached("downloads", key_of({"pins": repr(pins).encode()}), partial(_download, pins))
     pyodide, pyscript = (_unpack(next(downloads.glob(f"{name}-*.tgz"))) for name in ("pyodide", "pyscript"))
     files = {
-        "loader.mjs": _edit(pyodide["package/pyodide.mjs"], pins["loader-edits"]),
+        "loader.mjs": _edit("pyodide.mjs", pyodide["package/pyodide.mjs"], pins["loader-edits"]),
         "glue.mjs": pyodide["package/pyodide.asm.mjs"],
         "python.wasm": pyodide["package/pyodide.asm.wasm"],
     }
@@ -60,6 +65,8 @@ def _build(folder: Path) -> None:
     names = {name: hashed_name(name, body) for name, body in files.items()}
     # PyScript's scripts name each other, so they keep their names and their folder takes the hash.
     scripts = {Path(name).name: body for name, body in pyscript.items() if PYSCRIPT_SCRIPTS.fullmatch(name)}
+    core = next(name for name in scripts if name.startswith("core-"))
+    scripts[core] = _edit(core, scripts[core], PYSCRIPT_EDITS)
     for name, body in scripts.items():
         files[f"pyscript/{name}"] = body
         names[f"pyscript/{name}"] = f"pyscript-{key_of(scripts)}/{name}"
@@ -84,12 +91,12 @@ def _unpack(tarball: Path) -> dict[str, bytes]:
         return {member.name: file.read() for member in archive if (file := archive.extractfile(member))}
 
 
-def _edit(loader: bytes, edits: dict[str, str]) -> bytes:
+def _edit(name: str, script: bytes, edits: dict[str, str]) -> bytes:
     for old, new in edits.items():
-        if loader.count(old.encode()) != 1:
-            raise BuildError(f"pyodide.mjs does not hold {old!r} exactly once. Update loader-edits in pins.toml.")
-        loader = loader.replace(old.encode(), new.encode())
-    return loader
+        if script.count(old.encode()) != 1:
+            raise BuildError(f"{name} does not hold {old!r} exactly once. Update that edit for the pinned version.")
+        script = script.replace(old.encode(), new.encode())
+    return script
 
 
 def _trim(job: Path, downloads: Path, stock: dict[str, bytes], pyscript: dict[str, bytes]) -> None:
