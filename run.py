@@ -37,16 +37,23 @@ def install(extras: str) -> None:
     stamp.touch()
 
 
+def apt_installs(package: str) -> bool:
+    if not shutil.which("apt-get"):
+        return False
+    apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
+    return succeeds(*apt, "update") and succeeds(*apt, "install", "--yes", "--no-install-recommends", package)
+
+
 def install_chromium() -> None:
     if runpy.run_path(str(ROOT / "playwright.config.py"))["CHROMIUM"]:
         return
-    if succeeds(PYTHON, "-m", "playwright", "install", "--no-shell", "chromium"):
-        return
-    if shutil.which("apt-get"):
-        apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
-        if succeeds(*apt, "update") and succeeds(*apt, "install", "--yes", "--no-install-recommends", "chromium"):
-            return
-    sys.exit("The tests need Chromium, and it could not be installed. Put it on PATH, or its path in CHROMIUM.")
+    if not succeeds(PYTHON, "-m", "playwright", "install", "--no-shell", "chromium") and not apt_installs("chromium"):
+        sys.exit("The tests need Chromium, and it could not be installed. Put it on PATH, or its path in CHROMIUM.")
+
+
+def install_nginx() -> None:
+    if not runpy.run_path(str(ROOT / "tests/journeys/file_hosts.py"))["NGINX"] and not apt_installs("nginx"):
+        sys.exit("The tests need nginx, and it could not be installed. Put it on PATH.")
 
 
 def main() -> int:
@@ -59,6 +66,7 @@ def main() -> int:
     if action == "test":
         install("source,dev")
         install_chromium()
+        install_nginx()
         return subprocess.call([PROGRAMS / "pytest", *arguments], cwd=ROOT)
     sys.exit(__doc__)
 

@@ -80,7 +80,7 @@ def test_the_page_has_a_text_for_every_reason():
     reasons = set(re.findall(r'data-page="([\w-]+)"', build_bundle().index().decode()))
     gate = {"missing", "unknown", "unauthorized", "forbidden", "offline", "insecure", "no-webgpu"}
     engine = {"integrity", "content", "room-full", "replaced", "outdated", "disconnected", "gpu-lost", "crash"}
-    assert reasons == gate | engine
+    assert reasons == gate | engine | {"mismatch", "signature", "unsigned", "no-signatures"}
 
 
 @pytest.mark.parametrize("name", SHARED_SCRIPTS)
