@@ -1,5 +1,7 @@
 """Affine matrices of three rows of four, singly or in stacks. Angles are degrees."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -28,15 +30,20 @@ def mirrors(matrix: Array) -> Array:
 
 def placement(position: ArrayLike = 0.0, rotation: ArrayLike = (0.0, 0.0, 0.0), scale: ArrayLike = 1.0) -> Array:
     """Scales, turns about z, then x, then y (roll, pitch, yaw), and moves. Right angles are exact."""
-    angles = np.radians(np.asarray(rotation, np.float64))
+    matrix = np.empty((3, 4))
+    matrix[:, :3] = _rotation(*np.asarray(rotation, np.float64).tolist()) * np.asarray(scale)
+    matrix[:, 3] = position
+    return matrix
+
+
+@lru_cache(maxsize=256)  # Most things are not turned at all, or by one of a few angles.
+def _rotation(*degrees: float) -> Array:
+    angles = np.radians(degrees) + 0.0  # The cache cannot tell -0 from 0.
     (sx, sy, sz), (cx, cy, cz) = np.sin(angles).round(15), np.cos(angles).round(15)
     pitch = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
     yaw = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
     roll = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
-    matrix = np.empty((3, 4))
-    matrix[:, :3] = yaw @ pitch @ roll * np.asarray(scale)
-    matrix[:, 3] = position
-    return matrix
+    return np.asarray(yaw @ pitch @ roll)
 
 
 def pointing(position: ArrayLike, direction: ArrayLike) -> Array:

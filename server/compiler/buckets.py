@@ -11,7 +11,7 @@ def bucket_count(models: int) -> int:
     """A power of two. After a change a player downloads the list of buckets and one of them, so both stay short."""
     if models <= MAX_UNDIVIDED_MODELS:
         return 1
-    return 1 << math.ceil(math.log2(min(models / MODELS_PER_BUCKET, math.sqrt(2 * models))))
+    return 1 << round(math.log2(min(models / MODELS_PER_BUCKET, math.sqrt(2 * models))))
 
 
 def bucket_of(name: str, count: int) -> int:

@@ -10,7 +10,7 @@ from ...shared.content.material import Material
 from ...shared.records import Array
 from .affine import apply, mirrors, placement, unit
 from .color import parse_hex
-from .geometry import area_vectors
+from .geometry import area_vectors, distinct_rows
 from .surface import Surface, make_surface
 
 MATTE = Material(roughness=0.9)
@@ -137,10 +137,14 @@ def _rgba(color: str) -> Array:
 
 def _smooth_normals(corners: Array) -> Array:
     faces = np.repeat(unit(area_vectors(corners)), 3, axis=0)
-    _, points = np.unique(corners.reshape(-1, 3).round(9) + 0.0, axis=0, return_inverse=True)
+    points = distinct_rows(corners.reshape(-1, 3).round(9))[1]
     ahead, behind = unit(np.roll(corners, -1, axis=1) - corners), unit(np.roll(corners, 1, axis=1) - corners)
     angles = np.arccos(np.clip((ahead * behind).sum(axis=-1), -1, 1)).ravel()
-    own, other = np.nonzero(points[:, None] == points)
+    # Each corner is paired with every corner that is at the same point.
+    sizes = np.bincount(points)
+    own = np.repeat(np.arange(len(points)), sizes[points])
+    turn = np.arange(len(own)) - np.searchsorted(own, own)
+    other = np.argsort(points, kind="stable")[(np.cumsum(sizes) - sizes)[points[own]] + turn]
     weights = angles[other] * ((faces[own] * faces[other]).sum(axis=1) > CREASE_COSINE)
     normals = np.zeros_like(faces)
     np.add.at(normals, own, faces[other] * weights[:, None])

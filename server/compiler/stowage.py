@@ -20,7 +20,7 @@ from ...shared.content.packs import KEY_BYTES, MAX_PACK_BYTES, Pack, key_of
 from ...shared.content.units import UnitRef, digest_of
 from .buckets import bucket_count, bucket_of
 
-MAX_PACKED_UNIT_BYTES = 0
+MAX_PACKED_UNIT_BYTES = MAX_PACK_BYTES // 4
 FIRST_PLAY, DETAILS = "first play", "details"  # The other stages are the textures' encodings.
 
 

@@ -1,5 +1,5 @@
-"""The demo: floating islands at golden hour, generated from a fixed seed."""
+"""The demo: floating islands at dusk, a desert temple and a cavern, generated from a fixed seed."""
 
-from .layout import make_demo
+from .world import make_demo
 
 __all__ = ["make_demo"]

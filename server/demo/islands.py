@@ -30,7 +30,7 @@ class Island:
     def pieces(self, random: np.random.Generator) -> tuple[Piece, Piece]:
         rings = max(round(self.radius / FACET), 2)
         phases = random.uniform(0, 2 * np.pi, 3)
-        outwards, angle, triangles = _disc(rings)
+        outwards, angle, triangles = disc(rings)
         shore = 1 + 0.035 * np.sin(3 * angle + phases[0]) + 0.03 * np.sin(7 * angle + phases[1])
         x, z = self.radius * outwards * shore * np.array([np.sin(angle), np.cos(angle)])
         x, z = np.array([x, z]) + random.uniform(-0.25, 0.25, (2, len(x))) * self.radius / rings
@@ -49,7 +49,7 @@ class Island:
         return Piece(Shape(meadow, gradient(MEADOW, lushness)), SOFT), Piece(Shape(rock, gradient(ROCK, layer)))
 
 
-def _disc(rings: int) -> tuple[Array, Array, Array]:
+def disc(rings: int) -> tuple[Array, Array, Array]:
     """A hexagon of equal triangles that face up, rounded: each point's distance from 0 to 1, its angle, and them."""
     side = 2 * rings + 1
     q, r = np.mgrid[-rings : rings + 1, -rings : rings + 1].reshape(2, -1)

@@ -39,7 +39,7 @@ def terrace() -> Prop:
     flight = stairs(20).at(0, -0.02, rim + TERRACE_RUN / 2 - 0.4, (0, 180, 0), (6.0, top, TERRACE_RUN))
     stringer = prism([(0, 0), (TERRACE_RUN + 0.4, 0), (TERRACE_RUN + 0.4, 0.5), (0, top + 0.35)], 0.5)
     stringers = stringer.at(3.2, 0, rim - 0.7, (0, -90, 0)).paired()
-    rail = _sector(rim - 0.3, rim + 0.05, 33, 294, 18, 0.14).at(y=top + 0.8)
+    rail = sector(rim - 0.3, rim + 0.05, 33, 294, 18, 0.14).at(y=top + 0.8)
     baluster = loft(
         np.array(
             [
@@ -51,7 +51,7 @@ def terrace() -> Prop:
     balusters = combine(baluster.at(y=top, turn=(0, yaw, 0)) for yaw in np.linspace(38, 322, 62))
     point = prism([(0, 0), (0.2, 0.22), (0, 0.9), (-0.2, 0.22)], 0.02).at(turn=(90, 0, 0))
     star = combine(point.at(turn=(0, 45 * n, 0), scale=(1, 1 - n % 2 / 3, 1 - n % 2 / 3)) for n in range(8))
-    compass = (star + _sector(0.95, 1.03, 0, 360, 24, 0.02).at(y=0.01)).at(0, top + 0.01, COMPASS)
+    compass = (star + sector(0.95, 1.03, 0, 360, 24, 0.02).at(y=0.01)).at(0, top + 0.01, COMPASS)
     enamel = lathe([(0.97, 0.006), (0, 0.007)], 24).at(0, top, COMPASS).paint("#1f7f9c")
     return Prop(
         Piece(compass, BRASS),
@@ -63,7 +63,7 @@ def terrace() -> Prop:
 
 
 def fountain() -> Prop:
-    basin = _sector(3.0, 3.5, 0, 360, 16, 0.6).at(y=0.55)
+    basin = sector(3.0, 3.5, 0, 360, 16, 0.6).at(y=0.55)
     pedestal = lathe([(1.0, 0), (0.45, 0.7), (0.4, 1.3), (1.35, 1.75), (1.35, 1.9)], 10).paint("#8f9ab8")
     return Prop(Piece(basin.paint(STONE), masonry()), Piece(pedestal))
 
@@ -71,7 +71,7 @@ def fountain() -> Prop:
 def orrery() -> Prop:
     """What moves on the fountain: its water, and brass rings that turn about a crystal in a glass globe."""
     turn = 360 * loop(48)
-    ring = _sector(0.93, 1, 0, 360, 20, 0.12).at(y=0.06)
+    ring = sector(0.93, 1, 0, 360, 20, 0.12).at(y=0.06)
     rings = [
         track(y=3.6, yaw=turn * way, pitch=tilt, roll=turn * roll, scale=size)
         for way, tilt, roll, size in ((1, 65, 0, 1.65), (-1, 30, 1, 1.42), (2, 90, 0, 1.2))
@@ -88,7 +88,7 @@ def orrery() -> Prop:
         Piece(lathe([(3.1, 0.36), (0, 0.37)], 16), water(), track(yaw=turn)),
         Piece(ring, BRASS, np.array(rings)),
         Piece(ball(0.95, 14, 8).at(y=3.6), GLASS),
-        Piece(_gem().at(y=-0.7, scale=0.85), CRYSTAL, track(y=3.6, yaw=-turn)),
+        Piece(gem().at(y=-0.7, scale=0.85), CRYSTAL, track(y=3.6, yaw=-turn)),
         lamps=[Lamp((0, 3.9, 0), CRYSTAL_LIGHT, 26, 10)],
         seconds=24,
     )
@@ -96,10 +96,10 @@ def orrery() -> Prop:
 
 def shrine() -> Prop:
     steps = lathe([(2.2, -0.3), (2.2, 0.25), (1.5, 0.25), (1.5, 0.5)], 8).paint(STONE)
-    shards = combine(_gem().at(0, 0.3, 0.5, (28, 0, 0), 0.9).at(turn=(0, yaw, 0)) for yaw in (20, 140, 260))
+    shards = combine(gem().at(0, 0.3, 0.5, (28, 0, 0), 0.9).at(turn=(0, yaw, 0)) for yaw in (20, 140, 260))
     return Prop(
         Piece(steps, masonry()),
-        Piece(_gem().at(y=1.3, scale=2) + shards, CRYSTAL),
+        Piece(gem().at(y=1.3, scale=2) + shards, CRYSTAL),
         lamps=[Lamp((0, 2.5, 0), CRYSTAL_LIGHT, 25, 9)],
     )
 
@@ -123,13 +123,13 @@ def lighthouse() -> Prop:
     # The stair winds once round, and its last quarter is open to the sky; the gallery covers the other side.
     sweep = 400 / TOWER_STEPS
     rise = GALLERY_HEIGHT / TOWER_STEPS
-    tread = _sector(2.2, 4.7, 0, sweep, 1, 0.55)
+    tread = sector(2.2, 4.7, 0, sweep, 1, 0.55)
     stair = combine(
         tread.at(y=(step + 1) * rise, turn=(0, step * sweep, 0)).paint((WOOD, PALE_WOOD)[step % 2])
         for step in range(TOWER_STEPS)
     )
-    gallery = _sector(2.2, 4.7, 400, 240, 12, 0.35).at(y=GALLERY_HEIGHT).paint(STONE)
-    rail = _sector(4.55, 4.7, 400, 240, 12, 0.1).at(y=GALLERY_HEIGHT + 1)
+    gallery = sector(2.2, 4.7, 400, 240, 12, 0.35).at(y=GALLERY_HEIGHT).paint(STONE)
+    rail = sector(4.55, 4.7, 400, 240, 12, 0.1).at(y=GALLERY_HEIGHT + 1)
     post = rod((0, GALLERY_HEIGHT, 4.62), (0, GALLERY_HEIGHT + 1, 4.62), 0.06)
     posts = combine(post.at(turn=(0, 40 + 20 * index, 0)) for index in range(13))
     cornice = lathe([(2.3, 14.8), (2.8, 15.2), (2.8, 15.4)], 12)
@@ -228,7 +228,7 @@ def ferry() -> Prop:
     hull = lathe([(1.2, -1), (2.45, -0.25)], 4).paint(TEAL)
     return Prop(
         Piece(combine([deck(3.6, 3.6), ropes, envelope(GOLD).at(y=4.3), hull])),
-        Piece(_gem().at(y=3.4, scale=0.6), FLAME),
+        Piece(gem().at(y=3.4, scale=0.6), FLAME),
         lamps=[Lamp((0, 3, 0), LAMPLIGHT, 16, 8)],
     )
 
@@ -237,15 +237,15 @@ def lift() -> Prop:
     return Prop(
         Piece(lathe([(1.3, -0.4), (1.8, -0.15), (1.8, 0)], 8), BRASS),
         Piece(lathe([(1.3, 0), (1.3, 0.02)], 8).paint(TEAL)),
-        Piece(_gem().at(y=-1.4, scale=0.8), CRYSTAL),
+        Piece(gem().at(y=-1.4, scale=0.8), CRYSTAL),
     )
 
 
-def _gem() -> Shape:
+def gem() -> Shape:
     return lathe([(0, 0), (0.42, 0.6), (0.36, 1.1), (0, 1.6)], 5)
 
 
-def _sector(inner: float, outer: float, start: float, sweep: float, segments: int, thickness: float) -> Shape:
+def sector(inner: float, outer: float, start: float, sweep: float, segments: int, thickness: float) -> Shape:
     """A closed piece of a ring about y, whose top is at the origin. Angles are yaws, in degrees."""
     section = np.array([(inner, 0), (inner, -thickness), (outer, -thickness), (outer, 0)])[::-1]
     angles = np.radians(np.linspace(start, start + sweep, segments + 1))[:, None]

@@ -8,8 +8,8 @@ import pytest
 from wayfare.server.compiler import compile_description
 from wayfare.server.compiler.affine import apply, placement
 from wayfare.server.demo import make_demo
+from wayfare.server.demo.isles import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE, TERRACE
 from wayfare.server.demo.landmarks import GALLERY_HEIGHT, TERRACE_HEIGHT
-from wayfare.server.demo.layout import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE, TERRACE
 from wayfare.server.stepper import Stepper
 from wayfare.shared.settings import TICK_HZ
 
@@ -91,7 +91,7 @@ def test_the_ferry_crosses_to_the_orchard(ada):
 
 
 def test_the_stepping_stones_can_be_jumped_without_running(ada):
-    ada.go((0, 5), (-6, 0), (-28.5, -2), run=False)
+    ada.go((0, 5), (-2.9, 2.6), (-6, 0), (-28.5, -2), run=False)
     for x, y, z in [*(stone.position for stone in placed("stepping stone")), (-40.4, 4.4, -24.3)]:
         ada.go((x, z), run=False, jump=True)
         ada.stepper.run(TICK_HZ // 2)

@@ -1,4 +1,4 @@
-"""Where everything is. A new player looks north (-z) from a terrace, over the village at dusk."""
+"""Where everything is on the isles. A new player looks north (-z) from a terrace, over the village at dusk."""
 
 import math
 from collections import Counter
@@ -6,27 +6,25 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from msgspec.structs import replace
 
 from ...shared.content.place import Motion, Spawn
 from ...shared.records import Vec3
 from ...shared.settings import Environment
-from ..compiler.affine import apply, placement
-from ..compiler.asset import Asset
 from ..compiler.shapes import box, combine, lathe
 from ..compiler.spawns import GOLDEN_ANGLE, MAX_FOUND_SPAWNS
-from ..compiler.world import Collider, Layout, Object, World
-from . import landmarks, life, nature, village
+from ..compiler.world import Collider, Layout, Object
+from . import gates, landmarks, life, nature, village
 from .islands import Island
 from .landmarks import TERRACE_HEIGHT, TERRACE_RADIUS, TERRACE_RUN
-from .palette import CORAL, PLASTER, TEAL
-from .props import LOOP, Piece, Prop, join
+from .palette import AMBER, CORAL, PLASTER, STONE, TEAL
+from .placing import ORIGIN, around, beside, playing, scenery, solid
+from .props import Piece, Prop, join
 from .surfaces import VAPOUR, cobbles, linear
 
-SEED = 7
 PLAZA_RADIUS, PAVING_HEIGHT, WATER_LEVEL = 10.0, 0.08, -0.18
-ORIGIN, TERRACE, LIGHTHOUSE = (0.0, 0.0, 0.0), (5.0, 0.0, 22.5), (-25.0, 0.0, -54.0)
+TERRACE, LIGHTHOUSE = (5.0, 0.0, 22.5), (-25.0, 0.0, -54.0)
 WINDMILL, WINDMILL_YAW, GREAT_TREE = (43.0, 2.2, -45.0), -35.0, (-1.0, 0.6, -58.0)
+GATE = gates.doorway("temple", (-4.6, PAVING_HEIGHT, 4.4), 40, gates.SUNLIGHT)
 BEACON_YAW, FERRY_YAW = -155.2, 135.0  # From the plaza.
 # Each house's place, yaw, storeys, plaster and roof. Only the first one's door opens.
 HOUSES = (
@@ -63,9 +61,7 @@ TREES = ("pine", "pine", "oak", "maple", "cherry")
 LUPIN_TINTS = ("#ff6f7e", "#ffe04f", "#b49cff")
 
 
-def make_demo() -> tuple[World, dict[str, Asset]]:
-    """The demo's description, and the models that it names."""
-    random = np.random.default_rng(SEED)
+def make_isles(random: np.random.Generator) -> tuple[Layout, dict[str, Prop]]:
     props = _props(random)
     objects = [*_landmarks(), *_village(), *_rides(), *_life(random), *_sky(random)]
     for name, island in ISLANDS.items():
@@ -81,9 +77,16 @@ def make_demo() -> tuple[World, dict[str, Asset]]:
     for district, is_far in (("village", False), ("outer isles", True)):
         names = [name for name in props if name in lone and _is_far(lone[name]) == is_far]
         props[district] = join((props.pop(name), lone[name]) for name in names)
-        objects.append(_solid(district))
-    layout = Layout(objects=tuple(objects), spawns=tuple(_spawns()), environment=DUSK, fall_limit=-25.0)
-    return World(title="Lantern Isles", places={"isles": layout}), {name: prop.asset() for name, prop in props.items()}
+        objects.append(solid(district))
+    layout = Layout(
+        title="Lantern Isles",
+        portals=(GATE,),
+        objects=tuple(objects),
+        spawns=tuple(_spawns()),
+        environment=DUSK,
+        fall_limit=-25.0,
+    )
+    return layout, props
 
 
 def _is_far(item: Object) -> bool:
@@ -124,6 +127,7 @@ def _props(random: np.random.Generator) -> dict[str, Prop]:
         "door": village.door(),
         "lamp post": village.lamp_post(),
         "stone lantern": village.stone_lantern(),
+        "gate": gates.gate(STONE, TEAL, AMBER),
         "terrace": landmarks.terrace(),
         "fountain": landmarks.fountain(),
         "orrery": landmarks.orrery(),
@@ -150,77 +154,78 @@ def _props(random: np.random.Generator) -> dict[str, Prop]:
 
 
 def _landmarks() -> Iterator[Object]:
-    yield _solid("terrace", TERRACE, 180)
+    yield solid("terrace", TERRACE, 180)
     for x in (-3.75, 3.75):
-        yield _solid("stone lantern", _beside(TERRACE, 180, (x, TERRACE_HEIGHT, TERRACE_RADIUS - 1.2)), 30, 0.72)
-        yield _solid("stone lantern", _beside(TERRACE, 180, (x, 0, TERRACE_RADIUS + TERRACE_RUN + 0.2)))
-        yield _scenery("planter", _beside(TERRACE, 180, (0.8 * x, TERRACE_HEIGHT, TERRACE_RADIUS - 1.3)), 40 * x)
-    yield _solid("lighthouse", LIGHTHOUSE, -20)
-    yield _playing("beam", _beside(LIGHTHOUSE, 0, (0, landmarks.BEAM_HEIGHT, 0)))
-    yield _playing("pennant", _beside(LIGHTHOUSE, 0, (0, 20.8, 0)))
-    yield _solid("windmill", WINDMILL, WINDMILL_YAW, 1.25)
-    yield _playing("sails", WINDMILL, WINDMILL_YAW, 1.25)
-    yield _solid("great tree", GREAT_TREE)
-    yield _solid("bridge", (0, 0, -35.5))
-    yield _solid("bridge", _around(BEACON_YAW, 38.4), BEACON_YAW, (1, 1, 1.3))
+        yield solid("stone lantern", beside(TERRACE, 180, (x, TERRACE_HEIGHT, TERRACE_RADIUS - 1.2)), 30, 0.72)
+        yield solid("stone lantern", beside(TERRACE, 180, (x, 0, TERRACE_RADIUS + TERRACE_RUN + 0.2)))
+        yield scenery("planter", beside(TERRACE, 180, (0.8 * x, TERRACE_HEIGHT, TERRACE_RADIUS - 1.3)), 40 * x)
+    yield solid("lighthouse", LIGHTHOUSE, -20)
+    yield playing("beam", beside(LIGHTHOUSE, 0, (0, landmarks.BEAM_HEIGHT, 0)))
+    yield playing("pennant", beside(LIGHTHOUSE, 0, (0, 20.8, 0)))
+    yield solid("windmill", WINDMILL, WINDMILL_YAW, 1.25)
+    yield playing("sails", WINDMILL, WINDMILL_YAW, 1.25)
+    yield solid("great tree", GREAT_TREE)
+    yield solid("bridge", (0, 0, -35.5))
+    yield solid("bridge", around(BEACON_YAW, 38.4), BEACON_YAW, (1, 1, 1.3))
     for z in (-14, -20, -26, -46):
-        yield _solid("arch", (0, 0, z))
+        yield solid("arch", (0, 0, z))
     for island in (ISLANDS["summit"], ISLANDS["lookout"]):
-        yield _solid("shrine", island.centre)
-    yield _playing("waterfall", (21, 10.7, -50.1), 10)
-    yield _playing("waterfall", (-35.6, 4.1, -34.6), 125)
+        yield solid("shrine", island.centre)
+    yield playing("waterfall", (21, 10.7, -50.1), 10)
+    yield playing("waterfall", (-35.6, 4.1, -34.6), 125)
     for step in range(8):
         position = (-31.8 - 8 * math.sin(step / 7 * math.pi / 2), 0.25 + 0.53 * step, -2 - 2.75 * step)
-        yield _solid("stepping stone", position, 50 * step)
+        yield solid("stepping stone", position, 50 * step)
     for distance in (29, 47.5):
-        yield _solid("jetty", _around(FERRY_YAW, distance, 0.1), FERRY_YAW)
+        yield solid("jetty", around(FERRY_YAW, distance, 0.1), FERRY_YAW)
 
 
 def _village() -> Iterator[Object]:
-    yield from (_solid("paving"), _solid("fountain"), _playing("orrery"), _scenery("festoons"))
-    yield _solid("parlour", COTTAGE, COTTAGE_YAW)
-    yield from (_solid("lamp post", position) for position in _lamp_posts())
+    yield from (solid("paving"), solid("fountain"), playing("orrery"), scenery("festoons"))
+    yield solid("gate", GATE.position, GATE.yaw)
+    yield solid("parlour", COTTAGE, COTTAGE_YAW)
+    yield from (solid("lamp post", position) for position in _lamp_posts())
     for model, yaw in (("red stall", 160.0), ("teal stall", -128), ("teal stall", 112)):
-        yield _solid(model, _around(yaw, PLAZA_RADIUS - 1.2), yaw - math.copysign(180, yaw))
+        yield solid(model, around(yaw, PLAZA_RADIUS - 1.2), yaw - math.copysign(180, yaw))
     for index, (position, yaw, storeys, _, _) in enumerate(HOUSES):
-        yield _solid(f"house {index}", position, yaw)
-        yield _playing("smoke", _beside(position, yaw, village.chimney_top(storeys)), phase=0.4 * index)
-        hinge = _beside(position, yaw, (-village.DOOR_WIDTH / 2, 0, village.HOUSE_DEPTH / 2 - 0.1))
+        yield solid(f"house {index}", position, yaw)
+        yield playing("smoke", beside(position, yaw, village.chimney_top(storeys)), phase=0.4 * index)
+        hinge = beside(position, yaw, (-village.DOOR_WIDTH / 2, 0, village.HOUSE_DEPTH / 2 - 0.1))
         swing = None if index else Motion(turn=100, travel=1.5, rest=3)
         yield Object(model="door", position=hinge, rotation=(0, yaw, 0), collider=Collider.BOX, motion=swing)
     for x, z, radius, _ in PONDS:
-        yield _playing("pond", (x, WATER_LEVEL, z))
+        yield playing("pond", (x, WATER_LEVEL, z))
         for index in range(6):
-            spot = _around(137 * index, 1.2 + 0.35 * index, 0.02)
-            yield _scenery("lily", _beside((x, WATER_LEVEL, z), 0, spot), 50 * index)
-            shore = _beside((x, WATER_LEVEL, z), 0, _around(137 * index, 0.72 * radius))
-            yield _scenery("rock", shore, 70 * index, 0.4 + 0.08 * index)
+            spot = around(137 * index, 1.2 + 0.35 * index, 0.02)
+            yield scenery("lily", beside((x, WATER_LEVEL, z), 0, spot), 50 * index)
+            shore = beside((x, WATER_LEVEL, z), 0, around(137 * index, 0.72 * radius))
+            yield scenery("rock", shore, 70 * index, 0.4 + 0.08 * index)
 
 
 def _rides() -> Iterator[Object]:
-    crossing = Motion(move=_around(FERRY_YAW, 9.8), travel=5, rest=2.5)
-    yield Object(model="ferry", position=_around(FERRY_YAW, 33.35, 0.1), rotation=(0, FERRY_YAW, 0), motion=crossing)
+    crossing = Motion(move=around(FERRY_YAW, 9.8), travel=5, rest=2.5)
+    yield Object(model="ferry", position=around(FERRY_YAW, 33.35, 0.1), rotation=(0, FERRY_YAW, 0), motion=crossing)
     yield Object(model="lift", position=(10.6, 0.2, -54.5), motion=Motion(move=(0, 10.9, 0), travel=5, rest=2.5))
 
 
 def _life(random: np.random.Generator) -> Iterator[Object]:
     for index in range(48):
         start = (random.uniform(-45, 40), random.uniform(-2, 2), random.uniform(-65, -24) if index % 4 else 34.0)
-        yield _playing("sky lantern", start, phase=life.SKY_LANTERN_S * (index * 0.382 % 1))
+        yield playing("sky lantern", start, phase=life.SKY_LANTERN_S * (index * 0.382 % 1))
     for x, z in (PONDS[0][:2], PONDS[1][:2], (-6, -19), (-6, 12), (3, -52)):
-        yield _playing("fireflies", (x, 0, z), 9 * x)
+        yield playing("fireflies", (x, 0, z), 9 * x)
     for index in range(7):
         centre = (-10 + random.uniform(-2, 2), 13 + random.uniform(-1.5, 1.5), -22 + random.uniform(-2, 2))
-        yield _playing("bird", centre, phase=0.45 * index)
-    yield _playing("whale", (36, 33, -105), -105, 2.1)
-    yield _playing("whale", (56, 27, -104), -105, 0.9, phase=2)
+        yield playing("bird", centre, phase=0.45 * index)
+    yield playing("whale", (36, 33, -105), -105, 2.1)
+    yield playing("whale", (56, 27, -104), -105, 0.9, phase=2)
     for index, position in enumerate(((-22, 24, -130), (75, 12, -30), (-50, 14, 50), (40, 20, 75))):
-        yield _playing("balloon", position, phase=5 * index)
+        yield playing("balloon", position, phase=5 * index)
 
 
 def _clearings() -> list[tuple[float, float, float]]:
     """Circles that nothing grows in, as x, z and radius."""
-    along_paths = [_around(yaw, distance) for yaw, _ in PATHS for distance in (*range(12, 32, 3), 45, 48, 51)]
+    along_paths = [around(yaw, distance) for yaw, _ in PATHS for distance in (*range(12, 32, 3), 45, 48, 51)]
     return [
         (0, 0, PLAZA_RADIUS + 1),
         (TERRACE[0], TERRACE[2], TERRACE_RADIUS + 1.5),
@@ -228,7 +233,7 @@ def _clearings() -> list[tuple[float, float, float]]:
         *((x, z, 2.8) for x, _, z in along_paths),
         *((x, z, 6) for x, _, z in (LIGHTHOUSE, WINDMILL, GREAT_TREE)),
         *((x, z, radius - 1.2) for x, z, radius, _ in PONDS),
-        *((*_beside(position, yaw, (0, 0, z))[::2], 4.4 - z / 3) for position, yaw, *_ in HOUSES for z in (0, 5)),
+        *((*beside(position, yaw, (0, 0, z))[::2], 4.4 - z / 3) for position, yaw, *_ in HOUSES for z in (0, 5)),
         *(
             (6, -50, 4),
             (2, -46, 5),
@@ -282,8 +287,8 @@ def _sky(random: np.random.Generator) -> Iterator[Object]:
     ):
         for index in range(count):
             yaw = (index + random.uniform(0, 0.7)) * 360 / count
-            position = _around(yaw, random.uniform(*distances), random.uniform(*heights))
-            yield _scenery(model, position, (yaw + random.uniform(-30, 30)) % 360, random.uniform(*scales))
+            position = around(yaw, random.uniform(*distances), random.uniform(*heights))
+            yield scenery(model, position, (yaw + random.uniform(-30, 30)) % 360, random.uniform(*scales))
     for yaw, height, scale in (
         (-166, 10, 2),
         (-112, 26, 3),
@@ -293,40 +298,18 @@ def _sky(random: np.random.Generator) -> Iterator[Object]:
         (75, 18, 3),
         (104, 24, 2.4),
     ):
-        yield _scenery("far island", _around(yaw, 170, height), yaw, scale)
+        yield scenery("far island", around(yaw, 170, height), yaw, scale)
 
 
 def _spawns() -> list[Spawn]:
     """A sunflower of spots on the terrace, starting on its compass, all looking north."""
     radii = np.sqrt(np.linspace(landmarks.COMPASS**2, 0.3, MAX_FOUND_SPAWNS))
     spots = [
-        _beside(TERRACE, 180, _around(math.degrees(n * GOLDEN_ANGLE), radius, TERRACE_HEIGHT + 0.03))
+        beside(TERRACE, 180, around(math.degrees(n * GOLDEN_ANGLE), radius, TERRACE_HEIGHT + 0.03))
         for n, radius in enumerate(radii)
     ]
     return [Spawn(spot, 180) for spot in sorted(spots, key=lambda spot: math.dist(spot, spots[0]))]
 
 
 def _lamp_posts() -> list[Vec3]:
-    return [_around(yaw, PLAZA_RADIUS + 0.3) for yaw in (62, 108, 146, 193, 238, 282, 335)]
-
-
-def _solid(model: str, position: Vec3 = ORIGIN, yaw: float = 0, scale: float | Vec3 = 1.0) -> Object:
-    return Object(model=model, position=position, rotation=(0, yaw, 0), scale=scale)
-
-
-def _scenery(model: str, position: Vec3 = ORIGIN, yaw: float = 0, scale: float = 1.0) -> Object:
-    return Object(model=model, position=position, rotation=(0, yaw, 0), scale=scale, collider=Collider.NONE)
-
-
-def _playing(model: str, position: Vec3 = ORIGIN, yaw: float = 0, scale: float = 1.0, phase: float = 0) -> Object:
-    return replace(_scenery(model, position, yaw, scale), clip=LOOP, phase=phase)
-
-
-def _beside(position: Vec3, yaw: float, offset: Vec3) -> Vec3:
-    """Where a point of something that stands at `position` is."""
-    x, y, z = apply(placement(position, (0, yaw, 0)), np.array(offset)).round(3).tolist()
-    return x, y, z
-
-
-def _around(yaw: float, distance: float, height: float = 0.0) -> Vec3:
-    return _beside(ORIGIN, yaw, (0, height, distance))
+    return [around(yaw, PLAZA_RADIUS + 0.3) for yaw in (62, 108, 146, 193, 238, 282, 335)]
