@@ -45,7 +45,8 @@ class Travel:
     @property
     def committed(self) -> bool:
         """Whether the controls may be aimed in another place than the one in which the room would apply them."""
-        return self.turning or self._asked is not None
+        here = self._scene.here
+        return self.turning or self._asked is not None or self.shown_place not in ("", here and here.place.name)
 
     async def stand_in(self, name: str, progress: Callable[[float], None]) -> None:
         """Makes `name` the player's place, for joining a room in it. Raises StreamError or FormatError."""

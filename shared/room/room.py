@@ -118,7 +118,7 @@ class Room:
         self._columns.status[slot, DISTURBED] = 1
 
     def travel(self, slot: int, portal: int, tick: int) -> None:
-        """Takes a player through as soon as they touch the portal, or refuses if they have not by their `tick`."""
+        """Once a player's body has reached `tick`, takes them through the portal if they touch it, and else refuses."""
         self._travels[slot] = self._portal(slot, portal), min(tick, self.tick + COMMAND_WINDOW)
 
     def watch(self, slot: int, portal: int | None) -> None:
@@ -194,16 +194,16 @@ class Room:
     def _settle_travels(self) -> None:
         columns = self._columns
         for slot, (portal, tick) in list(self._travels.items()):
+            if columns.status[slot, TICK] < tick:
+                continue
+            del self._travels[slot]
             member, (x, y, z) = self.members[slot], columns.states[slot, X : Z + 1].tolist()
             if portal and touches(portal, (x, y, z), member.movement, TRAVEL_SLACK):
                 self._changed[slot] = self.members[slot] = replace(member, place=portal.to)
                 self.teleport(slot, portal.arrival.position, portal.arrival.yaw / 360)
                 self._put_in(slot, self._world.stages[portal.to])
-            elif portal is None or columns.status[slot, TICK] >= tick:
-                self._refused.append(slot)
             else:
-                continue
-            del self._travels[slot]
+                self._refused.append(slot)
 
     def _put_in(self, slot: int, stage: Stage) -> None:
         self._columns.status[slot, [PLACE, WATCHED]] = self._numbers[stage.name]

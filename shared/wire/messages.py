@@ -81,7 +81,7 @@ class Enter(Message):
 
 
 class Travel(Message):
-    """Asks to go through a portal that the sender touches by `tick`. It has all that it needs to play beyond."""
+    """Asks to go through a portal that the sender touches at `tick`. It has all that it needs to play beyond."""
 
     portal: PortalIndex
     tick: Annotated[int, Meta(ge=0, lt=2**31)]

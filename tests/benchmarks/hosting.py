@@ -57,7 +57,7 @@ def serve_entries(page, worker=None, title="Benchmark", release=None):
     """Serves the real runtime, which starts these modules of in_browser/. They can read `title` in the admission."""
     sources = {path.name: path.read_bytes() for path in IN_BROWSER.glob("*.py")}
     bundle = build_bundle(page_entry=page, worker_entry=worker, sources=sources)
-    manifest, units = (release.digest, release.units) if release else ("0" * 64, {})
+    manifest, units = (release.digest, release.files) if release else ("0" * 64, {})
     return serve_app(create_app(bundle, Admission("benchmark", title, manifest), units))
 
 
