@@ -25,6 +25,7 @@ from .rooms.upgrade import upgrade
 from .storage import Database
 
 BACKLOG = 2048
+KEEP_ALIVE_S = 75.0  # Longer than proxies keep an idle connection, so that they are the ones to close it.
 SHUTDOWN_S = 1.0
 
 
@@ -35,6 +36,7 @@ async def serve(
     data: Path,
     faults: Faults,
     line: Line,
+    poster: str,
     ready: Callable[[str], None],
 ) -> None:
     """Calls `ready` with the play link once it works, and returns after an interrupt, with everything saved."""
@@ -45,9 +47,9 @@ async def serve(
     except BuildError as error:
         raise UserError(str(error)) from error
     host = RoomHost(world, storage, faults)
-    app = create_app(bundle, admission, release.files, line)
+    app = create_app(bundle, admission, release.files, line, poster)
     app.router.add_get(f"/{admission.rooms}", partial(upgrade, host.new_socket), allow_head=False)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=SHUTDOWN_S)
+    runner = web.AppRunner(app, access_log=None, keepalive_timeout=KEEP_ALIVE_S, shutdown_timeout=SHUTDOWN_S)
     await runner.setup()
     loop, stopped = asyncio.get_running_loop(), asyncio.Event()
     with suppress(NotImplementedError):  # Windows has no such handlers; there Ctrl-C cancels this task.

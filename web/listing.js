@@ -30,13 +30,14 @@ async function showShare(card, world, digests) {
   card.dataset.held = state;
 }
 
-function cardOf({ admission, places, size, colors }) {
+function cardOf({ admission, places, size, full_size, colors }) {
   const card = document.getElementById("card").content.firstElementChild.cloneNode(true);
   const [link, count] = [card.querySelector("a"), card.querySelector(".places")];
   link.href = `?${new URLSearchParams({ world: admission.deployment })}`;
-  link.textContent = link.title = admission.title;
+  link.textContent = link.title = admission.title.trim() || admission.deployment;
   count.textContent = `${places} ${count.dataset[places === 1 ? "one" : "many"]}`;
-  card.querySelector(".size").textContent = sizeText(size);
+  const [least, most, label] = [sizeText(size), sizeText(full_size), card.querySelector(".size")];
+  label.textContent = least === most ? least : `${least}, ${label.dataset.full.replace("{size}", most)}`;
   COLORS.forEach((name, index) => card.style.setProperty(name, `color(srgb-linear ${colors[index].join(" ")})`));
   // So that worlds under the same sky still look different.
   const seed = [...admission.deployment].reduce((sum, letter) => (sum * 37 + letter.charCodeAt()) % 101, 7);

@@ -21,6 +21,7 @@ class Entry(Record):
     admission: Admission
     places: int
     size: int  # Of the units that playing all its places needs.
+    full_size: int  # With every finer mesh and mip, on an adapter that samples BC.
     inventory: Digest  # A file among the units, which lists those: `{file: {unit: size}}` as JSON, by digest.
     inventory_size: int
     colors: tuple[Color, Color, Color]  # For its picture in the list: the zenith, horizon and ground of its start.

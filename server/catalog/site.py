@@ -1,6 +1,6 @@
 """Writes a site of several worlds. Its pages depend only on its title, key and hosts, not on which worlds it lists."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +9,10 @@ import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ...shared.admission import Admission, Site
+from ...shared.content.model import ModelRef
 from ...shared.content.place import Place
-from ...shared.content.units import digest_of, unseal
+from ...shared.content.texture import Encoding
+from ...shared.content.units import UnitRef, digest_of, unseal
 from ...shared.records import FormatError
 from ...shared.urls import origin_of
 from ...web.bundle import build_bundle
@@ -21,7 +23,7 @@ from ..errors import UserError
 from ..export import Written, admission_for, immutable_files, server_warning, write_site
 from ..links import PlayLink
 from ..releases.opening import open_world
-from ..releases.references import references
+from ..releases.references import Reference, references
 from .document import CATALOG, Catalog, Entry, seal_catalog
 from .keys import public_half
 
@@ -92,19 +94,28 @@ def warnings_of(members: Sequence[Member]) -> list[str]:
 
 def _entry(member: Member) -> tuple[Entry, bytes]:
     release, manifest = member.release, member.release.manifest
-    inventory = _inventory(release)
+    found = list(references(manifest, lambda reference: release.units[reference.unit.digest]))
+    inventory = _inventory(release, found)
     data = msgspec.json.encode(inventory, order="sorted")
     size = sum(sum(units.values()) for units in inventory.values())
+    full_size = size + sum(unit.size for unit in _refinements(each.model for each in found if each.model))
     start = manifest.places[manifest.start]
     sky = unseal(start, release.units[start.digest], Place).environment
     colors = sky.zenith, sky.horizon, sky.ground
-    return Entry(member.admission, len(manifest.places), size, digest_of(data), len(data), colors), data
+    return Entry(member.admission, len(manifest.places), size, full_size, digest_of(data), len(data), colors), data
 
 
-def _inventory(release: Release) -> Mapping[str, Mapping[str, int]]:
+def _inventory(release: Release, found: Iterable[Reference]) -> Mapping[str, Mapping[str, int]]:
     """A unit is listed under its file, because a player keeps whole packs from a host that ignores Range."""
-    needed = references(release.manifest, lambda reference: release.units[reference.unit.digest])
     inventory = {release.digest: {release.digest: len(release.units[release.digest])}}
-    for digest, reference in {each.unit.digest: each for each in needed if not each.is_refinement}.items():
+    for digest, reference in {each.unit.digest: each for each in found if not each.is_refinement}.items():
         inventory.setdefault(reference.spot[0].digest if reference.spot else digest, {})[digest] = reference.unit.size
     return inventory
+
+
+def _refinements(models: Iterable[ModelRef]) -> set[UnitRef]:
+    units: set[UnitRef] = set()
+    for model in models:
+        units.update(detail.unit for detail in model.details)
+        units.update(mips.unit for texture in model.textures for mips in texture.mips(Encoding.BC))
+    return units

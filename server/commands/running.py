@@ -29,6 +29,7 @@ def serve(
     port: Annotated[int, Parameter(validator=Number(gte=0, lte=65535))] = DEFAULT_PORT,
     host: str = "127.0.0.1",
     data: Path | None = None,
+    poster: Path | None = None,
     latency: Milliseconds = 0,
     jitter: Milliseconds = 0,
     stall: Milliseconds = 0,
@@ -51,6 +52,8 @@ def serve(
         The address to listen on. Browsers on other machines need HTTPS in front of it.
     data
         The folder for saves. By default, one in your user's data folder.
+    poster
+        A picture for the embed page.
     latency
         Add this round trip to every download and room socket, in milliseconds.
     jitter
@@ -72,6 +75,7 @@ def serve(
     """
     from ...shared.wire.conditioner import Faults
     from .. import loop
+    from ..export.poster import poster_url
     from ..origin import Line
     from ..releases.opening import open_world
     from ..serve import serve
@@ -82,11 +86,12 @@ def serve(
 
     if offline_for and offline_after is None:
         raise UserError("--offline-for says how long an outage lasts. Add --offline-after, to say when it starts.")
+    picture = poster_url(poster) if poster else ""
     release, deployment = open_world(world)
     line = Line(latency / 1000, throttle and throttle * 1000 / 8, fail, seed, cut_after, offline_after, offline_for)
     faults = Faults(latency / 1000, jitter / 1000, stall / 1000)
     folder = data or platformdirs.user_data_path("wayfare")
-    loop.run(serve(release, deployment, (host, port), folder, faults, line, announce))
+    loop.run(serve(release, deployment, (host, port), folder, faults, line, picture, announce))
 
 
 def check(path: Path, /, *, json: bool = False) -> None:

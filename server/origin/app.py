@@ -17,12 +17,12 @@ PREFLIGHT = CROSS_ORIGIN | {
 
 
 def create_app(
-    bundle: Bundle, admission: Admission, files: Mapping[str, bytes], line: Line | None = None
+    bundle: Bundle, admission: Admission, files: Mapping[str, bytes], line: Line | None = None, poster: str = ""
 ) -> web.Application:
-    """`files` are a release's, by digest. They are read at each request."""
+    """`files` are a release's, by digest. They are read at each request. `poster` is for `Bundle.pages`."""
     sender = Sender(line or Line())
     resources = {path: Resource.static(path, file, IMMUTABLE) for path, file in bundle.files.items()}
-    pages = bundle.pages(admission)
+    pages = bundle.pages(admission, poster)
     resources |= {path: Resource.static(path, file, REVALIDATE) for path, file in pages.items()}
     policy = {"Content-Security-Policy": content_security_policy(admission)}
     resources[""] = resources["index.html"] = Resource.static("index.html", pages["index.html"], REVALIDATE | policy)

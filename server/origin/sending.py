@@ -28,8 +28,9 @@ class Sender:
 
     async def send(self, request: web.Request, answer: Answer, *, is_content: bool = False) -> web.StreamResponse:
         transport, line = request.transport, self._line
-        if transport is None:
+        if transport is None or transport.is_closing():
             return web.Response()  # The client has gone.
+        transport.set_write_buffer_limits(high=0)
         if len(self._in_flight) >= MAX_RESPONSES:
             self._in_flight.popitem(last=False)[0].abort()
         self._in_flight[transport] = None
@@ -53,7 +54,6 @@ class Sender:
         line, clock = self._line, asyncio.get_running_loop().time
         response = web.StreamResponse(status=answer.status, headers=answer.headers)
         response.content_length = len(answer.body)
-        transport.set_write_buffer_limits(high=0)
         writer = await response.prepare(request)
         assert writer is not None
         body, step = answer.body if request.method == "GET" else b"", int(min(CHUNK_BYTES, line.piece_bytes))

@@ -5,14 +5,16 @@ from pathlib import Path
 
 from ...shared.content.units import digest_of
 from ..compiler import Release, compile_world
+from ..errors import UserError
+from .zipped import LABEL, read_zip
 
 
 def open_world(path: Path | None) -> tuple[Release, str]:
     """Returns the release and the name that its links and saves go by. None is the demo. Raises UserError."""
     if path and path.suffix.lower() == ".zip" and not path.is_dir():
-        from .zipped import read_zip
-
         return read_zip(path)
+    if path and (path / LABEL).is_file():
+        raise UserError(f"{path} is a release's zip, unpacked. Name the zip itself, or zip this folder again.")
     return compile_world(path), deployment_of(path)
 
 

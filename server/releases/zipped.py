@@ -125,7 +125,7 @@ def _release(label: Label, read: Callable[[str], bytes]) -> Release:
     manifest = open_manifest(label.manifest, file(label.manifest))
     units, models = _units(manifest, cut)
     units[label.manifest] = files[label.manifest]
-    if sorted(label.places) != sorted(manifest.places) or models.keys() - {unit for _, unit, _ in label.listings}:
+    if sorted(label.places) != sorted(manifest.places):
         raise FormatError(f"{LABEL} is of another release")
     manifest = msgspec.structs.replace(manifest, places={name: manifest.places[name] for name in label.places})
     return Release(

@@ -73,7 +73,9 @@ def test_a_site_lists_its_worlds_in_order_and_holds_the_public_key_alone(home, s
 
     release, inventory = compile_world(home / "yard"), json.loads(files[f"units/{yard.inventory}"])
     assert all(release.units[unit] in files[f"units/{file}"] for file, units in inventory.items() for unit in units)
-    assert yard.size - describe(release).first_play_bytes in (0, len(release.units[release.digest]))
+    report = describe(release)
+    assert yard.size == sum(len(release.units[unit]) for units in inventory.values() for unit in units)
+    assert yard.full_size - yard.size == report.download_bytes - report.first_play_bytes
 
 
 def test_the_catalog_is_replaced_without_the_pages(home, rooms, tmp_path):

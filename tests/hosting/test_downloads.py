@@ -17,7 +17,7 @@ from wayfare.shared.admission import Admission
 from wayfare.web.runtime.files import StaticFile
 
 FILES = {"small": random.Random(1).randbytes(200_000), "huge": bytes(64 * 2**20)}
-BUNDLE = SimpleNamespace(files={}, pages=lambda _: {"index.html": StaticFile.compress(b"the page")})
+BUNDLE = SimpleNamespace(files={}, pages=lambda *_: {"index.html": StaticFile.compress(b"the page")})
 
 
 @asynccontextmanager

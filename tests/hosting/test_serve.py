@@ -2,8 +2,11 @@
 
 import asyncio
 import json
-from http.client import HTTPConnection
+import socket
+from http.client import HTTPConnection, IncompleteRead
 from pathlib import Path
+from urllib.parse import urljoin
+from urllib.request import urlopen
 
 import aiohttp
 import pytest
@@ -34,9 +37,17 @@ def test_bots_join_play_and_overflow_into_a_second_room(server):
     assert min(report["tick_hz"], report["bytes_down_per_s"], report["bytes_up_per_s"]) > 0
 
 
-def test_the_fault_flags_slow_the_socket(tmp_path):
-    with Server(tmp_path, write_world(tmp_path / "yard"), "--latency=200", "--jitter=20", "--stall=100") as slow:
+def test_the_fault_flags_slow_the_socket_and_cut_downloads(tmp_path):
+    flags = "--latency=200", "--jitter=20", "--stall=100", "--throttle=1000", "--cut-after=100", "--offline-after=150"
+    with Server(tmp_path, write_world(tmp_path / "yard"), *flags) as slow:
+        with socket.create_connection(("127.0.0.1", slow.port)) as impatient:
+            impatient.sendall(b"GET / HTTP/1.1\r\nHost: here\r\n\r\n")
         report = bots(slow.link, 2)
+        with urlopen(urljoin(slow.link, "admission/yard.json")) as response:
+            manifest = urljoin(slow.link, f"units/{json.load(response)['manifest']}")
+        for size in (100, 50):
+            with urlopen(manifest) as response, pytest.raises(IncompleteRead, match=f"{size} bytes read"):
+                response.read()
     assert report["joined"] == 2
     assert report["rtt_ms"] >= 198
 
@@ -85,10 +96,11 @@ def test_a_message_in_fragments_is_understood_and_a_flood_of_pings_is_not_put_up
     assert asyncio.run(asyncio.wait_for(talk(), 60)) == (WSMsgType.CLOSE, (1008).to_bytes(2) + b"flooding")
 
 
-def test_a_connection_that_a_proxy_has_used_before_can_become_the_room_socket(server):
+def test_a_connection_that_a_proxy_has_used_before_can_become_the_room_socket_of_any_page(server):
     connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
     upgrade = {
         "Connection": "upgrade",
+        "Origin": "https://a-page.example",
         "Upgrade": "websocket",
         "Sec-WebSocket-Version": "13",
         "Sec-WebSocket-Key": "A" * 22 + "==",
@@ -111,6 +123,7 @@ def test_each_mistake_gets_one_message_with_a_remedy_and_no_traceback(server, tm
         ("serve", world, "--port", 0, "--data", junk): "--data",
         ("serve", tmp_path / "absent.glb"): "absent.glb",
         ("serve", "--latency", "nan"): "--latency",
+        ("serve", "--offline-for", 5): "--offline-after",
         ("bots", "yard"): "not a play link",
         ("bots", server.link.replace("=yard", "=cave")): "admits nobody",
         ("bots", server.link, "--count", 0): "--count",

@@ -18,6 +18,8 @@ from wayfare.server.releases.zipped import LABEL, write_zip
 
 from ..product import YARD, run_here, write_world
 
+ON_NO_GROUND = 'title = "A Ball"\n[[places.void.objects]]\nshape = "sphere"\n'
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -76,10 +78,12 @@ def test_a_zip_is_the_same_bytes_each_time_and_opens_as_its_folder_did(release, 
     assert describe(opened(zipped)[0]) == describe(release)
 
 
-def test_the_demo_travels_with_every_texture_and_level_of_detail(tmp_path):
-    demo = open_world(None)
-    write_zip(*demo, tmp_path / "demo.zip")
-    assert open_world(tmp_path / "demo.zip") == demo
+@pytest.mark.parametrize("text", [None, ON_NO_GROUND], ids=["the demo", "a ground that the compiler adds"])
+def test_whatever_the_compiler_makes_travels(tmp_path, text):
+    world = open_world(text and write_world(tmp_path / "yard", text))
+    assert world[0].grounds or not text
+    write_zip(*world, tmp_path / "world.zip")
+    assert open_world(tmp_path / "world.zip") == world
 
 
 @pytest.mark.parametrize("top", ["", "./", "My world/", "a\\b\\"])
@@ -98,11 +102,15 @@ def test_every_file_is_needed_and_is_checked(entries, opened):
             opened(zip_of(entries | {name: data[:-1] + bytes([data[-1] ^ 1])}))
 
 
-@pytest.mark.parametrize("field", ["listings", "places"])
-def test_a_label_that_does_not_fit_its_release_is_refused(entries, opened, field):
-    label = json.dumps(json.loads(entries[LABEL]) | {field: []})
+def test_an_edited_label_changes_no_content(release, entries, opened):
+    def edited(**fields):
+        return opened(zip_of(entries | {LABEL: json.dumps(json.loads(entries[LABEL]) | fields)}))[0]
+
+    assert describe(edited(listings=[["ghost", "0" * 64, []]])).triangles == describe(release).triangles
     with pytest.raises(UserError, match="is of another release"):
-        opened(zip_of(entries | {LABEL: label}))
+        edited(places=["yard"])
+    with pytest.raises(UserError, match="is not valid"):
+        edited(deployment="../saves")
 
 
 @pytest.mark.parametrize("name", ["../outside", "/etc/x", "C:\\x", "a\\..\\..\\x", "x" * 600])
@@ -143,6 +151,9 @@ def test_other_zips_are_told_apart(entries, opened, folder):
     ):
         with pytest.raises(UserError, match=message):
             opened(data)
+    zipfile.ZipFile(io.BytesIO(zip_of(entries))).extractall(folder / "unpacked")
+    with pytest.raises(UserError, match="zip this folder again"):
+        open_world(folder / "unpacked")
     with pytest.raises(UserError, match=r"absent\.zip cannot be read"):
         open_world(folder / "absent.zip")
 

@@ -86,13 +86,14 @@ def test_the_network_drops_and_trying_again_plays(page, origin, host, refusal):
     assert refusal(link + "?world=cave") == "offline"
 
     cave = f'{{"deployment": "cave", "title": "<i>Cave</i>", "manifest": "{"1" * 64}", "content": "c/", "rooms": "r"}}'
-    answers["/admission/"] = answer(text=cave)
+    answers["/admission/"] = answer(text=cave[:-1] + ', "origins": ["https://elsewhere.example"]}')
     page.get_by_role("button", name="Try again").click()
     page.wait_for_selector("html[data-state=playing]", state="attached")
     assert page.title() == page.text_content("#world-title") == "<i>Cave</i>"
     assert f'"content":"{link}c/","rooms":"{link.replace("http", "ws")}r"' in page.get_attribute(
         "#view", "data-admission"
     )
+    assert '"origins":[]' in page.get_attribute("#view", "data-admission")  # Only the page's own config gives them.
 
 
 def test_plain_http_from_another_machine(page, origin, host, refusal):
