@@ -17,7 +17,7 @@ from ..shared.presentation.channel import Link, Receiver
 from ..shared.presentation.messages import Presentation
 from . import scope
 from .camera import FOV_Y, Camera, Stance
-from .render import TIERS, Quality, Renderer, choose_encoding, choose_quality
+from .render import TIERS, DeviceLostError, Quality, Renderer, choose_encoding, choose_quality
 from .timeline import Timeline
 
 ADAPTER_TIMEOUT_S = 10.0
@@ -99,7 +99,7 @@ class Presenter:
                 self._begin(self._prepare(number))
             case Call(number, "debug.lose_device") if self._renderer:
                 self._losing.append(number)
-                scope.destroy_device(self._canvas)
+                self._renderer.lose_device()
             case Call(number, "debug.lose_device"):
                 self._say(Answer(number, {"error": "There is no device to lose just now."}))
             case Call(number):
@@ -155,7 +155,7 @@ class Presenter:
             self._renderer = renderer = await Renderer.create(adapter, self._canvas, lose, quality)
             self.hear(self._size)
             await renderer.finished()
-        except (scope.JsException, TimeoutError) as error:
+        except (DeviceLostError, scope.JsException, TimeoutError) as error:
             lose(str(error) or "The browser did not answer the request for a graphics adapter.")
         else:
             self._say(Shown(order.round, _appetite(adapter, quality)))

@@ -37,8 +37,3 @@ def warn(text: str) -> None:
 async def request_adapter() -> Any:
     """Gives something false where there is none. An adapter makes one device only."""
     return hasattr(navigator, "gpu") and await navigator.gpu.requestAdapter(powerPreference="high-performance")
-
-
-def destroy_device(canvas: Any) -> None:
-    """Behind the renderer's back, so that it finds the device lost."""
-    canvas.getContext("webgpu").getConfiguration().device.destroy()

@@ -20,12 +20,11 @@ function startWorker(name, parts, message, waitS, leave) {
   const { promise: ended, resolve } = Promise.withResolvers();
   const { port1: ui, port2 } = new MessageChannel();
   const gone = () => resolve({ reason: "gone", detail: "The worker is gone." });
-  let worker;
+  let worker, watched;
 
   function start() {
     worker = new Worker(parts["worker.js"], { type: "module", name });
-    worker.onmessage = ({ data }) =>
-      data.lock ? navigator.locks.request(data.lock, gone).catch(() => {}) : resolve(data);
+    worker.onmessage = ({ data }) => (data.lock ? (watched = navigator.locks.request(data.lock, gone)) : resolve(data));
     worker.onerror = (event) => {
       event.preventDefault();
       resolve({ reason: "crash", detail: `In the worker: ${event.message ?? "its script did not load"}` });
@@ -44,7 +43,7 @@ function startWorker(name, parts, message, waitS, leave) {
       handle.feed(port2);
       return port1;
     },
-    kill: () => (worker ? worker.terminate() : gone()),
+    kill: () => (watched ? worker.terminate() : gone()),
     stop() {
       resolve({ reason: "" });
       clearTimeout(timer);
