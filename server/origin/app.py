@@ -21,7 +21,8 @@ def create_app(
 ) -> web.Application:
     """`files` are a release's, by digest. They are read at each request. `poster` is for `Bundle.pages`."""
     sender = Sender(line or Line())
-    resources = {path: Resource.static(path, file, IMMUTABLE) for path, file in bundle.files.items()}
+    # A sandboxed frame has no origin, so even our own modules are from elsewhere to it.
+    resources = {path: Resource.static(path, file, IMMUTABLE | CROSS_ORIGIN) for path, file in bundle.files.items()}
     pages = bundle.pages(admission, poster)
     resources |= {path: Resource.static(path, file, REVALIDATE) for path, file in pages.items()}
     policy = {"Content-Security-Policy": content_security_policy(admission)}

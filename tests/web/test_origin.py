@@ -139,7 +139,8 @@ def test_a_download_is_resumed_only_if_it_is_of_the_same_bytes(ask):
     assert ask(path, "HEAD", Range="bytes=2-").headers["Content-Length"] == "7"
 
 
-def test_a_page_elsewhere_may_read_content_and_why_it_got_none(ask):
+def test_a_page_elsewhere_may_read_content_and_why_it_got_none(ask, script):
+    assert ask(script).headers["Access-Control-Allow-Origin"] == "*"
     for response in (
         ask(f"units/{DIGEST}", Range="bytes=1-"),
         ask(f"units/{DIGEST}", Range="bytes=9-"),
