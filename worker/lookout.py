@@ -65,8 +65,8 @@ class Lookout:
             self._open(name)
         elif failed and (now >= self._retry_at or (touching and self._touched is None)):
             self._open(name)
-        if touching and self.opening and self.opening.step is Step.DOWNLOAD:
-            self.opening.lease.promote(Priority.TRAVEL)
+        if touching and self.opening:
+            self.opening.hurry()
         self._touched = touched
         # Only now, so that the window's lease takes over what a preload of the same place has fetched.
         heading_for = self._destination(self._approached)

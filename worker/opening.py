@@ -11,11 +11,12 @@ from ..shared.entities.handles import EntityError
 from ..shared.movement.colliders import Colliders
 from ..shared.records import FormatError
 from .catalog import PublicationError
-from .content import Lease, LoadedPlace, StreamError
+from .content import Lease, LoadedPlace, Priority, StreamError
 from .scene import Scene
 
 STEP_BYTES = 2**20  # Of models and textures in one message, so that no frame takes long over them,
-ASSET_BYTES = STEP_BYTES // 16  # counting each as at least this.
+ASSET_BYTES = STEP_BYTES // 4  # counting each as at least this.
+HURRIED_STEPS = 16  # In one message, while the player waits.
 SOLID_STEP_TRIANGLES = 2_000  # Between two chances for a tick.
 DELIVERY_POLL_S = 0.02
 GRAPHICS_S = 60.0
@@ -51,7 +52,14 @@ class Opening:
         self.name, self.lease, self._scene = name, lease, scene
         self.step = Step.DOWNLOAD if prepare else Step.READY
         self.failure = self.detail = ""  # A typed reason, and its cause.
+        self._step_bytes = STEP_BYTES
         self._task = asyncio.create_task(self._open(prepare)) if prepare else None
+
+    def hurry(self) -> None:
+        """The player is waiting for it."""
+        if self.step is Step.DOWNLOAD:
+            self.lease.promote(Priority.TRAVEL)
+        self._step_bytes = HURRIED_STEPS * STEP_BYTES
 
     def close(self) -> None:
         if self._task:
@@ -82,7 +90,7 @@ class Opening:
     async def _stage(self, place: LoadedPlace, colliders: Colliders) -> None:
         added = 0
         for size in self._scene.residents.add(place):
-            if (added := added + max(size, ASSET_BYTES)) >= STEP_BYTES:
+            if (added := added + max(size, ASSET_BYTES)) >= self._step_bytes:
                 added = 0
                 await self._delivered()
         self._scene.set_beyond(place, colliders)
