@@ -71,7 +71,7 @@ def serve(
     offline_after
         Serve no content once this many bytes of it have been sent in all.
     offline_for
-        Come back after this many seconds offline, and count anew. By default, never.
+        Come back after this many seconds offline. By default, never.
     """
     from ...shared.wire.conditioner import Faults
     from .. import loop

@@ -17,11 +17,11 @@ class Line:
     seed: int = 0
     cut_after: int | None = None  # Bytes of one response.
     offline_after: int | None = None  # Bytes of all responses.
-    offline_s: float | None = None  # Then it is back, and counts anew. With None it never is.
+    offline_s: float | None = None  # Then it is back for good. With None it never is.
 
     _random: Random = field(init=False)
     _free_at: float = field(init=False, default=0.0)
-    _back_at: float = field(init=False, default=-math.inf)
+    _back_at: float | None = field(init=False, default=None)
     _carried: int = field(init=False, default=0)
 
     def __post_init__(self) -> None:
@@ -43,7 +43,7 @@ class Line:
         return self._random.random() < self.failure_rate
 
     def is_offline(self, now: float) -> bool:
-        return now < self._back_at
+        return self._back_at is not None and now < self._back_at
 
     def carry(self, size: int, sent: int, now: float) -> int:
         """How many more of `size` bytes get through, in a response that has `sent` some. If not all, it is cut."""
@@ -51,9 +51,9 @@ class Line:
             return 0
         if self.cut_after is not None:
             size = min(size, self.cut_after - sent)
-        if self.offline_after is not None:
+        if self.offline_after is not None and self._back_at is None:
             size = min(size, self.offline_after - self._carried)
             self._carried += size
             if self._carried == self.offline_after:
-                self._carried, self._back_at = 0, now + (self.offline_s or math.inf)
+                self._back_at = now + (self.offline_s or math.inf)
         return size
