@@ -58,7 +58,7 @@ export function fail(reason, detail = "") {
   page.hidden = false;
   Object.assign(root.dataset, { reason: page.dataset.page, state: "failed" });
   document.exitPointerLock?.();
-  page.focus();
+  if (top === self || document.hasFocus()) page.focus(); // A frame must not take the keys from the page around it.
   announceFailure();
 }
 

@@ -68,7 +68,7 @@ def zip_(world: Path, out: Path, /) -> None:
 
     release, deployment = open_world(world)
     write_zip(release, deployment, out)
-    print(f"Wrote {release.manifest.title} to {out} ({out.stat().st_size / 1e6:,.1f} MB), as the world {deployment!r}.")
+    print(f"Wrote {release.manifest.title} to {out} ({out.stat().st_size:,} bytes), as the world {deployment!r}.")
     warn(release.warnings)
 
 
