@@ -11,6 +11,7 @@ import psutil
 import rivals
 from chromium import new_profile, visit, wait_until_playing
 from hosting import serve_files, wayfare_serve
+from journeys.playing import until, window_is_open
 from report import judge, medians, show
 from slow_line import slow_line
 
@@ -19,6 +20,7 @@ from wayfare.web.runtime.cache import cached, key_of
 from wayfare.web.runtime.files import StaticFile
 
 MAX_RUNTIME_BYTES = 7e6
+COLD_MS, REVISIT_MS = 5000, 2500  # On the slow line.
 REVISITS = 3
 STOCK_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
 STOCK_PAGE = """<!doctype html><link rel="icon" href="data:,"><script type="module">
@@ -27,6 +29,7 @@ const pyodide = await loadPyodide({{ packages: [new URL("{wheel}", location).hre
 pyodide.runPython("import numpy");
 document.documentElement.dataset.state = "playing";
 </script>"""
+KEPT = ("/static/", "/units/")
 IDLE_PERCENT = 15
 NOTE_PLAYING = """new MutationObserver(() => {
   if (document.documentElement.dataset.state === "playing") window.playingAt ??= performance.now();
@@ -35,26 +38,33 @@ NOTE_PLAYING = """new MutationObserver(() => {
 
 def run(options):
     with wayfare_serve() as (link, _):
-        ours = compare("wayfare", link, time_to_playing, options)
+        ours, slow = compare("wayfare", link, time_to_playing, options)
         with slow_line(link) as line, new_profile() as context:
+            stay_until_kept(context, line.url)
+            cold_bytes, cold_requests = line.bytes.copy(), line.requests.copy()
             time_to_playing(context, line.url)
+            again = sum(size for path, size in (line.bytes - cold_bytes).items() if path.startswith(KEPT))
     if options.peers:
         with serve_files(stock_pyodide() | rivals.pages()) as url:
-            stock = compare("stock Pyodide and numpy", f"{url}stock.html", time_to_playing, options)
-            compare("three.js", f"{url}three.html?arm=tuned&n=1500", time_to_first_frame, options)
-    runtime = [path for path in line.requests if path.startswith("/static/")]
-    for path in sorted(runtime, key=line.bytes.get, reverse=True):
-        print(f"{line.bytes[path]:>12,} bytes in {line.requests[path]} request   {path}")
-    total = sum(line.bytes[path] for path in runtime)
-    show("Cold download, bytes", {"runtime": total, "page and world": line.bytes.total() - total})
+            stock, _ = compare("stock Pyodide and numpy", f"{url}stock.html", time_to_playing, options)
+            _, three = compare("three.js", f"{url}three.html?arm=tuned&n=1500", time_to_first_frame, options)
+    runtime = [path for path in cold_requests if path.startswith("/static/")]
+    for path in sorted(runtime, key=cold_bytes.get, reverse=True):
+        print(f"{cold_bytes[path]:>12,} bytes in {cold_requests[path]} request   {path}")
+    total = sum(cold_bytes[path] for path in runtime)
+    show("Cold download, bytes", {"runtime": total, "page and world": cold_bytes.total() - total})
     judge("The runtime against 7 MB", total, MAX_RUNTIME_BYTES)
-    judge("Most requests for one file", max(line.requests[path] for path in runtime), 1)
+    judge("Most requests for one file", max(cold_requests[path] for path in runtime), 1)
+    show("A revisit's download, bytes", {"runtime and content": again})
+    judge("Cold on the slow line against 5 s", slow["cold"], COLD_MS)
+    judge("A revisit on the slow line against 2.5 s", slow["revisit"], REVISIT_MS)
     if options.peers:
+        show("Against three.js on the slow line", {name: slow[name] / three[name] for name in slow})
         judge("A revisit against stock Pyodide's", ours["revisit"], stock["revisit"])
 
 
 def compare(name, url, measure, options):
-    """Prints the times on both lines, and returns those on the loopback."""
+    """Prints the times on the loopback and on the slow line, and returns both."""
 
     def visits(link):
         with new_profile() as context:
@@ -69,8 +79,16 @@ def compare(name, url, measure, options):
     direct = medians(functools.partial(visits, url), options.repeat)
     show(f"{name}, loopback", direct)
     with slow_line(url) as line:
-        show(f"{name}, 50 Mbit/s", medians(functools.partial(visits, line.url), options.repeat))
-    return direct
+        show(f"{name}, 50 Mbit/s", slow := medians(functools.partial(visits, line.url), options.repeat))
+    return direct, slow
+
+
+def stay_until_kept(context, url):
+    """A first visit that lasts until the finer textures and the place beyond the portal have come."""
+    with visit(context, url) as page:
+        wait_until_playing(page)
+        until(page, lambda report: report["content"]["settled"] and window_is_open(report))
+        until(page, lambda report: report["content"]["cache"]["held_bytes"] >= report["content"]["fetched_bytes"])
 
 
 def time_to_playing(context, url):

@@ -5,6 +5,7 @@ Unlike a page's DevTools throttling, it slows and counts what workers and socket
 
 import asyncio
 import re
+import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
@@ -21,6 +22,7 @@ class SlowLine:
         self.server = urlsplit(url)
         self.url = None  # The same URL, through the line.
         self.requests, self.bytes = Counter(), Counter()  # By path. The bytes are those sent down, headers included.
+        self.log = []  # Each chunk sent down: when, for which path, and its size.
         self._free_at = {"up": 0.0, "down": 0.0}
 
     async def relay(self, client_reader, client_writer):
@@ -35,6 +37,7 @@ class SlowLine:
 
         def note_response(chunk):
             self.bytes[path] += len(chunk)
+            self.log.append((time.time(), path, len(chunk)))
 
         with suppress(asyncio.CancelledError):
             await asyncio.gather(

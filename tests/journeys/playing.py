@@ -100,3 +100,7 @@ def touch_portal(page, place):
 def travel(page, place):
     touch_portal(page, place)
     return until(page, lambda report: report["player"]["place"] == place)
+
+
+def window_is_open(report):
+    return (report["travel"]["window"] or {}).get("step") == "ready"

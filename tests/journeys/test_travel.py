@@ -10,7 +10,7 @@ from wayfare.shared.content.place import Cell, Place
 from wayfare.shared.content.units import unseal
 
 from ..product import Server, write_world
-from .playing import at_rest, command, share_of, touch_portal, travel, until, until_it_looks, walk
+from .playing import at_rest, command, share_of, touch_portal, travel, until, until_it_looks, walk, window_is_open
 
 # The meadow is green, the furnace red and the sea blue. Nothing leads out of the sea.
 THREE_PLACES = """
@@ -51,17 +51,9 @@ def server(world):
         yield server
 
 
-def window_opens(page, place):
-    def is_open(report):
-        window = report["travel"]["window"] or {}
-        return (window.get("place"), window.get("step")) == (place, "ready") and report["content"]["settled"]
-
-    return until(page, is_open)
-
-
 def test_a_window_shows_the_next_place_and_a_friend_in_it_and_leaving_frees_everything(server, join):
     ada, bo = join(server.link), join(server.link)
-    before = window_opens(ada, "furnace")
+    before = until(ada, lambda report: window_is_open(report) and report["content"]["settled"])
     assert [lease.partition(":")[0] for lease in before["content"]["leased"]] == ["meadow", "furnace"]
     until_it_looks(ada, lambda picture: share_of(picture, RED) > 0.02)
 
