@@ -4,6 +4,7 @@ Every fault is dealt with at once and in full, and only its successor waits. So 
 second fault to find.
 """
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -108,8 +109,10 @@ class Drawing:
         match note:
             case Shown(self._round, appetite):
                 self.appetite = appetite
-                self._worker_had_device |= isinstance(self.place, InWorker)
                 self._changed()
+                if isinstance(self.place, InWorker):
+                    self._worker_had_device = True
+                    gc.collect()  # Whatever drew before it. The page makes too little garbage to collect by itself.
             case Lost(self._round, reason, had_device):
                 self._device_lost(reason, had_device)
             case Prepared(number) if number in self._preparing:

@@ -30,7 +30,7 @@ export async function startInterpreter(parts, countProxies) {
     createPyodideModule: glue.default,
     wasmModule: parts["python.wasm"],
     stdLib: parts["library.zip"],
-    indexURL: location.origin,
+    indexURL: "file:///", // Any absolute URL: nothing is fetched from it.
     enableRunUntilComplete: false,
   });
   if (countProxies) pyodide._module.enable_pyproxy_allocation_tracing();

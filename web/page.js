@@ -23,7 +23,8 @@ function startWorker(name, parts, message, waitS, leave) {
   let worker, watched;
 
   function start() {
-    worker = new Worker(parts["worker.js"], { type: "module", name });
+    // In a sandboxed frame, which has no origin, Chromium starts no module worker from a blob.
+    worker = new Worker(parts["worker.js"], { type: origin === "null" ? "classic" : "module", name });
     worker.onmessage = ({ data }) => (data.lock ? (watched = navigator.locks.request(data.lock, gone)) : resolve(data));
     worker.onerror = (event) => {
       event.preventDefault();

@@ -1,5 +1,7 @@
 // A worker's whole script: it waits for the page's downloads, and then runs an entry module.
 
+globalThis.importScripts = undefined; // Pyodide refuses a worker that has it, though it never uses it.
+
 const fail = (reason, detail) => postMessage({ reason, detail });
 
 // An uncaught error reaches the page by itself, and a rejection does not.
