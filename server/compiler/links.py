@@ -12,7 +12,7 @@ from .budgets import require_within_budgets
 from .color import parse_hex, to_linear
 from .frames import CLEARANCE, Frame, are_clear_of
 from .library import Order
-from .mistakes import MAX_LISTED_NAMES, Mistake, Mistakes, suggest
+from .mistakes import MAX_LISTED_NAMES, MAX_REPORTED, Mistake, Mistakes, suggest
 from .places import Site
 from .workshop import Workshop
 from .world import Doorway, World
@@ -137,7 +137,9 @@ class Links:
     def _require_place(self, name: str, besides: str | None = None) -> None:
         if name not in self._world.places:
             others = (other for other in self._world.places if other != besides)
-            raise Mistake(f"there is no place named {name!r:.80}", suggest(name, others))
+            # Finding the nearest name is slow among many places, and is not shown past the first mistakes.
+            remedy = suggest(name, others if len(self._mistakes) < MAX_REPORTED else ())
+            raise Mistake(f"there is no place named {name!r:.80}", remedy)
 
     def _where(self, name: str, number: int) -> str:
         return self._at(f"places.{name}.portals[{number + 1}]")

@@ -81,7 +81,8 @@ class SiteBuilder:
             solids = Solids(self._workshop, [*instances, added])
         if not layout.spawns:
             feet = np.array([spawn.position for spawn in spawns])
-            spawns = list(itertools.compress(spawns, are_clear_of(frames, feet, self._movement).all(axis=1)))
+            clear = are_clear_of(frames, feet, self._movement)
+            spawns = [spawn for spawn, of_each in zip(spawns, clear, strict=True) if of_each.all()]
             if not spawns:
                 raise Mistake("there is nowhere to stand without touching a portal", "Give it more ground")
         low, high = bounds_of(np.array([cell.bounds for cell in cells]))

@@ -21,6 +21,7 @@ from ...shared.content.units import UnitRef, digest_of
 from .buckets import bucket_count, bucket_of
 
 MAX_PACKED_UNIT_BYTES = MAX_PACK_BYTES // 4
+MAX_PLACES_APART = 100
 FIRST_PLAY, DETAILS = "first play", "details"  # The other stages are the textures' encodings.
 
 
@@ -72,8 +73,9 @@ class Stowage:
         families.clear()
         for unit, need in needs.items():
             models, where = users[unit].models, frozenset(users[unit].places)
-            # Nothing waits for finer levels, so those that places share need not be divided by which places.
-            audience = where if need.stage == FIRST_PLAY or len(where) == 1 else None
+            # Nothing waits for finer levels, so they are divided by place only where that makes few packs.
+            is_apart = need.stage == FIRST_PLAY or (len(where) == 1 and len(places) <= MAX_PLACES_APART)
+            audience = where if is_apart else None
             # A shared unit goes by its own name, so that it stays where it is when one of its models changes.
             is_shared = len(models) > 1
             families[need.stage, audience, is_shared].append(need._replace(model=unit.digest) if is_shared else need)

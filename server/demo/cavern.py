@@ -51,7 +51,7 @@ def make_cavern(random: np.random.Generator) -> tuple[Layout, dict[str, Prop]]:
     parts = (
         (grotto.cave(random), solid("cave")),
         (Prop(Piece(causeway + dais)), solid("causeway")),
-        (gates.gate("#8f8ad0", "#3a3478", SUNFIRE), solid("gate", GATE.position, GATE.yaw)),
+        (gates.gate("#d8d0ff", "#f0a060", SUNFIRE), solid("gate", GATE.position, GATE.yaw)),
     )
     props = {
         "cavern": join(parts),

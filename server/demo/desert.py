@@ -113,6 +113,17 @@ def guardian() -> Shape:
     return body.at(y=1.2) + box(2.4, 1.4, 3.8).at(y=-0.2).paint(LIMESTONE)
 
 
+def mosaic() -> Shape:
+    """A sun in a blue sky, to lie on a floor."""
+    ray = prism([(-0.3, 0.9), (0.3, 0.9), (0, 2.7)], 0.01).at(y=0.02, turn=(90, 0, 0))
+    rays = combine(ray.at(turn=(0, 30 * n, 0), scale=(1, 1, 1 - n % 2 / 6)) for n in range(12)).paint(GOLD)
+    rounds = (
+        lathe([(radius, height - 0.001), (0, height)], 24).paint(color)
+        for radius, height, color in ((3.3, 0.008, TURQUOISE), (2.9, 0.014, LAPIS), (0.95, 0.03, CORAL))
+    )
+    return combine([rays, *rounds])
+
+
 def basin() -> Prop:
     """The kerb of a pool that is long in z. It hides the ends of the sliding water."""
     side = box(0.6, 0.55, POOL_LENGTH).at(POOL_WIDTH / 2, -0.2)

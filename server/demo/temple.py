@@ -51,7 +51,9 @@ def make_temple(random: np.random.Generator) -> tuple[Layout, dict[str, Prop]]:
         "ray": desert.ray(),
     }
     objects = (solid("dunes"), solid("temple"), *_avenue(), *_groves(random), *_distance(random))
-    spawns = tuple(Spawn((x, PAVING_HEIGHT, z), 180) for z in (26.0, 24.5, 23.0) for x in (0.0, -1.5, 1.5, -3.0, 3.0))
+    spawns = tuple(
+        Spawn((x, PAVING_HEIGHT + 0.04, z), 180) for z in (26.0, 24.5, 23.0) for x in (0.0, -1.5, 1.5, -3.0, 3.0)
+    )
     portals = LOWER_GATE, UPPER_GATE
     return Layout(title="Temple of Noon", objects=objects, spawns=spawns, portals=portals, environment=NOON), props
 
@@ -62,11 +64,15 @@ def _buildings() -> Prop:
     beams = box(1.2, 0.8, 11.4).at(7.5, 6, 9).paired().paint(SANDSTONE)
     statues = desert.guardian().at(5.9, 0, -2.5).paired() + desert.obelisk().at(12, 0, -5, scale=1.35).paired()
     ruins = desert.column().at(-11, 0.55, 25, (0, 35, 88)) + desert.column(3.2).at(12.5, -0.3, 19, (6, 0, -9))
+    mosaic = desert.mosaic().at(0, PAVING_HEIGHT, 26.5)
     return join(
         (
             (desert.ziggurat(), solid("ziggurat", ZIGGURAT)),
             (desert.basin(), solid("basin", POOL)),
-            (Prop(Piece(paving + beams, masonry()), Piece(combine([borders, statues, ruins]))), solid("avenue")),
+            (
+                Prop(Piece(paving + beams, masonry()), Piece(combine([borders, statues, ruins, mosaic]))),
+                solid("avenue"),
+            ),
             (gates.gate(LIMESTONE, LAPIS, SUNFIRE), solid("gate", LOWER_GATE.position, LOWER_GATE.yaw)),
             (gates.gate(LIMESTONE, LAPIS, CRYSTAL), solid("gate", UPPER_GATE.position, UPPER_GATE.yaw)),
         )
@@ -98,5 +104,5 @@ def _distance(random: np.random.Generator) -> Iterator[Object]:
         yield solid("pyramid", around(yaw, distance), yaw + 25, scale)
     for yaw in (-100, -75, -52, -20, 55, 80, 98, 120, 160):
         width = random.uniform(16, 30)
-        scale = width, random.uniform(22, 40), width * random.uniform(0.6, 1)
-        yield solid("mesa", around(yaw, random.uniform(130, 210)), random.uniform(0, 360), scale)
+        size = width, random.uniform(22, 40), width * random.uniform(0.6, 1)
+        yield solid("mesa", around(yaw, random.uniform(130, 210)), random.uniform(0, 360), size)

@@ -14,7 +14,8 @@ MAKERS = {"isles": make_isles, "temple": make_temple, "cavern": make_cavern}
 
 def make_demo() -> tuple[World, dict[str, Asset]]:
     """The demo's description, and the models that it names. A place may name another's models."""
-    places, assets = {}, {}
+    places = {}
+    assets: dict[str, Asset] = {}
     for name, make in MAKERS.items():
         places[name], props = make(np.random.default_rng(SEED))
         assets |= {model: prop.asset() for model, prop in props.items()}

@@ -18,9 +18,12 @@ def demo():
 
 def test_the_demo_is_light_enough_for_a_software_gpu_and_a_slow_line(demo):
     report = describe(demo.release)
-    assert report.triangles < 40_000
-    assert report.first_play_bytes < 550_000
-    assert report.download_bytes < 750_000
+    isles, *others = report.places
+    assert isles.triangles < 40_000
+    assert isles.first_play_bytes < 550_000
+    assert isles.download_bytes < 750_000
+    assert [place.name for place in others] == ["temple", "cavern"]
+    assert all(place.triangles < 25_000 and place.download_bytes < 250_000 for place in others)
     assert not report.warnings
 
 
@@ -31,9 +34,16 @@ def test_the_demo_has_64_safe_spawns_that_do_not_overlap(demo):
     assert np.sort(distances, axis=1)[:, 1].min() > 1
 
 
+@pytest.mark.parametrize("name", ["temple", "cavern"])
+def test_the_other_places_have_safe_spawns_and_something_that_moves(demo, name):
+    opened = Opened(demo.release, name)
+    assert_safe(opened)
+    assert any(cell.actors for cell in opened.cells)
+
+
 def test_everything_that_has_a_clip_plays_it_and_nothing_that_plays_is_in_the_way():
     world, models = make_demo()
-    for item in world.places["isles"].objects:
+    for item in (item for layout in world.places.values() for item in layout.objects):
         assert (item.clip is not None) == bool(models[item.model].animations), item.model
         assert item.clip is None or item.collider is Collider.NONE, item.model
 

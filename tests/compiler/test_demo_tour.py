@@ -34,6 +34,20 @@ class Tourist:
                 pytest.fail(f"stuck at {self.player.position} on the way to {x, z}")
         self.player.hold()
 
+    def travel(self, to):
+        """Walks straight at the portal that leads there, and goes through."""
+        session = self.player.client.session
+        portals = self.stepper.world.stages[session.place].portals
+        number = [portal.to for portal in portals].index(to)
+        x, _, z = np.subtract(portals[number].base.position, self.player.position)
+        self.player.hold(forward=1, yaw=math.degrees(math.atan2(x, z)))
+        self.stepper.run(round((math.hypot(x, z) / WORLD.movement.walk_speed + 0.5) * TICK_HZ))
+        self.player.hold()
+        session.travel(number)
+        self.stepper.run(TICK_HZ)
+        assert session.place == to
+        assert self.player.position == pytest.approx(portals[number].arrival.position, abs=0.05)
+
     def wait_for(self, motion, far):
         """Stands until a ride has just come to rest at its near or far end."""
         cycle = 2 * (motion.rest + motion.travel)
@@ -96,6 +110,28 @@ def test_the_stepping_stones_can_be_jumped_without_running(ada):
         ada.go((x, z), run=False, jump=True)
         ada.stepper.run(TICK_HZ // 2)
         assert ada.player.position[1] == pytest.approx(y, abs=0.2)
+
+
+def test_the_first_portal_is_ahead_of_the_spawn_and_a_few_seconds_away(ada):
+    ada.travel("temple")
+    spawn, (portal,) = WORLD.places["isles"].spawns[0], WORLD.places["isles"].portals
+    x, _, z = np.subtract(portal.position, spawn.position)
+    assert abs(math.degrees(math.atan2(x, z)) % 360 - spawn.yaw) < 45
+    assert ada.stepper.now < 8
+
+
+def test_every_portal_is_reached_on_foot_on_the_way_to_the_caverns_heart_and_back(ada):
+    ada.travel("temple")
+    ada.go((4, 23), (4, 2), (0, 0), (0, -19))
+    ada.travel("cavern")
+    ada.go((0, 0), run=False)
+    assert ada.player.position[1] == pytest.approx(0.5, abs=0.01)
+    ada.go((8, 8), (8, 20), (0, 24))  # The lake can be waded out of.
+    ada.travel("temple")
+    ada.go((0, 0), (-4, 2), (-4, 23), (0, 26))
+    ada.travel("isles")
+    ada.go((TERRACE[0], 5.5), TERRACE[::2])
+    assert ada.player.position[1] == pytest.approx(TERRACE_HEIGHT, abs=0.01)
 
 
 def test_the_cottage_can_be_entered_while_its_door_is_open(ada):

@@ -161,12 +161,13 @@ def chain(count):
     }
 
 
-def test_first_play_hardly_grows_with_the_number_of_places(kit):
+def test_two_hundred_places_are_few_files_and_first_play_hardly_grows(kit):
     def cost(release):
         return len(release.units[release.digest]) + sum(each.unit.size for each in first_play(release, "place-0"))
 
-    two, many = cost(compiled(kit, **chain(2))), cost(compiled(kit, **chain(200)))
-    assert many <= 1.1 * two + 200 * 200
+    two, many = compiled(kit, **chain(2)), compiled(kit, **chain(200))
+    assert cost(many) <= 1.1 * cost(two) + 200 * 200
+    assert len(many.files) < 750
 
 
 def test_ten_times_the_places_are_ten_times_the_work(kit):

@@ -46,6 +46,13 @@ def test_the_example_in_the_manual_compiles(write):
     assert not opened.release.warnings
 
 
+def test_the_manuals_example_of_portals_compiles(write):
+    manual = (Path(__file__).parents[2] / "docs" / "worlds.md").read_text(encoding="utf-8")
+    release = compile_world(write(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)[1]))
+    assert [portal.title for portal in Opened(release).place.portals] == ["The Cellar"]
+    assert not release.warnings
+
+
 def test_settings_reach_the_manifest_and_the_place(write):
     text = f"""view = "overhead"
         start = "yard"
