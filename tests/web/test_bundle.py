@@ -35,7 +35,7 @@ def test_editing_our_python_changes_only_its_own_archive():
 def test_browsers_get_shaders_and_no_server_code():
     names = code_of(build_bundle()).namelist()
     assert any(name.endswith(".wgsl") for name in names)
-    assert not any(name.startswith("wayfare/server/") for name in names)
+    assert not any(name.startswith(("wayfare/server/", "wayfare/shared/room/")) for name in names)
 
 
 def test_a_second_build_gives_the_same_bytes(tmp_path, monkeypatch):
