@@ -1,10 +1,12 @@
-"""The recorded draws of every resident batch. They name no count, so instances come and go without changing them.
+"""The recorded draws of each stage's batches. They name no count, so instances come and go without changing them.
 
-There is a bundle for each lens and *shelf*, a few dozen batches that share a pipeline, and one for all that is sorted.
-A change drops only the bundles that it touches, and recording one again replays calls that were converted for
-JavaScript when their batch was first drawn. A stage is drawn with only the shelves that it has a use for.
+There is a bundle for each lens and *shelf*, a few dozen batches that share a stage and a pipeline, and one for all of a
+stage that is sorted. A batch is on a stage's shelves from its first instance there until it is removed. A change drops
+only the bundles that it touches, and recording one again replays calls that were converted for JavaScript when their
+batch was first drawn.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -13,10 +15,13 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 
 from ...shared.content.material import Material
-from .draws import DRAW, LIST_FIELDS_AT, SHELF_DRAWS
+from ...shared.records import Array
+from .draws import DRAW, LIST_FIELDS_AT
 from .materials import Materials
 from .pipelines import DEPTH_FORMAT, Pipelines
 from .quality import Quality
+from .runs import with_run
+from .stages import STAGES
 from .tables import Tables
 from .targets import Targets
 from .textures import Textures
@@ -30,6 +35,7 @@ if TYPE_CHECKING:
 CAMERA = 0  # The first lens; the cascades follow it.
 # As an indirect record this draws one triangle, and as indices and vertices it stays in bounds and covers nothing.
 STAND_IN = np.array([3, 1] + [0] * 62, np.uint32)
+SHELF_DRAWS = 192
 DOORWAY_VERTICES = {"face": 12, "halo": 6}
 
 Way: TypeAlias = tuple[Purpose, Variant]
@@ -40,6 +46,7 @@ class Shelf(NamedTuple):
 
     purpose: Purpose
     variant: Variant
+    stage: int
     number: int
 
     @property
@@ -57,10 +64,6 @@ class Batch:
     draws: range
     morphs: range = range(0)
     prepared: dict[object, Handle] = field(default_factory=dict)  # Runs of calls.
-
-    @property
-    def shelves(self) -> list[Shelf]:
-        return [Shelf(*way, self.draws.start // SHELF_DRAWS) for way in self.ways]
 
 
 def _draw_calls(draws: Buffer, numbers: Iterable[int]) -> list[Call]:
@@ -92,13 +95,15 @@ class Bundles:
         quality: Quality,
     ) -> None:
         self.changed = False  # Whether a pass would now be given other bundles.
+        self.ways = Counter[Way]()  # Of every resident batch.
         self.materials = Materials(device, pipelines.material_layout, textures, quality.anisotropy)
         self._device, self._pipelines, self._tables, self._targets = device, pipelines, tables, targets
         self._quality, self._white = quality, textures.white
         self._comparison = device.create("Sampler", compare="less-equal", magFilter="linear", minFilter="linear")
         self._batches: dict[Shelf, dict[Batch, None]] = {}
         self._recorded: dict[Shelf, dict[int, tuple[Handle, Handle]]] = {}  # By lens: the pipeline, and the bundle.
-        self._shown: list[set[int]] = [set(), set()]  # The numbers of the shelves that each stage uses.
+        self._residents: dict[int, Batch] = {}  # By first draw.
+        self._shelved = np.zeros((0, len(STAGES)), np.bool_)  # By draw and stage.
         self._sorted: dict[int, Handle] = {}  # By stage.
         self.doorways = 0
         self._doorways: dict[bool, tuple[Handle, Handle]] = {}  # By whether in the window: its picture, and the bundle.
@@ -108,36 +113,39 @@ class Bundles:
         self._bound: list[Buffer] = []
         self._no_material = self.materials.hold(Material())
 
-    @property
-    def ways(self) -> set[Way]:
-        return {(shelf.purpose, shelf.variant) for shelf in self._batches}
-
     def draws(self, stage: int) -> int:
         """Over all passes."""
         solid = {Purpose.SHADOW: self._quality.cascades, Purpose.DEPTH: 2, Purpose.COLOR: 2}
         return sum(
             len(batches) * (1 + self._quality.blend_layers if variant.is_sorted else solid[purpose])
-            for (purpose, variant, number), batches in self._batches.items()
-            if number in self._shown[stage]
+            for (purpose, variant, owner, _), batches in self._batches.items()
+            if owner == stage
         )
 
     def add(self, batch: Batch) -> None:
-        for shelf in batch.shelves:
-            if shelf.purpose is not Purpose.DEPTH or self._quality.occlusion_size:
-                self._batches.setdefault(shelf, {})[batch] = None
-                self._drop(shelf)
+        self._residents[batch.draws.start] = batch
+        self._shelved = with_run(self._shelved, batch.draws, False)
+        self.ways.update(self._ways_of(batch))
 
     def remove(self, batch: Batch) -> None:
-        for shelf in self._batches.keys() & batch.shelves:
-            del self._batches[shelf][batch]
-            if not self._batches[shelf]:
-                del self._batches[shelf]
-            self._drop(shelf)
+        del self._residents[batch.draws.start]
+        self.ways -= Counter(self._ways_of(batch))
+        for stage in STAGES:
+            for shelf in self._shelves(batch, stage) if self._shelved[batch.draws.start, stage] else ():
+                del self._batches[shelf][batch]
+                if not self._batches[shelf]:
+                    del self._batches[shelf]
+                self._drop(shelf)
 
-    def show(self, stage: int, shelves: set[int]) -> None:
-        if shelves != self._shown[stage]:
-            self._shown[stage], self.changed = shelves, True
-            self._sorted.pop(stage, None)
+    def show(self, stage: int, used: Array) -> None:
+        """Shelves the batches that are new to a stage, given whether it uses each draw."""
+        shelved = self._shelved[: len(used), stage]
+        new = np.flatnonzero(used[: len(shelved)] & ~shelved)
+        shelved[new] = True
+        for batch in filter(None, map(self._residents.get, new.tolist())):
+            for shelf in self._shelves(batch, stage):
+                self._batches.setdefault(shelf, {})[batch] = None
+                self._drop(shelf)
 
     def set_doorways(self, count: int) -> None:
         if count != self.doorways:
@@ -162,14 +170,12 @@ class Bundles:
             self._recorded, self._bindings, self._sorted, self._doorways = {}, {}, {}, {}
         if self._draws is not self._tables.draws.buffer:
             self._draws = self._tables.draws.buffer
-            for batch in (batch for batches in self._batches.values() for batch in batches):
+            for batch in self._residents.values():
                 batch.prepared.clear()
 
     def of(self, stage: int, in_window: bool, lens: int, purpose: Purpose) -> list[Handle]:
         """Solids, then cutouts, then the sky in what is left, then doorways, and then all that is seen through."""
-        shelves = sorted(
-            each for each in self._batches if each.purpose is purpose and each.number in self._shown[stage]
-        )
+        shelves = sorted(each for each in self._batches if each.purpose is purpose and each.stage == stage)
         bundles = [bundle for shelf in shelves if not shelf.variant.is_sorted and (bundle := self._solid(lens, shelf))]
         if purpose is Purpose.COLOR:
             bundles.append(self._sky_bundle())
@@ -191,11 +197,17 @@ class Bundles:
         ]
         return [self._record(lens, way[0], [self._device.prepare(calls)]), *self.of(0, False, lens, way[0])]
 
+    def _ways_of(self, batch: Batch) -> list[Way]:
+        return [way for way in batch.ways if way[0] is not Purpose.DEPTH or self._quality.occlusion_size]
+
+    def _shelves(self, batch: Batch, stage: int) -> list[Shelf]:
+        return [Shelf(*way, stage, batch.draws.start // SHELF_DRAWS) for way in self._ways_of(batch)]
+
     def _drop(self, shelf: Shelf) -> None:
         self._recorded.pop(shelf, None)
         self.changed = True
         if shelf.variant.is_sorted:
-            self._sorted = {}
+            self._sorted.pop(shelf.stage, None)
 
     def _solid(self, lens: int, shelf: Shelf) -> Handle:
         if (pipeline := self._pipelines.surface(shelf.purpose, shelf.variant)) is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import wayfare_gpu
 from js import console, navigator
-from pyodide.ffi import create_proxy, to_js
+from pyodide.ffi import JsException, create_proxy, to_js
 
 from ...shared.records import Array, Bytes
 from .quality import COMPRESSION_FEATURES
@@ -137,7 +137,10 @@ class Device:
         return self._submitted_frames - self._finished_frames >= frames
 
     async def idle(self) -> None:
-        await self._device.queue.onSubmittedWorkDone()
+        try:
+            await self._device.queue.onSubmittedWorkDone()
+        except JsException:  # Only a loss does this, and the news of that may come a little later.
+            await asyncio.shield(self.ended)
 
     def set_resolution(self, width: int, height: int) -> None:
         self._canvas.width, self._canvas.height = width, height

@@ -20,7 +20,6 @@ PLACED_BYTES = 64  # A `Placed` in shaders/frame.wgsl.
 LIGHTS_DRAW, UNSORTED_DRAW = 0, 2 + MAX_CASCADES  # As in shaders/lists.wgsl.
 UNSORTED, LAYER = -3, -4  # They stand for geometries, as LIGHTS and NOTHING do.
 STAND_INS = 4  # Arrays by geometry end with entries for those.
-SHELF_DRAWS = 192
 
 DRAW = np.dtype(
     [
@@ -57,11 +56,10 @@ class Draws:
         """Names the next detail level of the batch whose first draw is `coarser`, or 0 for none."""
         _FINER.pack_into(self._records, (coarser + 1) * DRAW.itemsize - _FINER.size, finer)
 
-    def shelves(self, items: Array) -> set[int]:
-        """The numbers of the shelves that have something to draw, for so many `items` by geometry."""
-        rooms = self._rooms[: self._runs.end]
-        used = np.flatnonzero((items[rooms] > 0) & (rooms >= 0))
-        return set(np.flatnonzero(np.bincount(used // SHELF_DRAWS)).tolist())
+    def used(self, items: Array) -> Array:
+        """Whether each draw may have something to draw, for so many `items` by geometry."""
+        used: Array = items[self._rooms[: self._runs.end]] > 0
+        return used
 
     def emptied(self, items: Array) -> tuple[Array, int]:
         """The draws with no instances yet, and the length of all their lists, for so many `items` by geometry."""

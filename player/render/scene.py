@@ -91,7 +91,7 @@ class Scene:
         for number, stage in enumerate(self.stages):
             instances = stage.list_entities(*self._entities.on_stage(number, self._rows))
             shares.append(self.catalog.items_by_geometry(instances, STAND_INS))
-            self._bundles.show(number, self._draws.shelves(shares[-1]))
+            self._bundles.show(number, self._draws.used(shares[-1]))
             tables.placed.reserve(stage.item_count * PLACED_BYTES)
         draws, listed = self._draws.emptied(np.maximum(shares[0], shares[1]))
         tables.empty_draws.write(0, draws)
@@ -195,7 +195,6 @@ class Scene:
             tables.matrices.write(entry.matrices.start * TRANSFORM_BYTES, matrices)
             tables.parts.write(entry.parts.start * PART.itemsize, parts.view(np.uint8))
             self.has_lights |= bool(model.lights)
-        self._listed = False
 
     def _drop(self, message: Presentation) -> None:
         """No item shows these models, so no list has room for them, and nothing needs listing again."""

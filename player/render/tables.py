@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING
 
 from .frame import BINDING_ALIGNMENT, LIGHTING_AT, Frame, lens_offset
-from .webgpu import Buffer, BufferUsage, Table
+from .webgpu import MIN_BUFFER_BYTES, Buffer, BufferUsage, Table
 
 if TYPE_CHECKING:
     from .device import Device
 
 MAX_LAMPS, LAMP_CELLS = 1024, 16 * 8 * 24  # As in shaders/lamps.wgsl.
 LAMPS_BYTES = 16 + 48 * MAX_LAMPS + LAMP_CELLS * MAX_LAMPS // 8
+FIRST_DRAWS_BYTES = 2**17  # Enough for two ordinary places, because every draw is prepared again when this table moves.
 
 
 class Tables:
@@ -17,15 +18,16 @@ class Tables:
         def note_move() -> None:
             self.moved = True
 
-        def table(label: str, usage: int = 0) -> Table:
-            return Table(device, label, note_move, usage)
+        def table(label: str, usage: int = 0, size: int = MIN_BUFFER_BYTES) -> Table:
+            return Table(device, label, note_move, usage, size)
 
         self.moved = False
         self.looks, self.entities, self.props = table("looks"), table("entities"), table("props")
         self.items = table("items"), table("items")  # By stage.
         self.parts, self.matrices, self.doorways = table("parts"), table("matrices"), table("doorways")
         self.placed, self.lists, self.morphs = table("placed"), table("lists"), table("morphs")
-        self.empty_draws, self.draws = table("empty draws"), table("draws", BufferUsage.INDIRECT | BufferUsage.VERTEX)
+        self.empty_draws = table("empty draws")
+        self.draws = table("draws", BufferUsage.INDIRECT | BufferUsage.VERTEX, FIRST_DRAWS_BYTES)
         self.lamps = device.buffer("lamps", LAMPS_BYTES, BufferUsage.STORAGE)
         self._device, self._frame = device, frame
         self.frame = self._pin_frame()

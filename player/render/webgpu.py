@@ -61,10 +61,10 @@ def upload(device: "Device", label: str, data: Array, usage: int) -> Buffer:
 class Table:
     """A storage buffer that doubles when it must, and keeps what it held. `on_moved` says to bind it again."""
 
-    def __init__(self, device: "Device", label: str, on_moved: Callable[[], None], usage: int = 0) -> None:
+    def __init__(self, device: "Device", label: str, on_moved: Callable[[], None], usage: int, size: int) -> None:
         self._device, self._label, self._on_moved = device, label, on_moved
         self._usage = usage | BufferUsage.STORAGE | BufferUsage.COPY_SRC | BufferUsage.COPY_DST
-        self.buffer = device.buffer(label, MIN_BUFFER_BYTES, self._usage)
+        self.buffer = device.buffer(label, size, self._usage)
 
     def reserve(self, size: int) -> None:
         if size > self.buffer.size:

@@ -6,6 +6,11 @@ RED, GREEN, BLUE, CLEAR = (255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255), 
 FROM_ABOVE = {"eye": (0.0, 8.0, 0.0), "forward": (0.0, -1.0, 0.0)}  # The picture's y is then -z.
 
 
+def project(matrix, point):
+    clip = np.reshape(matrix, (4, 4)) @ (*point, 1.0)
+    return clip[:3] / clip[3]
+
+
 def pixel(picture, x, y):
     return picture[int(32 - 8 * y), int(32 + 8 * x)]
 

@@ -63,19 +63,22 @@ def test_a_texture_gains_mips_and_loses_them_again(screen, format):
 
 
 def test_a_mip_or_a_model_that_arrives_costs_no_more_calls_among_many_models_than_among_few(screen):
+    def show(arrival):
+        screen.send(cells={1: scenery(screen.add(arrival), [at(z=500)])})
+        screen.picture()
+
     def calls_for_arrivals(key):
         show_textured(screen, key)
         screen.picture()
         screen.send(mips={key: [mips(TexelFormat.BC7, 128, GREEN, whole=True)]})
-        screen.add(model(card()))
-        screen.picture()
+        show(model(card()))
         calls = screen.call("stats")["js_calls"]
         screen.send(kept_sides={key: 0})
         return calls
 
-    screen.add(model(*[card()] * 40))
+    show(model(*[card()] * 40))
     few = calls_for_arrivals("f1" * 32)
-    screen.add(model(*[card()] * 450))
+    show(model(*[card()] * 450))
     assert calls_for_arrivals("f2" * 32) <= few < 60
 
 

@@ -8,12 +8,9 @@ import pytest
 from wayfare.player.render.quality import HIGH, SOFTWARE
 from wayfare.player.render.views import basis_along, fit_cascades, orthographic, perspective
 
+from .pictures import project
+
 SUN = basis_along((-0.4, -0.7, -0.5))
-
-
-def project(matrix, point):
-    clip = np.reshape(matrix, (4, 4)) @ (*point, 1.0)
-    return clip[:3] / clip[3]
 
 
 @pytest.mark.parametrize("direction", [(0, 0, -2), (3, -1, 2), (0, 1, 0), (0, -5, 0)])

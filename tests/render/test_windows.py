@@ -28,11 +28,11 @@ def window(environment=STUDIO, doorways=(DOORWAY,), exit=EXIT):
 
 
 def lamp():
-    return model(nodes=[at()], lights=(Light(0, (1.0, 0.0, 0.0), 3.0, 4.0),))
+    return model(nodes=[at()], lights=(Light(0, (1.0, 0.0, 0.0), 9.0, 4.0),))
 
 
 def test_the_other_stage_is_unseen_unlit_and_casts_nothing_until_it_is_flipped_to(screen):
-    floor, light = screen.add(model(tile())), screen.add(lamp())
+    floor, light = screen.add(model(tile(color=(0.3, 0.3, 0.3, 1)))), screen.add(lamp())
     screen.send(cells={0: scenery(floor, [at(scale=10)])})
     alone = screen.picture(**FROM_ABOVE)
     screen.send(cells={OTHER: scenery([floor, light], [at(scale=10), at(-3, 1, 3)])})
@@ -47,7 +47,9 @@ def test_the_other_stage_is_unseen_unlit_and_casts_nothing_until_it_is_flipped_t
     assert screen.call("stats")["gpu_bytes"] == before["gpu_bytes"]
     screen.send(outlook=Outlook(0), environment=STUDIO)
     assert np.array_equal(screen.picture(**FROM_ABOVE), alone)
-    assert screen.call("stats")["js_calls"] <= 2
+    screen.send(outlook=Outlook(1), environment=replace(STUDIO, exposure=0.9))
+    assert np.array_equal(screen.picture(**FROM_ABOVE), picture)
+    assert screen.call("stats")["js_calls"] == 1  # The frame itself.
 
 
 def test_an_entity_jumps_as_it_changes_stage_and_a_baseline_resets_the_outlook(screen):
@@ -79,7 +81,7 @@ def test_a_doorway_is_a_moving_veil_from_both_sides_with_a_bright_rim_among_othe
     assert [hue(picture, x, 0) for x in (-3.9, -1.7, 0, 1.7, 2.6)] == ["grey", "green", "blue", "red", "blue"]
     assert pixel(picture, 2.95, 2).sum() > pixel(picture, 2, 2).sum() + 100
     assert hue(screen.picture(eye=(0.0, 0.0, -8.0), forward=(0.0, 0.0, 1.0)), 0, 2) == "blue"
-    soon, later = (np.abs(screen.picture(time) - picture).max() for time in (0.05, 2.0))
+    soon, later = (np.abs(screen.picture(time) - picture).max() for time in (1 / 30, 2.0))
     assert soon < 6 < 20 < later
     screen.send(environment=replace(STUDIO, fog_distance=5))
     assert np.ptp(screen.picture(), axis=2).max() < 10
@@ -175,11 +177,12 @@ def test_a_window_that_is_unseen_or_far_away_costs_nothing_and_one_that_goes_lea
         stats = screen.call("stats")
         return stats["js_calls"], stats["draws"], stats["gpu_objects"]
 
-    screen.send(cells={OTHER: scenery(screen.add(model(card())), [at(z=-1)])})
-    calls, draws, objects = cost()
-    assert draws == 0
+    calls, draws, _ = cost()
+    number = screen.add(model(card()))
+    screen.send(cells={OTHER: scenery(number, [at(z=-1)])})
+    objects = cost()[2]
     screen.send(-1.0, outlook=window())
-    assert cost(forward=(1.0, 0.0, 0.0)) == cost(eye=(0.0, 0.0, 600.0)) == (calls, 0, objects + 1)
+    assert cost(forward=(1.0, 0.0, 0.0)) == cost(eye=(0.0, 0.0, 600.0)) == (calls, draws, objects + 1)
     assert cost()[0] == calls + 2
     screen.send(outlook=Outlook())
-    assert cost() == (calls, 0, objects)
+    assert cost() == (calls, draws, objects)

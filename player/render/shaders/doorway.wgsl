@@ -93,7 +93,7 @@ fn face_fragment(point: DoorwayPoint) -> @location(0) vec4f {
   let glow = exp(min(past.x, 0) / max(rim_width(point.half), past.y));
   let fold = folds(point.at * (1.7 / min(point.half.x, point.half.y)));
   let outward = length(point.at / point.half) / 1.5;
-  let veil = point.color * (0.16 + 0.5 * fold * fold + 0.3 * outward * outward) + 0.1 * pow(saturate(fold), 6);
+  let veil = point.color * (0.45 + 0.6 * fold * fold + 0.4 * outward * outward) + 0.22 * pow(saturate(fold), 4);
   let own = shown_as(mix(veil, rim_light(point.color, glow), glow), point);
   // It clears from the middle, along its folds.
   let clear = smoothstep(0, 1, 2 * point.opening - 0.6 * outward - 0.4 * fold) * (1 - glow);
