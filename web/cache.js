@@ -5,11 +5,14 @@ const STORES = ["bytes", "uses"]; // The second has each entry's size and last u
 
 let opening;
 
+// Pyodide does not take a QuotaExceededError for an error.
+const plain = (error) => Object.assign(new Error(error?.message), { name: error?.name ?? "AbortError" });
+
 function open() {
   return (opening ??= new Promise((resolve, reject) => {
     const request = indexedDB.open(DATABASE);
     request.onupgradeneeded = () => STORES.forEach((name) => request.result.createObjectStore(name));
-    request.onerror = () => reject(request.error);
+    request.onerror = () => reject(plain(request.error));
     request.onsuccess = ({ target: { result: database } }) => {
       // The user has cleared the site's data.
       database.onclose = database.onversionchange = () => (database.close(), (opening = undefined));
@@ -22,7 +25,7 @@ function open() {
 async function transact(mode, work) {
   const transaction = (await open()).transaction(STORES, mode, { durability: "relaxed" });
   return new Promise((resolve, reject) => {
-    transaction.onabort = () => reject(transaction.error ?? new Error("aborted"));
+    transaction.onabort = () => reject(plain(transaction.error));
     const result = work(...STORES.map((name) => transaction.objectStore(name)));
     transaction.oncomplete = () => resolve(result);
   });
