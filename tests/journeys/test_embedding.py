@@ -1,6 +1,5 @@
 """A world in a frame of another site's page, put there by the snippet that an export prints."""
 
-import json
 import re
 
 import pytest
@@ -9,8 +8,9 @@ from playwright.sync_api import expect
 
 from wayfare.server.export.world import SNIPPET
 
-from ..product import Server, write_world
-from .playing import at_rest, command, state, ticks_pass, until
+from ..product import Server, wayfare, write_world
+from .file_hosts import http_server
+from .playing import at_rest, state, ticks_pass, until
 
 ARTICLE = '<!doctype html><body style="margin: 0; height: 3000px"><input><div style="width: 240px">{}</div>'
 
@@ -26,8 +26,10 @@ def server(tmp_path_factory):
 def read(serve, server):
     """Opens an article on another site, and returns its frame."""
 
-    def open_article(page, edit=str):
-        frame = edit(SNIPPET.format(site=server.link.split("?")[0], title="The Yard"))
+    def open_article(page, site=None, sandbox=None):
+        frame = SNIPPET.format(site=site or server.link.split("?")[0], title="The Yard")
+        if sandbox:
+            frame = re.sub('allow=".*?"', f'sandbox="{sandbox}"', frame)
 
         async def article(_):
             return web.Response(text=ARTICLE.format(frame), content_type="text/html")
@@ -89,12 +91,8 @@ def test_a_poster_becomes_a_game_that_shares_keys_and_mouse_with_the_page_around
     start_moving(page, game, "w")
 
 
-def test_it_starts_from_the_keyboard_and_plays_in_a_sandbox_with_all_storage_denied(new_page, read, server, tmp_path):
-    (tmp_path / "Default").mkdir()
-    no_site_data = {"profile": {"default_content_setting_values": {"cookies": 2}}}
-    (tmp_path / "Default/Preferences").write_text(json.dumps(no_site_data))
-    page = new_page(profile=tmp_path)
-    game = read(page, lambda frame: re.sub('allow=".*?"', 'sandbox="allow-scripts allow-same-origin"', frame))
+def test_it_starts_from_the_keyboard_and_plays_in_a_sandbox_with_all_storage_denied(page, read, server):
+    game = read(page, sandbox="allow-scripts")
     page.focus("input")
     page.keyboard.press("Tab")
     expect(game.get_by_role("button")).to_be_focused()
@@ -103,7 +101,7 @@ def test_it_starts_from_the_keyboard_and_plays_in_a_sandbox_with_all_storage_den
     start_moving(page, game, "w")
     page.keyboard.up("w")
     denied = """() => Promise.allSettled([
-      () => localStorage, () => sessionStorage, () => caches.keys(), () => indexedDB.databases(),
+      () => localStorage, () => sessionStorage, () => caches.keys(), () => indexedDB.open("a"),
       () => navigator.locks.request("a", () => {}), () => navigator.serviceWorker.register("service-worker.js"),
     ].map(async (use) => use())).then((results) => results.map(({ status }) => status))"""
     assert set(game.evaluate(denied)) == {"rejected"}
@@ -111,4 +109,11 @@ def test_it_starts_from_the_keyboard_and_plays_in_a_sandbox_with_all_storage_den
     expect(game.locator("#fullscreen")).to_be_hidden()
     game.click("#invite")
     expect(game.locator("#invitation")).to_have_value(re.compile(rf"{server.port}/index.html\?world=yard&room=1$"))
-    assert command(game, "report")["player"]["id"]
+
+
+def test_a_sandbox_that_cannot_read_its_host_says_where_to_play(page, read, server, tmp_path):
+    wayfare("export", write_world(tmp_path / "yard"), tmp_path / "www", "--rooms", server.link)
+    with http_server(tmp_path / "www") as host:
+        game = read(page, host.url, sandbox="allow-scripts")
+        game.get_by_role("button").click()
+        expect(game.get_by_role("alert")).to_contain_text(f"{host.url}index.html")

@@ -6,15 +6,15 @@ import io
 import json
 import os
 import re
-import socket
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from PIL import Image
 
-from wayfare.server.cli import app
+from wayfare.server.commands.shipping import DEFAULT_KEEP
 from wayfare.server.compiler import compile_world
 from wayfare.server.errors import UserError
 from wayfare.server.export import KEPT_EXPORTS, admission_for, server_warning, write_site
@@ -23,7 +23,8 @@ from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 from wayfare.web.runtime.files import StaticFile
 
-from ..product import YARD, write_world
+from ..compiler.test_packs import write_hill
+from ..product import YARD, run_here, write_world
 
 
 def contents(folder):
@@ -55,7 +56,7 @@ class TestFolder:
         for version in (*range(10), 9, 9):
             written = publish(tmp_path, version)
         assert {path.name for path in (tmp_path / "static").iterdir()} == set(map(str, range(9 - KEPT_EXPORTS, 10)))
-        assert written.kept == publish(tmp_path, 9, keep=0).removed == 2 * KEPT_EXPORTS
+        assert written.kept == publish(tmp_path, 9, keep=0).removed == 2 * DEFAULT_KEEP
         assert contents(tmp_path).keys() == {".nojekyll", "index.html", "units/common", "units/9", "static/9/a.js"}
 
     @pytest.mark.parametrize("steps", range(6))
@@ -124,15 +125,12 @@ def world(tmp_path):
 
 
 @pytest.fixture
-def rooms():
+def rooms(closed_port):
     """The play link of a server that has not been started."""
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{reserved.getsockname()[1]}/play/?world=garden"
+    return f"http://127.0.0.1:{closed_port}/play/?world=garden"
 
 
-def export(*arguments):
-    app(["export", *map(str, arguments)], result_action="return_value")
+export = partial(run_here, "export")
 
 
 def admitted(out):
@@ -156,6 +154,18 @@ def test_an_export_has_the_origins_layout_and_nothing_of_the_creators(world, roo
     assert 'embed.html" title="Ada&#x27;s &lt;Yard&gt;"' in said.out
     assert b"<Yard>" not in files["embed.html"] + files["index.html"]
     assert "does not answer" in said.err
+
+
+def test_a_world_of_five_hundred_models_is_under_a_thousand_files(rooms, tmp_path):
+    objects = (
+        f'[[places.yard.objects]]\nmodel = "{n}.glb"\nposition = [{n % 25 * 4}, 0, {9 + n // 25 * 4}]'
+        for n in range(500)
+    )
+    world = write_world(tmp_path / "hills", "\n".join([YARD, *objects]))
+    for number in range(500):
+        write_hill(world, number, squares=4)
+    export(world, tmp_path / "out", "--rooms", rooms)
+    assert sum(path.is_file() for path in (tmp_path / "out").rglob("*")) < 1000
 
 
 def test_content_may_lie_on_another_host_and_the_poster_is_made_small(world, rooms, tmp_path):
