@@ -14,6 +14,7 @@ import msgspec
 from ...shared.admission import DeploymentId
 from ...shared.content.manifest import Manifest, open_manifest
 from ...shared.content.model import ClipRef, ModelRef
+from ...shared.content.place import Cell
 from ...shared.content.units import Digest, UnitRef, digest_of, unseal
 from ...shared.records import FormatError, Record
 from ..compiler.build import MODEL_SUFFIXES, WORLD_FILE
@@ -123,7 +124,7 @@ def _release(label: Label, read: Callable[[str], bytes]) -> Release:
         return files[pack.digest][offset : offset + reference.unit.size]
 
     manifest = open_manifest(label.manifest, file(label.manifest))
-    units, models = _units(manifest, cut)
+    units, models = _units(manifest, label, cut)
     units[label.manifest] = files[label.manifest]
     if sorted(label.places) != sorted(manifest.places):
         raise FormatError(f"{LABEL} is of another release")
@@ -139,18 +140,23 @@ def _release(label: Label, read: Callable[[str], bytes]) -> Release:
     )
 
 
-def _units(manifest: Manifest, cut: Callable[[Reference], bytes]) -> tuple[dict[str, bytes], dict[str, ModelRef]]:
+def _units(
+    manifest: Manifest, label: Label, cut: Callable[[Reference], bytes]
+) -> tuple[dict[str, bytes], dict[str, ModelRef]]:
     """Each unit is decoded once, and compared with that copy wherever else a player is told to look for it."""
     units: dict[str, bytes] = {}
     models: dict[str, ModelRef] = {}
     valid: set[tuple[UnitRef, type[Record]]] = set()
-    expanded = 0
+    expanded, listed = 0, {unit for _, unit, _ in label.listings}
     for reference in references(manifest, cut):
         unit, data = reference.unit, cut(reference)
         if (unit, reference.kind) not in valid:
             if (expanded := expanded + unit.expanded) > MAX_EXPANDED_BYTES:
                 raise FormatError(f"its units expand to more than the limit of {MAX_EXPANDED_BYTES:,} bytes")
-            unseal(unit, data, reference.kind)
+            record = unseal(unit, data, reference.kind)
+            shown = record.models if isinstance(record, Cell) and unit.digest not in label.grounds else []
+            if any(model.unit.digest not in listed for model in shown):
+                raise FormatError(f"{LABEL} is of another release")
             valid.add((unit, reference.kind))
         if units.setdefault(unit.digest, data) != data:
             raise FormatError(f"unit {unit.digest[:12]} does not match its hash")

@@ -102,13 +102,13 @@ def test_every_file_is_needed_and_is_checked(entries, opened):
             opened(zip_of(entries | {name: data[:-1] + bytes([data[-1] ^ 1])}))
 
 
-def test_an_edited_label_changes_no_content(release, entries, opened):
+def test_an_edited_label_is_refused(entries, opened):
     def edited(**fields):
         return opened(zip_of(entries | {LABEL: json.dumps(json.loads(entries[LABEL]) | fields)}))[0]
 
-    assert describe(edited(listings=[["ghost", "0" * 64, []]])).triangles == describe(release).triangles
-    with pytest.raises(UserError, match="is of another release"):
-        edited(places=["yard"])
+    for fields in ({"listings": [["ghost", "0" * 64, []]]}, {"places": ["yard"]}):
+        with pytest.raises(UserError, match="is of another release"):
+            edited(**fields)
     with pytest.raises(UserError, match="is not valid"):
         edited(deployment="../saves")
 
