@@ -10,7 +10,7 @@ from wayfare.web.bundle import build_bundle
 
 from ..compiler.test_packs import first_play, wanted_in, write_hill
 from ..product import Server, write_world
-from .playing import SMALL, until
+from .playing import SMALL, until, walk
 
 INDEX_BYTES = 8000  # The manifest, the place and the cell that name a model change with it.
 FLIP_A_BYTE = """(digest) => new Promise((resolve) => {
@@ -130,6 +130,15 @@ def test_a_player_on_a_bad_line_downloads_only_what_is_in_sight_and_only_once(tm
     (model,) = {each.model for each in wanted_in(changed, "yard")} - {each.model for each in wanted_in(release, "yard")}
     size = model.unit.size + sum(detail.unit.size for detail in model.details)
     assert model.unit.size < content["fetched_bytes"] - len(release.units[damaged]) < size + INDEX_BYTES
+
+
+def test_a_full_device_does_not_keep_anyone_from_playing(tmp_path, new_page, join):
+    ada = new_page(**SMALL)
+    with Server(tmp_path, write_world(tmp_path / "yard")) as server:
+        quota = {"origin": f"http://127.0.0.1:{server.port}", "quotaSize": 1}
+        ada.context.new_cdp_session(ada).send("Storage.overrideQuotaForOrigin", quota)
+        until(join(server.link, ada), lambda report: report["content"]["cache"]["state"] == "QuotaExceededError")
+        assert walk(ada)["grounded"]
 
 
 def test_a_manifest_that_admission_did_not_name_is_refused_before_any_model_or_room(
