@@ -10,7 +10,7 @@ from wayfare.web.bundle import build_bundle
 
 from ..product import YARD, Server, wayfare, write_world
 from .file_hosts import http_server, nginx
-from .playing import SMALL, command, state, travel, walk
+from .playing import SMALL, command, state, travel, until, walk
 
 KEPT = """async (folder) => {
   const scope = new URL(folder, location).href;
@@ -65,6 +65,7 @@ def test_on_a_host_with_no_headers_a_revisit_downloads_nothing_and_an_update_tak
         assert arrive(ada, link) == "playing"
         first, stood = command(ada, "report")["content"]["manifest"], walk(ada)
         until_kept(ada)
+        until(ada, lambda report: report["content"]["settled"] and not report["content"]["cache"]["memory_bytes"])
         assert len(fetched := downloads(host)) == len(set(fetched))
 
         ada.goto("about:blank")
