@@ -5,7 +5,9 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import Error
 
+from wayfare.player.render.draws import DRAW
 from wayfare.player.render.quality import HIGH
+from wayfare.player.render.tables import FIRST_DRAWS_BYTES
 from wayfare.shared.content.material import Alpha
 from wayfare.shared.content.place import Spawn
 from wayfare.shared.presentation.messages import CELLS_PER_STAGE, Doorway, Outlook, Window
@@ -84,6 +86,17 @@ def test_kept_shadows_stay_put_as_the_eye_moves_and_follow_entities_scenery_and_
     assert shadows(0.0, 16.0) == [False, True, True]
     screen.send(environment=replace(STUDIO, sun_direction=(0.0, -0.6, 0.8)))
     assert shadows(0.0, 16.0) == [False, False, False]
+
+
+def test_models_may_outgrow_the_draws_in_messages_that_are_never_drawn(screen):
+    screen.reset(PLAIN._replace(kept_shadows=True))
+    number = screen.add(model(card(color=(1, 0, 0, 1))))
+    screen.send(cells={0: scenery(number, [at()])})
+    screen.picture()
+    many = model(*[card()] * (FIRST_DRAWS_BYTES // (3 * DRAW.itemsize)))
+    screen.send(models={999: many}, cells={1: scenery(999, [at(z=500)])}, poses=poses({0: at()}))
+    screen.send(poses=poses({0: at()}))
+    assert red_span(screen.picture()) == (-1, 1)
 
 
 def test_only_a_frame_that_follows_a_baseline_counts_as_the_first_and_it_needs_no_further_pipeline(screen):
