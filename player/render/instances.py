@@ -96,8 +96,7 @@ class Entities:
 def props_of(scenery: Scenery) -> Array:
     """Splits each float64 position into whole metres and a float32 remainder."""
     props = np.zeros(len(scenery.models), PROP)
-    whole = np.rint(scenery.transforms[:, :, 3])
-    props["transform"] = scenery.transforms
-    props["transform"][:, :, 3] = scenery.transforms[:, :, 3] - whole
+    whole = np.rint(scenery.positions)
+    props["transform"][:, :, :3], props["transform"][:, :, 3] = scenery.bases, scenery.positions - whole
     props["origin"], props["tint"] = whole, scenery.tints
     return props

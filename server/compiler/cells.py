@@ -87,7 +87,7 @@ def _make_cell(instances: Sequence[Instance], refs: Mapping[UnitRef, ModelRef]) 
     meshes = {ref: index for index, ref in enumerate(dict.fromkeys(e.solid.unit for e in instances if e.solid))}
     still = [each for each in instances if not each.item.motion]
     unchanging = [each for each in still if each.clip == NO_CLIP]
-    scenery = Scenery(
+    scenery = Scenery.of(
         np.array([models[each.piece.ref.unit] for each in unchanging], np.uint32),
         np.reshape([each.transform for each in unchanging], (-1, 3, 4)),
         np.array([_tint(each.item) for each in unchanging], np.uint8).reshape(-1, 4),

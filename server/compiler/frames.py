@@ -62,7 +62,7 @@ def make_frames_cell(workshop: Workshop, frames: Sequence[Frame]) -> Draft:
     count = len(frames)
     transforms = np.array([space_of(frame.base, (*frame.size, PORTAL_THICKNESS)) for frame in frames])
     colliders = Colliders(np.arange(count, dtype=np.uint32) + FIRST_COLLIDER_ID, np.zeros(count, np.uint32), transforms)
-    nothing = Scenery(np.zeros(0, np.uint32), np.zeros((0, 3, 4)), np.zeros((0, 4), np.uint8))
+    nothing = Scenery.of(np.zeros(0, np.uint32), np.zeros((0, 3, 4)), np.zeros((0, 4), np.uint8))
     bounds = bounds_of(corners @ transforms[:, :, :3].transpose(0, 2, 1) + transforms[:, None, :, 3])
     cube = workshop.once("portal collider", add_cube)
     return Draft(Cell([], [cube], nothing, colliders), bounds, [Need("portal", cube)])

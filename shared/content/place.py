@@ -89,13 +89,24 @@ class Scenery(Record):
     """Instances that never change."""
 
     models: Array  # u4[instances]
-    transforms: Array  # f8[instances, 3, 4]
+    bases: Array  # f4[instances, 3, 3]: rotation, scale and shear
+    positions: Array  # f8[instances, 3]
     tints: Array  # u1[instances, 4]: sRGB
 
     def __post_init__(self) -> None:
         require_array("models", self.models, "u4", None)
-        require_array("transforms", self.transforms, "f8", len(self.models), 3, 4)
+        require_array("bases", self.bases, "f4", len(self.models), 3, 3)
+        require_array("positions", self.positions, "f8", len(self.models), 3)
         require_array("tints", self.tints, "u1", len(self.models), 4)
+
+    @classmethod
+    def of(cls, models: Array, transforms: Array, tints: Array) -> "Scenery":
+        return cls(models, transforms[:, :, :3].astype("f4"), transforms[:, :, 3].astype("f8"), tints)
+
+    @property
+    def transforms(self) -> Array:
+        """f8[instances, 3, 4]"""
+        return np.concatenate((self.bases, self.positions[:, :, None]), axis=2)
 
 
 class Colliders(Record):

@@ -59,7 +59,7 @@ class Stage:
         entities = []
         for key, cell in enumerate(get(ref.unit, Cell) for ref in place.cells):
             numbers, scenery = np.array([number_of(model) for model in cell.models], "u4"), cell.scenery
-            message.cells[key] = Scenery(numbers[scenery.models], scenery.transforms, scenery.tints)
+            message.cells[key] = Scenery.of(numbers[scenery.models], scenery.transforms, scenery.tints)
             entities += [
                 (each.transform, numbers[each.model], each.tint, each.clip, -getattr(each, "phase", 0))
                 for each in (*cell.platforms, *cell.actors)

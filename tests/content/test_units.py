@@ -58,7 +58,7 @@ LIFT = Platform(2, 0, 0, MATRICES[0], Motion(move=(0.0, 3.0, 0.0)))
 CELL = Cell(
     [MODEL_REF],
     [REF],
-    Scenery(ONE, MATRICES, np.ones((1, 4), "u1")),
+    Scenery.of(ONE, MATRICES, np.ones((1, 4), "u1")),
     Colliders(ONE + 1, ONE, MATRICES),
     (LIFT,),
     (Actor(0, MATRICES[0], 0),),

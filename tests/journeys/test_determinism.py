@@ -69,7 +69,7 @@ def rough_bowl():
         np.diag([0.3, 0.03, 0.3, 0])[:3] + np.array([[0, 0, 0, 0], [0, 0, 0, 0.5], [0] * 4]),
         Motion((2, 0.4, 1), 70),
     )
-    nothing = Scenery(np.zeros(0, "u4"), np.zeros((0, 3, 4)), np.zeros((0, 4), "u1"))
+    nothing = Scenery.of(np.zeros(0, "u4"), np.zeros((0, 3, 4)), np.zeros((0, 4), "u1"))
     return Cell(
         [ModelRef(ref, ((0, 0, 0), (1, 1, 1)), 0)],
         [ref],

@@ -14,7 +14,7 @@ from wayfare.worker.props import Props
 def test_every_player_is_at_the_same_moment_of_a_clip_without_its_model():
     mill = ModelRef(UnitRef("0" * 64, 1, 1), ((0, 0, 0), (1, 1, 1)), 0, clips=(ClipRef("rest", 1), ClipRef("turn", 7)))
     none, matrices = np.zeros(0, "u4"), np.zeros((0, 3, 4))
-    scenery, actors = Scenery(none, matrices, np.zeros((0, 4), "u1")), (Actor(0, np.eye(3, 4), clip=1, phase=2.5),)
+    scenery, actors = Scenery.of(none, matrices, np.zeros((0, 4), "u1")), (Actor(0, np.eye(3, 4), clip=1, phase=2.5),)
     cell = Cell([mill], [], scenery, Colliders(none, none, matrices), actors=actors)
     for joined_at_tick in (0, 1234, 90_000_000):
         store = EntityStore()

@@ -21,7 +21,7 @@ SHARD = UnitRef("0" * 64, 1, 1)
 MESHES = {
     SHARD.digest: place.CollisionMesh(np.array([(-2, 0, -2), (2, 0, -2), (0, 0, 3)], "f4"), np.array([(0, 1, 2)], "u4"))
 }
-NOTHING = place.Scenery(np.zeros(0, "u4"), np.zeros((0, 3, 4)), np.zeros((0, 4), "u1"))
+NOTHING = place.Scenery.of(np.zeros(0, "u4"), np.zeros((0, 3, 4)), np.zeros((0, 4), "u1"))
 
 
 def cell(ids, transforms):

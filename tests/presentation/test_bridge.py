@@ -12,7 +12,7 @@ WALL = np.arange(9.0).reshape(3, 3, 1)
 
 
 def scenery(*models):
-    return Scenery(np.array(models, "u4"), np.zeros((len(models), 3, 4)), np.zeros((len(models), 4), "u1"))
+    return Scenery.of(np.array(models, "u4"), np.zeros((len(models), 3, 4)), np.zeros((len(models), 4), "u1"))
 
 
 def test_a_still_scene_sends_nothing(stage):

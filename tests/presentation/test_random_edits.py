@@ -18,7 +18,7 @@ MODELS = 3
 
 
 def scenery_of(model):
-    return Scenery(np.array([model], "u4"), np.zeros((1, 3, 4)), np.zeros((1, 4), "u1"))
+    return Scenery.of(np.array([model], "u4"), np.zeros((1, 3, 4)), np.zeros((1, 4), "u1"))
 
 
 class Session:

@@ -75,7 +75,7 @@ def _each(value, count, dtype, *shape):
 
 def scenery(models, transforms, tints=WHITE):
     count = len(transforms)
-    return Scenery(_each(models, count, "u4"), np.array(transforms, "f8"), _each(tints, count, "u1", 4))
+    return Scenery.of(_each(models, count, "u4"), np.array(transforms, "f8"), _each(tints, count, "u1", 4))
 
 
 def poses(by_row):

@@ -31,7 +31,7 @@ def measure(_name, arguments):
     for mesh in range(MODELS):
         bridge.add_model(model_of(polygons_of(mesh), Material()))
     transforms, models = grid(scenery)
-    bridge.load_cell(0, Scenery(models, transforms, np.full((scenery, 4), 255, "u1")))
+    bridge.load_cell(0, Scenery.of(models, transforms, np.full((scenery, 4), 255, "u1")))
     transforms, models = grid(entities)
     one = store.create(np.arange(entities), transforms=transforms, models=models)[0]
     subject, messages = Subject(0, (0.0, 0.0, 0.0), 1.7), []

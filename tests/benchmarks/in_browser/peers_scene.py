@@ -72,8 +72,8 @@ class Scene:
         ground = bridge.add_model(model_of([corners], Material((0.3, 0.3, 0.3, 1.0))))
         still = ids % 10 != 0
         white = np.full((int(still.sum()), 4), 255, "u1")
-        bridge.load_cell(0, Scenery(models[still], transforms[still], white))
-        bridge.load_cell(1, Scenery(np.array([ground], "u4"), np.eye(3, 4)[None], white[:1]))
+        bridge.load_cell(0, Scenery.of(models[still], transforms[still], white))
+        bridge.load_cell(1, Scenery.of(np.array([ground], "u4"), np.eye(3, 4)[None], white[:1]))
         bridge.set_environment(ENVIRONMENT)
 
         self.store = store
