@@ -9,17 +9,18 @@ from ..shared.commands import Result
 from ..shared.conversation import Answer, Call
 
 REPEATABLE = ("help", "report", "graphs")  # They change nothing, so a successor may be asked instead.
+STOPPED: Result = {"error": "The player has stopped."}
 
 
 class Calls:
     def __init__(self, say: Callable[[Call], None]) -> None:
         self._say, self._numbers = say, count()
         self._waiting: dict[int, tuple[Call, asyncio.Future[Result]]] = {}
-        self._closed = False
+        self.closed = False
 
     async def ask(self, name: str, arguments: dict[str, Any]) -> Result:
-        if self._closed:
-            return {"error": "The player has stopped."}
+        if self.closed:
+            return STOPPED
         call = Call(next(self._numbers), name, arguments)
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting[call.number] = call, answer
@@ -33,11 +34,11 @@ class Calls:
     def hand_over(self) -> None:
         """Call it once a successor listens."""
         for call, _ in list(self._waiting.values()):
-            if call.name in REPEATABLE and not self._closed:
+            if call.name in REPEATABLE and not self.closed:
                 self._say(call)
             else:
                 self.hear(Answer(call.number, {"error": f"{call.name} was cut short, because a worker stopped."}))
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         self.hand_over()

@@ -83,7 +83,6 @@ class Drawing:
         if self._stance:
             self.place.say(Aim(self._stance))
         self._open(0.0)
-        self.calls.hand_over()
 
     def look(self) -> None:
         if isinstance(self.place, InWorker) and self.watchdog.finds_hung():
@@ -102,6 +101,7 @@ class Drawing:
             self._prepared(Prepared(self._preparing.pop(), "The graphics device was lost."))
         self.place.say(Open(self._round, wait_s, query().get("quality", ""), scope.time_origin_ms()))
         if self._round:
+            self.calls.hand_over()
             self._changed()
 
     def _hear(self, note: FromPresenter) -> None:
@@ -122,15 +122,16 @@ class Drawing:
                 self.calls.hear(note)
 
     def _device_lost(self, reason: str, had_device: bool) -> None:
-        in_worker = isinstance(self.place, InWorker)
-        if in_worker and not (had_device or self._worker_had_device):
-            self._fall_back(reason)
-        elif (wait_s := self.devices.next_wait_s()) is not None:
-            self._open(wait_s)
-        elif in_worker:
-            self._fall_back(reason)
+        if isinstance(self.place, InPage):
+            if (wait_s := self.devices.next_wait_s()) is None:
+                self._host.fail("gpu-lost", reason)
+            else:
+                self._open(wait_s)
+        elif (had_device or self._worker_had_device) and (wait_s := self.devices.next_wait_s()) is not None:
+            # If Chromium's GPU process went with the device, the worker's canvas would never be shown again.
+            self.move(Placement.WORKER, wait_s)
         else:
-            self._host.fail("gpu-lost", reason)
+            self._fall_back(reason)
 
     def _worker_died(self, reason: str, detail: str) -> None:
         scope.warn(f"The drawing restarts after {CAUSES[reason]}. {detail}")

@@ -1,6 +1,5 @@
 """The render worker's entry."""
 
-import asyncio
 from typing import Any
 
 import wayfare_channel
@@ -13,6 +12,15 @@ from .recovery import LOOK_S
 
 
 async def start(host: Any) -> None:
+    beat_at = 0.0
+
+    def frame(now: float) -> None:
+        nonlocal beat_at
+        presenter.frame(now)
+        if now >= beat_at:
+            beat_at = now + LOOK_S
+            page.say(Beat())
+
     def hear(note: ToPresenter) -> None:
         if isinstance(note, Open):
             presenter.clock_offset_s = (scope.time_origin_ms() - note.time_origin_ms) / 1000
@@ -29,7 +37,4 @@ async def start(host: Any) -> None:
     scene, ui = (PortLink(wayfare_channel.open(port)) for port in (host.scene, host.ui))
     page: Conversation[ToPresenter] = Conversation(ui, ToPresenter, hear)
     presenter = Presenter(host.canvas, None, scene, say)
-    host.everyFrame(scope.lasting(presenter.frame))
-    while True:
-        page.say(Beat())
-        await asyncio.sleep(LOOK_S)
+    host.everyFrame(scope.lasting(frame))

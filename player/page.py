@@ -27,7 +27,7 @@ class Page:
         self.host, self.camera = host, Camera()
         self.steer_ms = Series()  # The page's own part of each frame.
         self._admission = admission
-        self._aimed = self._seated = self._played = False
+        self._aimed = self._seated = self._played = self._framed = False
         self.simulation = simulation = Simulation(host, self._hear, self._follow)
         self.drawing = Drawing(host, lambda: simulation.worker.newScene(), self._show_state, simulation.say)
         self._hud, self._passage = Hud(admission.deployment), Passage()
@@ -55,12 +55,13 @@ class Page:
     async def _watch(self) -> None:
         simulation, drawing = self.simulation, self.drawing
         while True:
-            began = monotonic()
+            began, self._framed = monotonic(), False
             await asyncio.sleep(LOOK_S)
             if not is_fair(monotonic() - began, hidden=browser.document.hidden):
                 continue
             simulation.look()
-            drawing.look()
+            if self._framed:  # A frame that is scrolled out of sight has none, and nor has its worker.
+                drawing.look()
             drawn_calmly = drawing.placement is Placement.PAGE or drawing.watchdog.calm
             if self.playing and simulation.watchdog.calm and drawn_calmly:
                 for retries in (simulation.retries, drawing.devices, drawing.workers):
@@ -114,6 +115,7 @@ class Page:
         self.drawing.aim(self.camera.stance)
 
     def _frame(self, now: float) -> None:
+        self._framed = True
         if self._aimed:
             start = monotonic()
             self._steer()

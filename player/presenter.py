@@ -6,7 +6,7 @@ lasts until it is Lost or the next is opened.
 
 import asyncio
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from math import sqrt
 from time import monotonic
 from typing import Any, TypeAlias
@@ -59,7 +59,7 @@ class Lost(Note):
 
 
 class Beat(Note):
-    """A render worker is well."""
+    """A render worker still has its animation frames."""
 
 
 ToPresenter: TypeAlias = Open | Resize | Aim | Prepare | Call
@@ -76,7 +76,6 @@ class Presenter:
         self._renderer: Renderer | None = None
         self._round: int | None = None
         self._tasks: set[asyncio.Task[None]] = set()  # They end with the round.
-        self._losing: list[int] = []  # Calls to answer once it has ended.
         self._frames, self._frame_ms, self._interval_ms = 0, Series(), Series()
         self._framed_at = self._drawn_at = 0.0
 
@@ -97,8 +96,7 @@ class Presenter:
                 self._begin(self._open(note))
             case Prepare(number):
                 self._begin(self._prepare(number))
-            case Call(number, "debug.lose_device") if self._renderer:
-                self._losing.append(number)
+            case Call(_, "debug.lose_device") if self._renderer:  # Lost is its answer.
                 self._renderer.lose_device()
             case Call(number, "debug.lose_device"):
                 self._say(Answer(number, {"error": "There is no device to lose just now."}))
@@ -128,10 +126,8 @@ class Presenter:
         if self._renderer:
             self._renderer.close()
         self._renderer = self._round = None
-        while self._losing:
-            self._say(Answer(self._losing.pop(), {}))
 
-    def _begin(self, work: Any) -> None:
+    def _begin(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
 

@@ -11,6 +11,7 @@ from ...shared.commands import Commands, NoArguments, Result, Series
 from ...shared.records import Record
 from ...shared.settings import TICK_S, View
 from .. import browser
+from ..calls import STOPPED
 from ..drawing import NO_CANVAS
 from ..link import changed
 from ..page import Page
@@ -126,6 +127,8 @@ class Channel:
         report["browser"] = browser.window.navigator.userAgent
 
     async def _place(self, choice: ChoosePlacement) -> Result:
+        if self._page.drawing.calls.closed:
+            return STOPPED
         if choice.placement is Placement.WORKER and not self._page.host.startRenderer:
             return {"error": NO_CANVAS}
         if choice.placement is not self._page.drawing.placement:
@@ -133,7 +136,9 @@ class Channel:
         return {"placement": choice.placement.value}
 
     async def _lose_device(self, _: NoArguments) -> Result:
-        return await self._page.drawing.calls.ask("debug.lose_device", {})
+        drawing, before = self._page.drawing, self._page.drawing.devices.in_all
+        refusal = await drawing.calls.ask("debug.lose_device", {})
+        return {} if drawing.devices.in_all > before else refusal
 
     async def _kill_worker(self, kill: Kill) -> Result:
         """Only does the harm, and answers once the page has noticed it by itself."""

@@ -87,7 +87,7 @@ def faults_of(page, server, stretch):
 
     faults = [partial(harm, page, "lose_device"), partial(cut_socket, page), restart_server]
     if not stretch.kills:
-        return faults
+        return faults[stretch.placement == "worker" :]  # A render worker goes with its device.
     workers = ["simulation", "renderer"] if stretch.placement == "worker" else ["simulation"]
     kill = partial(harm, page, "kill_worker")
     kills = [partial(kill, worker=worker, hang=hang) for hang in (False, True) for worker in workers]

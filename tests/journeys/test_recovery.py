@@ -1,9 +1,10 @@
 """Whatever is lost, wherever the drawing is done, the same player goes on in the same place."""
 
+from contextlib import suppress
 from math import dist
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from wayfare.player.recovery import DEVICE_WAITS_S, RENDER_WORKER_WAITS_S, SIMULATION_WAITS_S
 from wayfare.server.compiler import compile_world
@@ -109,6 +110,10 @@ def test_faults_alone_and_together_end_in_playing_with_the_same_picture(server, 
     if placement == "worker":
         harm(page, "kill_worker", worker="renderer")
         goes_on()
+        with suppress(Error):  # The process may end before it has answered.
+            page.context.browser.new_browser_cdp_session().send("Browser.crashGpuProcess")
+        state(page, "recovering")
+        goes_on()
 
     page.evaluate(HANG, workers)
     assert goes_on()["recovery"]["checkpoints_refused"] == 1  # Only a checkpoint could have told it so.
@@ -122,7 +127,7 @@ def test_faults_alone_and_together_end_in_playing_with_the_same_picture(server, 
     assert page.get_attribute("html", "data-state") == "recovering"
     server.start()
     last = goes_on()
-    assert (last["recovery"]["devices_lost"], last["recovery"]["simulations_lost"]) == (2, 5)
+    assert (last["recovery"]["devices_lost"], last["recovery"]["simulations_lost"]) == (1 + len(workers), 5)
     for count in ("gpu_objects", "page_py_proxies", "renderer_py_proxies"):
         assert last["memory"][count] == rebuilt["memory"][count]
     assert page.locator("canvas#picture").count() == len(workers) - 1
