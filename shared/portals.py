@@ -2,11 +2,11 @@
 
 from math import cos, hypot, radians, sin
 
-from .content.place import Portal
+from .content.place import PORTAL_THICKNESS, Portal
 from .records import Vec3
 from .settings import Movement
 
-TOUCH = 0.15  # In heights, from the capsule to the face.
+TOUCH = 0.02  # In heights, from the capsule to the face. So little that nobody touches a portal through a wall.
 
 
 def seen_from(portal: Portal, position: Vec3) -> Vec3:
@@ -26,7 +26,7 @@ def touches(portal: Portal, feet: Vec3, movement: Movement, slack: float = 0.0) 
     (along, up, out), (width, height) = seen_from(portal, feet), portal.size
     more = slack * movement.height
     return (
-        abs(out) <= movement.radius + TOUCH * movement.height + more
+        abs(out) <= PORTAL_THICKNESS / 2 + movement.radius + TOUCH * movement.height + more
         and abs(along) <= width / 2 + more
         and -more <= up + movement.height / 2 <= height + more
     )

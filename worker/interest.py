@@ -1,10 +1,10 @@
 """Which portal should be the window, and which one the player is heading for. Lengths are in the player's heights."""
 
 from collections.abc import Sequence
-from math import cos, hypot, sin, tau
+from math import cos, hypot, radians, sin, tau
 
 from ..shared.content.place import Portal
-from ..shared.portals import distance_to
+from ..shared.portals import distance_to, seen_from
 from ..shared.records import Vec3
 
 WINDOW_REACH = 40.0
@@ -42,5 +42,9 @@ def approached(portals: Sequence[Portal], feet: Vec3, velocity: Vec3, height: fl
 
 
 def _heading(portal: Portal, feet: Vec3, along_x: float, along_z: float) -> float:
-    x, z = portal.base.position[0] - feet[0], portal.base.position[2] - feet[2]
+    """Towards its nearest point, since the middle of a wide one may lie far aside."""
+    reach, yaw = portal.size[0] / 2, radians(portal.base.yaw)
+    aside = max(-reach, min(reach, seen_from(portal, feet)[0]))
+    x = portal.base.position[0] + aside * cos(yaw) - feet[0]
+    z = portal.base.position[2] - aside * sin(yaw) - feet[2]
     return (x * along_x + z * along_z) / (hypot(x, z) or 1.0)

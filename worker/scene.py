@@ -63,12 +63,13 @@ class Scene:
 
     def clear_beyond(self) -> None:
         """Also takes back the models of a place that was on its way there."""
-        if self.beyond:
-            self.beyond.close()
-        self.beyond = None
+        site, self.beyond = self.beyond, None
+        if site:
+            site.close()
         self.set_window(None)
         self.residents.keep_only([self.here.place] if self.here else [])
-        self.on_change()
+        if site:
+            self.on_change()
 
     def swap(self) -> Site:
         """Makes the place beyond the one that is solid and seen. The one that was is now beyond."""

@@ -74,7 +74,8 @@ def _spots(corners: Array, side: Spawn, movement: Movement) -> Array:
     along = np.linspace(0, 1, 2 * grid.shape[1])
     x, z = middle + (floors.x[rows, None] - middle) * along, floors.z[rows, None] * along
     waist = floors.height[rows, None] * along + height / 2
-    is_blocked = floors.solid(np.rint(x).astype(np.int64), np.rint(z).astype(np.int64), waist).any(axis=1)
+    within = min(0.1, height / 8)  # Or the ground itself would be in a tiny character's way.
+    is_blocked = floors.solid(np.rint(x).astype(np.int64), np.rint(z).astype(np.int64), waist, within).any(axis=1)
     spots = floors.positions(rows[~is_blocked])
     distances = np.linalg.norm((spots - (0, 0, height)) * (2, 1, 1), axis=1)
     feet = apply(space, spots[np.argsort(distances.round(6), kind="stable")])

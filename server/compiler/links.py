@@ -1,16 +1,17 @@
 """How places lead to each other. Every mistake in that is gathered, so one message tells of them all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from ...shared.content.place import MAX_PLACE_NAME, Portal
-from .affine import to_vec3
+from ...shared.content.place import MAX_PLACE_NAME, PORTAL_THICKNESS, Portal
+from ...shared.records import Array
+from .affine import apply, invert, to_vec3
 from .arrivals import Landing, find_landing, landing_at
 from .budgets import require_within_budgets
 from .color import parse_hex, to_linear
-from .frames import CLEARANCE, Frame, are_clear_of
+from .frames import CLEARANCE, Frame, are_clear_of, space_of
 from .library import Order
 from .mistakes import MAX_LISTED_NAMES, MAX_REPORTED, Mistake, Mistakes, suggest
 from .places import Site
@@ -83,10 +84,13 @@ class Links:
                 self._require_place(other)
         frames = [Frame.of(doorway, movement) for doorway in layout.portals]
         names = [doorway.name for doorway in layout.portals]
+        overlaps = _overlaps(frames)
         for number, (doorway, frame) in enumerate(zip(layout.portals, frames, strict=True)):
             add = partial(self._mistakes.add, self._where(name, number))
             if doorway.name is not None and (first := names.index(doorway.name)) < number:
                 add(Mistake(f"portals[{first + 1}] is named {doorway.name!r} too", "Rename one of them"))
+            if (first := overlaps[number].argmax()) < number:
+                add(Mistake(f"it lies over portals[{first + 1}], and only one of them could be entered", "Move it"))
             if frame.size[0] < 2 * movement.radius or frame.size[1] < movement.height:
                 remedy = f"Make its size at least [{2 * movement.radius:g}, {movement.height:g}], or leave it out"
                 add(Mistake("at {:g} by {:g} m it is too small to enter".format(*frame.size), remedy))
@@ -143,3 +147,13 @@ class Links:
 
     def _where(self, name: str, number: int) -> str:
         return self._at(f"places.{name}.portals[{number + 1}]")
+
+
+def _overlaps(frames: Sequence[Frame]) -> Array:
+    """`[frames, frames]`: whether the middle of either is within the other."""
+    middles = np.array([np.add(frame.base.position, (0, frame.size[1] / 2, 0)) for frame in frames])
+    within = np.zeros((len(frames), len(frames)), bool)
+    for row, frame in zip(within, frames, strict=True):
+        offsets = apply(invert(space_of(frame.base)), middles) - (0, frame.size[1] / 2, 0)
+        row[:] = (2 * np.abs(offsets) < (*frame.size, PORTAL_THICKNESS)).all(axis=1)
+    return np.asarray(within | within.T)

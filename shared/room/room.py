@@ -39,8 +39,7 @@ class Room:
         self.members: dict[int, Member] = {}
         self._world, self._settings = world, world.manifest.room
         self._columns = Columns(self._settings.max_players, world.kernels.flatten)
-        self._stages = list(world.stages.values())  # A body's PLACE is its index here, plus one.
-        self._numbers = {name: number for number, name in enumerate(world.stages, 1)}
+        self._numbers = {name: number for number, name in enumerate(world.stages, 1)}  # For a body's PLACE.
         self._crowds: dict[Stage, Array] = {}  # The slots in each place that has any.
         self._keys: dict[int, str] = {}
         self._free_slots = list(range(self._settings.max_players))
@@ -82,12 +81,12 @@ class Room:
         self._file_commands()  # Whoever takes the slot next must not inherit any.
         saved = self._save(slot)
         self._columns.status[slot, PLACE] = 0
+        self._regroup(self._world.stages[saved.place])
         del self.members[slot], self._keys[slot]
         self._changed.pop(slot, None)
         self._travels.pop(slot, None)
         self._left.append(slot)
         heappush(self._free_slots, slot)
-        self._regroup()
         self.sleep(slot)
         return saved
 
@@ -202,23 +201,23 @@ class Room:
                 self._changed[slot] = self.members[slot] = replace(member, place=portal.to)
                 self.teleport(slot, portal.arrival.position, portal.arrival.yaw / 360)
                 self._put_in(slot, self._world.stages[portal.to])
+                self._regroup(self._world.stages[member.place])
             else:
                 self._refused.append(slot)
 
     def _put_in(self, slot: int, stage: Stage) -> None:
         self._columns.status[slot, [PLACE, WATCHED]] = self._numbers[stage.name]
-        self._regroup()
+        self._regroup(stage)
 
     def _respawn(self, slot: int, stage: Stage) -> None:
         spawn = stage.emptiest_spawn(self._columns.states[self._crowds.get(stage, []), X : Z + 1])
         self.teleport(slot, spawn.position, spawn.yaw / 360)
 
-    def _regroup(self) -> None:
-        places = self._columns.status[: self._slots_used, PLACE]
-        self._crowds = {
-            self._stages[place - 1]: np.flatnonzero(places == place).astype("i4")
-            for place in set(places.tolist()) - {0}
-        }
+    def _regroup(self, stage: Stage) -> None:
+        slots = np.flatnonzero(self._columns.status[: self._slots_used, PLACE] == self._numbers[stage.name])
+        self._crowds[stage] = slots.astype("i4")
+        if not len(slots):
+            del self._crowds[stage]
 
     def _file_commands(self) -> None:
         if not self._inbox:

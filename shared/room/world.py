@@ -11,12 +11,14 @@ from ..content.units import UnitRef, unseal
 from ..movement.body import AIRTIME, ANCHOR, FULL_TURN, X, Z, body_at, tuning_of
 from ..movement.colliders import Colliders
 from ..movement.flat import Flatten, interpreted
+from ..portals import touches
 from ..records import Array, Vec3
 from ..settings import TICK_HZ, Movement
 from .kernels import Kernels
 
 ENOUGH_SPAWNS = 64
 SPAWN_GAP = 6.0  # In radii, between a spawn and the spots around it.
+PORTAL_GAP = 0.25  # In heights, between those spots and any portal.
 # In turns from the way a spawn faces. The first are in view of whoever stands on it, so that friends meet at once.
 SPOT_BEARINGS = (-0.11, 0.11, -0.28, 0.28, -0.42, 0.42)
 
@@ -55,7 +57,7 @@ class Stage:
         return self._kernels.can_stand(self.colliders.solids, flatten(body), flatten(tuning), tick)
 
     def _spots_around(self, spawn: Spawn, movement: Movement) -> list[Spawn]:
-        """Spots that a character reaches from the spawn on foot, so that none is behind a wall or over a drop."""
+        """Spots that a character reaches on foot, so that none is behind a wall or over a drop, and at no portal."""
         flatten, spots = self._kernels.flatten, []
         tuning = flatten(np.array(tuning_of(movement)))
         ticks = min(round(TICK_HZ * self._gap / max(movement.walk_speed, 0.1)) + 1, 5 * TICK_HZ)
@@ -63,6 +65,8 @@ class Stage:
             body, yaw = np.array(body_at(spawn.position, 0.0)), round((spawn.yaw / 360 + bearing) * FULL_TURN)
             self._kernels.scout(self.colliders.solids, flatten(body), tuning, yaw % FULL_TURN, ticks)
             x, y, z = body[X : Z + 1].tolist()
+            if any(touches(portal, (x, y, z), movement, PORTAL_GAP) for portal in self.portals):
+                continue
             level = abs(y - spawn.position[1]) < movement.height / 2
             if level and not body[AIRTIME] and not body[ANCHOR] and dist((x, y, z), spawn.position) > 0.75 * self._gap:
                 spots.append(Spawn((x, y, z), spawn.yaw))

@@ -101,6 +101,15 @@ def test_an_arrival_touches_no_other_portal():
     assert 0.75 < way_in(release).arrival.position[2] < 1.8 - 0.75
 
 
+def test_a_portal_that_lies_over_another_is_refused_but_two_may_stand_back_to_back():
+    front = Doorway(to="yard", name="front")
+    with pytest.raises(UserError, match=r"cave.portals\[2\]: it lies over portals\[1\]"):
+        join(FLOOR, portals=(front, Doorway(to="yard", yaw=180, size=(9, 9))))
+    with pytest.raises(UserError, match="any could be its exit") as refusal:
+        join(FLOOR, portals=(front, Doorway(to="yard", yaw=180, position=(0, 0, -0.1))))
+    assert "lies over" not in str(refusal.value)
+
+
 def test_two_pairs_of_portals_need_to_name_each_other_only_once():
     yard = Doorway(to="cave", name="north"), Doorway(to="cave", name="south", position=(6, 0, 0))
     cave = Doorway(to="yard", exit="south", position=(-5, 0, 0)), Doorway(to="yard", exit="north")

@@ -10,9 +10,10 @@ import pytest
 from pytest import approx
 
 from wayfare.server.compiler import Doorway, Layout, Object, Primitive, World, compile_description
-from wayfare.shared.content.place import Spawn
+from wayfare.shared.content.place import Portal, Spawn
 from wayfare.shared.conversation import Arrived, Crossing
 from wayfare.shared.presentation.messages import CELLS_PER_STAGE
+from wayfare.worker.interest import approached
 
 from .content_host import flipped, run
 from .visit import Visit
@@ -132,6 +133,11 @@ async def test_heading_for_another_portal_preloads_it_and_turning_away_lets_it_g
     visit.hold(1, yaw=90)
     await visit.until(is_in("tower"))
     assert (len(visit.host.log), leased(await visit.after(0.2))) == (requests, ["tower"])
+
+
+def test_walking_at_one_end_of_a_wide_portal_is_heading_for_it():
+    gate = Portal("cave", "", Spawn((0, 0, 0), 90), (40, 3), Spawn((0, 0, 0)), Spawn((0, 0, 0)), (1, 1, 1))
+    assert [approached([gate], (5, 0, z), (-4, 0, 0), 1.7, None) for z in (-18, 18, 27)] == [0, 0, None]
 
 
 @pytest.mark.parametrize("fault", ["integrity", "http", "graphics", "silent graphics"])

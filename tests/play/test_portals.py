@@ -3,6 +3,7 @@
 from math import dist
 
 import pytest
+from msgspec.structs import replace
 from pytest import approx
 
 from wayfare.server.compiler import Doorway, Layout, Object, Primitive, World, compile_description
@@ -11,6 +12,7 @@ from wayfare.shared.client.peers import BEYOND, HERE
 from wayfare.shared.client.recording import RecordingClient, replay
 from wayfare.shared.content.place import Motion, Spawn
 from wayfare.shared.portals import touches, turn_through
+from wayfare.shared.settings import Movement
 from wayfare.shared.wire.conditioner import Faults
 
 SLOW = Faults(round_trip_s=0.2)
@@ -77,6 +79,35 @@ def test_going_in_from_either_side_comes_out_facing_away_from_the_exit(stepper):
     portal = stepper.world.stages["yard"].portals[0]
     assert (0 + 360 * turn_through(portal, (0, 0, 5))) % 360 == approx(90)
     assert (180 + 360 * turn_through(portal, (0, 0, 7))) % 360 == approx(90)
+
+
+def alone_with(portal, *objects, **settings):
+    floor = Object(shape=Primitive.BOX, size=(60, 1, 60), position=(0, -1, 0))
+    yard = Layout(objects=(floor, *objects), spawns=(Spawn((0, 0, 0)),), portals=(portal,))
+    cave = replace(yard, portals=(replace(portal, to="yard"),))
+    return Stepper(compile_description(World(places={"yard": yard, "cave": cave}, **settings)))
+
+
+@pytest.mark.parametrize("height", [0.2, 20])
+def test_the_smallest_and_the_largest_avatar_can_travel(height):
+    movement = Movement(height=height, radius=height / 4, step_height=height / 4)
+    stepper = alone_with(Doorway(to="cave", position=(0, 0, 0.55 * height + 0.1)), movement=movement)
+    ada = stepper.join()
+    go_through(stepper, ada)
+    assert ada.client.session.place == "cave"
+
+
+def test_a_portal_on_a_thin_wall_is_not_touched_from_behind_it():
+    wall = Object(shape=Primitive.BOX, size=(9, 4, 0.1), position=(0, 0, 3))
+    stepper = alone_with(Doorway(to="cave", position=(0, 0, 3.05)), wall)
+    with pytest.raises(AssertionError, match="No portal"):
+        walk_up_to_the_portal(stepper, stepper.join())
+
+
+def test_nobody_of_a_crowd_is_seated_against_a_portal_near_the_spawn():
+    stepper = alone_with(Doorway(to="cave", position=(0, 0, 2), size=(6, 3)))
+    depths = {stepper.join().position[2] for _ in range(7)}
+    assert (len(depths) > 1, max(depths) < 1.25) == (True, True)
 
 
 def test_a_portal_is_a_wall_until_the_room_is_asked(stepper):
