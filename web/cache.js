@@ -58,20 +58,14 @@ export function write(added, used, removed) {
   });
 }
 
-async function entries() {
-  const { result } = await transact("readonly", (_, uses) => uses.getAll());
-  const isSound = (entry) => typeof entry[0] === "string" && entry.slice(1).every(Number.isSafeInteger);
-  return result.filter((entry) => Array.isArray(entry) && entry.length === 3 && isSound(entry));
-}
-
 /** Every entry's [digest, size, time of last use], as JSON, which is the quickest way into Python. */
 export async function ledger() {
-  return JSON.stringify(await entries());
+  return JSON.stringify((await transact("readonly", (_, uses) => uses.getAll())).result);
 }
 
 /** The digests that are on the device: none, where storage is denied. */
 export async function held() {
-  return new Set((await entries().catch(() => [])).map(([digest]) => digest));
+  return new Set((await transact("readonly", (_, uses) => uses.getAllKeys()).catch(() => {}))?.result);
 }
 
 open().catch(() => {}); // While the interpreter starts. Whoever uses it hears of a failure.

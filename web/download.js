@@ -1,12 +1,14 @@
 // Fetches each runtime file once, in the form that can be handed to any number of interpreters.
 
-const STALL_MS = 20_000; // With no byte of any file.
+const OUTAGE_MS = 40_000; // With no new byte of any file.
+const [FIRST_RETRY_MS, MAX_RETRY_MS] = [100, 3200];
+const PASSING_STATUSES = [408, 425, 429, 500, 502, 503, 504];
 const WASM = "application/wasm";
 
 /** By URL, the files that came from elsewhere than the service worker, so that it need not download them again. */
 export const bodies = {};
 
-/** The connection failed, rather than the server or the file. */
+/** The connection or the server failed in a way that may pass. */
 export class NetworkError extends Error {}
 
 const isNew = (response) => !response.headers.has("Wayfare-Digest");
@@ -14,13 +16,15 @@ const isNew = (response) => !response.headers.has("Wayfare-Digest");
 /** Resolves to the `parts` of interpreter.js, and tells `onProgress` the fraction of the bytes that has arrived. */
 export async function download(files, onProgress) {
   const total = Object.values(files).reduce((sum, { size }) => sum + size, 0);
-  const stalled = Promise.withResolvers();
+  const furthest = {}; // By URL, so that bytes which come again are not counted again.
+  const outage = Promise.withResolvers();
   let arrived = 0;
-  let timer;
+  let trouble = "The download stalled.";
+  let timer, isOver;
 
   function expectMore() {
     clearTimeout(timer);
-    if (arrived < total) timer = setTimeout(stalled.reject, STALL_MS, new NetworkError("The download stalled."));
+    timer = setTimeout(() => outage.reject(new NetworkError(trouble)), OUTAGE_MS);
   }
 
   async function read(response, { url, size }, bytes) {
@@ -28,7 +32,10 @@ export async function download(files, onProgress) {
     let length = 0;
     for (let chunk; (chunk = (await reader.read()).value) && length + chunk.length <= size; length += chunk.length) {
       bytes?.set(chunk, length);
-      onProgress((arrived += chunk.length) / total);
+      const fresh = length + chunk.length - (furthest[url] ??= 0);
+      if (fresh <= 0) continue;
+      furthest[url] += fresh;
+      onProgress((arrived += fresh) / total);
       expectMore();
     }
     if (length !== size) throw new Error(`it is not the expected ${size} bytes`);
@@ -38,7 +45,8 @@ export async function download(files, onProgress) {
 
   async function fetchPart(name, file) {
     const response = await fetch(file.url);
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    const Failure = PASSING_STATUSES.includes(response.status) ? NetworkError : Error;
+    if (!response.ok) throw new Failure(`the server answered ${response.status}`);
     if (name.endsWith(".wasm")) {
       // The browser keeps compiled code between visits only for the response itself, so a clone is counted.
       const counted = read(response.clone(), file, isNew(response) ? new Uint8Array(file.size) : null);
@@ -52,13 +60,17 @@ export async function download(files, onProgress) {
   }
 
   const parts = Object.entries(files).map(async ([name, file]) => {
-    try {
-      return [name, await fetchPart(name, file)];
-    } catch (error) {
-      // Only a failed connection makes `fetch` or a body's reader throw a TypeError.
-      throw new (error instanceof TypeError ? NetworkError : Error)(`Could not load ${file.url}: ${error.message}`);
+    for (let wait = FIRST_RETRY_MS; !isOver; wait = Math.min(2 * wait, MAX_RETRY_MS)) {
+      try {
+        return [name, await fetchPart(name, file)];
+      } catch (error) {
+        trouble = `Could not load ${file.url}: ${error.message}`;
+        // Only a failed connection makes `fetch` or a body's reader throw a TypeError.
+        if (!(error instanceof TypeError || error instanceof NetworkError)) throw new Error(trouble);
+      }
+      await new Promise((resolve) => setTimeout(resolve, wait));
     }
   });
   expectMore();
-  return Object.fromEntries(await Promise.race([Promise.all(parts), stalled.promise]));
+  return Object.fromEntries(await Promise.race([Promise.all(parts), outage.promise]).finally(() => (isOver = true)));
 }

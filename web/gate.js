@@ -6,6 +6,7 @@ import { fail, failed, setState, settled, showEngineProgress } from "./screen.js
 
 const ADMISSION_TIMEOUT_MS = 15_000;
 const ADAPTER_TIMEOUT_MS = 10_000;
+const MAX_RELOADS = 2;
 const DEPLOYMENT_ID = /^[A-Za-z0-9_-]{1,64}$/;
 const REASON_BY_STATUS = { 401: "unauthorized", 403: "forbidden", 404: "unknown", 410: "unknown" };
 
@@ -58,6 +59,23 @@ function withAbsoluteUrls(admission) {
   return { ...admission, content, rooms: rooms.replace(/^http/, "ws"), origins };
 }
 
+function preload(href) {
+  return new Promise((onload, reject) => {
+    const onerror = () => reject(new Error(`Could not load ${href}`));
+    document.head.append(Object.assign(document.createElement("link"), { rel: "modulepreload", href, onload, onerror }));
+  });
+}
+
+/** A page remembers that a module failed, so only a new page can ask again. It waits until the line is back. */
+async function startOver(error, downloaded) {
+  await downloaded;
+  const reloads = history.state ?? 0;
+  history.replaceState(reloads < MAX_RELOADS ? reloads + 1 : null, "");
+  if (reloads === MAX_RELOADS) throw error;
+  location.reload();
+  await failed;
+}
+
 let setCommand;
 // Pyodide destroys the proxy of a plain Python function when the call returns, so a copy is kept.
 const handler = new Promise((resolve) => (setCommand = (run) => resolve(run.copy?.() ?? run)));
@@ -74,13 +92,14 @@ const adapter = admission && (await findAdapter());
 if (adapter) {
   document.title = document.getElementById("world-title").textContent = admission.title;
   setState("loading");
-  const engine = import("./page.js"); // Asked for first, so that it does not queue behind the megabytes.
+  // Asked for first, so that they do not queue behind the megabytes.
+  const modules = Promise.all([import("./page.js"), ...Object.values(config.boot.pyscript).map(preload)]);
   const downloaded = download(config.boot.downloads, showEngineProgress);
   downloaded.catch((error) => fail(error instanceof NetworkError ? "offline" : "crash", error));
   settled
     .then(() => import("./keep.js"))
     .then(({ keep }) => keep(config.files, bodies))
     .catch(console.info); // Storage may be denied, and play does not need it.
-  const { play } = await engine;
+  const [{ play }] = await modules.catch((error) => startOver(error, downloaded));
   await play(config.boot, downloaded, { admission: JSON.stringify(withAbsoluteUrls(admission)), adapter, setCommand });
 }

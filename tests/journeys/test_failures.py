@@ -89,14 +89,39 @@ def test_a_runtime_file_does_not_arrive(page, host, python_origin, arrive, expec
     assert f"static/{file}" in page.inner_text("#report")
 
 
-def test_a_connection_that_drops_during_the_download_offers_to_try_again(page, host, python_origin, arrive, faults):
-    async def hang_up(request, _):
-        request.transport.abort()
-        return web.Response()
+async def hang_up(request, _):
+    request.transport.abort()
+    return web.Response()
 
-    assert arrive(page, host(python_origin(ENTRY, ENTRY), {"/static/library-": hang_up})) == "offline"
+
+def test_a_connection_that_stays_down_during_the_download_offers_to_try_again(page, host, python_origin, faults):
+    page.clock.install()
+    page.goto(host(python_origin(ENTRY, ENTRY), {"/static/library-": hang_up}))
+    page.wait_for_selector("html[data-state=loading]", state="attached")
+    while page.get_attribute("html", "data-state") == "loading":
+        page.clock.fast_forward(10_000)
+    assert page.get_attribute("html", "data-reason") == "offline"
     page.close()
     faults.clear()
+
+
+def test_runtime_files_that_fail_at_first_are_asked_for_again(page, host, python_origin, arrive):
+    async def busy(*_):
+        raise web.HTTPServiceUnavailable
+
+    async def cut_midway(request, _):
+        response = web.StreamResponse(headers={"Content-Type": "application/wasm", "Content-Length": "100"})
+        await response.prepare(request)
+        await response.write(b"\0asm")
+        return await hang_up(request, _)
+
+    def once(file, mishap):
+        return lambda request, handler: answers.pop(file) and mishap(request, handler)
+
+    mishaps = {"/static/python-": cut_midway, "/static/library-": busy, "/static/pyscript-": busy}
+    answers = {file: once(file, mishap) for file, mishap in mishaps.items()}
+    link = host(python_origin("async def start(host): host.setState('playing')"), answers)
+    assert (arrive(page, link), answers) == ("playing", {})
 
 
 def test_an_error_in_a_script_that_is_not_ours_does_not_end_the_game(page, serve, python_origin, arrive, faults):

@@ -121,8 +121,19 @@ def test_a_passing_failure_is_retried_ever_more_slowly_and_then_given_up(changes
     host = Host(WORLD.files, tamper=for_file(LARGE.digest, **changes))
     assert refusal(host) == reason
     waits = [later.at - earlier.at for earlier, later in pairwise(asked(host, LARGE.digest))]
-    assert (len(waits), waits) == (len(downloads.BACKOFF_S), sorted(waits))
-    assert host.open == 0
+    assert waits[:6] == sorted(waits[:6])
+    assert (sum(waits), host.open) == (pytest.approx(downloads.OUTAGE_S, abs=5), 0)
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+@pytest.mark.parametrize("start_s", [0, 0.03])
+@pytest.mark.parametrize("changes", [{"status": 503}, {"cut_after": 0}, {"stall_after": 0}], ids=str)
+def test_a_line_that_is_gone_for_twenty_seconds_is_waited_for(changes, start_s, ranges):
+    def outage(exchange):
+        if start_s <= exchange.at < start_s + 20:
+            vars(exchange).update(changes)
+
+    assert 20 < load(Host(WORLD.files, ranges=ranges, tamper=outage))["seconds"] < 35
 
 
 def test_a_missing_file_is_asked_for_once():
@@ -137,7 +148,7 @@ def test_a_stall_is_given_up_and_a_trickle_is_not():
         return caught.value.reason, round(now())
 
     host = Host(WORLD.files, tamper=for_file(LARGE.digest, stall_after=0))
-    assert (*run(story()), host.open) == (Reason.TIMEOUT, STALL_S, 0)
+    assert (*run(story()), host.open) == (Reason.TIMEOUT, 3 * STALL_S, 0)
     slow = load(Host(WORLD.files, bytes_per_s=2500))
     assert (slow["seconds"] > 3 * STALL_S, slow["queue"]["retries"]) == (True, 0)
 

@@ -56,7 +56,8 @@ class BrowserDevice:
         await _answer(self._cache.write(*to_js([list(added.items()), used, removed])))
 
     async def entries(self) -> Sequence[Entry]:
-        return msgspec.json.decode(await _answer(self._cache.ledger()), type=list[Entry])
+        rows = msgspec.json.decode(await _answer(self._cache.ledger()))
+        return [tuple(row) for row in rows if isinstance(row, list) and list(map(type, row)) == [str, int, int]]
 
 
 async def _answer(promise: Awaitable[Any]) -> Any:

@@ -102,7 +102,7 @@ class Content:
         return {
             "fetched_bytes": self._store.downloads.fetched_bytes,
             "leases": len(leases),
-            "leased": [f"{each.place}: {each.state}, {each.holding.claim.priority.name.lower()}" for each in leases],
+            "leased": [str(lease) for lease in leases],
             **self._library.residency.report(),
             "rejected": self._store.rejections,
             "cache": self._cache.report(),

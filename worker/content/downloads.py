@@ -12,7 +12,8 @@ from .terms import Priority, StreamError
 
 REQUESTS_AT_ONCE = 6  # What a browser allows a host over HTTP/1.1.
 WINDOW_REQUESTS_AT_ONCE = 4  # A travel always finds room.
-BACKOFF_S = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2)  # After each failure in a row that brought no new byte.
+FIRST_RETRY_S, MAX_RETRY_S = 0.1, 3.2  # The wait doubles with each failure in a row that brought no new byte.
+OUTAGE_S = 40.0  # With no new byte, before a unit is given up. A phone may need half of it to find another network.
 IDLE_S = 0.5  # Without other requests, before a prefetch starts.
 BANDWIDTH_HALF_LIFE_S = 3.0
 
@@ -174,15 +175,19 @@ class Downloads:
     def _retry(self, request: Request, error: StreamError) -> None:
         again = []
         for job in request.jobs:
-            job.failures = 1 if request.progressed else job.failures + 1
-            if isinstance(error, PassingError) and job.failures <= len(BACKOFF_S):
+            if request.progressed:
+                job.failures, job.futile_s = 0, 0.0
+            job.futile_s += request.silent_s
+            if isinstance(error, PassingError) and job.futile_s < OUTAGE_S:
                 again.append(job)
             else:
                 self._customer.fail(job, error)
         if again:
             self._counts["retries"] += 1
             # Spread out, so that a room's players do not all return in the same instant.
-            wait = BACKOFF_S[max(job.failures for job in again) - 1] * uniform(0.75, 1.25)
+            wait = min(FIRST_RETRY_S * 2 ** max(job.failures for job in again), MAX_RETRY_S) * uniform(0.75, 1.25)
+            for job in again:
+                job.failures, job.futile_s = job.failures + 1, job.futile_s + wait
             self._loop.call_later(wait, self._requeue, again)
 
     def _requeue(self, jobs: Iterable[Job]) -> None:

@@ -35,6 +35,7 @@ class Job:
         self.partial = bytearray()  # Until then: what a later request need not ask for.
         self.cached = self.verified = False
         self.failures = self.rejections = self.furthest = 0
+        self.futile_s = 0.0  # Spent on silence and on waits since its last new byte.
 
     @property
     def priority(self) -> Priority:

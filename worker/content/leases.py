@@ -13,6 +13,10 @@ class Lease:
         self.place, self.holding = place, holding
         self._loading: asyncio.Task[LoadedPlace | StreamError] | None = asyncio.create_task(self._load(load))
 
+    def __str__(self) -> str:
+        priority = f", {self.holding.claim.priority.name.lower()}" if self.state == "loading" else ""
+        return f"{self.place}: {self.state}{priority}"
+
     @property
     def state(self) -> str:
         if not self._loading:

@@ -80,6 +80,10 @@ class Request:
         """Whether it has brought a byte that another try need not bring again."""
         return self.pack is None and self._position > self._start
 
+    @property
+    def silent_s(self) -> float:
+        return self._loop.time() - self._heard
+
     def abort(self) -> None:
         self._watchdog.cancel()
         self._abort()
@@ -158,9 +162,8 @@ class Request:
     def _watch(self) -> None:
         if (left := self._heard + STALL_S - self._loop.time()) > 0:
             self._watchdog = self._loop.call_later(left, self._watch)
-        else:  # A download that got somewhere is resumed. One that got nowhere has been waited for long enough.
-            kind = PassingError if self.progressed else StreamError
-            self._finish(kind(Reason.TIMEOUT, f"{self._url}: nothing came for {STALL_S:.0f} seconds"))
+        else:
+            self._finish(PassingError(Reason.TIMEOUT, f"{self._url}: nothing came for {STALL_S:.0f} seconds"))
 
     def _finish(self, error: StreamError | None) -> None:
         self.abort()
