@@ -35,6 +35,8 @@ class PlayLink:
             parts = urlsplit(url)
             if not parts.netloc:
                 raise ValueError("it names no host")
+            if not parts.path.endswith(("/", ".html")):  # A host would redirect a browser from `/play` to `/play/`.
+                url = parts._replace(path=f"{parts.path}/").geturl()
             query = parse_qs(parts.query)
             world = msgspec.convert(query["world"][0], DeploymentId) if "world" in query else deployment
             return cls(url, world, int(query["room"][0]) if "room" in query else None)

@@ -14,12 +14,11 @@ from ..shared.admission import Admission
 from ..shared.room.room import Room
 from ..shared.room.world import World
 from ..shared.wire.conditioner import Faults
-from ..web.bundle import build_bundle
-from ..web.runtime.cache import BuildError
 from .compiler import Release
 from .errors import UserError
 from .kernels import compiled_kernels
 from .origin import Line, create_app
+from .releases.opening import open_player
 from .rooms.host import RoomHost
 from .rooms.upgrade import upgrade
 from .storage import Database
@@ -42,10 +41,7 @@ async def serve(
     """Calls `ready` with the play link once it works, and returns after an interrupt, with everything saved."""
     storage = Database(data, deployment)
     admission = Admission(deployment, release.manifest.title, release.digest)
-    try:
-        bundle, world = await asyncio.gather(asyncio.to_thread(build_bundle), asyncio.to_thread(_warm_world, release))
-    except BuildError as error:
-        raise UserError(str(error)) from error
+    bundle, world = await asyncio.gather(asyncio.to_thread(open_player), asyncio.to_thread(_warm_world, release))
     host = RoomHost(world, storage, faults)
     app = create_app(bundle, admission, release.files, line, poster)
     app.router.add_get(f"/{admission.rooms}", partial(upgrade, host.new_socket), allow_head=False)

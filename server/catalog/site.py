@@ -15,14 +15,12 @@ from ...shared.content.texture import Encoding
 from ...shared.content.units import UnitRef, digest_of, unseal
 from ...shared.records import FormatError
 from ...shared.urls import origin_of
-from ...web.bundle import build_bundle
-from ...web.runtime.cache import BuildError
 from ...web.runtime.files import StaticFile
 from ..compiler import Release
 from ..errors import UserError
 from ..export import Written, admission_for, immutable_files, server_warning, write_site
 from ..links import PlayLink
-from ..releases.opening import open_world
+from ..releases.opening import open_player, open_world
 from ..releases.references import Reference, references
 from .document import CATALOG, Catalog, Entry, seal_catalog
 from .keys import public_half
@@ -72,12 +70,10 @@ def write_catalog(
         inventories[f"units/{entry.inventory}"] = inventory
         entries.append(entry)
     try:
-        catalog, bundle = seal_catalog(Catalog(entries), key), build_bundle()
+        catalog = seal_catalog(Catalog(entries), key)
     except FormatError as error:
         raise UserError(f"{out / CATALOG}: {error}. List fewer worlds, or shorten their titles.") from error
-    except BuildError as error:
-        raise UserError(str(error)) from error
-    admissions = [member.admission for member in members]
+    bundle, admissions = open_player(), [member.admission for member in members]
     sockets = {origin_of(each.rooms).replace("http", "ws", 1) for each in admissions}
     hosts = {origin_of(each.content) for each in admissions if "://" in each.content}
     site = Site(title, public_half(key) if key else None, tuple(sorted(sockets)), tuple(sorted(hosts)))

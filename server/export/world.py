@@ -5,18 +5,18 @@ import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
 from ...shared.admission import Admission
 from ...shared.urls import UrlError, check_url, origin_of
-from ...web.bundle import Bundle, build_bundle
-from ...web.runtime.cache import BuildError
+from ...web.bundle import Bundle
 from ...web.runtime.files import StaticFile
 from ..compiler import Release
 from ..errors import UserError
 from ..links import ADVICE, PlayLink
+from ..releases.opening import open_player
 from .folder import KEPT_EXPORTS, OFFICE, Written, write_site
 from .poster import poster_url
 
@@ -59,10 +59,7 @@ def export_world(
     if source.resolve().is_relative_to(out.resolve()):
         raise UserError(f"{out} holds the world's own files, which would be published. Export to another folder.")
     picture = poster_url(poster) if poster else ""
-    try:
-        bundle = build_bundle()
-    except BuildError as error:
-        raise UserError(str(error)) from error
+    bundle = open_player()
     written = write_site(out, immutable_files(bundle, [release]), bundle.pages(admission, picture), keep)
     return Exported(out, admission, written)
 
@@ -94,8 +91,11 @@ def server_warning(rooms: str, admission: Admission) -> str | None:
     """Asks the server at this play link what it runs. It may well be started later, so this only warns."""
     try:
         running = asyncio.run(PlayLink.parse(rooms, admission.deployment).admission(PROBE_S))
-    except UserError:
+        sockets = {(origin_of(each.rooms), unquote(urlsplit(each.rooms).path)) for each in (running, admission)}
+    except (UserError, UrlError):
         return f"{rooms} does not answer for the world {admission.deployment!r} now. Nobody can play until it does."
+    if len(sockets) > 1:
+        return f"{rooms} is not the server itself: its rooms are at {running.rooms}. Give that server's play link."
     if running.manifest != admission.manifest:
         return f"{rooms} runs another version of this world. Restart it from the same files when you upload."
     return None

@@ -1,12 +1,21 @@
-"""What a command takes as a world: a folder, a lone model or a release's zip."""
+"""What a command opens: the player, and a world, which is a folder, a lone model or a release's zip."""
 
 import re
 from pathlib import Path
 
 from ...shared.content.units import digest_of
+from ...web.bundle import Bundle, build_bundle
+from ...web.runtime.cache import BuildError
 from ..compiler import Release, compile_world
 from ..errors import UserError
 from .zipped import LABEL, read_zip
+
+
+def open_player() -> Bundle:
+    try:
+        return build_bundle()
+    except BuildError as error:
+        raise UserError(str(error)) from error
 
 
 def open_world(path: Path | None) -> tuple[Release, str]:

@@ -212,7 +212,19 @@ def test_a_mistake_writes_nothing(world, rooms, tmp_path):
 
 
 def test_the_creator_hears_if_the_server_runs_another_release(serve):
+    def warning(link, world, manifest):
+        return server_warning(link, Admission(world, "", manifest * 64, rooms=f"ws{link[4:]}rooms/{world}"))
+
     link = serve(create_app(build_bundle(), Admission("yard", "", "0" * 64), {}))
-    assert server_warning(link, Admission("yard", "", "0" * 64)) is None
-    assert "another version" in server_warning(link, Admission("yard", "", "1" * 64))
-    assert "does not answer for the world 'garden'" in server_warning(link, Admission("garden", "", "0" * 64))
+    assert warning(link, "yard", "0") is None
+    assert "another version" in warning(link, "yard", "1")
+    assert "does not answer for the world 'garden'" in warning(link, "garden", "0")
+    site = serve(create_app(build_bundle(), Admission("yard", "", "0" * 64, rooms="wss://rooms.example/yard"), {}))
+    assert "not the server itself" in warning(site, "yard", "0")
+
+
+def test_a_play_link_leads_to_the_same_rooms_however_it_ends(world):
+    release = compile_world(world)
+    for end in ("", "/", "?world=yard", "/index.html?world=yard"):
+        admission = admission_for(release, "yard", f"https://rooms.example/play{end}")
+        assert admission.rooms == "wss://rooms.example/play/rooms/yard"
