@@ -154,3 +154,4 @@ def test_a_worlds_name_gives_its_link():
     assert names[0] == "old-town-2"
     assert len(set(names)) == 4
     assert all(name.isascii() and name[0].isalnum() for name in names)
+    assert deployment_of(Path("maps/garden/world.toml")) == "garden"
