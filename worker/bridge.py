@@ -42,7 +42,7 @@ class Refinement(NamedTuple):
     details: dict[int, list[Detail]] | None = None
 
     def without(self, keys: Collection[Key]) -> "Refinement":
-        fields: list[Any] = [field and {key: field[key] for key in field if key not in keys} for field in self]
+        fields: list[Any] = [field and {k: v for k, v in field.items() if k not in keys} for field in self]
         return Refinement(*fields)
 
 
