@@ -18,7 +18,7 @@ from journeys.playing import command, state, travel, until, walk_to
 from product import Server
 from report import show
 
-TO_THE_FIRST_PORTAL = [(5, 14), (5, 6.5), (-2.6, 6.8)]
+TO_THE_FIRST_PORTAL = [(5, 14), (5, 4)]
 LAP = [("temple", []), ("cavern", [(4, 24), (4, 2), (0, 0)]), ("temple", []), ("isles", [(0, 0), (4, 2), (4, 24)])]
 BOTS, BOT_S = 4, 10
 MAX_HEAPS_MB = 256
