@@ -1,6 +1,5 @@
 """Replays a recording that the browser made, against the release that it was made in."""
 
-from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -9,7 +8,7 @@ from ..shared.client.character import position_of
 from ..shared.client.recording import MAX_RECORDING_BYTES, Recording, replay
 from ..shared.movement.colliders import Colliders
 from ..shared.records import FormatError, Vec3, unpack
-from ..shared.room.world import load_colliders
+from ..shared.room.world import load_places
 from .compiler import Release
 from .errors import UserError
 
@@ -22,11 +21,12 @@ class Report(msgspec.Struct):
 
 
 def replay_file(path: Path, release: Release) -> Report:
-    @cache
+    places = load_places(release.manifest.places, release.units)
+
     def colliders_of(place: str) -> Colliders:
-        if place not in release.manifest.places:
+        if place not in places:
             raise FormatError(f"it goes to a place, {place!r}, that the world lacks")
-        return load_colliders(release.manifest.places[place], release.units)[1]
+        return places[place][1]
 
     try:
         with path.open("rb") as file:

@@ -22,7 +22,7 @@ from ..shared.room.kernels import Kernels
 from ..shared.room.lobby import Lobby
 from ..shared.room.room import Room
 from ..shared.room.saves import ChangeSet
-from ..shared.room.world import World, load_colliders
+from ..shared.room.world import World, load_places
 from ..shared.settings import TICK_HZ, TICK_S
 from ..shared.wire.conditioner import Conditioner, Faults
 from ..shared.wire.messages import CREDENTIAL_BYTES, Reason
@@ -43,7 +43,7 @@ class Stepper:
         self._agenda: list[tuple[float, int, Callable[[], None]]] = []
         self._numbers = count()
         self._ticks = 0
-        self._colliders: dict[str, Colliders] = {}
+        self._places = load_places(release.manifest.places, release.units)
 
     def join(
         self,
@@ -85,9 +85,7 @@ class Stepper:
 
     def colliders_of(self, place: str) -> Colliders:
         """The place as clients hold it: decoded again, and interpreted."""
-        if place not in self._colliders:
-            self._colliders[place] = load_colliders(self.world.manifest.places[place], self.release.units)[1]
-        return self._colliders[place]
+        return self._places[place][1]
 
 
 class Player:

@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from ..shared.entities.handles import EntityError
 from ..shared.movement.colliders import Colliders
+from ..shared.movement.meshes import MeshPool
 from ..shared.records import FormatError
 from .catalog import PublicationError
 from .content import Lease, LoadedPlace, Priority, StreamError
@@ -34,13 +35,14 @@ class Step(StrEnum):
 
 
 async def make_solid(place: LoadedPlace) -> Colliders:
-    colliders, triangles = Colliders(), 0
+    pool, triangles = MeshPool(), 0
     for digest, mesh in place.meshes.items():
-        colliders.prepare(digest, mesh)
+        pool.add(digest, mesh)
         if (triangles := triangles + len(mesh.triangles)) > SOLID_STEP_TRIANGLES:
             triangles = 0
             await asyncio.sleep(0)
-    colliders.update(dict(enumerate(place.cells)), place.meshes)
+    colliders = Colliders(pool)
+    colliders.update(dict(enumerate(place.cells)))
     return colliders
 
 

@@ -18,6 +18,7 @@ from .world import FileName, HexColor, PartialEnvironment, World
 
 MAX_WORLD_FILE_BYTES = 16 * 2**20
 COLOR_REMEDY = 'Write a colour as "#rrggbb"'
+MAX_QUOTED = 80  # Characters of a wrong value. A longer one is a list, which its key names well enough.
 REFERENCE = "Correct it; docs/worlds.md lists every key"
 _TOML_WORDS = {
     "`object`": "a table",
@@ -111,6 +112,6 @@ def _convert(value: Any, annotation: Any) -> Any:
     except msgspec.ValidationError as error:
         cause = re.sub(r" - at `\$.*", "", str(error)).replace("Object missing required field", "it needs the key")
         cause = re.sub(r"`\w+`", lambda word: _TOML_WORDS.get(word[0], word[0]), cause)
-        found = "" if isinstance(value, dict) else f" (found {value!r:.80})"
+        found = "" if isinstance(value, dict) or len(repr(value)) > MAX_QUOTED else f" (found {value!r})"
         remedy = COLOR_REMEDY if annotation in (Color, HexColor) else REFERENCE
         raise Mistake(cause[0].lower() + cause[1:] + found, remedy) from error

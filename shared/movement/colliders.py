@@ -1,16 +1,16 @@
 """The changing set of collider instances in a place, over one tree for each mesh."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..content.place import Cell, CollisionMesh, Motion
+from ..content.place import Cell, Motion
 from ..records import Array, FormatError, Vec3
-from .flat import Flatten, interpreted
+from .meshes import Mesh, MeshPool, pooled
 from .paths import PATH_SIZE, path_row, shift_at
 from .query import LEAF_TRIANGLES, MAX_NEAR, Solids
-from .trees import leaves_touching, placed_boxes, swept_box, tree_over, triangle_boxes, z_order
+from .trees import leaves_touching, placed_boxes, swept_box, tree_over, z_order
 from .triangles import TRIANGLE_SIZE
 
 LEAST_VOLUME_SCALE = 1e-24  # An instance squashed flatter than this has no inverse, and is not solid.
@@ -18,35 +18,20 @@ FEW_TRIANGLES = 256  # Such a mesh costs less to take whole than to search.
 SHIFTS_KEPT = 32  # A client draws platforms at a tick, and then places riders at the same tick a round trip later.
 
 
-class _Mesh(NamedTuple):
-    vertices: Array
-    triangles: Array
-    tree: Array
-
-
 class Colliders:
-    """Holds cells, and gives the kernel `solids`: flat arrays that depend only on which cells are held."""
+    """Holds cells, and gives the kernel `solids`. Contacts depend only on which cells are held."""
 
-    def __init__(self, flatten: Flatten = interpreted) -> None:
-        self._flatten = flatten
+    def __init__(self, pool: MeshPool) -> None:
+        self._pool, self._flatten = pool, pool.flatten
         self._cells: dict[int, Cell] = {}
-        self._meshes: dict[str, _Mesh] = {}
-        self._prepared: dict[str, _Mesh] = {}
-        self._scratch = flatten(np.zeros(MAX_NEAR * TRIANGLE_SIZE, "f8")), flatten(np.zeros(2 * MAX_NEAR, "i4"))
+        scratch = np.zeros(MAX_NEAR * TRIANGLE_SIZE, "f8"), np.zeros(2 * MAX_NEAR, "i4")
+        self._scratch = tuple(map(pool.flatten, scratch))
         self._rebuild()
 
-    def update(self, cells: Mapping[int, Cell | None], meshes: Mapping[str, CollisionMesh]) -> None:
-        """Adds cells, or removes those given as None. `meshes` holds at least the ones that are new, by digest."""
-        held = {key: cell for key, cell in {**self._cells, **cells}.items() if cell is not None}
-        digests = sorted({ref.digest for cell in held.values() for ref in cell.meshes})
-        known = self._meshes | self._prepared
-        self._meshes = {digest: known.get(digest) or _with_tree(meshes[digest]) for digest in digests}
-        self._cells, self._prepared = held, {}
+    def update(self, cells: Mapping[int, Cell | None]) -> None:
+        """Adds cells, whose meshes are in the pool, or removes those given as None."""
+        self._cells = {key: cell for key, cell in {**self._cells, **cells}.items() if cell is not None}
         self._rebuild()
-
-    def prepare(self, digest: str, mesh: CollisionMesh) -> None:
-        """Does ahead of the next `update` what is slow about a mesh, so that a caller can keep time between them."""
-        self._prepared[digest] = _with_tree(mesh)
 
     def shifts_at(self, tick: float) -> Array:
         """Returns f8[n, 3, 4]: what takes each of `platform_ids` from the start of its path to its pose at `tick`."""
@@ -64,7 +49,7 @@ class Colliders:
 
         None means that no such collider is near, nor ever comes near.
         """
-        point, meshes, pieces = np.array(centre, "f8"), list(self._meshes.values()), []
+        point, meshes, pieces = np.array(centre, "f8"), self._pool.meshes, []
         indices = self._order[leaves_touching(self._top, point, reach)]
         indices = indices[(self._path_of[indices] >= 0) == moving]
         matrices, points = self._matrices[indices], np.tile(point, (len(indices), 1))
@@ -89,9 +74,8 @@ class Colliders:
         return np.concatenate(pieces, axis=2) if pieces else None
 
     def _rebuild(self) -> None:
-        meshes = list(self._meshes.values())
+        mesh_boxes, links, meshes = self._pool.layout
         ids, motions = self._collect()
-        mesh_boxes = _pooled([mesh.tree[1] for mesh in meshes], "f8").reshape(-1, 2, 3)
         boxes = placed_boxes(mesh_boxes[self._mesh_of], self._matrices)
         self._path_of = np.full(len(ids), -1, "i4")
         paths: list[tuple[float, ...]] = []
@@ -106,25 +90,19 @@ class Colliders:
         self._top = tree_over(boxes[order], 1)
         self._order = np.concatenate((order, np.zeros(len(self._top) // 2 - len(order), "i4")))
 
-        sizes = np.array([(m.tree.size, len(m.triangles), m.vertices.size) for m in meshes], "i4").reshape(-1, 3)
-        starts = np.cumsum(sizes, axis=0, dtype="i4") - sizes
-        links = np.column_stack((starts[:, 0], sizes[:, 0] // 12, starts[:, 1], sizes[:, 1]))
         arrays = (
             self._top,
             self._order,
             np.column_stack((self._matrices.reshape(-1, 12), self._inverses.reshape(-1, 12), ids.astype("f8"))),
             np.column_stack((links[self._mesh_of], self._path_of)),
             np.array(paths, "f8"),
-            _pooled([mesh.tree for mesh in meshes], "f4"),
-            _pooled([3 * m.triangles.astype("i4") + at for m, at in zip(meshes, starts[:, 2], strict=True)], "i4"),
-            _pooled([mesh.vertices for mesh in meshes], "f4"),
         )
-        flat: list[Any] = [*(self._flatten(np.ascontiguousarray(array)) for array in arrays), *self._scratch]
-        self.solids = Solids(*flat)
+        flat: list[Any] = [*(self._flatten(np.ascontiguousarray(array)) for array in arrays), *meshes]
+        self.solids = Solids(*flat, *self._scratch)
 
     def _collect(self) -> tuple[Array, dict[int, Motion]]:
         """Lays out the mesh and matrices of every instance in id order. Returns those ids, and the motions by id."""
-        numbers = {digest: number for number, digest in enumerate(self._meshes)}
+        numbers = self._pool.numbers
         id_runs, mesh_runs, matrix_runs = [], [], []
         motions: dict[int, Motion] = {}
         for cell in self._cells.values():
@@ -133,7 +111,7 @@ class Colliders:
             mesh_runs += [number_of[cell.colliders.meshes], number_of[[platform.mesh for platform in cell.platforms]]]
             matrix_runs += [cell.colliders.transforms, *(platform.transform for platform in cell.platforms)]
             motions |= {platform.id: platform.motion for platform in cell.platforms}
-        ids, matrices = _pooled(id_runs, "u4"), _pooled(matrix_runs, "f8").reshape(-1, 3, 4)
+        ids, matrices = pooled(id_runs, "u4"), pooled(matrix_runs, "f8").reshape(-1, 3, 4)
         order = np.argsort(ids, kind="stable")
         if np.any(np.diff(ids[order]) == 0):
             raise FormatError("two colliders of a place share an id")
@@ -144,7 +122,7 @@ class Colliders:
         order = order[np.abs(volume[order]) > LEAST_VOLUME_SCALE]
         linear = adjugate[order] / volume[order, None, None]
         self._inverses = np.concatenate((linear, -_dot(linear, offset[order, None])[:, :, None]), axis=2)
-        self._mesh_of, self._matrices = _pooled(mesh_runs, "i4")[order], matrices[order]
+        self._mesh_of, self._matrices = pooled(mesh_runs, "i4")[order], matrices[order]
         return ids[order], motions
 
 
@@ -155,7 +133,7 @@ def composed(outer: Array, inner: Array) -> Array:
     return matrices
 
 
-def _placed(mesh: _Mesh, triangles: Array, matrices: Array) -> Array:
+def _placed(mesh: Mesh, triangles: Array, matrices: Array) -> Array:
     """Returns f8[3 corners, 3 axes, n] for these triangles under each matrix."""
     x, y, z = np.ascontiguousarray(mesh.vertices.take(triangles.T, 0).transpose(2, 0, 1), "f8")[:, :, None, None]
     a, b, c, d = matrices.transpose(2, 1, 0)[..., None]  # Whole rows at a time: without BLAS, `@` is far slower.
@@ -163,16 +141,6 @@ def _placed(mesh: _Mesh, triangles: Array, matrices: Array) -> Array:
     return corners.reshape(3, 3, -1)
 
 
-def _with_tree(mesh: CollisionMesh) -> _Mesh:
-    return _Mesh(
-        mesh.vertices, mesh.triangles, tree_over(triangle_boxes(mesh.vertices, mesh.triangles), LEAF_TRIANGLES)
-    )
-
-
 def _dot(a: Array, b: Array) -> Array:
     product: Array = a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
     return product
-
-
-def _pooled(arrays: list[Array], dtype: str) -> Array:
-    return np.concatenate([np.zeros(0, dtype), *(array.reshape(-1) for array in arrays)], dtype=dtype)

@@ -11,6 +11,7 @@ from ..content.units import UnitRef, unseal
 from ..movement.body import AIRTIME, ANCHOR, FULL_TURN, X, Z, body_at, tuning_of
 from ..movement.colliders import Colliders
 from ..movement.flat import Flatten, interpreted
+from ..movement.meshes import MeshPool
 from ..portals import touches
 from ..records import Array, Vec3
 from ..settings import TICK_HZ, Movement
@@ -23,21 +24,26 @@ PORTAL_GAP = 0.25  # In heights, between those spots and any portal.
 SPOT_BEARINGS = (-0.11, 0.11, -0.28, 0.28, -0.42, 0.42)
 
 
-def load_colliders(ref: UnitRef, units: Mapping[str, bytes], flatten: Flatten = interpreted) -> tuple[Place, Colliders]:
-    place = unseal(ref, units[ref.digest], Place)
-    cells = {key: unseal(cell.unit, units[cell.unit.digest], Cell) for key, cell in enumerate(place.cells)}
+def load_places(
+    refs: Mapping[str, UnitRef], units: Mapping[str, bytes], flatten: Flatten = interpreted
+) -> dict[str, tuple[Place, Colliders]]:
+    """A mesh that several of them have is held once."""
+    places = {name: unseal(ref, units[ref.digest], Place) for name, ref in refs.items()}
+    cell_refs = {cell.unit for place in places.values() for cell in place.cells}
+    cells = {ref: unseal(ref, units[ref.digest], Cell) for ref in cell_refs}
     meshes = {mesh for cell in cells.values() for mesh in cell.meshes}
-    colliders = Colliders(flatten)
-    colliders.update(cells, {mesh.digest: unseal(mesh, units[mesh.digest], CollisionMesh) for mesh in meshes})
-    return place, colliders
+    pool = MeshPool({mesh.digest: unseal(mesh, units[mesh.digest], CollisionMesh) for mesh in meshes}, flatten)
+    loaded = {name: (place, Colliders(pool)) for name, place in places.items()}
+    for place, colliders in loaded.values():
+        colliders.update({key: cells[cell.unit] for key, cell in enumerate(place.cells)})
+    return loaded
 
 
 class Stage:
     """One place."""
 
-    def __init__(self, name: str, ref: UnitRef, units: Mapping[str, bytes], movement: Movement, kernels: Kernels):
-        self.name, self._kernels = name, kernels
-        place, self.colliders = load_colliders(ref, units, kernels.flatten)
+    def __init__(self, name: str, place: Place, colliders: Colliders, movement: Movement, kernels: Kernels) -> None:
+        self.name, self.colliders, self._kernels = name, colliders, kernels
         self.fall_limit, self.portals = place.fall_limit, place.portals
         self._gap = SPAWN_GAP * movement.radius
         self._spawns = place.spawns[:1] + self._spots_around(place.spawns[0], movement) + place.spawns[1:]
@@ -79,6 +85,5 @@ class World:
     def __init__(self, digest: str, units: Mapping[str, bytes], kernels: Kernels) -> None:
         self.digest, self.kernels = digest, kernels
         self.manifest = open_manifest(digest, units[digest])
-        self.stages = {
-            name: Stage(name, ref, units, self.manifest.movement, kernels) for name, ref in self.manifest.places.items()
-        }
+        places = load_places(self.manifest.places, units, kernels.flatten)
+        self.stages = {name: Stage(name, *place, self.manifest.movement, kernels) for name, place in places.items()}

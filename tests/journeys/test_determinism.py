@@ -13,6 +13,7 @@ from wayfare.shared.content.place import Colliders as Instances
 from wayfare.shared.content.units import seal
 from wayfare.shared.movement.body import AIRTIME, ANCHOR, body_at, tuning_of
 from wayfare.shared.movement.colliders import Colliders
+from wayfare.shared.movement.meshes import MeshPool
 from wayfare.shared.records import pack
 from wayfare.shared.room.bodies import PLACE
 from wayfare.shared.room.columns import Columns
@@ -30,12 +31,14 @@ from wayfare.shared.content.place import Cell, CollisionMesh
 from wayfare.shared.movement.body import body_at, tuning_of
 from wayfare.shared.movement.character import step
 from wayfare.shared.movement.colliders import Colliders
+from wayfare.shared.movement.meshes import MeshPool
 from wayfare.shared.records import unpack
 from wayfare.shared.settings import Movement
 
 def walk(cell, mesh, commands):
-    cell, colliders = unpack(cell, Cell), Colliders()
-    colliders.update({0: cell}, {cell.meshes[0].digest: unpack(mesh, CollisionMesh)})
+    cell = unpack(cell, Cell)
+    colliders = Colliders(MeshPool({cell.meshes[0].digest: unpack(mesh, CollisionMesh)}))
+    colliders.update({0: cell})
     body, tuning, digest = list(body_at((0, 6, 0), 0.0)), tuning_of(Movement()), hashlib.sha256()
     for tick, (right, forward, yaw, _, buttons) in enumerate(struct.iter_unpack("<5i", commands), 1):
         step(colliders.solids, body, tuning, tick, right, forward, yaw, buttons)
@@ -82,8 +85,11 @@ def rough_bowl():
 def compiled_walk(cell, mesh, commands):
     """Through the very kernel that a room runs. Returns every state."""
     kernels = compiled_kernels()
-    colliders, columns = Colliders(kernels.flatten), Columns(1, kernels.flatten)
-    colliders.update({0: cell}, {cell.meshes[0].digest: mesh})
+    colliders, columns = (
+        Colliders(MeshPool({cell.meshes[0].digest: mesh}, kernels.flatten)),
+        Columns(1, kernels.flatten),
+    )
+    colliders.update({0: cell})
     columns.states[0], columns.tunings[0], columns.status[0, PLACE] = body_at((0, 6, 0), 0.0), tuning_of(Movement()), 1
     states = []
     for tick, command in enumerate(commands, 1):

@@ -13,6 +13,7 @@ from wayfare.shared.movement.angles import cosine, sine
 from wayfare.shared.movement.body import AIRTIME, body_at, tuning_of
 from wayfare.shared.movement.character import step
 from wayfare.shared.movement.colliders import Colliders
+from wayfare.shared.movement.meshes import MeshPool
 from wayfare.shared.movement.triangles import FAR, TRIANGLE_SIZE, drop_sphere, finish_triangle, spine_gap
 from wayfare.shared.records import FormatError
 from wayfare.shared.settings import Movement
@@ -43,24 +44,24 @@ def test_a_walk_is_the_same_whatever_order_cells_came_and_went_in():
     rubble[:, ::2, 3] = random.uniform(-25, 25, (1500, 2))
     ids = random.permutation(1500) + 1
     cells = {key: cell(ids[key::3], rubble[key::3]) for key in range(3)}
-    at_once, piecemeal = Colliders(), Colliders()
-    at_once.update(cells, MESHES)
+    at_once, piecemeal = Colliders(MeshPool(MESHES)), Colliders(MeshPool(MESHES))
+    at_once.update(cells)
     for change in ({2: cells[2], 7: cell([9000], np.eye(3, 4)[None])}, {0: cells[0], 7: None}, {1: cells[1]}):
-        piecemeal.update(change, MESHES)
+        piecemeal.update(change)
     assert walk(at_once) == walk(piecemeal)
     assert min(body[1] for body in walk(at_once)) > -2
 
 
 def test_with_nothing_solid_or_only_something_squashed_flat_a_body_falls():
-    squashed = Colliders()
-    squashed.update({0: cell([1], np.diag([1.0, 1, 0, 0])[None, :3])}, MESHES)
-    assert walk(Colliders(), 40) == walk(squashed, 40)
+    squashed = Colliders(MeshPool(MESHES))
+    squashed.update({0: cell([1], np.diag([1.0, 1, 0, 0])[None, :3])})
+    assert walk(Colliders(MeshPool(MESHES)), 40) == walk(squashed, 40)
     assert walk(squashed, 40)[-1][1] < -5
 
 
 def test_two_colliders_cannot_share_an_id():
     with pytest.raises(FormatError, match="share an id"):
-        Colliders().update({0: cell([4], np.eye(3, 4)[None]), 1: cell([4], np.eye(3, 4)[None])}, MESHES)
+        Colliders(MeshPool(MESHES)).update({0: cell([4], np.eye(3, 4)[None]), 1: cell([4], np.eye(3, 4)[None])})
 
 
 def test_sine_and_cosine_match_the_platforms_and_are_exact_at_no_turn():
@@ -100,7 +101,7 @@ def test_among_more_triangles_than_can_be_felt_the_floor_still_is():
     both = cell([1, 2], np.tile(np.eye(3, 4), (2, 1, 1)))
     both.meshes.append(UnitRef("1" * 64, 1, 1))
     both.colliders.meshes[0] = 1
-    colliders, body = Colliders(), list(body_at((0, 0, 0), 0))
-    colliders.update({0: both}, MESHES | {"1" * 64: bush})
+    colliders, body = Colliders(MeshPool(MESHES | {"1" * 64: bush})), list(body_at((0, 0, 0), 0))
+    colliders.update({0: both})
     step(colliders.solids, body, tuning_of(Movement()), 1, 0, 0, 0, 0)
     assert (0 <= body[1] < 0.12, body[AIRTIME]) == (True, 0)

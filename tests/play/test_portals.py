@@ -200,3 +200,8 @@ def test_a_recording_replays_across_a_travel(stepper):
     recording = ada.client.stop(stepper.world.digest)
     replayed = replay(recording, stepper.colliders_of, stepper.world.manifest.room)
     assert (replayed.session.place, replayed.stop(stepper.world.digest).hash) == ("cave", recording.hash)
+
+
+def test_places_hold_the_meshes_that_they_share_once(stepper):
+    yard, cave = (stage.colliders.solids for stage in stepper.world.stages.values())
+    assert yard.vertices is cave.vertices
