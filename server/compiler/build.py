@@ -12,7 +12,7 @@ from .asset import Asset
 from .cells import Entry
 from .library import Library
 from .links import Links
-from .mistakes import Mistakes, blame
+from .mistakes import Mistakes, Source, Where, blame
 from .places import LAMP_HOLDER, SiteBuilder
 from .progress import Progress
 from .release import Release
@@ -39,7 +39,7 @@ def compile_world(path: Path | None) -> Release:
     if path.is_symlink():
         path = path.resolve()
     if path.suffix.lower() == ".toml":
-        return compile_description(read_world(path), source=path)
+        return _build(*read_world(path), path.parent, {})
     if path.suffix.lower() not in MODEL_SUFFIXES:
         raise UserError(f"{path}: this is not a .glb or .gltf model. Export it as glTF 2.0, from Blender for example.")
     world = World(title=path.stem, places={"main": Layout(objects=(Object(model=path.name),))})
@@ -48,38 +48,40 @@ def compile_world(path: Path | None) -> Release:
 
 def compile_description(world: World, assets: Mapping[str, Asset] | None = None, source: Path | None = None) -> Release:
     """A model's name is looked up in `assets`, then beside `source`, the file that messages name."""
-    with closing(Progress()) as progress, closing(Workshop(progress)) as workshop:
-        return _compile(world, Library(workshop, source.parent if source else None, assets or {}), workshop, source)
-
-
-def _compile(world: World, library: Library, workshop: Workshop, source: Path | None) -> Release:
     is_lone_model = source is not None and source.suffix.lower() in MODEL_SUFFIXES
+    root = Where(Source(source or world.title, has_keys=not is_lone_model))
+    return _build(world, root, source.parent if source else None, assets or {})
 
-    def at(key: str) -> str:
-        return str(source) if is_lone_model else f"{source or world.title}: {key}"
 
+def _build(world: World, root: Where, folder: Path | None, assets: Mapping[str, Asset]) -> Release:
+    with closing(Progress()) as progress, closing(Workshop(progress)) as workshop:
+        return _compile(world, Library(workshop, folder, assets), workshop, root)
+
+
+def _compile(world: World, library: Library, workshop: Workshop, root: Where) -> Release:
+    is_lone_model = not root.source.has_keys
     mistakes = Mistakes()
-    links = Links(world, mistakes, at)
-    avatar = library.order_avatar(world.avatar, world.movement.height, at("avatar"))
+    links = Links(world, mistakes, root)
+    avatar = library.order_avatar(world.avatar, world.movement.height, root.at("avatar"))
     entries: dict[str, list[Entry]] = {name: [] for name in world.places}
     for name, layout in world.places.items():
         for number, item in enumerate(layout.objects, 1):
-            label = at(f"places.{name}.objects[{number}]")
+            label = root.at("places", name, "objects", number)
             entries[name].append(Entry(item, label, library.order(item, label, plays_any_clip=is_lone_model)))
         if layout.lights:
-            label = at(f"places.{name}.lights")
+            label = root.at("places", name, "lights")
             entries[name].append(Entry(LAMP_HOLDER, label, library.order_lamps(layout.lights, label)))
+    library.make(mistakes)
     builder = SiteBuilder(workshop, library, world.movement, avatar, world.room.max_players)
     sites = {}
-    with mistakes.gather(at("places")):
-        library.make()
-        for name, layout in world.places.items():
-            with workshop.progress.step("Places", len(world.places)), mistakes.gather(where := at(f"places.{name}")):
-                sites[name] = builder.build(layout, where, entries[name])
+    for name, layout in world.places.items():
+        with workshop.progress.step("Places", len(world.places)):
+            if site := builder.build(layout, root.at("places", name), entries[name], mistakes):
+                sites[name] = site
     portals = links.portals(sites, workshop, avatar)
     mistakes.refuse_any()
 
-    with blame(at("places")):
+    with blame(root.at("places")):
         places, grounds, stowage = assemble(workshop, world, avatar, sites, portals)
     settings = world.movement, world.view, world.room
     manifest = Manifest(1, world.title, links.start, places, avatar.piece.ref, *settings, avatar.piece.stances)

@@ -17,8 +17,8 @@ from .buckets import bucket_count, bucket_of
 from .color import parse_hex
 from .geometry import bounds_of
 from .library import Order
-from .mistakes import Mistake, blame
-from .pieces import Piece, Solid, require_clip
+from .mistakes import Mistake, Where
+from .pieces import Piece, Solid
 from .stowage import Need, needs_of
 from .world import Object
 
@@ -28,7 +28,7 @@ class Entry:
     """An object, what messages call it, and what was ordered for it."""
 
     item: Object
-    label: str
+    label: Where
     order: Order
 
 
@@ -58,15 +58,12 @@ def instantiate(entry: Entry, number: int) -> Instance:
     transform = placement(item.position, item.rotation, item.factors)
     solid = next((solid for solid in piece.solids if solid.collider == item.collider), None)
     clip = 0 if entry.order.recipe.plays_any_clip and piece.ref.clips else NO_CLIP
-    with blame(entry.label):
-        if item.clip is not None:
-            require_clip(item.clip, [each.name for each in piece.clips])
-            clip = [each.name for each in piece.ref.clips].index(item.clip)
-        if item.motion and not solid:
-            raise Mistake("it moves, but has no surface to collide with", "Remove its motion")
-        return Instance(
-            number, entry.order.name, item, piece, solid, clip, transform, _swept_bounds(item, piece, transform)
-        )
+    if item.clip is not None:
+        clip = [each.name for each in piece.ref.clips].index(item.clip)
+    if item.motion and not solid:
+        raise Mistake("it moves, but has no surface to collide with", "Remove its motion", ("motion",))
+    bounds = _swept_bounds(item, piece, transform)
+    return Instance(number, entry.order.name, item, piece, solid, clip, transform, bounds)
 
 
 def make_cells(instances: Sequence[Instance]) -> list[Draft]:

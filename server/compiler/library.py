@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from ...shared.records import FormatError
+from ..errors import UserError
 from .asset import Asset, rigid_asset
 from .folder import Folder
-from .mistakes import Mistake, blame, suggest
+from .mistakes import Mistake, Mistakes, Where, suggest
+from .names import wrong_names
 from .pieces import Piece, Recipe, make_piece
 from .primitives import Primitive, primitive_asset
 from .release import Listing
@@ -29,7 +31,7 @@ class Order:
     """A recipe, which grows with each object that asks for it, and then the piece that it gave."""
 
     recipe: Recipe
-    label: str  # Of the first object that asked.
+    labels: dict[Where, None] = field(default_factory=dict)  # Of the objects that asked, in order.
     made: Piece | None = None
 
     @property
@@ -49,12 +51,12 @@ class Library:
         self._assets = assets
         self._orders: dict[bytes, Order] = {}
 
-    def order(self, item: Object, label: str, plays_any_clip: bool = False) -> Order:
+    def order(self, item: Object, label: Where, plays_any_clip: bool = False) -> Order:
         name = item.model or f"{BUILT_IN}{item.shape}"
         if item.shape == Primitive.STAIRS:
             steps = item.steps or min(math.ceil((item.size[1] if item.size else 1) / USUAL_RISER - 1e-9), MAX_STEPS)
             name += f" {steps}"
-        variant = Variant(**{field: getattr(item, field) for field in Variant.__struct_fields__})
+        variant = Variant(**{key: getattr(item, key) for key in Variant.__struct_fields__})
         order = self._order(Recipe(name, variant, scale=0.0, plays_any_clip=plays_any_clip), label)
         recipe = order.recipe
         recipe.scale = max(recipe.scale, float(np.abs(item.factors).max()))
@@ -64,27 +66,44 @@ class Library:
             recipe.clips = sorted([*recipe.clips, item.clip])
         return order
 
-    def order_apart(self, item: Object, label: str) -> Order:
+    def order_apart(self, item: Object, label: Where) -> Order:
         """Orders and makes a piece after the others, without changing them."""
         library = Library(self._workshop, self._root, self._assets)
         order = library.order(item, label)
-        library.make()
+        mistakes = Mistakes()
+        library.make(mistakes)
+        mistakes.refuse_any()
         return order
 
-    def order_avatar(self, avatar: Avatar, height: float, label: str) -> Order:
+    def order_avatar(self, avatar: Avatar, height: float, label: Where) -> Order:
         return self._order(Recipe(avatar.model or TRAVELLER, avatar, height=height), label)
 
-    def order_lamps(self, lamps: tuple[Lamp, ...], label: str) -> Order:
+    def order_lamps(self, lamps: tuple[Lamp, ...], label: Where) -> Order:
         return self._order(Recipe(LAMPS, Variant(lights=lamps)), label)
 
-    def make(self) -> None:
-        """Makes every piece that has been ordered."""
+    def make(self, mistakes: Mistakes) -> None:
+        """Makes every piece that has been ordered, and adds why any could not be made."""
 
-        def make_one(order: Order) -> None:
-            with self._workshop.progress.step("Models", len(self._orders)), blame(order.label), _within_formats():
-                order.made = self._piece(order.recipe)
+        def make_one(order: Order) -> Mistake | UserError | None:
+            try:
+                with self._workshop.progress.step("Models", len(self._orders)), _within_formats():
+                    order.made = self._piece(order.recipe)
+            except (Mistake, UserError) as failure:
+                return failure
+            return None
 
-        self._workshop.map(make_one, self._orders.values())
+        orders = self._orders.values()
+        for order, failure in zip(orders, self._workshop.map(make_one, orders), strict=True):
+            if failure:
+                self._report(order, failure, mistakes)
+
+    def clips(self, order: Order) -> list[str] | None:
+        """The names of all that its model has, even if no piece was made; None if the model cannot be read."""
+        if order.made:
+            return [clip.name for clip in order.made.clips]
+        with suppress(Mistake, UserError):
+            return [animation.name for animation in self._open(order.recipe.model)[0].animations]
+        return None
 
     def listings(self) -> tuple[Listing, ...]:
         return tuple(Listing(order.name, order.piece.ref, order.piece.clips) for order in self._orders.values())
@@ -100,8 +119,21 @@ class Library:
             for warning, (first, *others) in files.items()
         ]
 
-    def _order(self, recipe: Recipe, label: str) -> Order:
-        return self._orders.setdefault(msgspec.msgpack.encode(recipe), Order(recipe, label))
+    def _order(self, recipe: Recipe, label: Where) -> Order:
+        order = self._orders.setdefault(msgspec.msgpack.encode(recipe), Order(recipe))
+        order.labels[label] = None
+        return order
+
+    def _report(self, order: Order, failure: Mistake | UserError, mistakes: Mistakes) -> None:
+        first, *others = order.labels
+        with mistakes.gather(first):
+            wrong = list(wrong_names(order.recipe, lambda name: self._open(name)[0]))
+            for key, mistake in wrong:
+                line = others[0].at(*key).line if others else 0
+                note = f" The same goes for {len(others)} more, the next at line {line}." if line else ""
+                mistakes.add(first.at(*key), mistake, note)
+            if not wrong:
+                mistakes.add(first, failure)
 
     def _piece(self, recipe: Recipe) -> Piece:
         names = [recipe.model, *(each.model for each in recipe.variant.attach)]

@@ -1,6 +1,6 @@
 """How places lead to each other. Every mistake in that is gathered, so one message tells of them all."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,23 +13,24 @@ from .budgets import require_within_budgets
 from .color import parse_hex, to_linear
 from .frames import CLEARANCE, Frame, are_clear_of, space_of
 from .library import Order
-from .mistakes import MAX_LISTED_NAMES, MAX_REPORTED, Mistake, Mistakes, suggest
+from .lines import Key
+from .mistakes import MAX_LISTED_NAMES, MAX_REPORTED, Mistake, Mistakes, Where, suggest
 from .places import Site
 from .workshop import Workshop
 from .world import Doorway, World
 
 
 class Links:
-    """Checks the names at once, and the rest when it is given the sites. `at` makes a key into a message's start."""
+    """Checks the names at once, and the rest when it is given the sites."""
 
-    def __init__(self, world: World, mistakes: Mistakes, at: Callable[[str], str]) -> None:
+    def __init__(self, world: World, mistakes: Mistakes, root: Where) -> None:
         self.start = next(iter(world.places)) if world.start is None else world.start
         self._world = world
         self._mistakes = mistakes
-        self._at = at
+        self._at = root.at
         # By place and number, for each portal whose names are right: the number of its exit, or None for a spawn.
         self._exits: dict[tuple[str, int], int | None] = {}
-        with mistakes.gather(at("start")):
+        with mistakes.gather(root.at("start")):
             self._require_place(self.start)
         for name in world.places:
             self._check_place(name)
@@ -67,7 +68,7 @@ class Links:
             reached |= onward
             pending += onward
         return [
-            f"{self._at(f'places.{name}')}: no portals lead to it from {self.start!r}, so no player can reach it."
+            f"{self._at('places', name)}: no portals lead to it from {self.start!r}, so no player can reach it."
             for name in self._world.places
             if name not in reached
         ]
@@ -77,10 +78,9 @@ class Links:
         gather = self._mistakes.gather
         if not 1 <= len(name) <= MAX_PLACE_NAME:
             cause = f"a place's name needs 1 to {MAX_PLACE_NAME} characters, and this has {len(name):,}"
-            where = self._at(f"places.{name[:MAX_PLACE_NAME]}")
-            self._mistakes.add(where, Mistake(cause, "Rename it; its title can be longer"))
+            self._mistakes.add(self._at("places", name), Mistake(cause, "Rename it; its title can be longer"))
         for number, other in enumerate(layout.prefetch, 1):
-            with gather(self._at(f"places.{name}.prefetch[{number}]")):
+            with gather(self._at("places", name, "prefetch", number)):
                 self._require_place(other)
         frames = [Frame.of(doorway, movement) for doorway in layout.portals]
         names = [doorway.name for doorway in layout.portals]
@@ -88,31 +88,31 @@ class Links:
         for number, (doorway, frame) in enumerate(zip(layout.portals, frames, strict=True)):
             add = partial(self._mistakes.add, self._where(name, number))
             if doorway.name is not None and (first := names.index(doorway.name)) < number:
-                add(Mistake(f"portals[{first + 1}] is named {doorway.name!r} too", "Rename one of them"))
+                add(Mistake(f"portals[{first + 1}] is named {doorway.name!r} too", "Rename one of them", ("name",)))
             if (first := overlaps[number].argmax()) < number:
                 add(Mistake(f"it lies over portals[{first + 1}], and only one of them could be entered", "Move it"))
             if frame.size[0] < 2 * movement.radius or frame.size[1] < movement.height:
                 remedy = f"Make its size at least [{2 * movement.radius:g}, {movement.height:g}], or leave it out"
-                add(Mistake("at {:g} by {:g} m it is too small to enter".format(*frame.size), remedy))
+                add(Mistake("at {:g} by {:g} m it is too small to enter".format(*frame.size), remedy, ("size",)))
             with gather(self._where(name, number)):
                 self._exits[name, number] = self._exit_of(name, doorway)
         is_clear = are_clear_of(frames, np.array([spawn.position for spawn in layout.spawns]), movement)
         for spawn, portal in np.argwhere(~is_clear).tolist():
             remedy = f"Move it at least {movement.radius + CLEARANCE * movement.height:.2f} m from the portal"
             mistake = Mistake(f"a player there would touch portals[{portal + 1}]", remedy)
-            self._mistakes.add(self._at(f"places.{name}.spawns[{spawn + 1}]"), mistake)
+            self._mistakes.add(self._at("places", name, "spawns", spawn + 1), mistake)
 
     def _exit_of(self, name: str, doorway: Doorway) -> int | None:
-        self._require_place(doorway.to, besides=name)
+        self._require_place(doorway.to, ("to",), besides=name)
         if doorway.to == name:
-            raise Mistake("a portal cannot lead to its own place", "Name another place in `to`")
+            raise Mistake("a portal cannot lead to its own place", "Name another place in `to`", ("to",))
         others = self._world.places[doorway.to].portals
         if doorway.exit is not None:
             names = [other.name for other in others]
             if doorway.exit not in names:
                 named = list(filter(None, names))
                 remedy = suggest(doorway.exit, named) if named else "Give one of its portals that name"
-                raise Mistake(f"{doorway.to!r} has no portal named {doorway.exit!r}", remedy)
+                raise Mistake(f"{doorway.to!r} has no portal named {doorway.exit!r}", remedy, ("exit",))
             return names.index(doorway.exit)
         back = [number for number, other in enumerate(others) if other.to == name]
         if len(back) > 1:  # One that names this portal as its own exit is plainly its other half.
@@ -138,15 +138,15 @@ class Links:
             self._mistakes.add(self._where(name, exit), mistake)
         return landing
 
-    def _require_place(self, name: str, besides: str | None = None) -> None:
+    def _require_place(self, name: str, key: Key = (), besides: str | None = None) -> None:
         if name not in self._world.places:
             others = (other for other in self._world.places if other != besides)
             # Finding the nearest name is slow among many places, and is not shown past the first mistakes.
             remedy = suggest(name, others if len(self._mistakes) < MAX_REPORTED else ())
-            raise Mistake(f"there is no place named {name!r:.80}", remedy)
+            raise Mistake(f"there is no place named {name!r:.80}", remedy, key)
 
-    def _where(self, name: str, number: int) -> str:
-        return self._at(f"places.{name}.portals[{number + 1}]")
+    def _where(self, name: str, number: int) -> Where:
+        return self._at("places", name, "portals", number + 1)
 
 
 def _overlaps(frames: Sequence[Frame]) -> Array:

@@ -14,6 +14,7 @@ from ...shared.records import Record, Vec3
 from .affine import placement
 from .asset import Asset, flatten
 from .collision import TOLERANCE, make_collision
+from .lines import Key
 from .mistakes import Mistake, suggest
 from .packing import add_model
 from .shapes import box
@@ -89,9 +90,9 @@ def make_piece(workshop: Workshop, recipe: Recipe, asset_named: Callable[[str], 
     return Piece(ref, load, tuple(filter(None, solids)), clips, stances, asset.sun)
 
 
-def require_clip(name: str, names: list[str]) -> None:
+def require_clip(name: str, names: list[str], key: Key = ()) -> None:
     if name not in names:
-        raise Mistake(f"the model has no clip named {name!r}", suggest(name, names))
+        raise Mistake(f"the model has no clip named {name!r}", suggest(name, names), key)
 
 
 def _with_wanted_clips(asset: Asset, recipe: Recipe) -> tuple[Asset, Stances]:

@@ -18,7 +18,8 @@ from .frames import Frame, are_clear_of, make_frames_cell
 from .geometry import bounds_of
 from .library import Library, Order
 from .lights import fit_environment
-from .mistakes import Mistake
+from .mistakes import Mistake, Mistakes, Where
+from .pieces import require_clip
 from .primitives import Primitive
 from .solids import Solids
 from .spawns import MAX_FOUND_SPAWNS, Survey, find_spawns, spawns_around
@@ -56,9 +57,23 @@ class SiteBuilder:
         self._avatar = avatar
         self._players = players
 
-    def build(self, layout: Layout, where: str, entries: Sequence[Entry]) -> Site:
-        """`where` names the place in messages. The library has made what `entries` ordered."""
-        instances = [instantiate(entry, number) for number, entry in enumerate(entries, 1)]
+    def build(self, layout: Layout, where: Where, entries: Sequence[Entry], mistakes: Mistakes) -> Site | None:
+        """None if it has a mistake. The library has tried to make what `entries` ordered."""
+        instances = []
+        for number, entry in enumerate(entries, 1):
+            try:
+                if entry.item.clip is not None and (clips := self._library.clips(entry.order)) is not None:
+                    require_clip(entry.item.clip, clips, ("clip",))
+                if entry.order.made:
+                    instances.append(instantiate(entry, number))
+            except Mistake as mistake:
+                mistakes.add(entry.label, mistake)
+        if len(instances) == len(entries) and self._avatar.made:
+            with mistakes.gather(where):
+                return self._site(layout, where, entries, instances)
+        return None
+
+    def _site(self, layout: Layout, where: Where, entries: Sequence[Entry], instances: list[Instance]) -> Site:
         demand = Demand(
             (entry.order, each.clip != NO_CLIP, each.item.motion is not None)
             for entry, each in zip(entries, instances, strict=True)
@@ -91,7 +106,7 @@ class SiteBuilder:
         if fall_limit is None:
             fall_limit = max(min(float(low[1]), lowest_spawn) - FALL_HEIGHTS * self._movement.height, -MAX_COORDINATE)
         elif fall_limit >= lowest_spawn:
-            raise Mistake(f"fall_limit is not below the spawn at height {lowest_spawn:g}", "Lower it")
+            raise Mistake(f"it is not below the spawn at height {lowest_spawn:g}", "Lower it", ("fall_limit",))
         has_lamps = any(each.piece.load.lights for each in instances)
         environment = fit_environment(
             layout.environment, math.dist(low, high), survey.covered, has_lamps, _sun(instances)
@@ -113,7 +128,7 @@ class SiteBuilder:
         in_the_way = solids.are_in_a_path(np.array([spawn.position for spawn in survey.spawns]), self._movement)
         return Survey(tuple(itertools.compress(survey.spawns, ~in_the_way)) or survey.spawns, survey.covered)
 
-    def _lay_ground(self, bounds: Array, where: str) -> tuple[Object, list[Spawn]]:
+    def _lay_ground(self, bounds: Array, where: Where) -> tuple[Object, list[Spawn]]:
         height = self._movement.height
         size = bounds[1] - bounds[0]
         centre = bounds.mean(axis=0)

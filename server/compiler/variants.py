@@ -25,9 +25,9 @@ def select_parts(asset: Asset, hide: Sequence[str], only: Sequence[str] = ()) ->
     """Without the parts and lights under `hide`, nor those outside `only` if it is given. Every node stays."""
     if not hide and not only:
         return asset
-    shown = ~_with_descendants(asset, _matching(asset, hide))
+    shown = ~_with_descendants(asset, matching(asset, hide))
     if only:
-        shown &= _with_descendants(asset, _matching(asset, only))
+        shown &= _with_descendants(asset, matching(asset, only))
     if not shown[asset.parts[:, 0]].any():
         raise Mistake("every part of the model is hidden", "Leave one part visible, or remove the object")
     lights = tuple(light for light in asset.lights if shown[light.node])
@@ -36,7 +36,7 @@ def select_parts(asset: Asset, hide: Sequence[str], only: Sequence[str] = ()) ->
 
 def move_parts(asset: Asset, pattern: str, matrix: Array) -> Asset:
     """With each matching node, and all under it, changed by `matrix` about that node's origin at rest."""
-    matches = _matching(asset, [pattern])
+    matches = matching(asset, [pattern])
     covered = np.append(_with_descendants(asset, matches), False)  # A root's parent, -1, reads the last entry.
     _require_movable(asset, covered)
     tops = np.flatnonzero(matches & ~covered[asset.parents])
@@ -66,7 +66,7 @@ def attach(asset: Asset, body: Asset, pattern: str, other: Asset, matrix: Array)
 
     That is the asset as it was before anything was attached.
     """
-    for node in np.flatnonzero(_matching(body, [pattern])).tolist():
+    for node in np.flatnonzero(matching(body, [pattern])).tolist():
         asset = _graft(asset, node, other, compose(matrix, other.rest))
     return asset
 
@@ -125,7 +125,7 @@ def in_place(asset: Asset) -> Asset:
 
 def painted(asset: Asset, color: str, tinted: Sequence[str] | None) -> Asset:
     """Multiplied by `color`. If `tinted` is given, only the parts under it take an instance's tint."""
-    nodes = _with_descendants(asset, _matching(asset, tinted or ()))
+    nodes = _with_descendants(asset, matching(asset, tinted or ()))
     chosen = set(asset.parts[nodes[asset.parts[:, 0]], 1].tolist())
     factors = np.append(to_linear(parse_hex(color)), 1)
     surfaces = []
@@ -193,7 +193,7 @@ def _with_clips(asset: Asset, change: Callable[[Clip], Clip]) -> Asset:
     return replace(asset, animations=tuple(map(changed, asset.animations)))
 
 
-def _matching(asset: Asset, patterns: Sequence[str]) -> Array:
+def matching(asset: Asset, patterns: Sequence[str]) -> Array:
     found = np.zeros(len(asset.names), np.bool_)
     for pattern in patterns:
         matches = [bool(name) and (name == pattern or fnmatchcase(name, pattern)) for name in asset.names]

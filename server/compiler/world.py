@@ -24,6 +24,8 @@ Length: TypeAlias = Annotated[float, Meta(ge=MIN_SCALE, le=MAX_COORDINATE)]
 FileName: TypeAlias = Annotated[str, Meta(pattern=r"\A[^\x00]+\Z")]  # A path within the world's folder.
 Title: TypeAlias = Annotated[str, Meta(min_length=1, max_length=255)]
 HexColor: TypeAlias = Annotated[str, Meta(pattern=r"\A#[0-9a-fA-F]{6}\Z")]
+# `require_scale` bounds it, because msgspec 0.23 corrupts memory on a union of a bounded number and a fixed tuple.
+Scale: TypeAlias = float | Vec3
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,11 +41,10 @@ class Collider(StrEnum):
 class Placement(Table, frozen=True, kw_only=True):
     position: Point = (0.0, 0.0, 0.0)
     rotation: tuple[Degrees, Degrees, Degrees] = (0.0, 0.0, 0.0)
-    # Checked below, because msgspec 0.23 corrupts memory on a union of a bounded number and a fixed tuple.
-    scale: float | Vec3 = 1.0
+    scale: Scale = 1.0
 
     def __post_init__(self) -> None:
-        _require_scale(self.scale)
+        require_scale(self.scale)
 
 
 class Attachment(Placement, frozen=True, kw_only=True):
@@ -90,7 +91,7 @@ class Object(Variant, frozen=True, kw_only=True):
     steps: Annotated[int, Meta(ge=1, le=MAX_STEPS)] | None = None  # Of stairs.
     position: Point = (0.0, 0.0, 0.0)
     rotation: tuple[Degrees, Degrees, Degrees] = (0.0, 0.0, 0.0)
-    scale: float | Vec3 = 1.0
+    scale: Scale = 1.0
     color: HexColor = "#ffffff"
     clip: str | None = None
     phase: Seconds = 0.0  # How far into its clip it starts.
@@ -104,7 +105,7 @@ class Object(Variant, frozen=True, kw_only=True):
             raise ValueError("only a shape has a size; a model takes a scale")
         if self.steps is not None and self.shape != Primitive.STAIRS:
             raise ValueError("only stairs have steps")
-        _require_scale(self.scale)
+        require_scale(self.scale)
         if self.motion is not None and self.collider == Collider.NONE:
             raise ValueError("an object with a motion needs a box or mesh collider")
         if self.phase and (self.clip is None or self.motion is not None):
@@ -175,7 +176,7 @@ class World(Table, frozen=True, kw_only=True):
     room: RoomSettings = field(default_factory=RoomSettings)
 
 
-def _require_scale(scale: float | Vec3) -> None:
+def require_scale(scale: Scale) -> None:
     factors = scale if isinstance(scale, tuple) else (scale,)
     if not all(MIN_SCALE <= abs(factor) <= MAX_COORDINATE for factor in factors):
         raise ValueError(f"scale must be from {MIN_SCALE:f} to {MAX_COORDINATE:,.0f}, or the negative of that")

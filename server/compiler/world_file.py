@@ -1,4 +1,4 @@
-"""Reads `world.toml`. Every mistake in its keys and values is reported at once, each with its key and a remedy."""
+"""Reads `world.toml`. Every mistake in its keys and values is reported at once, each with its line and a remedy."""
 
 import re
 import tomllib
@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from ...shared.settings import Color
 from .color import parse_hex, to_linear
 from .folder import Folder
-from .mistakes import Mistake, Mistakes, blame, suggest
-from .world import FileName, HexColor, PartialEnvironment, World
+from .mistakes import Mistake, Mistakes, Source, Where, blame, suggest
+from .world import FileName, HexColor, PartialEnvironment, Scale, World, require_scale
 
 MAX_WORLD_FILE_BYTES = 16 * 2**20
 COLOR_REMEDY = 'Write a colour as "#rrggbb"'
@@ -29,61 +29,64 @@ _TOML_WORDS = {
 }
 
 
-def read_world(path: Path) -> World:
+def read_world(path: Path) -> tuple[World, Where]:
+    """With what messages about it start from."""
     with blame(path):
         data = Folder(path.parent).read(path.name, MAX_WORLD_FILE_BYTES)
         try:
-            table = tomllib.loads(data.decode("utf-8-sig"))
+            table = tomllib.loads(text := data.decode("utf-8-sig"))
         except UnicodeDecodeError as error:
             raise Mistake(f"it is not UTF-8 text (byte {error.start})", "Save it as UTF-8") from error
         except (ValueError, RecursionError) as error:
             raise Mistake(f"it is not valid TOML: {error}", "Correct that line") from error
-    reader = _Reader(path)
-    world: World = reader.read({"title": path.resolve().parent.name or "Wayfare"} | table, World, "")
+    reader, root = _Reader(), Where(Source(path, text))
+    world: World = reader.read({"title": path.resolve().parent.name or "Wayfare"} | table, World, root)
     reader.mistakes.refuse_any()
     places = {}
     for name, layout in world.places.items():
         given = {key: getattr(layout.environment, key) for key in table["places"][name].get("environment", ())}
         places[name] = replace(layout, environment=PartialEnvironment(**given, given=frozenset(given)))
-    return replace(world, places=places)
+    return replace(world, places=places), root
 
 
 class _Reader:
     """Walks tables and lists itself, to know the key of each mistake; msgspec checks the values."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self) -> None:
         self.mistakes = Mistakes()
-        self._path = path
         self._fields: dict[type, dict[str, msgspec.structs.FieldInfo]] = {}
 
-    def read(self, value: Any, annotation: Any, key: str) -> Any:
+    def read(self, value: Any, annotation: Any, where: Where) -> Any:
         annotation = _without_none(annotation)
         kind = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
         before = len(self.mistakes)
         try:
             if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, msgspec.Struct):
-                value = self._table(value, kind, key)
+                value = self._table(value, kind, where)
             elif isinstance(value, dict) and get_origin(kind) is dict:
-                value = {name: self.read(item, get_args(kind)[1], f"{key}.{name}") for name, item in value.items()}
+                value = {name: self.read(item, get_args(kind)[1], where.at(name)) for name, item in value.items()}
             elif isinstance(value, list) and get_args(kind)[1:] == (...,):
-                value = [self.read(item, get_args(kind)[0], f"{key}[{n}]") for n, item in enumerate(value, 1)]
+                value = [self.read(item, get_args(kind)[0], where.at(n)) for n, item in enumerate(value, 1)]
             elif isinstance(value, str):
                 value = _from_text(value, annotation)
             return _convert(value, annotation) if len(self.mistakes) == before else None
         except Mistake as mistake:
-            self.mistakes.add(f"{self._path}: {key}" if key else self._path, mistake)
+            self.mistakes.add(where, mistake)
             return None
 
-    def _table(self, table: dict[str, Any], kind: type[msgspec.Struct], key: str) -> dict[str, Any]:
+    def _table(self, table: dict[str, Any], kind: type[msgspec.Struct], where: Where) -> dict[str, Any]:
         if kind not in self._fields:
             self._fields[kind] = {field.name: field for field in msgspec.structs.fields(kind)}
-        fields, values = self._fields[kind], {}
+        fields, values, meant = self._fields[kind], {}, set()
         for name, value in table.items():
-            inner = f"{key}.{name}" if key else name
             if name in fields:
-                values[name] = self.read(value, fields[name].type, inner)
+                values[name] = self.read(value, fields[name].type, where.at(name))
             else:
-                self.mistakes.add(f"{self._path}: {inner}", Mistake("there is no such key", suggest(name, fields)))
+                meant.add(remedy := suggest(name, fields))
+                self.mistakes.add(where.at(name), Mistake("there is no such key", remedy))
+        for name, field in fields.items():
+            if field.required and name not in table and suggest(name, fields) not in meant:
+                self.mistakes.add(where, Mistake(f"it needs the key `{name}`", REFERENCE))
         return values
 
 
@@ -108,9 +111,12 @@ def _from_text(text: str, annotation: Any) -> Any:
 
 def _convert(value: Any, annotation: Any) -> Any:
     try:
-        return msgspec.convert(value, annotation)
-    except msgspec.ValidationError as error:
-        cause = re.sub(r" - at `\$.*", "", str(error)).replace("Object missing required field", "it needs the key")
+        converted = msgspec.convert(value, annotation)
+        if annotation == Scale:
+            require_scale(converted)
+        return converted
+    except (msgspec.ValidationError, ValueError) as error:
+        cause = re.sub(r" - at `\$.*", "", str(error))
         cause = re.sub(r"`\w+`", lambda word: _TOML_WORDS.get(word[0], word[0]), cause)
         found = "" if isinstance(value, dict) or len(repr(value)) > MAX_QUOTED else f" (found {value!r})"
         remedy = COLOR_REMEDY if annotation in (Color, HexColor) else REFERENCE

@@ -86,7 +86,7 @@ def crowd(meshes, nodes):
 )
 def test_a_place_over_a_budget_is_refused_with_the_cause_and_the_remedy(tmp_path, file, copies, keys, cause):
     text = f'[[places.yard.objects]]\nmodel = "many.glb"\ncollider = "none"\n{keys}\n' * copies
-    with pytest.raises(UserError, match=rf"world\.toml: places\.yard: it has {cause}"):
+    with pytest.raises(UserError, match=rf"world\.toml:1: places\.yard: it has {cause}"):
         compile_world(write_world(tmp_path, text, many=file))
 
 

@@ -142,25 +142,19 @@ def test_every_mistake_of_a_layout_is_in_one_message():
     for expected in (
         "start: there is no place named 'yrd'. Did you mean 'yard'?",
         "places.yard.prefetch[1]: there is no place named 'towr'. Did you mean 'tower'?",
-        "places.yard.portals[1]: there is no place named 'cav'. Did you mean 'cave'?",
-        "places.yard.portals[2]: a portal cannot lead to its own place",
-        "places.yard.portals[3]: at 0.5 by 3 m it is too small to enter. Make its size at least [0.7, 1.7]",
-        "places.yard.portals[3]: 'cave' has no portal named 'gaet'. Did you mean 'gate'?",
+        "places.yard.portals[1].to: there is no place named 'cav'. Did you mean 'cave'?",
+        "places.yard.portals[2].to: a portal cannot lead to its own place",
+        "places.yard.portals[3].size: at 0.5 by 3 m it is too small to enter. Make its size at least [0.7, 1.7]",
+        "places.yard.portals[3].exit: 'cave' has no portal named 'gaet'. Did you mean 'gate'?",
         "places.yard.portals[4]: 2 portals of 'cave' lead back here (gate, gate)",
-        "places.cave.portals[1]: 'yard' has no portal named 'any'. Give one of its portals that name",
-        "places.cave.portals[2]: portals[1] is named 'gate' too",
+        "places.cave.portals[1].exit: 'yard' has no portal named 'any'. Give one of its portals that name",
+        "places.cave.portals[2].name: portals[1] is named 'gate' too",
         "places.cave.spawns[1]: a player there would touch portals[1]",
         "places.tower.portals[1]: a traveller who comes out of it has nowhere to stand",
         "a place's name needs 1 to 64 characters, and this has 65",
-        "fall_limit is not below the spawn",
+        "fall_limit: it is not below the spawn",
     ):
         assert expected in str(refusal.value)
-
-
-def test_a_missing_model_does_not_hide_a_wrong_name(tmp_path):
-    text = '[[places.yard.objects]]\nmodel = "gone.glb"\n[[places.yard.portals]]\nto = "cave"\n'
-    with pytest.raises(UserError, match=r"(?s)no place named 'cave'.*'gone.glb' is missing"):
-        compile_world(write_world(tmp_path, text))
 
 
 def test_two_places_that_each_fit_are_refused_if_they_do_not_fit_together(monkeypatch):

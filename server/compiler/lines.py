@@ -1,0 +1,107 @@
+"""Finds the line of every key and list item in TOML that is known to be valid. No reader of TOML keeps them."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import TypeAlias
+
+Key: TypeAlias = tuple[str | int, ...]  # Names in tables, and numbers in lists, which count from 1.
+
+_TOKEN = re.compile(
+    r"""
+      \#[^\n]*
+    | \"\"\"(?:[^"\\]|\\.|"(?!""))*+"{3,5}
+    | '''.*?'{3,5}
+    | "(?:[^"\\]|\\.)*+"
+    | '[^']*'
+    | [^\s\#"'\[\]{}=,.]+
+    | [\[\]{}=,.\n]
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def find_lines(text: str) -> dict[Key, int]:
+    """A table that is written in several places has the first of their lines."""
+    return _Scanner(text).run()
+
+
+def _tokens(text: str) -> Iterator[tuple[str, int]]:
+    line = 1
+    for match in _TOKEN.finditer(text + "\n"):
+        if not match[0].startswith("#"):
+            yield match[0], line
+            line += match[0].count("\n")
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self._tokens = _tokens(text)
+        self._token, self._line = next(self._tokens)
+        self._lines: dict[Key, int] = {}
+        self._lengths: dict[Key, int] = {}  # Of each array of tables, so far.
+
+    def run(self) -> dict[Key, int]:
+        table: Key = ()
+        while self._skip("\n"):
+            if self._token == "[":
+                table = self._header()
+            else:
+                self._pair(table)
+        return self._lines
+
+    def _header(self) -> Key:
+        self._take()
+        is_array = self._token == "["
+        self._skip("[")
+        key = self._key(())
+        if is_array:
+            self._lengths[key] = self._lengths.get(key, 0) + 1
+            key = (*key, self._lengths[key])
+        self._lines[key] = self._line
+        self._skip("]")
+        return key
+
+    def _key(self, key: Key) -> Key:
+        while True:
+            name = self._take()
+            key = (*key, tomllib.loads(f"name = {name}")["name"] if name[0] in "\"'" else name)
+            self._lines.setdefault(key, self._line)
+            if self._token != ".":
+                return key
+            self._take()
+            if key in self._lengths:
+                key = (*key, self._lengths[key])
+
+    def _pair(self, table: Key) -> None:
+        key = self._key(table)
+        self._take()
+        self._value(key)
+
+    def _value(self, key: Key) -> None:
+        opening = self._take()
+        if opening == "{":
+            while self._skip(",", "\n") != "}":
+                self._pair(key)
+            self._take()
+        elif opening == "[":
+            number = 0
+            while self._skip(",", "\n") != "]":
+                number += 1
+                self._lines[*key, number] = self._line
+                self._value((*key, number))
+            self._take()
+        else:
+            while self._token not in (",", "]", "}", "\n"):  # The rest of a fraction or a time.
+                self._take()
+
+    def _take(self) -> str:
+        token = self._token
+        self._token, self._line = next(self._tokens, ("", self._line))
+        return token
+
+    def _skip(self, *tokens: str) -> str:
+        """The first token that is none of these, or nothing at the end."""
+        while self._token in tokens:
+            self._take()
+        return self._token
