@@ -13,7 +13,7 @@ const COUNT_PROXIES = QUERY.get("count") === "proxies";
 const append = (tag, properties) => document.head.appendChild(Object.assign(document.createElement(tag), properties));
 
 const running = new Set();
-failed.then(() => running.forEach((worker) => worker.stop()));
+const stopAll = () => running.forEach((worker) => worker.stop());
 
 // Its ports work at once, though it starts only after `waitS`. `ended` resolves when it fails, dies or is stopped.
 function startWorker(name, parts, message, waitS, leave) {
@@ -54,6 +54,7 @@ function startWorker(name, parts, message, waitS, leave) {
     },
   };
   running.add(handle);
+  failed.then(stopAll); // The failure may have come already.
   return handle;
 }
 

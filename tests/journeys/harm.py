@@ -12,6 +12,7 @@ CUT_SOCKET = """() => {
     return data.get.call(this);
   } });
 }"""
+HARM = "async ([name, args]) => [await wayfare.command(name, args), document.documentElement.dataset.state]"
 
 
 def cut_socket(page):
@@ -21,4 +22,7 @@ def cut_socket(page):
 
 
 def harm(page, name, **arguments):
-    assert command(page, f"debug.{name}", **arguments) == {}
+    """Returns the page's state at that moment. By the time of a second question, it may be playing again."""
+    answer, state = page.evaluate(HARM, [f"debug.{name}", arguments])
+    assert answer == {}
+    return state

@@ -12,20 +12,26 @@ from wayfare.server.origin import create_app
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 
-from ..product import Server, write_world
+from ..product import YARD, Server, write_world
 from .harm import cut_socket, harm
-from .playing import SMALL, at_rest, command, pixels, share_of, state, touch_portal, travel, until, until_it_looks, walk
+from .playing import SMALL, at_rest, command, pixels, share_of, state, touch_portal, until, until_it_looks, walk
 from .test_travel import RED, THREE_PLACES
 
 both_placements = pytest.mark.parametrize("placement", ["page", "worker"])
 
-KILL_IN_THE_AIR = """async () => {
-  while ((await wayfare.command("report")).player.grounded) {
-    for (const kind of ["keydown", "keyup"]) dispatchEvent(new KeyboardEvent(kind, { code: "Space" }));
-  }
-  await wayfare.command("debug.kill_worker");
+FLOATING = YARD + "[movement]\ngravity = 0.5"  # A jump lasts 4.4 s: longer than a kill takes, and shorter than a hang.
+KILL_IN_THE_AIR = """async ([workers, hang]) => {
+  const player = async () => (await wayfare.command("report")).player;
+  const key = (code, ...kinds) => kinds.forEach((kind) => dispatchEvent(new KeyboardEvent(kind, { code })));
+  let from, now;
+  while ((from = await player()).grounded) key("Space", "keydown", "keyup");
+  key("KeyS", "keydown");
+  do now = await player();
+  while (Math.abs(now.position[2] - from.position[2]) < 2);
+  key("KeyS", "keyup");
+  await Promise.all(workers.map((worker) => wayfare.command("debug.kill_worker", { worker, hang })));
+  return [now, document.documentElement.dataset.state];
 }"""
-HANG = "workers => Promise.all(workers.map(worker => wayfare.command('debug.kill_worker', {worker, hang: true})))"
 REFUSE_ADAPTERS = "() => { window.asked = 0; navigator.gpu.requestAdapter = async () => (asked++, null); }"
 WORKERS_LACK_WEBGPU = """window.Worker = class extends Worker {
   constructor(url, options) {
@@ -38,7 +44,7 @@ WORKERS_LACK_WEBGPU = """window.Worker = class extends Worker {
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recovery")
-    with Server(folder, write_world(folder / "world")) as running:
+    with Server(folder, write_world(folder / "world", FLOATING)) as running:
         yield running
 
 
@@ -58,6 +64,13 @@ def fields(report):
     return {(part, name) for part in ("frame", "memory", "recovery", "renderer") for name in report[part]}
 
 
+def kill_in_the_air(page, workers, hang=False):
+    """Jumps backwards, and does the harm two metres on. Returns where that was."""
+    player, shown = page.evaluate(KILL_IN_THE_AIR, [workers, hang])
+    assert (player["grounded"], shown) == (False, "recovering")
+    return player["position"]
+
+
 @both_placements
 def test_faults_alone_and_together_end_in_playing_with_the_same_picture(server, join, placement):
     page = join(link_to(server, placement))
@@ -70,9 +83,15 @@ def test_faults_alone_and_together_end_in_playing_with_the_same_picture(server, 
     state(page, "playing")
     start = until(page, lambda _: True)["player"]["position"]
     until(page, lambda report: dist(report["player"]["position"], start) > 1.5)
+
+    # A hung worker's socket stays open, so the room finishes this running jump.
+    in_the_air = kill_in_the_air(page, workers, hang=True)
     page.keyboard.up("s")
+    state(page, "playing")
     player = at_rest(page)
     assert player["id"] == guest
+    assert player["position"][2] < in_the_air[2] < start[2]
+    assert command(page, "report")["recovery"]["checkpoints_refused"] == 1  # Only a checkpoint could have told it so.
 
     command(page, "view", mode="first-person")  # The avatar would breathe.
     command(page, "look", yaw=40, pitch=-10)
@@ -90,13 +109,11 @@ def test_faults_alone_and_together_end_in_playing_with_the_same_picture(server, 
         assert (report["frame"]["placement"], report["camera"]) == (placement, first["camera"])
         return report
 
-    harm(page, "lose_device")
-    assert page.get_attribute("html", "data-state") == "recovering"
+    assert harm(page, "lose_device") == "recovering"
     rebuilt = goes_on()
     assert rebuilt["content"]["fetched_bytes"] == first["content"]["fetched_bytes"]
 
-    page.evaluate(KILL_IN_THE_AIR)
-    assert page.get_attribute("html", "data-state") == "recovering"
+    kill_in_the_air(page, ["simulation"])  # Its socket closes at once, so the player is back where they took off.
     goes_on()
 
     cut_socket(page)
@@ -112,22 +129,19 @@ def test_faults_alone_and_together_end_in_playing_with_the_same_picture(server, 
         goes_on()
         with suppress(Error):  # The process may end before it has answered.
             page.context.browser.new_browser_cdp_session().send("Browser.crashGpuProcess")
-        state(page, "recovering")
+        until(page, lambda report: report["recovery"]["devices_lost"] > 1)
         goes_on()
 
-    page.evaluate(HANG, workers)
-    assert goes_on()["recovery"]["checkpoints_refused"] == 1  # Only a checkpoint could have told it so.
-
     # All at once, and again while that is being mended.
+    devices_lost = command(page, "report")["recovery"]["devices_lost"]
     server.stop()
     harm(page, "lose_device")
     for worker in workers:
         harm(page, "kill_worker", worker=worker)
-    harm(page, "kill_worker")
-    assert page.get_attribute("html", "data-state") == "recovering"
+    assert harm(page, "kill_worker") == "recovering"
     server.start()
     last = goes_on()
-    assert (last["recovery"]["devices_lost"], last["recovery"]["simulations_lost"]) == (1 + len(workers), 5)
+    assert (last["recovery"]["devices_lost"], last["recovery"]["simulations_lost"]) == (devices_lost + 1, 5)
     for count in ("gpu_objects", "page_py_proxies", "renderer_py_proxies"):
         assert last["memory"][count] == rebuilt["memory"][count]
     assert page.locator("canvas#picture").count() == len(workers) - 1
@@ -148,13 +162,12 @@ def test_faults_in_the_middle_of_a_travel_leave_the_player_on_one_side_of_it(por
     still = at_rest(page)
     assert (still["id"], still["place"]) == (player["id"], "meadow")
 
-    # This time nothing holds the travel up, and the room may have agreed to it already.
+    # The player still touches the portal. This time nothing holds the travel up, and the room may have agreed already.
+    expect(page.locator("#crossing")).to_be_visible()
     page.context.unroute_all(behavior="ignoreErrors")
-    touch_portal(page, "furnace")
     harm(page, "kill_worker", worker="renderer" if placement == "worker" else "simulation")
     state(page, "playing")
-    if at_rest(page)["place"] == "meadow":
-        travel(page, "furnace")
+    until(page, lambda report: report["player"]["place"] == "furnace")
     harm(page, "kill_worker")
     state(page, "playing")
     there = at_rest(page)
