@@ -1,6 +1,7 @@
 """The worker's life: verify the manifest, load the place, play in a room, and come back when the socket is lost."""
 
 import asyncio
+import gc
 from collections.abc import Callable, Coroutine
 from functools import partial
 from itertools import count
@@ -114,6 +115,8 @@ class Simulation:
                 self.platform, self.admission.rooms, make_client, self._sample, self._show, self.tick_ms
             )
             self.connection = connection
+            if self._character:
+                gc.collect()  # The last client and its places. A heap never shrinks, and no tick is waiting now.
             if place := await connection.greet(self.admission.manifest, start.credential):
                 if place not in manifest.places:
                     raise FormatError(f"the room named a place, {place!r}, that the manifest lacks")

@@ -97,6 +97,7 @@ def faults_of(page, server, stretch):
 def lap(page, server, faults):
     """Returns the report at its end."""
     with start_bots(server.link, BOTS, BOT_S) as bots:
+        until(page, lambda report: report["net"]["players"] > BOTS)
         for place, spots in LAP:
             state(page, "playing")
             for spot in spots:
