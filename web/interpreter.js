@@ -3,6 +3,10 @@
 const CODE = "/lib/code.zip";
 const EXTENSIONS = "/lib/extensions";
 
+// With this, Pyodide runs every task on a stack of its own, for a `run_sync` that nothing here calls. Chromium on Arm now
+// and then walks off the end of such a stack when it takes a trace, which crashes the tab.
+delete WebAssembly.Suspending;
+
 // Asking for the next frame from here rather than from Python saves a crossing, a tenth of a frame's CPU.
 export function everyFrame(draw, stopped) {
   let drawing = true;

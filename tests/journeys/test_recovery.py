@@ -201,6 +201,7 @@ def test_refused_adapters_end_in_a_clear_page_and_progress_is_kept(server, join,
     page.add_init_script("delete HTMLCanvasElement.prototype.transferControlToOffscreen")
     player = walk(join(link_to(server, "worker"), page))
     assert "canvas" in command(page, "report")["recovery"]["fallback"]
+    assert not page.evaluate("'Suspending' in WebAssembly")  # Switching stacks would crash a tab now and then.
 
     page.evaluate(REFUSE_ADAPTERS)
     harm(page, "lose_device")
