@@ -7,13 +7,14 @@ from pathlib import Path
 from ...shared.content.manifest import Manifest, encode_manifest
 from ...shared.content.units import digest_of
 from ..errors import UserError
+from .arrangement import arrange
 from .assembly import assemble
 from .asset import Asset
-from .cells import Entry
 from .library import Library
 from .links import Links
-from .mistakes import Mistakes, Source, Where, blame
-from .places import LAMP_HOLDER, SiteBuilder
+from .mistakes import Mistake, Mistakes, Source, Where, blame
+from .places import SiteBuilder
+from .presets import Presets
 from .progress import Progress
 from .release import Release
 from .workshop import Workshop
@@ -55,7 +56,8 @@ def compile_description(world: World, assets: Mapping[str, Asset] | None = None,
 
 def _build(world: World, root: Where, folder: Path | None, assets: Mapping[str, Asset]) -> Release:
     with closing(Progress()) as progress, closing(Workshop(progress)) as workshop:
-        return _compile(world, Library(workshop, folder, assets), workshop, root)
+        library = Library(workshop, folder, assets, Presets(world.models, root.at("models")))
+        return _compile(world, library, workshop, root)
 
 
 def _compile(world: World, library: Library, workshop: Workshop, root: Where) -> Release:
@@ -63,14 +65,14 @@ def _compile(world: World, library: Library, workshop: Workshop, root: Where) ->
     mistakes = Mistakes()
     links = Links(world, mistakes, root)
     avatar = library.order_avatar(world.avatar, world.movement.height, root.at("avatar"))
-    entries: dict[str, list[Entry]] = {name: [] for name in world.places}
+    entries = {}
     for name, layout in world.places.items():
-        for number, item in enumerate(layout.objects, 1):
-            label = root.at("places", name, "objects", number)
-            entries[name].append(Entry(item, label, library.order(item, label, plays_any_clip=is_lone_model)))
+        where, before = root.at("places", name), len(mistakes)
+        entries[name] = [library.order(placed, is_lone_model) for placed in arrange(layout, where, mistakes)]
+        if not entries[name] and len(mistakes) == before:
+            mistakes.add(where, Mistake("it has no model or shape", "Add one to its objects or its maps"))
         if layout.lights:
-            label = root.at("places", name, "lights")
-            entries[name].append(Entry(LAMP_HOLDER, label, library.order_lamps(layout.lights, label)))
+            entries[name].append(library.order_lamps(layout.lights, where.at("lights")))
     library.make(mistakes)
     builder = SiteBuilder(workshop, library, world.movement, avatar, world.room.max_players)
     sites = {}

@@ -6,30 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from msgspec.structs import replace
 
 from ...shared.content.model import NO_CLIP, ModelRef
-from ...shared.content.place import MAX_COORDINATE, Actor, Cell, Colliders, Platform, Scenery
+from ...shared.content.place import MAX_COORDINATE, Actor, Cell, Colliders, Motion, Platform, Scenery
 from ...shared.content.units import UnitRef
 from ...shared.records import Array, Vec3
-from .affine import apply, placement, to_vec3
+from .affine import apply
 from .buckets import bucket_count, bucket_of
 from .color import parse_hex
 from .geometry import bounds_of
-from .library import Order
-from .mistakes import Mistake, Where
+from .library import Entry
+from .mistakes import Mistake
 from .pieces import Piece, Solid
 from .stowage import Need, needs_of
 from .world import Object
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """An object, what messages call it, and what was ordered for it."""
-
-    item: Object
-    label: Where
-    order: Order
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +31,7 @@ class Instance:
     solid: Solid | None
     clip: int
     transform: Array
+    motion: Motion | None  # Its pivot is in the place's space.
     bounds: Array  # Over the whole of its motion.
 
 
@@ -54,16 +45,19 @@ class Draft:
 
 
 def instantiate(entry: Entry, number: int) -> Instance:
-    item, piece = entry.item, entry.order.piece
-    transform = placement(item.position, item.rotation, item.factors)
-    solid = next((solid for solid in piece.solids if solid.collider == item.collider), None)
+    item, piece = entry.placed.item, entry.order.piece
+    transform, motion = entry.placed.transform, entry.placed.motion
+    solid = next((solid for solid in piece.solids if solid.collider == entry.collider), None)
     clip = 0 if entry.order.recipe.plays_any_clip and piece.ref.clips else NO_CLIP
     if item.clip is not None:
         clip = [each.name for each in piece.ref.clips].index(item.clip)
-    if item.motion and not solid:
-        raise Mistake("it moves, but has no surface to collide with", "Remove its motion", ("motion",))
-    bounds = _swept_bounds(item, piece, transform)
-    return Instance(number, entry.order.name, item, piece, solid, clip, transform, bounds)
+    if motion and not solid:
+        key = "motion" if item.motion else "parent"
+        raise Mistake(
+            "it moves, but has no surface to collide with", f"Give it a collider, or remove its {key}", (key,)
+        )
+    bounds = _swept_bounds((*piece.ref.bounds, *(solid.corners if solid else ())), transform, motion)
+    return Instance(number, entry.order.name, item, piece, solid, clip, transform, motion, bounds)
 
 
 def make_cells(instances: Sequence[Instance]) -> list[Draft]:
@@ -82,7 +76,7 @@ def make_cells(instances: Sequence[Instance]) -> list[Draft]:
 def _make_cell(instances: Sequence[Instance], refs: Mapping[UnitRef, ModelRef]) -> Draft:
     models = {unit: index for index, unit in enumerate(dict.fromkeys(each.piece.ref.unit for each in instances))}
     meshes = {ref: index for index, ref in enumerate(dict.fromkeys(e.solid.unit for e in instances if e.solid))}
-    still = [each for each in instances if not each.item.motion]
+    still = [each for each in instances if not each.motion]
     unchanging = [each for each in still if each.clip == NO_CLIP]
     scenery = Scenery.of(
         np.array([models[each.piece.ref.unit] for each in unchanging], np.uint32),
@@ -105,12 +99,12 @@ def _make_cell(instances: Sequence[Instance], refs: Mapping[UnitRef, ModelRef]) 
             models[each.piece.ref.unit],
             meshes[each.solid.unit],
             each.transform,
-            replace(motion, pivot=to_vec3(_pivot(each.item, motion.pivot))),
+            each.motion,
             _tint(each.item),
             each.clip,
         )
         for each in instances
-        if (motion := each.item.motion) and each.solid
+        if each.motion and each.solid
     )
     cell = Cell([refs[unit] for unit in models], list(meshes), scenery, colliders, platforms, actors)
     shown = dict.fromkeys((each.name, each.piece.ref.unit) for each in instances)
@@ -124,14 +118,11 @@ def _tint(item: Object) -> tuple[int, int, int, int]:
     return red, green, blue, 255
 
 
-def _pivot(item: Object, pivot: Vec3) -> Array:
-    return apply(placement(item.position, item.rotation, item.scale), np.array(pivot, np.float64))
-
-
-def _swept_bounds(item: Object, piece: Piece, transform: Array) -> Array:
-    points = apply(transform, np.array(list(itertools.product(*zip(*piece.ref.bounds, strict=True)))))
-    if motion := item.motion:
-        pivot = _pivot(item, motion.pivot)
+def _swept_bounds(corners: Sequence[Vec3], transform: Array, motion: Motion | None) -> Array:
+    box = [(min(axis), max(axis)) for axis in zip(*corners, strict=True)]
+    points = apply(transform, np.array(list(itertools.product(*box))))
+    if motion:
+        pivot = np.array(motion.pivot)
         if motion.turn:
             reach = np.linalg.norm((points - pivot)[:, ::2], axis=1).max()
             points[:, ::2] = pivot[::2] + np.resize([[-reach], [reach]], (len(points), 1))

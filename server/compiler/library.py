@@ -7,15 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
-import numpy as np
+from msgspec import structs
 
 from ...shared.records import FormatError
 from ..errors import UserError
+from .arrangement import Placed, place
 from .asset import Asset, rigid_asset
 from .folder import Folder
 from .mistakes import Mistake, Mistakes, Where, suggest
 from .names import wrong_names
 from .pieces import Piece, Recipe, make_piece
+from .presets import Presets
 from .primitives import Primitive, primitive_asset
 from .release import Listing
 from .workshop import Workshop, fingerprint
@@ -44,42 +46,60 @@ class Order:
         return self.recipe.model.removeprefix(BUILT_IN)
 
 
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An object, and what was ordered for it."""
+
+    placed: Placed
+    order: Order
+    collider: Collider
+
+
 class Library:
-    def __init__(self, workshop: Workshop, root: Path | None, assets: Mapping[str, Asset]) -> None:
+    def __init__(self, workshop: Workshop, root: Path | None, assets: Mapping[str, Asset], presets: Presets) -> None:
         self._workshop = workshop
         self._root = root
         self._assets = assets
+        self._presets = presets
         self._orders: dict[bytes, Order] = {}
 
-    def order(self, item: Object, label: Where, plays_any_clip: bool = False) -> Order:
+    def order(self, placed: Placed, plays_any_clip: bool = False) -> Entry:
+        item = placed.item
         name = item.model or f"{BUILT_IN}{item.shape}"
         if item.shape == Primitive.STAIRS:
             steps = item.steps or min(math.ceil((item.size[1] if item.size else 1) / USUAL_RISER - 1e-9), MAX_STEPS)
             name += f" {steps}"
         variant = Variant(**{key: getattr(item, key) for key in Variant.__struct_fields__})
-        order = self._order(Recipe(name, variant, scale=0.0, plays_any_clip=plays_any_clip), label)
+        variant = structs.replace(variant, hide=item.hide or ())
+        preset = self._presets.of(item)
+        collider = item.collider or preset.collider or Collider.MESH
+        preset = structs.replace(preset, collider=None)  # One piece serves objects with different colliders.
+        recipe = Recipe(name, variant, preset, item.colliders, scale=0.0, plays_any_clip=plays_any_clip)
+        order = self._order(recipe, placed.label)
         recipe = order.recipe
-        recipe.scale = max(recipe.scale, float(np.abs(item.factors).max()))
-        if item.collider != Collider.NONE and item.collider not in recipe.colliders:
-            recipe.colliders = sorted([*recipe.colliders, item.collider])
+        recipe.scale = max(recipe.scale, placed.scale)
+        if collider not in recipe.colliders:
+            recipe.colliders = sorted([*recipe.colliders, collider])
         if item.clip is not None and item.clip not in recipe.clips:
             recipe.clips = sorted([*recipe.clips, item.clip])
-        return order
+        return Entry(placed, order, collider)
 
-    def order_apart(self, item: Object, label: Where) -> Order:
+    def order_apart(self, placed: Placed) -> Entry:
         """Orders and makes a piece after the others, without changing them."""
-        library = Library(self._workshop, self._root, self._assets)
-        order = library.order(item, label)
+        library = Library(self._workshop, self._root, self._assets, self._presets)
+        entry = library.order(placed)
         mistakes = Mistakes()
         library.make(mistakes)
         mistakes.refuse_any()
-        return order
+        return entry
 
     def order_avatar(self, avatar: Avatar, height: float, label: Where) -> Order:
-        return self._order(Recipe(avatar.model or TRAVELLER, avatar, height=height), label)
+        return self._order(Recipe(avatar.model or TRAVELLER, avatar, self._presets.of(avatar), height=height), label)
 
-    def order_lamps(self, lamps: tuple[Lamp, ...], label: Where) -> Order:
-        return self._order(Recipe(LAMPS, Variant(lights=lamps)), label)
+    def order_lamps(self, lamps: tuple[Lamp, ...], label: Where) -> Entry:
+        """A place's own lights are one model on the origin."""
+        order = self._order(Recipe(LAMPS, Variant(lights=lamps)), label)
+        return Entry(place(Object(model=LAMPS), label), order, Collider.NONE)
 
     def make(self, mistakes: Mistakes) -> None:
         """Makes every piece that has been ordered, and adds why any could not be made."""
@@ -114,10 +134,12 @@ class Library:
         for order in self._orders.values():
             for name, warning in order.piece.warnings:
                 files.setdefault(warning, {})[name] = None
-        return [
+        of_files = [
             f"{(self._root or Path()) / first}{f' (and {len(others)} more)' if others else ''}: {warning}."
             for warning, (first, *others) in files.items()
         ]
+        parts = {order.recipe.model: order.piece.names for order in self._orders.values()}
+        return [*of_files, *self._presets.warnings(parts)]
 
     def _order(self, recipe: Recipe, label: Where) -> Order:
         order = self._orders.setdefault(msgspec.msgpack.encode(recipe), Order(recipe))

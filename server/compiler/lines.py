@@ -79,7 +79,7 @@ class _Scanner:
         self._value(key)
 
     def _value(self, key: Key) -> None:
-        opening = self._take()
+        line, opening = self._line, self._take()
         if opening == "{":
             while self._skip(",", "\n") != "}":
                 self._pair(key)
@@ -91,6 +91,10 @@ class _Scanner:
                 self._lines[*key, number] = self._line
                 self._value((*key, number))
             self._take()
+        elif "\n" in opening:  # The lines of a long text are numbered as a list's items are.
+            first, *others = opening[3:].split("\n")
+            for number, found in enumerate(range(line + (not first.strip("\r")), line + len(others) + 1), 1):
+                self._lines[*key, number] = found
         else:
             while self._token not in (",", "]", "}", "\n"):  # The rest of a fraction or a time.
                 self._take()

@@ -15,8 +15,9 @@ from .world import Avatar
 def wrong_names(recipe: Recipe, asset_named: Callable[[str], Asset]) -> Iterator[tuple[Key, Mistake]]:
     """Each missing model, part and avatar's clip, with its key."""
     variant = recipe.variant
-    parts = _keyed(hide=variant.hide, only=variant.only)
+    parts = _keyed(hide=variant.hide or (), only=variant.only)
     parts |= {("swing", name): name for name in variant.swing} | {("move", name): name for name in variant.move}
+    parts |= {("colliders", name): name for name in recipe.part_colliders}
     clips: dict[Key, str] = {}
     if isinstance(variant, Avatar):
         parts |= _keyed(tint=variant.tint or ())

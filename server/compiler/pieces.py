@@ -1,6 +1,6 @@
 """A recipe says all that a world wants of one model. The piece that it gives is compiled once, and then cached."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -11,22 +11,36 @@ from ...shared.content.manifest import Stances
 from ...shared.content.model import ClipRef, ModelRef
 from ...shared.content.units import UnitRef
 from ...shared.records import Record, Vec3
-from .affine import placement
+from .affine import placement, to_vec3
 from .asset import Asset, flatten
+from .colliders import box_mesh, solid_mesh
 from .collision import TOLERANCE, make_collision
+from .geometry import bounds_of
 from .lines import Key
 from .mistakes import Mistake, suggest
 from .packing import add_model
-from .shapes import box
 from .stances import choose_stances, guess_clip
-from .variants import attach, in_place, move_parts, painted, select_parts, standing, transformed, with_lamps
+from .variants import (
+    attach,
+    in_place,
+    is_named,
+    matching,
+    move_parts,
+    painted,
+    select_parts,
+    standing,
+    transformed,
+    with_lamps,
+)
 from .workshop import Workshop
-from .world import Avatar, Collider, Placement, Variant
+from .world import Avatar, Collider, Placement, Preset, Variant
 
 
 class Recipe(Struct):
     model: str
     variant: Variant
+    preset: Preset = field(default_factory=Preset)
+    part_colliders: dict[str, Collider] = field(default_factory=dict)
     scale: float = 1.0  # The most that an object enlarges it, which decides how fine it must be.
     colliders: list[Collider] = field(default_factory=list)
     clips: list[str] = field(default_factory=list)
@@ -48,6 +62,7 @@ class Solid(Record, frozen=True):
     collider: Collider
     unit: UnitRef
     triangles: int
+    corners: tuple[Vec3, ...]  # Of a box around it, if it may reach beyond what is drawn.
 
 
 class Piece(Record):
@@ -55,6 +70,7 @@ class Piece(Record):
     load: Load
     solids: tuple[Solid, ...]
     clips: tuple[ClipRef, ...]  # All that its file has.
+    names: tuple[str, ...]  # Of its file's nodes.
     stances: Stances
     sun: tuple[Vec3, Vec3] | None
     warnings: list[tuple[str, str]] = field(default_factory=list)  # Each with the name of its file.
@@ -64,7 +80,10 @@ class Piece(Record):
 def make_piece(workshop: Workshop, recipe: Recipe, asset_named: Callable[[str], Asset]) -> Piece:
     original, variant = asset_named(recipe.model), recipe.variant
     asset, stances = _with_wanted_clips(original, recipe)
-    asset = select_parts(asset, variant.hide, variant.only)
+    preset = recipe.preset
+    if preset.offset or preset.rotation or preset.scale:
+        asset = transformed(asset, placement(preset.offset or 0.0, preset.rotation or (0, 0, 0), preset.scale or 1.0))
+    asset = select_parts(asset, variant.hide or _found_in(asset, preset.hide or ()), variant.only)
     for pattern, change in (
         *((p, Placement(rotation=(0, d, 0))) for p, d in variant.swing.items()),
         *variant.move.items(),
@@ -82,12 +101,14 @@ def make_piece(workshop: Workshop, recipe: Recipe, asset_named: Callable[[str], 
 
     baked = tuple(animation.bake() for animation in asset.animations)
     ref, footprint = add_model(workshop, asset, baked, recipe.scale)
-    solids = [_solid(workshop, asset, ref, collider, recipe.scale) for collider in recipe.colliders]
+    by_node = _node_colliders(body, recipe)
+    solids = [_solid(workshop, asset, ref, collider, by_node, recipe.scale) for collider in recipe.colliders]
     parts = asset.shown_parts
     triangles = int(np.array([surface.triangle_count for surface in asset.surfaces], np.int64)[parts[:, 1]].sum())
     load = Load(len(parts), triangles, len(asset.names), len(asset.lights), footprint)
     clips = tuple(ClipRef(animation.name, animation.duration) for animation in original.animations)
-    return Piece(ref, load, tuple(filter(None, solids)), clips, stances, asset.sun)
+    names = tuple(filter(None, dict.fromkeys(original.names)))
+    return Piece(ref, load, tuple(filter(None, solids)), clips, names, stances, asset.sun)
 
 
 def require_clip(name: str, names: list[str], key: Key = ()) -> None:
@@ -114,13 +135,29 @@ def _with_wanted_clips(asset: Asset, recipe: Recipe) -> tuple[Asset, Stances]:
     return asset, Stances(**{stance: kept.index(name) for stance, name in by_stance.items()})
 
 
-def _solid(workshop: Workshop, asset: Asset, ref: ModelRef, collider: Collider, scale: float) -> Solid | None:
+def _found_in(asset: Asset, patterns: Iterable[str]) -> list[str]:
+    """A preset is for many models, and each has only some of the parts that it names."""
+    return [pattern for pattern in patterns if any(is_named(name, pattern) for name in asset.names)]
+
+
+def _node_colliders(asset: Asset, recipe: Recipe) -> dict[int, Collider]:
+    shared = recipe.preset.colliders or {}
+    rules = [*((pattern, shared[pattern]) for pattern in _found_in(asset, shared)), *recipe.part_colliders.items()]
+    return {node: kind for pattern, kind in rules for node in np.flatnonzero(matching(asset, [pattern])).tolist()}
+
+
+def _solid(
+    workshop: Workshop, asset: Asset, ref: ModelRef, collider: Collider, by_node: dict[int, Collider], scale: float
+) -> Solid | None:
     """Made from the unquantized triangles, and true to within the tolerance when it is enlarged by up to `scale`."""
-    if collider == Collider.BOX:
-        low, high = np.array(ref.bounds)
-        corners = box(*(high - low)).at((low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2).corners
-        vertices, triangles = corners.reshape(-1, 3), np.arange(corners.size // 3).reshape(-1, 3)
+    if by_node:
+        vertices, triangles = solid_mesh(asset, by_node, collider)
+    elif collider == Collider.NONE:
+        return None
     else:
-        vertices, triangles = flatten(asset)
+        vertices, triangles = box_mesh(np.array(ref.bounds)) if collider == Collider.BOX else flatten(asset)
     mesh = make_collision(vertices, triangles, TOLERANCE / scale) if len(triangles) else None
-    return Solid(collider, workshop.add(mesh), len(mesh.triangles)) if mesh else None
+    if mesh is None:
+        return None
+    corners = tuple(map(to_vec3, bounds_of(mesh.vertices))) if by_node else ()
+    return Solid(collider, workshop.add(mesh), len(mesh.triangles), corners)

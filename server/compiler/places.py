@@ -12,11 +12,12 @@ from ...shared.content.place import MAX_COORDINATE, Spawn
 from ...shared.records import Array, Vec3
 from ...shared.settings import Environment, Movement
 from .affine import to_vec3
+from .arrangement import place
 from .budgets import Demand, memory_warning, require_within_budgets
-from .cells import Draft, Entry, Instance, instantiate, make_cells
+from .cells import Draft, Instance, instantiate, make_cells
 from .frames import Frame, are_clear_of, make_frames_cell
 from .geometry import bounds_of
-from .library import Library, Order
+from .library import Entry, Library, Order
 from .lights import fit_environment
 from .mistakes import Mistake, Mistakes, Where
 from .pieces import require_clip
@@ -24,14 +25,12 @@ from .primitives import Primitive
 from .solids import Solids
 from .spawns import MAX_FOUND_SPAWNS, Survey, find_spawns, spawns_around
 from .workshop import Workshop
-from .world import Collider, Layout, Object
+from .world import Layout, Object
 
 MAX_SURVEYED_TRIANGLES = 10_000_000
 FALL_HEIGHTS = 8  # How many of its own heights a character falls below the place before it is brought back.
 GROUND_COLOR = "#8fae76"
 SMALL_FRACTION = 0.1  # Of a character's height; anything smaller is easy to miss.
-# Stands for a place's own lights, which are one model on the origin.
-LAMP_HOLDER = Object(shape=Primitive.BOX, collider=Collider.NONE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,20 +61,22 @@ class SiteBuilder:
         instances = []
         for number, entry in enumerate(entries, 1):
             try:
-                if entry.item.clip is not None and (clips := self._library.clips(entry.order)) is not None:
-                    require_clip(entry.item.clip, clips, ("clip",))
+                if (clip := entry.placed.item.clip) is not None and (
+                    clips := self._library.clips(entry.order)
+                ) is not None:
+                    require_clip(clip, clips, ("clip",))
                 if entry.order.made:
                     instances.append(instantiate(entry, number))
             except Mistake as mistake:
-                mistakes.add(entry.label, mistake)
-        if len(instances) == len(entries) and self._avatar.made:
+                mistakes.add(entry.placed.label, mistake)
+        if 0 < len(instances) == len(entries) and self._avatar.made:
             with mistakes.gather(where):
                 return self._site(layout, where, entries, instances)
         return None
 
     def _site(self, layout: Layout, where: Where, entries: Sequence[Entry], instances: list[Instance]) -> Site:
         demand = Demand(
-            (entry.order, each.clip != NO_CLIP, each.item.motion is not None)
+            (entry.order, each.clip != NO_CLIP, each.motion is not None)
             for entry, each in zip(entries, instances, strict=True)
         )
         require_within_budgets(demand, self._avatar, self._players)
@@ -91,7 +92,7 @@ class SiteBuilder:
         spawns = list(survey.spawns)
         if not spawns:
             item, spawns = self._lay_ground(bounds_of(np.array([cell.bounds for cell in cells])), where)
-            added = instantiate(Entry(item, where, self._library.order_apart(item, where)), len(instances) + 1)
+            added = instantiate(self._library.order_apart(place(item, where)), len(instances) + 1)
             cells += make_cells([added])
             solids = Solids(self._workshop, [*instances, added])
         if not layout.spawns:

@@ -18,9 +18,9 @@ class Solids:
 
     def __init__(self, workshop: Workshop, instances: Sequence[Instance]) -> None:
         self._workshop = workshop
-        self._still = [(each.solid, each.transform) for each in instances if each.solid and not each.item.motion]
-        self._bounds = np.reshape([e.bounds for e in instances if e.solid and not e.item.motion], (-1, 2, 3))
-        self._paths = np.reshape([each.bounds for each in instances if each.item.motion], (-1, 2, 3))
+        self._still = [(each.solid, each.transform) for each in instances if each.solid and not each.motion]
+        self._bounds = np.reshape([e.bounds for e in instances if e.solid and not e.motion], (-1, 2, 3))
+        self._paths = np.reshape([each.bounds for each in instances if each.motion], (-1, 2, 3))
 
     @property
     def triangles(self) -> int:

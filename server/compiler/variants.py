@@ -10,7 +10,7 @@ import numpy as np
 
 from ...shared.content.model import Clip, Light, Skin
 from ...shared.records import Array
-from .affine import IDENTITY, compose, invert, placement, pointing
+from .affine import IDENTITY, compose, invert, placement, pointing, to_vec3
 from .asset import Animation, Asset, bounds_at_rest
 from .color import parse_hex, to_linear
 from .lights import MAX_RANGE, usual_range
@@ -104,7 +104,8 @@ def standing(asset: Asset, height: float, yaw: float) -> Array:
 def transformed(asset: Asset, matrix: Array) -> Asset:
     factor = float(np.linalg.norm(matrix[:, 0]))
     lights = [msgspec.structs.replace(each, range=min(each.range * factor, MAX_RANGE)) for each in asset.lights]
-    return _with_poses(replace(asset, lights=tuple(lights)), lambda poses: compose(matrix, poses))
+    sun = asset.sun and (to_vec3(matrix[:, :3] @ asset.sun[0]), asset.sun[1])
+    return _with_poses(replace(asset, lights=tuple(lights), sun=sun), lambda poses: compose(matrix, poses))
 
 
 def in_place(asset: Asset) -> Asset:
@@ -193,10 +194,14 @@ def _with_clips(asset: Asset, change: Callable[[Clip], Clip]) -> Asset:
     return replace(asset, animations=tuple(map(changed, asset.animations)))
 
 
+def is_named(name: str, pattern: str) -> bool:
+    return bool(name) and (name == pattern or fnmatchcase(name, pattern))
+
+
 def matching(asset: Asset, patterns: Sequence[str]) -> Array:
     found = np.zeros(len(asset.names), np.bool_)
     for pattern in patterns:
-        matches = [bool(name) and (name == pattern or fnmatchcase(name, pattern)) for name in asset.names]
+        matches = [is_named(name, pattern) for name in asset.names]
         if not any(matches):
             raise Mistake(f"no part of the model is named {pattern!r}", suggest(pattern, filter(None, asset.names)))
         found |= matches

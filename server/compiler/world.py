@@ -17,9 +17,13 @@ MAX_SPAWNS = 1024
 MAX_STEPS = 1000
 MAX_ATTACHMENTS = 64
 MAX_LAMPS = 10_000
+MAX_PRESETS = 1000
+MAX_CELL = 100_000
 MIN_SCALE = 1e-6
+WHITE = "#ffffff"
 
 Degrees: TypeAlias = Annotated[float, Meta(ge=-360, le=360)]
+CellIndex: TypeAlias = Annotated[int, Meta(ge=-MAX_CELL, le=MAX_CELL)]
 Length: TypeAlias = Annotated[float, Meta(ge=MIN_SCALE, le=MAX_COORDINATE)]
 FileName: TypeAlias = Annotated[str, Meta(pattern=r"\A[^\x00]+\Z")]  # A path within the world's folder.
 Title: TypeAlias = Annotated[str, Meta(min_length=1, max_length=255)]
@@ -60,7 +64,7 @@ class Lamp(Table, frozen=True, kw_only=True):
     """A point light, or with a cone a spot."""
 
     position: Point = (0.0, 0.0, 0.0)
-    color: HexColor = "#ffffff"
+    color: HexColor = WHITE
     intensity: Annotated[float, Meta(ge=0, le=1e6)] = 10.0  # A metre away, it is as bright as this `sun_intensity`.
     range: Length | None = None
     cone: Annotated[float, Meta(gt=0, le=90)] | None = None  # From the direction to the edge.
@@ -74,7 +78,7 @@ class Lamp(Table, frozen=True, kw_only=True):
 class Variant(Table, frozen=True, kw_only=True):
     """What is changed in a model. Parts are named by their nodes."""
 
-    hide: tuple[str, ...] = ()
+    hide: tuple[str, ...] | None = None  # By default its preset's.
     only: tuple[str, ...] = ()
     swing: dict[str, Degrees] = field(default_factory=dict)
     move: dict[str, Placement] = field(default_factory=dict)  # About the node's origin, along the model's axes.
@@ -82,9 +86,28 @@ class Variant(Table, frozen=True, kw_only=True):
     lights: Annotated[tuple[Lamp, ...], Meta(max_length=MAX_LAMPS)] = ()
 
 
-class Object(Variant, frozen=True, kw_only=True):
-    """A model or a shape, placed once."""
+class Preset(Table, frozen=True, kw_only=True):
+    """What holds for every model that a pattern names. It is scaled, turned and moved as if it had been saved so."""
 
+    scale: Scale | None = None
+    rotation: tuple[Degrees, Degrees, Degrees] | None = None
+    offset: Point | None = None
+    hide: tuple[str, ...] | None = None
+    collider: Collider | None = None
+    colliders: dict[str, Collider] | None = None
+
+    def __post_init__(self) -> None:
+        if self.scale is not None:
+            require_scale(self.scale)
+
+
+class Object(Variant, frozen=True, kw_only=True):
+    """A model or a shape, placed once; or only a name, for others to be placed by."""
+
+    name: Title | None = None
+    parent: str | None = None
+    cell: tuple[CellIndex, CellIndex, CellIndex] = (0, 0, 0)
+    turns: Annotated[int, Meta(ge=-3, le=3)] = 0  # Quarters, about the cell's middle.
     model: FileName | None = None
     shape: Primitive | None = None
     size: tuple[Length, Length, Length] | None = None  # Of a shape, whose position is the middle of its base.
@@ -92,29 +115,46 @@ class Object(Variant, frozen=True, kw_only=True):
     position: Point = (0.0, 0.0, 0.0)
     rotation: tuple[Degrees, Degrees, Degrees] = (0.0, 0.0, 0.0)
     scale: Scale = 1.0
-    color: HexColor = "#ffffff"
+    color: HexColor = WHITE
     clip: str | None = None
     phase: Seconds = 0.0  # How far into its clip it starts.
-    collider: Collider = Collider.MESH
+    collider: Collider | None = Collider.MESH  # With None it is its preset's, or else a mesh.
+    colliders: dict[str, Collider] = field(default_factory=dict)
     motion: Motion | None = None  # Its pivot is in the object's own space, and its move in the place's.
 
     def __post_init__(self) -> None:
-        if (self.model is None) == (self.shape is None):
-            raise ValueError("an object needs either a model or a shape, and not both")
+        if (self.model is None) == (self.shape is None) and not (self.is_group and self.name):
+            raise ValueError("an object needs either a model or a shape, and not both; or else a name, to be a parent")
+        if self.is_group:
+            looks = [getattr(self, key) for key in (*Variant.__struct_fields__, "clip", "colliders")]
+            if any(looks) or self.color != WHITE or self.collider not in (None, Collider.MESH):
+                raise ValueError("a parent with no model or shape gives its children only their place and motion")
         if self.size is not None and self.shape is None:
             raise ValueError("only a shape has a size; a model takes a scale")
         if self.steps is not None and self.shape != Primitive.STAIRS:
             raise ValueError("only stairs have steps")
         require_scale(self.scale)
-        if self.motion is not None and self.collider == Collider.NONE:
+        if self.motion is not None and self.collider == Collider.NONE and not self.colliders:
             raise ValueError("an object with a motion needs a box or mesh collider")
         if self.phase and (self.clip is None or self.motion is not None):
             raise ValueError("only an object with a clip and no motion has a phase; a motion has a phase of its own")
 
     @property
+    def is_group(self) -> bool:
+        return self.model is None and self.shape is None
+
+    @property
     def factors(self) -> Array:
         """Its scale on each axis, with its size."""
         return np.asarray(np.multiply(self.scale, self.size or (1.0, 1.0, 1.0)))
+
+
+class TileMap(Table, frozen=True, kw_only=True):
+    """Objects laid out as text, seen from above: a character is a cell, columns run towards +x and rows towards +z."""
+
+    rows: str
+    legend: dict[str, Object | tuple[Object, ...]]
+    cell: tuple[CellIndex, CellIndex, CellIndex] = (0, 0, 0)  # Of its first character.
 
 
 class Doorway(Table, frozen=True, kw_only=True):
@@ -138,7 +178,9 @@ class PartialEnvironment(Environment, frozen=True):
 class Layout(Table, frozen=True, kw_only=True):
     """One place. What is left out is fitted to its objects."""
 
-    objects: Annotated[tuple[Object, ...], Meta(min_length=1, max_length=MAX_OBJECTS)]
+    objects: Annotated[tuple[Object, ...], Meta(max_length=MAX_OBJECTS)] = ()
+    maps: tuple[TileMap, ...] = ()
+    grid: Scale = 1.0  # The size of a cell.
     title: Title | None = None  # By default its name.
     portals: Annotated[tuple[Doorway, ...], Meta(max_length=MAX_PORTALS)] = ()
     prefetch: Annotated[tuple[str, ...], Meta(max_length=MAX_PORTALS)] = ()
@@ -146,6 +188,11 @@ class Layout(Table, frozen=True, kw_only=True):
     lights: Annotated[tuple[Lamp, ...], Meta(max_length=MAX_LAMPS)] = ()
     environment: Environment = field(default_factory=PartialEnvironment)
     fall_limit: Coordinate | None = None
+
+    def __post_init__(self) -> None:
+        require_scale(self.grid, "grid")
+        if not self.objects and not self.maps:
+            raise ValueError("a place needs `objects` or `maps`")
 
 
 class StanceClips(Table, frozen=True, kw_only=True):
@@ -162,7 +209,7 @@ class Avatar(Variant, frozen=True, kw_only=True):
     model: FileName | None = None  # By default the traveller.
     yaw: Degrees = 0.0  # Turns a model that does not face +z.
     clips: StanceClips = field(default_factory=StanceClips)
-    color: HexColor = "#ffffff"
+    color: HexColor = WHITE
     tint: tuple[str, ...] | None = None  # The parts that take each player's own colour.
 
 
@@ -171,12 +218,13 @@ class World(Table, frozen=True, kw_only=True):
     title: Title = "Wayfare"
     start: str | None = None  # By default the first place.
     view: View = View.THIRD_PERSON
+    models: Annotated[dict[str, Preset], Meta(max_length=MAX_PRESETS)] = field(default_factory=dict)
     avatar: Avatar = field(default_factory=Avatar)
     movement: Movement = field(default_factory=Movement)
     room: RoomSettings = field(default_factory=RoomSettings)
 
 
-def require_scale(scale: Scale) -> None:
+def require_scale(scale: Scale, name: str = "scale") -> None:
     factors = scale if isinstance(scale, tuple) else (scale,)
     if not all(MIN_SCALE <= abs(factor) <= MAX_COORDINATE for factor in factors):
-        raise ValueError(f"scale must be from {MIN_SCALE:f} to {MAX_COORDINATE:,.0f}, or the negative of that")
+        raise ValueError(f"{name} must be from {MIN_SCALE:f} to {MAX_COORDINATE:,.0f}, or the negative of that")

@@ -14,7 +14,7 @@ from ...shared.settings import Color
 from .color import parse_hex, to_linear
 from .folder import Folder
 from .mistakes import Mistake, Mistakes, Source, Where, blame, suggest
-from .world import FileName, HexColor, PartialEnvironment, Scale, World, require_scale
+from .world import FileName, HexColor, Object, PartialEnvironment, Scale, World, require_scale
 
 MAX_WORLD_FILE_BYTES = 16 * 2**20
 COLOR_REMEDY = 'Write a colour as "#rrggbb"'
@@ -57,7 +57,7 @@ class _Reader:
         self._fields: dict[type, dict[str, msgspec.structs.FieldInfo]] = {}
 
     def read(self, value: Any, annotation: Any, where: Where) -> Any:
-        annotation = _without_none(annotation)
+        annotation = _option_for(value, annotation)
         kind = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
         before = len(self.mistakes)
         try:
@@ -69,7 +69,7 @@ class _Reader:
                 value = [self.read(item, get_args(kind)[0], where.at(n)) for n, item in enumerate(value, 1)]
             elif isinstance(value, str):
                 value = _from_text(value, annotation)
-            return _convert(value, annotation) if len(self.mistakes) == before else None
+            return _convert(value, annotation, where) if len(self.mistakes) == before else None
         except Mistake as mistake:
             self.mistakes.add(where, mistake)
             return None
@@ -77,7 +77,8 @@ class _Reader:
     def _table(self, table: dict[str, Any], kind: type[msgspec.Struct], where: Where) -> dict[str, Any]:
         if kind not in self._fields:
             self._fields[kind] = {field.name: field for field in msgspec.structs.fields(kind)}
-        fields, values, meant = self._fields[kind], {}, set()
+        fields, meant = self._fields[kind], set()
+        values = {"collider": None} if kind is Object else {}  # Unless it is written, `[models]` decides.
         for name, value in table.items():
             if name in fields:
                 values[name] = self.read(value, fields[name].type, where.at(name))
@@ -90,9 +91,12 @@ class _Reader:
         return values
 
 
-def _without_none(annotation: Any) -> Any:
-    options = get_args(annotation)
-    return options[0] if get_origin(annotation) in (Union, UnionType) and options[1:] == (NoneType,) else annotation
+def _option_for(value: Any, annotation: Any) -> Any:
+    """TOML has no null. What is left of a union is a scale, or one thing, or a table and a list of such."""
+    if get_origin(annotation) not in (Union, UnionType):
+        return annotation
+    options = tuple(option for option in get_args(annotation) if option is not NoneType)
+    return Scale if options == get_args(Scale) else options[-1 if isinstance(value, list) else 0]
 
 
 def _from_text(text: str, annotation: Any) -> Any:
@@ -109,11 +113,11 @@ def _from_text(text: str, annotation: Any) -> Any:
     return text
 
 
-def _convert(value: Any, annotation: Any) -> Any:
+def _convert(value: Any, annotation: Any, where: Where) -> Any:
     try:
         converted = msgspec.convert(value, annotation)
         if annotation == Scale:
-            require_scale(converted)
+            require_scale(converted, str(where.key[-1]))
         return converted
     except (msgspec.ValidationError, ValueError) as error:
         cause = re.sub(r" - at `\$.*", "", str(error))

@@ -124,10 +124,13 @@ VALUES = st.recursive(
 def test_lines_are_found_for_just_the_keys_that_toml_has(entries):
     def keys(value, key=()):
         inner = value.items() if isinstance(value, dict) else enumerate(value, 1) if isinstance(value, list) else ()
-        return {found for name, item in inner for found in {(*key, name)} | keys(item, (*key, name))}
+        for name, item in inner:
+            yield (*key, name), item
+            yield from keys(item, (*key, name))
 
     text = "[[a]]\n" + "\n".join(f"{header}\n@ = {value}" for header, value in entries)
     text = re.sub("@", lambda at: f"line{text.count(chr(10), 0, at.start()) + 1}_{at.start()}", text)
     lines = find_lines(text)
-    assert set(lines) == keys(tomllib.loads(text))
+    expected = dict(keys(tomllib.loads(text)))
+    assert {key for key in lines if not isinstance(expected.get(key[:-1]), str)} == set(expected)
     assert all(key[-1].startswith(f"line{line}_") for key, line in lines.items() if str(key[-1]).startswith("line"))

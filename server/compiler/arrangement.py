@@ -1,0 +1,121 @@
+"""Puts a layout's objects where they belong: maps are spelt out, and cells and parents become plain transforms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from ...shared.content.place import Motion
+from ...shared.records import Array
+from .affine import apply, compose, placement, stretch, to_vec3
+from .mistakes import MAX_REPORTED, Mistake, Mistakes, Where, suggest
+from .world import MAX_OBJECTS, Layout, Object, TileMap
+
+EMPTY_CELL = " "
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    """An object in its place's own space."""
+
+    item: Object
+    label: Where
+    frame: Array  # The space of its children, which a shape's size does not stretch.
+    transform: Array
+    scale: float  # The most that it is enlarged.
+    motion: Motion | None  # Its own or an ancestor's, with the pivot in the place's space.
+
+
+class _Written(NamedTuple):
+    item: Object
+    label: Where
+    cell: tuple[int, int, int]
+
+
+def place(item: Object, label: Where, space: Array | None = None, carried: Motion | None = None) -> Placed:
+    frame = placement(item.position, item.rotation, item.scale)
+    transform, scale = placement(item.position, item.rotation, item.factors), float(np.abs(item.factors).max())
+    if space is not None:
+        frame, transform, scale = compose(space, frame), compose(space, transform), scale * float(stretch(space))
+    if motion := item.motion:
+        motion = replace(motion, pivot=to_vec3(apply(frame, np.array(motion.pivot, np.float64))))
+    return Placed(item, label, frame, transform, scale, motion or carried)
+
+
+def arrange(layout: Layout, where: Where, mistakes: Mistakes) -> list[Placed]:
+    """Every model and shape, in the order written. One whose parent is wrong is placed as if it had none."""
+    written = [_Written(item, where.at("objects", n), item.cell) for n, item in enumerate(layout.objects, 1)]
+    for number, tiles in enumerate(layout.maps, 1):
+        for each in _spell_out(tiles, where.at("maps", number), mistakes):
+            if len(written) == MAX_OBJECTS:
+                mistakes.add(where, Mistake(f"it has over {MAX_OBJECTS:,} objects", "Split it into several places"))
+                return []
+            written.append(each)
+    parents = _find_parents(written, mistakes)
+    placed: dict[int, Placed] = {}
+    for index in _parents_first(parents, written, mistakes):
+        item, label, cell = written[index]
+        parent = placed.get(parents.get(index, -1))
+        space = None
+        if any(cell) or item.turns:
+            space = placement(np.multiply(cell, layout.grid), (0, 90 * item.turns, 0))
+        if parent:
+            space = parent.frame if space is None else compose(parent.frame, space)
+            if parent.motion and item.motion:
+                mistakes.add(label, Mistake("it already moves with its parent", "Keep one motion", ("motion",)))
+        placed[index] = place(item, label, space, parent.motion if parent else None)
+    return [placed[index] for index, each in enumerate(written) if not each.item.is_group]
+
+
+def _spell_out(tiles: TileMap, where: Where, mistakes: Mistakes) -> Iterator[_Written]:
+    legend: dict[str, list[tuple[Object, Where]]] = {EMPTY_CELL: []}
+    for sign, meaning in tiles.legend.items():
+        label = where.at("legend", sign)
+        if len(sign) != 1 or sign == EMPTY_CELL:
+            mistakes.add(label, Mistake("a sign is one character, and not a space", "Choose another"))
+        elif isinstance(meaning, Object):
+            legend[sign] = [(meaning, label)]
+        else:
+            legend[sign] = [(item, label.at(number)) for number, item in enumerate(meaning, 1)]
+    left, level, top = tiles.cell
+    for row, signs in enumerate(tiles.rows.splitlines()):
+        for column, sign in enumerate(signs):
+            if sign not in legend:
+                legend[sign] = []
+                cause = f"{sign!r}, in column {column + 1}, is not in the legend"
+                mistakes.add(where.at("rows", row + 1), Mistake(cause, suggest(sign, tiles.legend)))
+            for item, label in legend[sign]:
+                x, y, z = item.cell
+                yield _Written(item, label, (left + column + x, level + y, top + row + z))
+
+
+def _find_parents(written: list[_Written], mistakes: Mistakes) -> dict[int, int]:
+    named: dict[str, int] = {}
+    for index, (item, label, _) in enumerate(written):
+        if item.name is not None and named.setdefault(item.name, index) != index:
+            mistakes.add(label, Mistake(f"another object here is named {item.name!r}", "Rename one", ("name",)))
+    parents, wrong = {}, set()
+    for index, (item, label, _) in enumerate(written):
+        if item.parent in named:
+            parents[index] = named[item.parent]
+        elif item.parent is not None and label not in wrong:
+            wrong.add(label)
+            remedy = suggest(item.parent, named if len(mistakes) < MAX_REPORTED else ())
+            mistakes.add(label, Mistake(f"no object here is named {item.parent!r}", remedy, ("parent",)))
+    return parents
+
+
+def _parents_first(parents: dict[int, int], written: list[_Written], mistakes: Mistakes) -> Iterator[int]:
+    seen: set[int] = set()
+    for first in range(len(written)):
+        chain, index = [], first
+        while index >= 0 and index not in seen:
+            seen.add(index)
+            chain.append(index)
+            index = parents.get(index, -1)
+        if index in chain:
+            mistake = Mistake("its parents lead back to itself", "Remove one `parent` of the circle", ("parent",))
+            mistakes.add(written[index].label, mistake)
+        yield from reversed(chain)
