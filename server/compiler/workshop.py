@@ -9,6 +9,7 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -102,9 +103,10 @@ class Workshop:
 
         def recall_or_make() -> R:
             if (data := self._cache.get(key)) is not None:
-                result = unpack(data, kind)
-                if is_current(result) and self._recall_units(result):
-                    return result
+                with suppress(FormatError):  # A process that outlived an upgrade may have saved its older form.
+                    result = unpack(data, kind)
+                    if is_current(result) and self._recall_units(result):
+                        return result
             result = make()
             for ref in _unit_refs(result):
                 self.once(f"saved {ref.digest}", partial(self._cache.put, ref.digest, self.units[ref.digest]))

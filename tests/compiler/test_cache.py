@@ -107,6 +107,14 @@ def test_damaged_entries_are_made_again_and_mended(world, shelf, compiled, damag
     assert compiled == []
 
 
+def test_a_sound_entry_of_another_form_is_made_again(world, shelf):
+    first = compile_world(world)
+    for path in list(shelf.iterdir()):
+        if path.name not in first.units:
+            cache.Cache().put(path.name, b"\x80")  # An empty map.
+    assert compile_world(world) == first
+
+
 def test_a_cache_that_cannot_be_written_is_done_without(world, shelf, monkeypatch):
     shelf.parent.write_text("a file where the folder should be")
     assert compile_world(world) == cold(world, monkeypatch)
