@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 import numpy as np
 
@@ -26,6 +27,21 @@ class Animation:
         return Animation(clip.name, clip.duration, lambda: clip)
 
 
+class Collider(StrEnum):
+    NONE = "none"
+    BOX = "box"
+    MESH = "mesh"
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    """What a model's file says of its own nodes."""
+
+    colliders: dict[int, Collider] = field(default_factory=dict)
+    unseen: tuple[int, ...] = ()  # Their parts are there only to collide with.
+    spawns: tuple[int, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Asset:
     """The fields that it shares with `Model` mean the same."""
@@ -45,10 +61,11 @@ class Asset:
     sun: tuple[Vec3, Vec3] | None = None  # The direction and colour of its directional light.
     warnings: tuple[str, ...] = ()
     ensemble: Animation | None = None  # All of its clips at once, if each moves nodes of its own.
+    marks: Marks = field(default_factory=Marks)
 
     @property
     def shown_parts(self) -> Array:
-        return np.asarray(self.parts[~np.isin(self.parts[:, 0], self.hidden)])
+        return np.asarray(self.parts[~np.isin(self.parts[:, 0], self.hidden + self.marks.unseen)])
 
 
 def rigid_asset(name: str, *surfaces: Surface, pictures: tuple[Picture, ...] = ()) -> Asset:

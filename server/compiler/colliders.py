@@ -7,7 +7,7 @@ import numpy as np
 
 from ...shared.records import Array
 from .affine import IDENTITY, apply, invert
-from .asset import Asset, flatten
+from .asset import Asset, Marks, flatten
 from .geometry import bounds_of, groups, join_meshes
 from .shapes import box
 from .world import Collider
@@ -24,6 +24,7 @@ def solid_mesh(asset: Asset, by_node: Mapping[int, Collider], otherwise: Collide
     owners: list[int] = []
     for node, parent in enumerate(asset.parents.tolist()):
         owners.append(node if node in by_node else owners[parent] if parent >= 0 else -1)
+    asset = replace(asset, marks=Marks())  # So that what is only collision is there too.
     parts = asset.shown_parts
     meshes = [flatten(replace(asset, parts=parts[:0]))]
     for owner, rows in groups(np.array(owners)[parts[:, 0]]):

@@ -10,7 +10,7 @@ from ...shared.content.capacity import Footprint
 from ...shared.content.manifest import Stances
 from ...shared.content.model import ClipRef, ModelRef
 from ...shared.content.units import UnitRef
-from ...shared.records import Record, Vec3
+from ...shared.records import Array, Record, Vec3
 from .affine import placement, to_vec3
 from .asset import Asset, flatten
 from .colliders import box_mesh, solid_mesh
@@ -71,6 +71,7 @@ class Piece(Record):
     solids: tuple[Solid, ...]
     clips: tuple[ClipRef, ...]  # All that its file has.
     names: tuple[str, ...]  # Of its file's nodes.
+    spawns: Array  # f4[spawns, 3, 4]: the nodes that its file marks
     stances: Stances
     sun: tuple[Vec3, Vec3] | None
     warnings: list[tuple[str, str]] = field(default_factory=list)  # Each with the name of its file.
@@ -108,7 +109,8 @@ def make_piece(workshop: Workshop, recipe: Recipe, asset_named: Callable[[str], 
     load = Load(len(parts), triangles, len(asset.names), len(asset.lights), footprint)
     clips = tuple(ClipRef(animation.name, animation.duration) for animation in original.animations)
     names = tuple(filter(None, dict.fromkeys(original.names)))
-    return Piece(ref, load, tuple(filter(None, solids)), clips, names, stances, asset.sun)
+    spawns = asset.rest[np.setdiff1d(asset.marks.spawns, asset.hidden).astype(np.intp)]
+    return Piece(ref, load, tuple(filter(None, solids)), clips, names, spawns, stances, asset.sun)
 
 
 def require_clip(name: str, names: list[str], key: Key = ()) -> None:
@@ -150,6 +152,8 @@ def _solid(
     workshop: Workshop, asset: Asset, ref: ModelRef, collider: Collider, by_node: dict[int, Collider], scale: float
 ) -> Solid | None:
     """Made from the unquantized triangles, and true to within the tolerance when it is enlarged by up to `scale`."""
+    if collider == Collider.MESH:
+        by_node = asset.marks.colliders | by_node
     if by_node:
         vertices, triangles = solid_mesh(asset, by_node, collider)
     elif collider == Collider.NONE:

@@ -11,7 +11,7 @@ from ...shared.content.model import NO_CLIP
 from ...shared.content.place import MAX_COORDINATE, Spawn
 from ...shared.records import Array, Vec3
 from ...shared.settings import Environment, Movement
-from .affine import to_vec3
+from .affine import compose, to_vec3
 from .arrangement import place
 from .budgets import Demand, memory_warning, require_within_budgets
 from .cells import Draft, Instance, instantiate, make_cells
@@ -25,7 +25,7 @@ from .primitives import Primitive
 from .solids import Solids
 from .spawns import MAX_FOUND_SPAWNS, Survey, find_spawns, spawns_around
 from .workshop import Workshop
-from .world import Layout, Object
+from .world import MAX_SPAWNS, Layout, Object
 
 MAX_SURVEYED_TRIANGLES = 10_000_000
 FALL_HEIGHTS = 8  # How many of its own heights a character falls below the place before it is brought back.
@@ -88,7 +88,13 @@ class SiteBuilder:
             cells.append(make_frames_cell(self._workshop, frames))
         is_lone_model = len(instances) == 1 and instances[0].item.model is not None
         light = layout.environment.sun_direction
-        survey = Survey(layout.spawns) if layout.spawns else self._survey(solids, light, is_lone_model)
+        if layout.spawns:
+            survey = Survey(layout.spawns)
+        elif marked := _marked_spawns(instances):  # It is still surveyed, to be lit as it would be without them.
+            is_light = solids.triangles <= MAX_SURVEYED_TRIANGLES
+            survey = Survey(marked, self._survey(solids, light, is_lone_model).covered if is_light else 0.0)
+        else:
+            survey = self._survey(solids, light, is_lone_model)
         spawns = list(survey.spawns)
         if not spawns:
             item, spawns = self._lay_ground(bounds_of(np.array([cell.bounds for cell in cells])), where)
@@ -142,6 +148,17 @@ class SiteBuilder:
         base = to_vec3(centre - (0, height, 0))
         ground = Object(shape=Primitive.CYLINDER, size=(width, height, width), position=base, color=GROUND_COLOR)
         return ground, spawns_around(centre, distance, self._movement)
+
+
+def _marked_spawns(instances: list[Instance]) -> tuple[Spawn, ...]:
+    """Each is at the origin of its node, and faces that node's +z."""
+    nodes = (compose(each.transform, node) for each in instances for node in each.piece.spawns)
+    spawns = []
+    for node in itertools.islice(nodes, MAX_SPAWNS):
+        if not np.abs(node[:, 3]).max() <= MAX_COORDINATE:
+            raise Mistake(f"a spawn that it marks is over {MAX_COORDINATE:,.0f} m from the origin", "Move it nearer")
+        spawns.append(Spawn(to_vec3(node[:, 3]), math.degrees(math.atan2(node[0, 2], node[2, 2]))))
+    return tuple(spawns)
 
 
 def _sun(instances: list[Instance]) -> tuple[Vec3, Vec3] | None:

@@ -1,6 +1,5 @@
 """A world as its creator describes it. `world.toml` has exactly these keys, and Python can build the same thing."""
 
-from enum import StrEnum
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -9,6 +8,7 @@ from msgspec import Meta, Struct, field
 from ...shared.content.place import MAX_COORDINATE, MAX_PORTALS, Coordinate, Motion, Point, PortalSide, Seconds, Spawn
 from ...shared.records import Array, Vec3
 from ...shared.settings import Environment, Movement, RoomSettings, View
+from .asset import Collider as Collider
 from .primitives import Primitive
 
 MAX_PLACES = 1000
@@ -34,12 +34,6 @@ Scale: TypeAlias = float | Vec3
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
     """A table of `world.toml`."""
-
-
-class Collider(StrEnum):
-    NONE = "none"
-    BOX = "box"
-    MESH = "mesh"
 
 
 class Placement(Table, frozen=True, kw_only=True):

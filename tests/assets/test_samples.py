@@ -8,6 +8,9 @@ import pytest
 
 from wayfare.server.cli import check
 from wayfare.server.compiler import Avatar, Layout, Object, World, compile_description, compile_world, describe
+from wayfare.server.compiler.asset import Marks
+from wayfare.server.compiler.folder import Folder
+from wayfare.server.compiler.gltf import import_gltf
 from wayfare.server.compiler.proximity import are_near
 from wayfare.shared.content.place import Spawn
 
@@ -31,6 +34,13 @@ def test_triangles_and_bounds_agree_with_other_readers(row, capsys):
     bounds = np.array([[float(row[f"{end}_{axis}"]) for axis in "xyz"] for end in ("min", "max")])
     assert report["triangles"] == int(row["triangles"])
     assert np.abs(bounds - report["bounds"]).max() <= 1e-4 * np.ptp(bounds, axis=0).max()
+
+
+def test_no_name_or_property_in_a_sample_is_taken_for_a_mark():
+    for row in ROWS:
+        asset = import_gltf(Folder(ASSETS), row["path"])
+        assert asset.marks == Marks(), row["path"]
+        assert not any("custom propert" in warning for warning in asset.warnings), row["path"]
 
 
 @pytest.mark.parametrize(

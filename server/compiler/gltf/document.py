@@ -243,6 +243,7 @@ class Node(Property, frozen=True):
     rotation: tuple[Number, Number, Number, Number] = (0.0, 0.0, 0.0, 1.0)
     scale: tuple[Number, Number, Number] = (1.0, 1.0, 1.0)
     extensions: NodeExtensions = NodeExtensions()
+    extras: msgspec.Raw = field(default_factory=msgspec.Raw)
 
 
 class Scene(Property, frozen=True):

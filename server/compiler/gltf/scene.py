@@ -16,6 +16,7 @@ from .animations import Rig, bake, stated_duration, together
 from .container import Container
 from .document import Damaged, Document, Instancing, Node, pick
 from .lights import read_lights
+from .marks import read_marks
 from .materials import Materials
 from .meshes import MAX_TRIANGLES, PrimitiveReader
 
@@ -76,6 +77,8 @@ class _Importer:
         lit = {row: node.extensions.light.light for row, node in in_scene.items() if node.extensions.light}
         lights, sun = read_lights(self._document, lit, rest)
         ensemble = together(self._document.animations)
+        joints = {joint for skin in skins for joint in skin.joints.tolist()}
+        marks = read_marks(in_scene, self._parents, joints, self._container.warn)
         return Asset(
             self._names,
             rig.parents,
@@ -91,6 +94,7 @@ class _Importer:
             sun=sun,
             warnings=tuple(self._container.warnings),
             ensemble=self._animation(rig, ensemble, ENSEMBLE) if ensemble else None,
+            marks=marks,
         )
 
     def _roots(self) -> list[int]:
