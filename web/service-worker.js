@@ -6,6 +6,7 @@ const CACHE = `wayfare-runtime ${SCOPE}`; // Other worlds on this origin have th
 const DIGEST = "Wayfare-Digest"; // Also tells download.js that a file is kept already.
 const PAGES = ["", "index.html", "embed.html"].map((name) => SCOPE + name);
 const RUNTIME = `${SCOPE}static/`;
+const CACHED_ONLY = { cache: "only-if-cached", mode: "same-origin" };
 const TYPES = { css: "text/css", js: "text/javascript", svg: "image/svg+xml", wasm: "application/wasm" };
 
 async function matches(bytes, digest) {
@@ -17,6 +18,9 @@ async function kept(url) {
   // One copy is checked and one is the answer: a clone costs more, and compiled code is filed with a stored response.
   const [checked, response] = await Promise.all([url, url].map((key) => caches.match(key, { cacheName: CACHE })));
   if (!checked) return;
+  // What the first visit compiled is filed with the HTTP cache's copy, which `store` saw to be right or replaced.
+  const first = url.endsWith(".wasm") && (await fetch(url, CACHED_ONLY).catch(() => null));
+  if (first?.ok) return first;
   const bytes = await checked.arrayBuffer().catch(() => new ArrayBuffer(0));
   if (await matches(bytes, checked.headers.get(DIGEST))) return response;
   await (await caches.open(CACHE)).delete(url);

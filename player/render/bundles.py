@@ -25,7 +25,7 @@ from .stages import STAGES
 from .tables import Tables
 from .targets import Targets
 from .textures import Textures
-from .variants import Purpose, Variant
+from .variants import PLAIN, Purpose, Variant
 from .vertices import LIST_SLOT
 from .webgpu import Buffer, Call, Handle, bind_group
 
@@ -158,7 +158,7 @@ class Bundles:
                 self._drop(shelf)
 
     def follow_pipelines(self) -> None:
-        self._sorted, self.changed = {}, True
+        self._sorted, self._sky, self.changed = {}, None, True
 
     def follow_tables(self) -> None:
         """Records everything again only if a table that drawing reads has moved."""
@@ -187,15 +187,17 @@ class Bundles:
                 bundles.append(self._sorted[stage])
         return bundles
 
-    def stand_in(self, buffer: Buffer, lens: int, way: Way) -> list[Handle]:
-        """Draws a buffer that holds STAND_IN as a batch would be drawn."""
-        batch = Batch(buffer, [0, buffer.size], "uint32", None, [way], range(1))
+    def stand_in(self, buffer: Buffer, lens: int, purpose: Purpose) -> list[Handle]:
+        """Draws a buffer that holds STAND_IN as a batch would be drawn in the first frame."""
+        if purpose is not Purpose.COLOR:
+            return []
+        batch = Batch(buffer, [0, buffer.size], "uint32", None, [(purpose, PLAIN)], range(1))
         calls = [
-            ("setPipeline", (self._pipelines.surface(*way),)),
-            *_mesh_calls(batch, way[1]),
+            ("setPipeline", (self._pipelines.surface(purpose, PLAIN),)),
+            *_mesh_calls(batch, PLAIN),
             *_draw_calls(buffer, [0]),
         ]
-        return [self._record(lens, way[0], [self._device.prepare(calls)]), *self.of(0, False, lens, way[0])]
+        return [self._record(lens, purpose, [self._device.prepare(calls)]), *self.of(0, False, lens, purpose)]
 
     def _ways_of(self, batch: Batch) -> list[Way]:
         return [way for way in batch.ways if way[0] is not Purpose.DEPTH or self._quality.occlusion_size]

@@ -18,7 +18,7 @@ from .sight import Bounds, scissor_of
 from .stages import Stage
 from .tables import LAMP_CELLS, MAX_LAMPS, Tables
 from .targets import BloomTargets, OcclusionTargets, Targets
-from .variants import PLAIN, PLAIN_SHADOW, Purpose
+from .variants import Purpose
 from .webgpu import END, BufferUsage, Call, Handle, Table, upload, use
 
 if TYPE_CHECKING:
@@ -88,14 +88,8 @@ class Passes:
         await self._pipelines.compile_drawing()
         usage = BufferUsage.VERTEX | BufferUsage.INDEX | BufferUsage.INDIRECT
         stand_in = upload(self._device, "stand-in", STAND_IN, usage)
-
-        def bundles(lens: int, purpose: Purpose) -> list[Handle]:
-            return self._bundles.stand_in(
-                stand_in, lens, (purpose, PLAIN_SHADOW if purpose is Purpose.SHADOW else PLAIN)
-            )
-
         self.resize(1, 1)
-        self._device.present(self._plan([], 0, bundles), 0)
+        self._device.present(self._plan([], 0, partial(self._bundles.stand_in, stand_in)), 0)
         self._device.destroy(stand_in)
 
     def scatter(self) -> None:

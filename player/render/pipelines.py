@@ -1,7 +1,7 @@
 """Shaders, layouts and pipelines.
 
-The few that draw a plain world compile side by side before the content arrives. The rest compile in the background,
-and only when the scene has a use for them; until then a plain one stands in where it can.
+The few that sketch a world compile side by side before the content arrives. The rest compile in the background,
+and only when the scene has a use for them; until then a plainer one stands in where it can.
 """
 
 import asyncio
@@ -35,7 +35,8 @@ _SOURCES = {
     "cull": ("lists", "cull"),
     "sort": ("lists", "sort"),
     "lamps": ("lists", "lamps", "lamp_grid"),
-    "scene": ("screen", "sky", "lamps", "light", "vertex", "surface"),
+    "scene": ("screen", "sky", "lamps", "light", "vertex", "material", "surface"),
+    "sketch": ("screen", "sky", "vertex", "material", "sketch"),
     "doorway": ("screen", "sky", "doorway"),
     "occlusion": ("occlusion",),
     "bloom": ("screen", "bloom"),
@@ -62,11 +63,11 @@ class Pipelines:
         self.lens_layout = self._layout(Stage.VERTEX, both, storage, storage, storage)
         self.material_layout = self._layout(Stage.VERTEX | Stage.FRAGMENT, uniform, *maps)
         self.doorway_layout = self._layout(Stage.FRAGMENT, storage | {"visibility": Stage.VERTEX}, texture)
-        self.light_layout = self._layout(Stage.FRAGMENT, both, uniform, shadows, comparison, texture, storage)
+        self.light_layout = self._layout(Stage.FRAGMENT, both, both, shadows, comparison, texture, storage)
 
     @property
     def sky(self) -> Handle:
-        return self._ready["sky"]
+        return self._ready.get("sky") or self._ready["sketch sky"]
 
     @property
     def has_doorways(self) -> bool:
@@ -78,11 +79,12 @@ class Pipelines:
 
     def surface(self, purpose: Purpose, variant: Variant) -> Handle:
         """The best that has compiled, or None if nothing can draw this yet."""
-        keys = [(purpose, variant, False)]
+        keys: list[object] = [(purpose, variant, False)]
         if self.named("gather_lamps") and self.named("fill_grid"):
             keys.insert(0, (purpose, variant, True))
         if variant.finish is Finish.SOLID and not variant.deformed and variant.corners == 3:
             keys.append((purpose, PLAIN_SHADOW if purpose is Purpose.SHADOW else PLAIN, False))
+            keys += ["sketch"] if purpose is Purpose.COLOR else []
         return next((self._ready[key] for key in keys if key in self._ready), None)
 
     async def compile_kernels(self) -> None:
@@ -92,11 +94,11 @@ class Pipelines:
 
     async def compile_drawing(self) -> None:
         quality = self._quality
-        jobs = [self._surface(Purpose.COLOR, PLAIN, False), self._surface(Purpose.SHADOW, PLAIN_SHADOW, False)]
-        sky = self._color("scene", "sky_fragment", Finish.SOLID, CLOUD_OCTAVES=quality.cloud_octaves)
-        jobs.append(self._start("sky", "Render", lambda: sky | {"vertex": self._stage("scene", "sky_vertex")}))
+        jobs = [
+            self._start("sketch", "Render", self._sketch),
+            self._start("sketch sky", "Render", lambda: self._sky("sketch", "sketch_sky_fragment")),
+        ]
         if quality.occlusion_size:
-            jobs.append(self._surface(Purpose.DEPTH, PLAIN, False))
             jobs += [self._cover("occlusion", name, OCCLUSION_FORMAT) for name in ("occlusion", "blur")]
         if quality.bloom:
             jobs.append(self._cover("bloom", "finish", self._device.format))
@@ -108,6 +110,8 @@ class Pipelines:
     ) -> list[asyncio.Future[None]]:
         """Starts on whatever these need and is not under way. Returns the jobs that have yet to finish."""
         self._kernel("cull", "cull")
+        octaves = self._quality.cloud_octaves
+        self._start("sky", "Render", lambda: self._sky("scene", "sky_fragment", CLOUD_OCTAVES=octaves))
         if doorways:
             self._start("face", "Render", lambda: self._doorway("face_fragment", Finish.SOLID))
             self._start("halo", "Render", lambda: self._doorway("halo_fragment", Finish.BLENDED))
@@ -180,6 +184,13 @@ class Pipelines:
             "depthStencil": {"format": DEPTH_FORMAT, **test},
             "multisample": {"count": self._quality.samples},
         }
+
+    def _sky(self, module: str, fragment: str, **constants: int) -> dict[str, Any]:
+        return self._color(module, fragment, Finish.SOLID, **constants) | {"vertex": self._stage(module, "sky_vertex")}
+
+    def _sketch(self) -> dict[str, Any]:
+        vertex = self._stage("sketch", "sketch_vertex") | {"buffers": vertex_layout(extras=False, deformed=False)}
+        return self._color("sketch", "sketch_fragment", Finish.SOLID) | {"vertex": vertex}
 
     def _doorway(self, fragment: str, finish: Finish) -> dict[str, Any]:
         vertex = self._stage("doorway", "doorway_vertex", HALO=finish is Finish.BLENDED)

@@ -87,10 +87,6 @@ fn openness(position: vec3f) -> f32 {
   return sum.x / sum.y;
 }
 
-fn ambient_light(normal: vec3f) -> vec3f {
-  return lighting.ambient_level + lighting.ambient_slopes * normal + lighting.ambient_upright * (normal.y * normal.y);
-}
-
 fn reflected_sky(direction: vec3f, roughness: f32) -> vec3f {
   let above_ground = saturate(0.5 + direction.y / (0.04 + 2 * roughness));
   let sharp = mix(lighting.ground, clear_sky(direction.y), above_ground) * lighting.reflection;

@@ -39,6 +39,10 @@ fn clear_sky(height: f32) -> vec3f {
   return mix(lighting.zenith, lighting.horizon, low * low * low * low);
 }
 
+fn ambient_light(normal: vec3f) -> vec3f {
+  return lighting.ambient_level + lighting.ambient_slopes * normal + lighting.ambient_upright * (normal.y * normal.y);
+}
+
 fn haze_toward(position: vec3f) -> vec3f {
   let direction = normalize(position);
   return clear_sky(direction.y) + sun_glow(direction);
