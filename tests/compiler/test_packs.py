@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from wayfare.server.compiler import Collider, Doorway, Layout, Object, World, compile_description, stowage
+from wayfare.server.compiler.workshop import Workshop
 from wayfare.server.releases.references import references
 from wayfare.shared.content.packs import MAX_PACK_BYTES
 from wayfare.shared.content.place import Spawn
@@ -170,7 +171,10 @@ def test_two_hundred_places_are_few_files_and_first_play_hardly_grows(kit):
     assert len(many.files) < 750
 
 
-def test_ten_times_the_places_are_ten_times_the_work(kit):
+def test_ten_times_the_places_are_ten_times_the_work(kit, monkeypatch):
+    # A profile sees one thread, and which jobs the others would take is chance.
+    monkeypatch.setattr(Workshop, "map", lambda _, job, items: list(map(job, items)))
+
     def calls(count):
         world = chain(count)
         compiled(kit, **world)

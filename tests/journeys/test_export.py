@@ -87,13 +87,15 @@ def test_on_a_host_with_no_headers_a_revisit_downloads_nothing_and_an_update_tak
 
 
 def corridor(colour):
-    """Four places in a row. A portal stands ahead of each spawn."""
+    """Four places in a row. Each portal is to one side, so that nobody who arrives walks on into it."""
     names = ["hall", "court", "grove", "shore"]
     places = (
         f"[[places.{name}.spawns]]\nposition = [0, 0, 0]\n"
         f'[[places.{name}.objects]]\nshape = "box"\nsize = [{40 + index}, 1, 40]\nposition = [0, -1, 0]\n'
         f'color = "{colour}"\n'
-        + "".join(f'[[places.{name}.portals]]\nto = "{to}"\nposition = [0, 0, 3]\n' for to in names[index + 1 :][:1])
+        + "".join(
+            f'[[places.{name}.portals]]\nto = "{to}"\nposition = [3, 0, 0]\nyaw = 90\n' for to in names[index + 1 :][:1]
+        )
         for index, name in enumerate(names)
     )
     return 'title = "The Corridor"\nstart = "hall"\n' + "".join(places)

@@ -30,7 +30,7 @@ objects = [
 ]
 portals = [
     { to = "meadow", position = [900, 0, 0], yaw = 90, color = "#ffffff" },
-    { to = "sea", position = [908, 0, 0], yaw = 270, color = "#ffffff" },
+    { to = "sea", position = [904, 0, -5], yaw = 0, color = "#ffffff" },
 ]
 
 [places.sea]
