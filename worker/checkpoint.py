@@ -3,6 +3,7 @@
 The room keeps the player's position, so a checkpoint that is refused costs only time and F2's counts.
 """
 
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta
@@ -26,6 +27,7 @@ class State(Record, frozen=True):
     refused_checkpoints: int = 0
 
 
+@lru_cache(maxsize=1)  # It seldom changes.
 def write_checkpoint(state: State) -> bytes:
     data = pack(state)
     return _seal_of(data) + data

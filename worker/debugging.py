@@ -85,7 +85,7 @@ class Debugging:
         }
         peers = scene.peers
         for side, key in ((HERE, "peers"), (BEYOND, "peers_beyond")):
-            there = peers.sides == side
+            there = scene.sides[peers.slots] == side
             report[key] = [
                 {"id": session.members[slot].id, "position": position}
                 for slot, position in zip(peers.slots[there].tolist(), peers.poses[there, :3].tolist(), strict=True)

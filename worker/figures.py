@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from ..shared.client.peers import PeerView
+from ..shared.client.peers import BEYOND, PeerView
 from ..shared.content.manifest import Manifest
 from ..shared.content.material import Material
 from ..shared.content.model import Geometry, Model
@@ -44,9 +44,13 @@ class Figures:
         self._scales[slots] = [member.movement.height / self._height for member in members.values()]
         self._scales[GHOST] = GHOST_SCALE * self._scales[own_slot]
 
-    def show(self, view: PeerView, time: float, stage: int) -> None:
-        """`stage` is the one that the player is on."""
-        store, slots, stages = self._store, view.slots, view.sides ^ np.uint8(stage)
+    def seat(self, sides: Array, stage: int) -> None:
+        """Puts those who are beyond the window on the other stage than the player's."""
+        stages = np.append(sides == BEYOND, False).astype("u1") ^ np.uint8(stage)
+        self._stances[stages != self._stages], self._stages = -1, stages
+
+    def show(self, view: PeerView, time: float) -> None:
+        store, slots = self._store, view.slots
         if len(slots) != len(self._slots) or (slots != self._slots).any():
             self._recast(slots)
         scales, angles = self._scales[slots], view.poses[:, 3] * (2 * np.pi)
@@ -57,10 +61,9 @@ class Figures:
         store.commit(self._entities, transforms=transforms)
         if view.cut.any():
             store.commit(store.find(slots[view.cut]), cut=True)
-        restyled = view.cut | (view.stances != self._stances[slots]) | (stages != self._stages[slots])
-        if len(changed := restyled.nonzero()[0]):
-            slots, stances, stages = slots[changed], view.stances[changed], stages[changed]
-            self._stances[slots], self._stages[slots] = stances, stages
+        if len(changed := (view.cut | (view.stances != self._stances[slots])).nonzero()[0]):
+            slots, stances = slots[changed], view.stances[changed]
+            self._stances[slots], stages = stances, self._stages[slots]
             clips, models, tints = self._clips.take(stances, mode="clip"), self.models[slots], self._tints[slots]
             store.commit(store.find(slots), models=models, tints=tints, clips=clips, clip_starts=time, stages=stages)
 

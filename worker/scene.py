@@ -6,7 +6,7 @@ import numpy as np
 
 from ..shared.client.character import OwnCharacter, position_of
 from ..shared.client.client import Client
-from ..shared.client.peers import HERE, PeerView
+from ..shared.client.peers import PeerView
 from ..shared.content.manifest import Manifest
 from ..shared.entities.store import EntityStore
 from ..shared.movement.body import FACING
@@ -14,7 +14,7 @@ from ..shared.movement.character import stance_of
 from ..shared.movement.colliders import Colliders
 from ..shared.presentation.channel import Link
 from ..shared.presentation.messages import Outlook, Window
-from ..shared.records import FormatError, Vec3
+from ..shared.records import Array, FormatError, Vec3
 from .bridge import Bridge, Subject
 from .content import LoadedPlace
 from .figures import GHOST, Figures, ghost_of
@@ -37,6 +37,7 @@ class Scene:
         self.head: Vec3 = (0.0, 0.0, 0.0)
         self.ghost_shown = False
         self._dressed: tuple[Client, int] | None = None
+        self.sides: Array = np.zeros(0, "u1")  # Of `peers`, by slot.
         self._shown: tuple[OwnCharacter, int] | None = None
 
     def colliders_of(self, place: str) -> Colliders:
@@ -101,19 +102,22 @@ class Scene:
         if self._dressed != (client, session.roster_version):
             self._dressed = client, session.roster_version
             self._figures.dress(session.members, session.slot)
+        if self.sides is not client.peers.sides:
+            self.sides = client.peers.sides
+            self._figures.seat(self.sides, here.stage)
         position, jumped = character.drawn_position(time), self._shown != (character, character.teleports)
         self._shown = character, character.teleports
         stance = stance_of(character.body, character.tuning)
-        own = [(session.slot, (*position, character.body[FACING]), stance, jumped, HERE)]
+        own = [(session.slot, (*position, character.body[FACING]), stance, jumped)]
         if self.ghost_shown:
             if self._figures.models[GHOST] == self._avatar_number:
                 avatar = here.place.models[self.manifest.avatar.unit.digest]
                 self._figures.models[GHOST] = self.bridge.add_model(ghost_of(avatar))
             truth = character.authority.body
-            own.append((GHOST, (*position_of(truth), truth[FACING]), stance, True, HERE))
+            own.append((GHOST, (*position_of(truth), truth[FACING]), stance, True))
         self.peers = client.view()
         columns = zip(self.peers, zip(*own, strict=True), strict=True)
-        self._figures.show(PeerView(*(np.concatenate((a, np.array(b, a.dtype))) for a, b in columns)), time, here.stage)
+        self._figures.show(PeerView(*(np.concatenate((a, np.array(b, a.dtype))) for a, b in columns)), time)
         here.props.show(here.colliders, character.tick, time, cut=jumped)
         if self.beyond and self.window is not None:
             self.beyond.props.show(self.beyond.colliders, character.tick, time, cut=jumped)

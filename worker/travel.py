@@ -83,6 +83,8 @@ class Travel:
             self._near = [index for index, portal in enumerate(here.portals) if distance_to(portal, feet) < NEAR_METRES]
             if self.speculating:
                 lookout.survey(character, aim)
+        elif not self._near:
+            return
         against = [index for index in self._near if touches(here.portals[index], feet, character.member.movement)]
         touched = min(against, key=lambda index: distance_to(here.portals[index], feet), default=None)
         lookout.update(client.time, touched)

@@ -24,7 +24,6 @@ class PeerView(NamedTuple):
     poses: Array  # f8[n, 4]: x, y, z, and facing in turns
     stances: Array  # u1[n]
     cut: Array  # bool[n]: jumped here since the last view
-    sides: Array  # u1[n]: HERE or BEYOND
 
 
 class Peers:
@@ -32,7 +31,7 @@ class Peers:
         self.tracks = Tracks()
         self.shown_tick = 0.0
         self._most_ahead = max_extrapolation_s * TICK_HZ
-        self._sides = np.zeros(MAX_ROOM_PLAYERS, "u1")
+        self.sides = np.zeros(MAX_ROOM_PLAYERS, "u1")  # By slot. It is replaced when it changes.
         self._any_elsewhere = False
         self._platformed: dict[int, Colliders] = {}  # By side, if it has platforms.
         self._newest = self._viewed_at = 0
@@ -47,7 +46,8 @@ class Peers:
         """Notes who is where. `places` holds the player's own, and then the watched one if there is any."""
         side_of = {place: side for side, place in enumerate(places)}
         sides = {member.slot: side_of.get(member.place, ELSEWHERE) for member in members}
-        self._sides[list(sides)] = list(sides.values())
+        self.sides = np.zeros_like(self.sides)
+        self.sides[list(sides)] = list(sides.values())
         self._any_elsewhere = ELSEWHERE in sides.values()
         self._platformed = {side: each for side, each in enumerate(places.values()) if len(each.platform_ids)}
 
@@ -80,8 +80,10 @@ class Peers:
         self._cut[:] = False
         if self._platformed:
             poses[:, :3] += self._rider_offsets(slots, cut, own_tick)
-        view = PeerView(slots, poses, self.tracks.stances[slots], cut, self._sides[slots])
-        if self._any_elsewhere and not (shown_here := view.sides != ELSEWHERE).all():  # The room has yet to hear.
+        view = PeerView(slots, poses, self.tracks.stances[slots], cut)
+        if (
+            self._any_elsewhere and not (shown_here := self.sides[slots] != ELSEWHERE).all()
+        ):  # The room has yet to hear.
             return PeerView(*(column[shown_here] for column in view))
         return view
 
@@ -103,7 +105,7 @@ class Peers:
         slots = self.tracks.slots
         for side, colliders in self._platformed.items():
             anchors = self.tracks.anchors[slots]
-            if len(riders := anchors.nonzero()[0]) and len(riders := riders[self._sides[slots[riders]] == side]):
+            if len(riders := anchors.nonzero()[0]) and len(riders := riders[self.sides[slots[riders]] == side]):
                 platforms = colliders.platform_ids.searchsorted(anchors[riders])
                 shifts = colliders.shifts_at(tick).take(platforms, 0, mode="clip")
                 poses[riders, :3] = (shifts[:, :, :3] @ poses[riders, :3, None])[:, :, 0] + shifts[:, :, 3]

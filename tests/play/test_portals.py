@@ -150,13 +150,13 @@ def test_whoever_takes_the_seat_of_one_who_asked_to_travel_is_left_alone(stepper
 def test_a_friend_who_went_through_is_seen_only_while_the_portal_is_watched(stepper):
     ada, bo = stepper.join(), stepper.join(SLOW)
     stepper.run(20)
-    assert bo.view.sides.tolist() == [HERE]
+    assert bo.client.peers.sides[bo.view.slots].tolist() == [HERE]
     go_through(stepper, ada)
     assert not len(bo.view.slots)
     assert not len(ada.view.slots)
     bo.client.watch(0, "cave")
     stepper.run(30)
-    assert bo.view.sides.tolist() == [BEYOND]
+    assert bo.client.peers.sides[bo.view.slots].tolist() == [BEYOND]
     assert dist(bo.view.poses[0, :3], ada.position) < 0.02
     bo.client.watch(None, None)
     stepper.run(2)
@@ -173,7 +173,8 @@ def test_a_watched_traveller_is_never_shown_on_the_wrong_side(stepper):
     seen = set()
     for _ in range(30):
         stepper.run(1)
-        seen.add((int(bo.view.sides[0]), bool(bo.view.poses[0, 0] > 1000)))
+        view = bo.client.view()
+        seen.add((int(bo.client.peers.sides[view.slots[0]]), bool(view.poses[0, 0] > 1000)))
     assert seen == {(HERE, False), (BEYOND, True)}
 
 
