@@ -59,7 +59,7 @@ class Turned(Note):
 
 
 class Prepare(Note):
-    """Asks for word once the GPU could draw all that the scene's channel has delivered, with nothing left to compile."""
+    """Asks for word once the GPU could draw all that the scene's channel has delivered, with no stand-in."""
 
     number: int
 

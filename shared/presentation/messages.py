@@ -13,7 +13,7 @@ from ..settings import Color, Environment
 
 NO_MODEL = -1
 
-# A scene has two stages, 0 and 1, each in its own coordinates: the place that the camera is in, and one behind a window.
+# A scene has two stages, 0 and 1, each in its own coordinates: the camera's place, and one behind a window.
 CELLS_PER_STAGE = 2**24  # A cell's stage is its number divided by this.
 
 
