@@ -73,7 +73,6 @@ function startRenderer(parts, view, scene, waitS) {
 }
 
 async function startPyScript(urls, entry) {
-  for (const href of Object.values(urls)) append("link", { rel: "modulepreload", href });
   append("script", {
     type: "py",
     text: `from wayfare.web.launch import launch\nfrom wayfare_page import host\nawait launch("${entry}", host)`,
