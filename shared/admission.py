@@ -9,6 +9,7 @@ from .content.units import Digest
 from .records import Record
 
 DeploymentId: TypeAlias = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{1,64}\Z")]
+Invitation: TypeAlias = Annotated[str, Meta(max_length=64)]
 
 
 class Admission(Record, frozen=True, omit_defaults=False):
@@ -22,6 +23,13 @@ class Admission(Record, frozen=True, omit_defaults=False):
     origins: tuple[str, ...] = ()  # If there are any, content may come only from these and from the page's own.
     solo: bool = False  # Its room runs in this browser, and `rooms` only names it.
     terrain: bool = False  # Its code is then downloaded, and its worker started, beside the others and not after them.
+    release: str = ""  # Of a published world: the release that its page belongs to.
+    # Only the gate sets these two, in a world that is not public. No file holds them.
+    restricted: bool = False
+    invitation: Invitation = ""
+
+    def __repr__(self) -> str:
+        return f"Admission({self.deployment!r}, manifest={self.manifest!r})"  # A log never sees the invitation.
 
     def __post_init__(self) -> None:
         if not self.rooms:
