@@ -1,9 +1,14 @@
 """What lasts of a room, and the one interface behind which it is kept."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol, TypeAlias
 
 from ..records import Vec3
+
+MAX_SANCTIONS = 10_000  # Of each kind in a world. Past it the oldest is lifted.
+
+SanctionKind: TypeAlias = Literal["muted", "banned"]
+SanctionTables: TypeAlias = dict[SanctionKind, dict[str, str]]  # The name that each player had, by device.
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,14 +25,18 @@ class ChangeSet:
     """Stored whole or not at all."""
 
     players: dict[str, SavedPlayer] = field(default_factory=dict)
-    records: dict[str, bytes] = field(default_factory=dict)  # By name: each room's, and the sanctions.
+    records: dict[str, bytes] = field(default_factory=dict)  # By name: "room 7", and "room 7 " and more.
+    released: set[str] = field(default_factory=set)  # The keys of those who have left. A room goes with its last.
+    sanctions: dict[tuple[SanctionKind, str], str | None] = field(default_factory=dict)  # By device; None lifts it.
 
     def __bool__(self) -> bool:
-        return bool(self.players or self.records)
+        return bool(self.players or self.records or self.released or self.sanctions)
 
     def absorb(self, later: "ChangeSet") -> None:
         self.players |= later.players
         self.records |= later.records
+        self.released |= later.released
+        self.sanctions |= later.sanctions
 
 
 class Storage(Protocol):
