@@ -13,7 +13,7 @@ from picows import WSCloseCode, WSError, WSFrame, WSListener, WSMsgType, WSTrans
 
 from ..shared.client.session import Session
 from ..shared.settings import TICK_S
-from ..shared.wire.messages import CREDENTIAL_BYTES, Destination, Event, Proposal, Ready, Summons
+from ..shared.wire.messages import CREDENTIAL_BYTES, PROTOCOL, Destination, Event, Hello, Proposal, Ready, Summons
 from .links import PlayLink
 from .wanderer import Wanderer
 
@@ -45,7 +45,9 @@ class Bot(WSListener):
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         self._transport = transport
-        self.session.hello(self._manifest, secrets.token_bytes(CREDENTIAL_BYTES), time.monotonic())
+        self.session.hello(
+            Hello(PROTOCOL, self._manifest, secrets.token_bytes(CREDENTIAL_BYTES), room=self._room), time.monotonic()
+        )
 
     def on_ws_frame(self, transport: WSTransport, frame: WSFrame) -> None:
         if frame.msg_type == WSMsgType.BINARY:
@@ -76,7 +78,7 @@ class Bot(WSListener):
         """It loads nothing, so it is always ready."""
         match event:
             case Destination():
-                self.session.enter(self._room)
+                self.session.enter()
             case Proposal(manifest, place):
                 self.session.ask(Ready(manifest, place))
             case Summons(place):

@@ -28,7 +28,18 @@ from ..shared.room.saves import ChangeSet
 from ..shared.room.world import World
 from ..shared.settings import TICK_HZ, TICK_S
 from ..shared.wire.conditioner import Conditioner, Faults
-from ..shared.wire.messages import CREDENTIAL_BYTES, Destination, Event, Proposal, Ready, Reason, Revised, Summons
+from ..shared.wire.messages import (
+    CREDENTIAL_BYTES,
+    PROTOCOL,
+    Destination,
+    Event,
+    Hello,
+    Proposal,
+    Ready,
+    Reason,
+    Revised,
+    Summons,
+)
 from .compiler import Release
 from .copies import Copy, Loader
 from .kernels import compiled_kernels
@@ -65,9 +76,11 @@ class Stepper:
     ) -> "Player":
         """Connects a player, and runs until they play or are refused."""
         seed = next(self._numbers)
-        player = Player(self, faults, seed, credential or seed.to_bytes(CREDENTIAL_BYTES, "little"), room, kind)
+        player = Player(self, faults, seed, credential or seed.to_bytes(CREDENTIAL_BYTES, "little"), kind)
         player.client.session.listeners += [hear] if hear else []
-        player.client.session.hello(self.world.digest, player.credential, self.now, name, key)
+        player.client.session.hello(
+            Hello(PROTOCOL, self.world.digest, player.credential, name, key, room=room), self.now
+        )
         player.update()
         for _ in range(MAX_JOIN_TICKS):
             if player.view is None and player.closed is None:
@@ -126,16 +139,14 @@ class Stepper:
 class Player:
     """A client with hands on the controls. It is also the lobby's outlet to that client."""
 
-    def __init__(
-        self, stepper: Stepper, faults: Faults, seed: int, credential: bytes, room: int | None, kind: type[Client]
-    ) -> None:
+    def __init__(self, stepper: Stepper, faults: Faults, seed: int, credential: bytes, kind: type[Client]) -> None:
         self.credential = credential
         self.closed: Reason | None = None
         self.view: PeerView | None = None
         self.frozen = False  # As a hidden tab can be: nothing runs, and messages wait.
         self.prepares = True  # Whether it answers a Proposal.
         self.travels = False  # Whether it goes through a portal that it touches.
-        self._stepper, self._invited = stepper, room
+        self._stepper = stepper
         self._up, self._down = Conditioner(faults, 2 * seed), Conditioner(faults, 2 * seed + 1)
         self._latch, self._travel_at = Latch(), 0.0
         self.sample = self._latch.sample  # Replace it to give the controls to something else, such as a Wanderer.
@@ -208,7 +219,7 @@ class Player:
                 self.loader.copy = self._stepper.copy_of(digest) if digest else self.loader.copy
                 self.client.set_kinds(self.loader.copy.kinds)
                 if isinstance(event, Destination):
-                    session.enter(self._invited)
+                    session.enter()
             case Proposal(digest, place) if self.prepares:
                 session.ask(Ready(digest, place))
             case Summons(place):

@@ -4,20 +4,17 @@ The room keeps the player's position, so a checkpoint that is refused costs only
 """
 
 from functools import lru_cache
-from typing import Annotated
-
-from msgspec import Meta
 
 from ..shared.content.units import Digest, digest_of
 from ..shared.records import FormatError, Record, pack, unpack
-from ..shared.wire.messages import MAX_ROOMS
+from ..shared.wire.messages import RoomNumber
 
 SEAL_BYTES = 16
 
 
 class State(Record, frozen=True):
     manifest: Digest  # It pins the revision that the next worker starts from.
-    room: Annotated[int, Meta(ge=1, le=MAX_ROOMS)] | None = None
+    room: RoomNumber | None = None
     place: str = ""
     ghost: bool = False
     corrections: int = 0

@@ -5,10 +5,9 @@ from collections.abc import Callable
 
 from ..shared.client.client import Client
 from ..shared.commands import Series
-from ..shared.conversation import Start
 from ..shared.movement.body import Command
 from ..shared.records import FormatError
-from ..shared.wire.messages import Destination, Event, Kind, Message, Reason, encode
+from ..shared.wire.messages import Destination, Event, Hello, Kind, Message, Reason, encode
 from .platform import Platform
 
 CONNECT_S = 10.0
@@ -39,11 +38,11 @@ class Connection:
         self._gathered: list[bytes] = []
         self.client.session.listeners.append(self._hear)
 
-    async def greet(self, manifest: str, start: Start) -> Destination | None:
+    async def greet(self, hello: Hello) -> Destination | None:
         """Returns what to load, or None if the connection ended first."""
         await asyncio.wait((self._opened, self.ended), return_when=asyncio.FIRST_COMPLETED)
         if not self.ended.done():
-            self.client.session.hello(manifest, start.credential, self._platform.now(), start.name, start.key)
+            self.client.session.hello(hello, self._platform.now())
             self._update()
             await asyncio.wait((self._directed, self.ended), return_when=asyncio.FIRST_COMPLETED)
         return None if self.ended.done() else self._directed.result()

@@ -38,7 +38,7 @@ from ..shared.presentation.channel import Link
 from ..shared.records import FormatError
 from ..shared.settings import RoomSettings
 from ..shared.tasks import tended
-from ..shared.wire.messages import Event, Reason
+from ..shared.wire.messages import PROTOCOL, Event, Hello, Reason
 from ..shared.wire.social import Asked, Rename
 from .checkpoint import State, read_checkpoint, write_checkpoint
 from .connection import REJOIN, Connection
@@ -165,13 +165,17 @@ class Simulation:
     async def _successor_of(self, manifest: str, error: StreamError) -> str:
         """Raises `error`, unless the host has only let go of an old revision, and the room names a newer one."""
         if error.reason == "http":
-            start = await self._start
+            await self._start
             connection = self._connect(partial(Client, _no_colliders, RoomSettings()))
-            destination = await connection.greet(manifest, start)
+            destination = await connection.greet(self._hello(manifest))
             connection.closed("")
             if destination and destination.manifest:
                 return destination.manifest
         raise error
+
+    def _hello(self, manifest: str) -> Hello:
+        start = self._start.result()
+        return Hello(PROTOCOL, manifest, start.credential, start.name, start.key, room=self._room)
 
     def _connect(self, make_client: Callable[[Callable[[bytes], None]], Client]) -> Connection:
         url = self.admission.rooms
@@ -186,7 +190,7 @@ class Simulation:
         session.listeners += (self._relay, scene.want_bundles, travel.hear, reviser.hear)
         if self._character:
             gc.collect()  # The last client and its places. A heap never shrinks, and no tick is waiting now.
-        if destination := await connection.greet(self.content.digest, self._start.result()):
+        if destination := await connection.greet(self._hello(self.content.digest)):
             try:
                 await entrance.load(destination)
             except StreamError as error:
@@ -195,7 +199,7 @@ class Simulation:
                 self._page.say(Revising("failed", str(error)))
                 connection.closed(str(error))  # By the next try there may be a newer one.
             else:
-                session.enter(self._room)
+                session.enter()
                 if destination.manifest:
                     self._page.say(Revising("done", destination.manifest if self._character else ""))
         reason = await connection.ended

@@ -9,7 +9,6 @@ from ..wire.messages import (
     COMMAND_BYTES,
     COMMAND_WINDOW,
     MAX_BATCH,
-    PROTOCOL,
     Destination,
     Enter,
     Event,
@@ -66,14 +65,14 @@ class Session:
         """Whether the room has been silent for so long that the socket is not worth keeping."""
         return self._updated_at - self._heard_at > DEAD_AFTER_S
 
-    def hello(self, manifest: str, credential: bytes, now: float, name: str = "", key: str = "") -> None:
+    def hello(self, hello: Hello, now: float) -> None:
         self._heard_at = self._updated_at = now
         self._ping(now)  # First, so that the round trip is known before the first snapshot.
-        self._send(encode(Hello(PROTOCOL, manifest, credential, name, key)))
+        self._send(encode(hello))
 
-    def enter(self, room: int | None) -> None:
+    def enter(self) -> None:
         """Asks for a seat. Call it once `place` is known and its collision is loaded."""
-        self._send(encode(Enter(room)))
+        self._send(encode(Enter()))
 
     def travel(self, portal: int | str) -> None:
         """Asks to go through a portal that the last command has led to, or to the place that a Summons named.

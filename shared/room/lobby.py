@@ -178,8 +178,8 @@ class Lobby:
                 return connection.tell(Pong(sent))
             case Hello() as hello, Phase.NEW:
                 return self._greet(connection, hello)
-            case Enter(invited), Phase.LOADING:
-                return self._seat(connection, invited)
+            case Enter(), Phase.LOADING:
+                return self._seat(connection, connection.number)
             case Ready(manifest, place), Phase.SEATED:
                 connection.is_ready = connection.proposal == Proposal(manifest, place)
                 return None
@@ -201,7 +201,7 @@ class Lobby:
         if earlier := self._by_key.get(key):
             self.close(earlier, Reason.REPLACED)
         connection.key, connection.phase, self._by_key[key] = key, Phase.RECALLING, connection
-        connection.manifest = hello.manifest
+        connection.manifest, connection.number = hello.manifest, hello.room or 0
         if saved := self._unsaved.players.get(key):
             return self._recalled(connection, saved)
         return self._recall(key, partial(self._recalled, connection))

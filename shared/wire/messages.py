@@ -1,12 +1,15 @@
 """Every message starts with a byte that gives its kind.
 
     Hello -> Destination,  Enter -> Welcome,  then commands up and snapshots down
+    Hello -> Redirect, and the same again at the node that it names
     Travel -> a Roster that has the player in the new place, or Refused
     Summons -> Travel to its place, once that could be played
     Proposal -> Ready -> Revised and a new Welcome, or first Held if the room went on without waiting
 
 Commands and snapshots come thirty times a second and have fixed layouts. The rest are records: requests go up, and
 events come down in order and are never dropped. A snapshot is state: a room may skip some, and then sends a baseline.
+
+Any node admits the players of any engine. So Hello, Ping, Pong, Redirect and the reasons only ever gain optional parts.
 """
 
 import struct
@@ -30,7 +33,8 @@ from .social import MAX_KEY, MAX_NAME, Asked, Shown
 PROTOCOL = 1
 CREDENTIAL_BYTES = 32
 MAX_REQUEST_BYTES = 2048
-MAX_ROOMS = 256
+MAX_ROOMS = 65_535  # Public ones, of one world. A greater number is a private room's.
+MAX_HOPS = 3  # Redirects in a row.
 MAX_BATCH = 3  # Commands in one message, end to end.
 
 COMMAND_WINDOW = 64
@@ -41,6 +45,8 @@ GRACE_TICKS = 15
 
 Slot: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_ROOM_PLAYERS)]
 PortalIndex: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_PORTALS)]  # Into those of the sender's place.
+RoomNumber: TypeAlias = Annotated[int, Meta(ge=1, lt=2**53)]
+NodeName: TypeAlias = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z")]
 Seconds: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)]
 
 
@@ -64,17 +70,43 @@ class Reason(StrEnum):
     UNAVAILABLE = "unavailable"
     KICKED = "kicked"
     BANNED = "banned"
+    MOVED = "moved"  # Its node is stopping, and has let go of the room. Another can take it at once.
+    BUSY = "busy"  # Too many joins or new rooms from one address. It passes.
+    NO_WORLD = "no-world"
+    CLOSED = "closed"
+    UNINVITED = "uninvited"
+    NO_ROOM = "no-room"  # No private room has that code.
+    NO_ENGINE = "no-engine"  # No node runs the engine that the release needs.
 
 
-class Hello(Message):
+class Hello(Message, forbid_unknown_fields=False):
     protocol: int
     manifest: Digest
     credential: Annotated[bytes, Meta(min_length=CREDENTIAL_BYTES, max_length=CREDENTIAL_BYTES)]
     name: Annotated[str, Meta(max_length=MAX_NAME)] = ""  # With none, the one that was saved, or else one is given.
     key: Annotated[str, Meta(max_length=MAX_KEY)] = ""  # A moderator's or the developer's.
+    release: Annotated[str, Meta(max_length=64)] = ""  # The page's, if it knows more than its manifest.
+    invitation: Annotated[str, Meta(max_length=256)] = ""
+    room: RoomNumber | None = None  # The one that a link names, or that the player was just in.
+    private: bool = False  # Asks for a new private room, unless `room` names one.
+    returning: bool = False  # It has played in `room` on this page, so that room may resume on the page's release.
+    directed: bool = False  # It follows a Redirect.
 
     def __repr__(self) -> str:
-        return f"Hello(protocol={self.protocol})"  # A log never sees the credential or the key.
+        return f"Hello(protocol={self.protocol})"  # A log never sees the credential, key or invitation.
+
+
+class Redirect(Message, forbid_unknown_fields=False):
+    """The answer to a Hello that another node must hear, at the same address with `?node=` and this name."""
+
+    node: NodeName
+    room: RoomNumber | None = None  # To ask for there.
+
+
+class Spare(Message):
+    """Names another node, at which to come back should this one fall silent."""
+
+    node: NodeName
 
 
 class Destination(Message):
@@ -85,7 +117,7 @@ class Destination(Message):
 
 
 class Enter(Message):
-    room: Annotated[int, Meta(ge=1, le=MAX_ROOMS)] | None = None  # The one that an invitation names.
+    """Asks for the seat that has been kept since Hello."""
 
 
 class Travel(Message):
@@ -208,7 +240,8 @@ class Roster(Message):
 Request: TypeAlias = Hello | Enter | Travel | Watch | Ping | Ready | LoadFailed | Bundled | Asked
 Revising: TypeAlias = Proposal | Held | Revised
 Staging: TypeAlias = Things | Bundles | Play | Burst
-Event: TypeAlias = Destination | Welcome | Roster | Refused | Pong | Summons | Revising | Staging | Shown
+Routing: TypeAlias = Redirect | Spare
+Event: TypeAlias = Routing | Destination | Welcome | Roster | Refused | Pong | Summons | Revising | Staging | Shown
 
 _COMMAND = struct.Struct("<BibbHhH")
 COMMAND_BYTES = _COMMAND.size

@@ -20,7 +20,7 @@ from ...shared.content.units import digest_of, unseal
 from ...shared.conversation import Conversation
 from ...shared.presentation.channel import Link
 from ...shared.records import Bytes, FormatError
-from ...shared.room.connection import Connection, Phase
+from ...shared.room.connection import Connection
 from ...shared.room.hosting import Hosting
 from ...shared.room.kernels import Kernels
 from ...shared.room.lobby import Lobby
@@ -28,7 +28,7 @@ from ...shared.room.saves import ChangeSet
 from ...shared.room.world import World
 from ...shared.rules.script import Script
 from ...shared.settings import TICK_S
-from ...shared.wire.messages import CREDENTIAL_BYTES, Enter, Hello, Reason, decode_request, encode
+from ...shared.wire.messages import CREDENTIAL_BYTES, Hello, Reason, decode_request, encode
 from ..platform import Platform
 from .line import COMMON, Delivery, Dial, HangUp, Packet, Running, Supply, ToRoom, Want
 from .parcels import Parcels
@@ -113,13 +113,12 @@ class SoloHost:
     def _hear(self, note: ToRoom) -> None:
         match note:
             case Packet(self._number, data) if self._lobby and self._connection:
-                if self._connection.phase is Phase.LOADING and isinstance(decode_request(data), Enter):
-                    data = encode(Enter(None))  # A link that names another room must not fork the save.
                 self._lobby.receive(self._connection, data)
             case Packet(self._number, data):
                 # A ping that had to wait would mislead the client's clock, so only this is kept.
                 if isinstance(hello := decode_request(data), Hello):
-                    self._hello = replace(hello, credential=CREDENTIAL, key=self._game.hosting.developer_key)
+                    key = self._game.hosting.developer_key  # A link that names another room must not fork the save.
+                    self._hello = replace(hello, credential=CREDENTIAL, key=key, room=None, private=False)
                     self._greet()
             case Dial(number):
                 self._hang_up()
