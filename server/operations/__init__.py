@@ -1,0 +1,1 @@
+"""What an operator needs of a running node: its port, health, metrics, logs and worker processes."""

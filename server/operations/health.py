@@ -1,0 +1,17 @@
+"""What a node says of itself to probes and to Prometheus."""
+
+from typing import NamedTuple
+
+
+class Condition(NamedTuple):
+    """Read at each probe and scrape, from memory: a probe never waits for the database."""
+
+    hindrance: str = ""  # Why it takes no players, in a word or two, such as "draining". Anyone may read it.
+    saving: bool = True
+    players: int = 0
+    rooms: int = 0
+    load: float = 0.0
+
+    @property
+    def ready(self) -> bool:
+        return not self.hindrance

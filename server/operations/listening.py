@@ -1,0 +1,54 @@
+"""Serves a node's application at its berth, with the operator's routes, and passes on what is a sibling's."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from . import siblings
+from .berth import Berth, cannot_listen
+from .health import Condition
+from .routes import add_routes
+
+BACKLOG = 2048
+KEEP_ALIVE_S = 75.0  # Longer than proxies keep an idle connection, so that they are the ones to close it.
+SHUTDOWN_S = 1.0
+
+log = logging.getLogger("wayfare.node")
+
+
+@asynccontextmanager
+async def listening(
+    app: web.Application, berth: Berth, group: str, condition: Callable[[], Condition]
+) -> AsyncIterator[web.AppRunner]:
+    """`group` is the command's node name, as for `Berth.name_in`. Drain before leaving, so that probes see it."""
+    others = {berth.name_in(group, n): outbox for n, outbox in enumerate(berth.outboxes, 1) if n != berth.worker}
+
+    @web.middleware
+    async def direct(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if (outbox := others.get(request.query.get("node", ""))) and "Sec-WebSocket-Key" in request.headers:
+            return siblings.hand_over(request, outbox)
+        return await handler(request)
+
+    if others:
+        app.middlewares.insert(0, direct)
+    add_routes(app, berth, condition)
+    runner = web.AppRunner(app, access_log=None, keepalive_timeout=KEEP_ALIVE_S, shutdown_timeout=SHUTDOWN_S)
+    await runner.setup()
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(runner.cleanup)
+        try:
+            for listener in berth.listeners:
+                await web.SockSite(runner, listener, backlog=BACKLOG).start()
+        except OSError as error:
+            raise cannot_listen(berth.address, error) from error
+        if berth.inbox and runner.server:
+            stack.callback(asyncio.create_task(siblings.receive(berth.inbox, runner.server)).cancel)
+        gc.freeze()  # Or a full collection would walk the compilers' objects in the middle of a tick.
+        berth.opened()
+        log.info("Listening", extra={"node": berth.name_in(group), "port": berth.address[1]})
+        yield runner

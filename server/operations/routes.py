@@ -1,0 +1,55 @@
+"""The operator's routes. Anyone may probe health and readiness; metrics are for this machine, or for a token."""
+
+import asyncio
+import hmac
+import os
+import socket
+from collections.abc import Callable
+from ipaddress import ip_address
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from . import metrics, siblings
+from .berth import Berth
+from .health import Condition
+
+TOKEN_VARIABLE = "WAYFARE_METRICS_TOKEN"
+FORWARDING_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP", "Via")
+NO_STORE = {"Cache-Control": "no-store"}
+
+
+def add_routes(app: web.Application, berth: Berth, condition: Callable[[], Condition]) -> None:
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="alive\n", headers=NO_STORE)
+
+    async def readiness(_: web.Request) -> web.Response:
+        hindrance = condition().hindrance
+        return web.Response(status=503 if hindrance else 200, text=f"{hindrance or 'ready'}\n", headers=NO_STORE)
+
+    async def scrape(request: web.Request) -> web.Response:
+        from_sibling = request.get_extra_info("socket").family not in (socket.AF_INET, socket.AF_INET6)
+        if not (from_sibling or _may_scrape(request)):
+            raise web.HTTPForbidden(text=f"Metrics are for this machine, or for whoever has {TOKEN_VARIABLE}.\n")
+        if from_sibling or not berth.worker:
+            body = metrics.exposition(condition())
+        else:
+            answers = await asyncio.gather(*(siblings.ask(outbox, "/metrics") for outbox in berth.outboxes))
+            body = metrics.merged(dict(enumerate(answers, 1)))
+        return web.Response(body=body, headers=NO_STORE | {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+
+    async def count(_: web.Request, response: web.StreamResponse) -> None:
+        metrics.RESPONSES.labels(f"{response.status // 100}xx").inc()
+
+    app.router.add_get("/healthz", health)
+    app.router.add_get("/readyz", readiness)
+    app.router.add_get("/metrics", scrape)
+    app.on_response_prepare.append(count)
+
+
+def _may_scrape(request: web.Request) -> bool:
+    if token := os.environ.get(TOKEN_VARIABLE):
+        given = request.headers.get("Authorization", "")
+        return hmac.compare_digest(given.encode(errors="replace"), f"Bearer {token}".encode(errors="replace"))
+    forwarded = any(name in request.headers for name in FORWARDING_HEADERS)
+    return not forwarded and ip_address(request.remote or "0.0.0.0").is_loopback
