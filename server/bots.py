@@ -11,9 +11,21 @@ from collections import Counter
 import msgspec
 from picows import WSCloseCode, WSError, WSFrame, WSListener, WSMsgType, WSTransport, ws_connect
 
+from ..shared.admission import Admission
+from ..shared.client.route import Route
 from ..shared.client.session import Session
 from ..shared.settings import TICK_S
-from ..shared.wire.messages import CREDENTIAL_BYTES, PROTOCOL, Destination, Event, Hello, Proposal, Ready, Summons
+from ..shared.wire.messages import (
+    CREDENTIAL_BYTES,
+    PROTOCOL,
+    Destination,
+    Event,
+    Hello,
+    Proposal,
+    Ready,
+    Redirect,
+    Summons,
+)
 from .links import PlayLink
 from .wanderer import Wanderer
 
@@ -34,22 +46,24 @@ class Report(msgspec.Struct):
 
 
 class Bot(WSListener):
-    def __init__(self, number: int, manifest: str, room: int | None) -> None:
+    def __init__(self, number: int, admission: Admission, room: int | None) -> None:
         self.session = Session(self._send)
         self.session.listeners.append(self._answer)
         self.lost: str | None = None
-        self.settled = asyncio.Event()  # Seated, or lost.
+        self.settled = asyncio.Event()  # Seated, redirected or lost.
         self.bytes_down = self.bytes_up = 0
-        self._manifest, self._room, self._wanderer = manifest, room, Wanderer(number)
+        self.route, self._wanderer = Route(admission.rooms, room), Wanderer(number)
+        credential, release, invitation = secrets.token_bytes(CREDENTIAL_BYTES), admission.release, admission.invitation
+        self._hello = Hello(PROTOCOL, admission.manifest, credential, release=release, invitation=invitation)
         self._transport: WSTransport | None = None
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         self._transport = transport
-        self.session.hello(
-            Hello(PROTOCOL, self._manifest, secrets.token_bytes(CREDENTIAL_BYTES), room=self._room), time.monotonic()
-        )
+        self.session.hello(self.route.addressed(self._hello), time.monotonic())
 
     def on_ws_frame(self, transport: WSTransport, frame: WSFrame) -> None:
+        if transport is not self._transport:
+            return
         if frame.msg_type == WSMsgType.BINARY:
             size, session = frame.payload_size, self.session
             self.bytes_down += size + (2 if size < 126 else 4)
@@ -60,7 +74,8 @@ class Bot(WSListener):
             self.give_up(frame.get_close_reason() or "closed")
 
     def on_ws_disconnected(self, transport: WSTransport) -> None:
-        self.give_up("disconnected")
+        if transport is self._transport:
+            self.give_up("disconnected")
 
     def update(self, now: float) -> None:
         if self._transport and not self.lost:
@@ -69,14 +84,22 @@ class Bot(WSListener):
 
     def give_up(self, reason: str) -> None:
         self.lost = self.lost or reason
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        transport, self._transport = self._transport, None
         self.settled.set()
-        if self._transport:
-            self._transport.send_close(WSCloseCode.OK)
-            self._transport.disconnect()
+        if transport:
+            transport.send_close(WSCloseCode.OK)
+            transport.disconnect()
 
     def _answer(self, event: Event) -> None:
         """It loads nothing, so it is always ready."""
         match event:
+            case Redirect() if self.route.follow(event):
+                self._hang_up()
+            case Redirect():
+                self.give_up("redirected too often")
             case Destination():
                 self.session.enter()
             case Proposal(manifest, place):
@@ -93,10 +116,10 @@ class Bot(WSListener):
 async def run_bots(url: str, count: int, seconds: float) -> Report:
     link = PlayLink.parse(url)
     admission = await link.admission(JOIN_S)
-    bots = [Bot(number, admission.manifest, link.room) for number in range(count)]
+    bots = [Bot(number, admission, link.room) for number in range(count)]
     driving = asyncio.create_task(_drive(bots))
     gate = asyncio.Semaphore(CONNECTING_AT_ONCE)
-    await asyncio.gather(*(_join(bot, admission.rooms, gate) for bot in bots))
+    await asyncio.gather(*(_join(bot, gate) for bot in bots))
     await asyncio.sleep(SETTLE_S)
     start, before = time.monotonic(), [(bot.session.tick, bot.bytes_down, bot.bytes_up) for bot in bots]
     await asyncio.sleep(seconds if not all(bot.lost for bot in bots) else 0)
@@ -118,12 +141,14 @@ async def run_bots(url: str, count: int, seconds: float) -> Report:
     return report
 
 
-async def _join(bot: Bot, url: str, gate: asyncio.Semaphore) -> None:
+async def _join(bot: Bot, gate: asyncio.Semaphore) -> None:
     async with gate:
         try:
             async with asyncio.timeout(JOIN_S):
-                await ws_connect(lambda: bot, url, max_redirects=0)
-                await bot.settled.wait()
+                while not bot.lost and not bot.session.owner:
+                    bot.settled.clear()
+                    await ws_connect(lambda: bot, bot.route.url, max_redirects=0)
+                    await bot.settled.wait()
         except (OSError, WSError):
             bot.give_up("unreachable")
 

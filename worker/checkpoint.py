@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ..shared.content.units import Digest, digest_of
 from ..shared.records import FormatError, Record, pack, unpack
-from ..shared.wire.messages import RoomNumber
+from ..shared.room_codes import RoomNumber
 
 SEAL_BYTES = 16
 

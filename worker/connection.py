@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable
 
 from ..shared.client.client import Client
+from ..shared.client.route import Route
 from ..shared.commands import Series
 from ..shared.movement.body import Command
 from ..shared.records import FormatError
-from ..shared.wire.messages import Destination, Event, Hello, Kind, Message, Reason, encode
+from ..shared.wire.messages import Destination, Event, Hello, Kind, Message, Reason, Redirect, encode
 from .platform import Platform
 
-CONNECT_S = 10.0
 REJOIN = "rejoin"  # An end that is no failure.
 
 
@@ -18,7 +18,7 @@ class Connection:
     def __init__(
         self,
         platform: Platform,
-        url: str,
+        route: Route,
         make_client: Callable[[Callable[[bytes], None]], Client],
         sample: Callable[[], Command],
         ticked: Callable[[], None],
@@ -29,20 +29,21 @@ class Connection:
         self._opened: asyncio.Future[None] = loop.create_future()
         self._directed: asyncio.Future[Destination] = loop.create_future()
         self._platform, self._sample, self._ticked, self._tick_ms = platform, sample, ticked, tick_ms
-        self._socket = platform.connect(url, self)
+        self._route = route
+        self._socket = platform.connect(route.url, self)
         self.client = make_client(self._socket.send)
-        self._timeout = loop.call_later(CONNECT_S, self.closed, "")
+        self._timeout = loop.call_later(route.patience_s, self.closed, "")
         self._alarm = platform.alarm(self._update)
         self._busy_s = 0.0
         self._expected: tuple[bytes, Callable[[], None]] | None = None
         self._gathered: list[bytes] = []
-        self.client.session.listeners.append(self._hear)
+        self.client.session.listeners += (route.hear, self._hear)
 
     async def greet(self, hello: Hello) -> Destination | None:
         """Returns what to load, or None if the connection ended first."""
         await asyncio.wait((self._opened, self.ended), return_when=asyncio.FIRST_COMPLETED)
         if not self.ended.done():
-            self.client.session.hello(hello, self._platform.now())
+            self.client.session.hello(self._route.addressed(hello), self._platform.now())
             self._update()
             await asyncio.wait((self._directed, self.ended), return_when=asyncio.FIRST_COMPLETED)
         return None if self.ended.done() else self._directed.result()
@@ -88,7 +89,9 @@ class Connection:
         return not self.ended.done()
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, Destination):
+        if isinstance(event, Redirect):
+            self.closed(REJOIN if self._route.follow(event) else Reason.UNAVAILABLE)
+        elif isinstance(event, Destination):
             if self._directed.done():  # A revision overtook the Enter.
                 self.closed(REJOIN)
             else:

@@ -13,6 +13,7 @@ from ..shared.admission import Admission
 from ..shared.client.character import OwnCharacter
 from ..shared.client.client import Client, CollidersOf
 from ..shared.client.latch import Latch
+from ..shared.client.route import Route
 from ..shared.commands import Commands, Series
 from ..shared.conversation import (
     Answer,
@@ -58,12 +59,13 @@ if TYPE_CHECKING:
     from .sounds import Sounds
     from .terrain.line import Line
 
-FIRST_RETRY_S = 0.25
-MAX_RETRY_S = 4.0
-MAX_RETRIES = 30  # About a minute and a half.
 STEADY_S = 5.0  # A connection that played this long was a success, and retries count from nothing again.
 CHECKPOINT_S = 1.0
-FINAL_REASONS = (Reason.OUTDATED, Reason.FULL, Reason.REPLACED, Reason.KICKED, Reason.BANNED)
+FINAL_REASONS = (
+    *(Reason.OUTDATED, Reason.FULL, Reason.REPLACED, Reason.KICKED, Reason.BANNED, Reason.CLOSED),
+    *(Reason.NO_INVITATION, Reason.EXPIRED, Reason.REVOKED, Reason.UNKNOWN_WORLD, Reason.UNKNOWN_ROOM),
+)
+FINAL_AT_FIRST = (Reason.TOO_MANY, Reason.NO_NODE)  # They may pass, and one who has played waits for that.
 
 
 def _no_colliders(place: str) -> NoReturn:
@@ -90,7 +92,7 @@ class Simulation:
         self._controls = Controls(Command(), 0.0)
         self.appetite: Appetite | None = None
         self._appetite: Appetite | None = None  # Until a refiner has been made for it.
-        self._room: int | None = None
+        self._route = Route(admission.rooms)
         self._character: OwnCharacter | None = None  # The one that the page has been told of.
         self._prompt: str | None = None  # As the page has it.
         self._checkpoint = b""
@@ -133,21 +135,20 @@ class Simulation:
                 await self._successor_of(revision.digest, error)
         await self._start
         travel.shown_place, travel.count, scene.ghost_shown = self._left.place, self._left.travels, self._left.ghost
-        retries = 0
         while True:
             began = self.platform.now()
             reason, played = await self._visit(scene, travel, entrance)
-            if reason in FINAL_REASONS:
+            if reason in FINAL_REASONS or (reason in FINAL_AT_FIRST and not self._character):
                 return reason, ""
             if reason == REJOIN:
                 continue
-            retries = 1 if played and self.platform.now() - began > STEADY_S else retries + 1
-            if retries > MAX_RETRIES:
+            wait_s = self._route.fail(reason, was_steady=played and self.platform.now() - began > STEADY_S)
+            if self._route.is_hopeless:
                 return "disconnected", reason
             self.reconnections += 1
             self._page.say(Reconnecting())
             # Spread out, so that a room's players do not all return in the same instant.
-            await asyncio.sleep(min(FIRST_RETRY_S * 2 ** (retries - 1), MAX_RETRY_S) * (0.5 + random() / 2))
+            await asyncio.sleep(wait_s * (0.5 + random() / 2))
 
     async def _first_revision(self) -> Revision:
         """The checkpoint's, or else admission's."""
@@ -174,12 +175,13 @@ class Simulation:
         raise error
 
     def _hello(self, manifest: str) -> Hello:
-        start = self._start.result()
-        return Hello(PROTOCOL, manifest, start.credential, start.name, start.key, room=self._room)
+        start, admission = self._start.result(), self.admission
+        return Hello(
+            PROTOCOL, manifest, start.credential, start.name, start.key, admission.release, admission.invitation
+        )
 
     def _connect(self, make_client: Callable[[Callable[[bytes], None]], Client]) -> Connection:
-        url = self.admission.rooms
-        self.connection = Connection(self.platform, url, make_client, self._sample, self._show, self.tick_ms)
+        self.connection = Connection(self.platform, self._route, make_client, self._sample, self._show, self.tick_ms)
         return self.connection
 
     async def _visit(self, scene: Scene, travel: Travel, entrance: Entrance) -> tuple[str, bool]:
@@ -214,7 +216,7 @@ class Simulation:
             self._left = state = read_checkpoint(start.checkpoint) if start.checkpoint else self._left
         except FormatError:
             self._left = state = replace(self._left, refused_checkpoints=1)
-        self._room, self.refused_checkpoints = state.room or start.room, state.refused_checkpoints
+        self._route.room, self.refused_checkpoints = state.room or start.room, state.refused_checkpoints
         self.corrections, self.reconnections = state.corrections, state.reconnections
         self._start.set_result(start)
         tended(asyncio.create_task(self._leave_checkpoints(start.checkpoint)))
@@ -229,7 +231,9 @@ class Simulation:
     def _leave_checkpoint(self) -> None:
         if self._character and self.scene and self.travel:
             counts = self.corrections, self.reconnections, self.travel.count, self.refused_checkpoints
-            state = State(self.content.digest, self._room, self.travel.shown_place, self.scene.ghost_shown, *counts)
+            state = State(
+                self.content.digest, self._route.room, self.travel.shown_place, self.scene.ghost_shown, *counts
+            )
             self._checkpoint = write_checkpoint(state)
         self._page.say(Checkpoint(self._checkpoint))
 
@@ -266,7 +270,7 @@ class Simulation:
                 Setting(manifest.interface, here.name, here.layout.viewpoints, manifest.title, manifest.view)
             )
         if seatable and character is not self._character:
-            self._character, self._room = character, session.room
+            self._character = character
             self._page.say(Seated(session.room, character.body[FACING], scene.manifest.view))
         if moved:
             self._leave_checkpoint()

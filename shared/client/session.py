@@ -35,7 +35,8 @@ from .clock import Clock
 # A message costs a server more than a step does. So in a crowd, commands go a few to a message, and earlier to match.
 PLAYERS_PER_BATCHED_TICK = 64
 PING_EVERY_S = 2.0
-DEAD_AFTER_S = 5.0  # Of our own waking time, with nothing heard.
+DEAD_AFTER_S = 4.0  # Of our own waking time, with nothing heard. By then a silent node's rooms can be taken over.
+DEAD_LOADING_S = 5.0  # Before that, only pongs come, and downloads may hold them up.
 NAP_S = 1.0  # A gap this long between updates was our own absence.
 
 _SNAPSHOT = int(Kind.SNAPSHOT)
@@ -63,7 +64,7 @@ class Session:
     @property
     def dead(self) -> bool:
         """Whether the room has been silent for so long that the socket is not worth keeping."""
-        return self._updated_at - self._heard_at > DEAD_AFTER_S
+        return self._updated_at - self._heard_at > (DEAD_AFTER_S if self.owner else DEAD_LOADING_S)
 
     def hello(self, hello: Hello, now: float) -> None:
         self._heard_at = self._updated_at = now

@@ -25,6 +25,7 @@ from ..content.things import Playback, Thing
 from ..content.units import Digest
 from ..movement.body import Command
 from ..records import Bytes, FormatError, Record, pack, unpack
+from ..room_codes import RoomNumber, WantedRoom
 from ..settings import MAX_ROOM_PLAYERS, Movement
 from .cues import Burst, Play
 from .message import Message as Message
@@ -33,7 +34,7 @@ from .social import MAX_KEY, MAX_NAME, Asked, Shown
 PROTOCOL = 1
 CREDENTIAL_BYTES = 32
 MAX_REQUEST_BYTES = 2048
-MAX_ROOMS = 65_535  # Public ones, of one world. A greater number is a private room's.
+MAX_ROOMS = 65_535  # Public ones, of one world.
 MAX_HOPS = 3  # Redirects in a row.
 MAX_BATCH = 3  # Commands in one message, end to end.
 
@@ -45,7 +46,6 @@ GRACE_TICKS = 15
 
 Slot: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_ROOM_PLAYERS)]
 PortalIndex: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_PORTALS)]  # Into those of the sender's place.
-RoomNumber: TypeAlias = Annotated[int, Meta(ge=1, lt=2**53)]
 NodeName: TypeAlias = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z")]
 Seconds: TypeAlias = Annotated[float, Meta(ge=0, le=1e12)]
 
@@ -71,12 +71,15 @@ class Reason(StrEnum):
     KICKED = "kicked"
     BANNED = "banned"
     MOVED = "moved"  # Its node is stopping, and has let go of the room. Another can take it at once.
-    BUSY = "busy"  # Too many joins or new rooms from one address. It passes.
-    NO_WORLD = "no-world"
+    NOT_SAVING = "not-saving"  # The database has been away for too long to play on.
+    NO_INVITATION = "unauthorized"
+    EXPIRED = "expired"
+    REVOKED = "revoked"
     CLOSED = "closed"
-    UNINVITED = "uninvited"
-    NO_ROOM = "no-room"  # No private room has that code.
-    NO_ENGINE = "no-engine"  # No node runs the engine that the release needs.
+    UNKNOWN_WORLD = "unknown"
+    UNKNOWN_ROOM = "unknown-room"
+    TOO_MANY = "too-many"  # Joins, new rooms or wrong guesses from one address.
+    NO_NODE = "no-node"  # None runs the engine that the release needs.
 
 
 class Hello(Message, forbid_unknown_fields=False):
@@ -87,9 +90,7 @@ class Hello(Message, forbid_unknown_fields=False):
     key: Annotated[str, Meta(max_length=MAX_KEY)] = ""  # A moderator's or the developer's.
     release: Annotated[str, Meta(max_length=64)] = ""  # The page's, if it knows more than its manifest.
     invitation: Annotated[str, Meta(max_length=256)] = ""
-    room: RoomNumber | None = None  # The one that a link names, or that the player was just in.
-    private: bool = False  # Asks for a new private room, unless `room` names one.
-    returning: bool = False  # It has played in `room` on this page, so that room may resume on the page's release.
+    room: WantedRoom | None = None  # The one that a link names, or that the player was just in.
     directed: bool = False  # It follows a Redirect.
 
     def __repr__(self) -> str:

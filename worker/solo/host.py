@@ -9,7 +9,6 @@ import dataclasses
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from math import ceil
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -24,17 +23,16 @@ from ...shared.room.connection import Connection
 from ...shared.room.hosting import Hosting
 from ...shared.room.kernels import Kernels
 from ...shared.room.lobby import Lobby
+from ...shared.room.metronome import Metronome
 from ...shared.room.saves import ChangeSet
 from ...shared.room.world import World
 from ...shared.rules.script import Script
-from ...shared.settings import TICK_S
 from ...shared.wire.messages import CREDENTIAL_BYTES, Hello, Reason, decode_request, encode
 from ..platform import Platform
 from .line import COMMON, Delivery, Dial, HangUp, Packet, Running, Supply, ToRoom, Want
 from .parcels import Parcels
 
 SAVE_TICKS = 5
-MAX_LATE_S = 0.25  # Ticks that are later than this are skipped rather than rushed.
 CREDENTIAL = bytes(CREDENTIAL_BYTES)  # Whatever a tab calls itself, it is the one player of this save.
 PLAYER = digest_of(CREDENTIAL)
 
@@ -80,7 +78,7 @@ class SoloHost:
         self._number = self._ticks = 0
         self._hello: Hello | None = None  # Until there is a lobby for it.
         self._hidden = self._running = self._armed = False
-        self._deadline, self._looked_from = 0.0, ""
+        self._metronome, self._looked_from = Metronome(0.0), ""
         self._ask(COMMON, urgent=True)
 
     def set_hidden(self, hidden: bool) -> None:
@@ -118,7 +116,7 @@ class SoloHost:
                 # A ping that had to wait would mislead the client's clock, so only this is kept.
                 if isinstance(hello := decode_request(data), Hello):
                     key = self._game.hosting.developer_key  # A link that names another room must not fork the save.
-                    self._hello = replace(hello, credential=CREDENTIAL, key=key, room=None, private=False)
+                    self._hello = replace(hello, credential=CREDENTIAL, key=key, room=None)
                     self._greet()
             case Dial(number):
                 self._hang_up()
@@ -186,7 +184,7 @@ class SoloHost:
         self._running = running
         if self._lobby and running:
             self._lobby.skip(1)  # A gap in the ticks has the client set its clock afresh.
-            self._deadline = self._now()
+            self._metronome = Metronome(self._now())
             self._tick()
         else:
             self._save()
@@ -199,19 +197,18 @@ class SoloHost:
 
     def _tick(self) -> None:
         assert self._lobby
-        if (late_s := self._now() - self._deadline) > MAX_LATE_S:
-            self._lobby.skip(skipped := ceil(late_s / TICK_S))
-            self._deadline += skipped * TICK_S
+        if skipped := self._metronome.beat(self._now()):
+            self._lobby.skip(skipped)
         else:
             self._lobby.tick()
-            self._deadline, self._ticks = self._deadline + TICK_S, self._ticks + 1
+            self._ticks += 1
             if self._ticks % SAVE_TICKS == 0:
                 self._save()
                 if self._lobby.halls:
                     self._look_ahead()
         if not self._armed:
             self._armed = True
-            self._alarm.set(self._deadline - self._now())
+            self._alarm.set(self._metronome.deadline - self._now())
 
     def _save(self) -> None:
         if self._lobby and not self._units.missed and (changes := self._lobby.take_changes()):
