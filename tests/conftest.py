@@ -16,6 +16,8 @@ from wayfare.testing import pages
 from wayfare.testing.chromium import launched, watched
 from wayfare.web.bundle import build_bundle
 
+from .services import Postgres
+
 CONFIG = runpy.run_path(str(Path(__file__).parents[1] / "playwright.config.py"))
 
 
@@ -95,6 +97,17 @@ def serve():
     loop.call_soon_threadsafe(loop.stop)
     thread.join()
     loop.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres.new_database()
 
 
 @pytest.fixture(scope="session")
