@@ -1,11 +1,11 @@
 """The page's own address. Its query names the world, and may name a room and a quality tier.
 
-Its fragment may bring a key. No address that is made here has a fragment, so none passes the key on.
+Its fragment may bring a key or an invitation. No address that is made here has a fragment, so none passes them on.
 """
 
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from ..shared.wire.messages import MAX_ROOMS
+from ..shared.room_codes import parse_room
 from .browser import window
 
 
@@ -25,5 +25,4 @@ def key_in_link() -> str:
 
 def invited_room() -> int | None:
     """One that makes no sense is no reason to keep anybody out."""
-    text = query().get("room", "")
-    return int(text) if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MAX_ROOMS else None
+    return parse_room(query().get("room", ""))

@@ -23,6 +23,7 @@ from ..shared.conversation import (
     Waiting,
 )
 from ..shared.recovery import LOOK_S, is_fair
+from ..shared.room_codes import room_name
 from . import browser, scope
 from .camera import Camera
 from .debug.channel import Channel
@@ -102,8 +103,8 @@ class Page:
                     self._steer()
                 self._seated = True
                 # The address bar becomes an invitation to this room, which also brings a reload back to it.
-                address = changed(world=self.admission.deployment, room=None if self.admission.solo else room)
-                browser.window.history.replaceState(None, "", address)
+                name = None if self.admission.solo else room_name(room)
+                browser.window.history.replaceState(None, "", changed(world=self.admission.deployment, room=name))
                 self._show_state()
             case Setting():
                 self.input.bind(note.interface.actions)

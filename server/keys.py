@@ -2,6 +2,7 @@
 
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import UserError
@@ -12,20 +13,27 @@ KEY_BYTES = 24
 def keep_key(path: Path) -> str:
     """Returns the key in this file, after making one if there is none."""
     try:
-        key = path.read_text("utf-8").strip() if path.exists() else ""
+        text = path.read_text("utf-8") if path.exists() else None
     except (OSError, UnicodeDecodeError) as error:
         raise UserError(f"{path}: the key cannot be read ({error}). Delete the file, to have a new one.") from error
-    if not key:
-        write_secret(path, (key := secrets.token_urlsafe(KEY_BYTES)).encode())
-    return key
+    if text and (key := text.strip()):
+        return key
+    # Of servers that start together, the first makes it, and the others read that one.
+    write_secret(path, secrets.token_urlsafe(KEY_BYTES).encode(), replace=text is not None)
+    return path.read_text("utf-8").strip()
 
 
-def write_secret(path: Path, data: bytes) -> None:
+def write_secret(path: Path, data: bytes, *, replace: bool = True) -> None:
     """The file appears whole, and is at no time readable by others."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
             draft.write(data)
-        Path(draft.name).replace(path)
+        if not replace:
+            with suppress(OSError):  # It is there by now, or this file system has no links.
+                path.hardlink_to(draft.name)
+        if replace or not path.exists():
+            Path(draft.name).replace(path)
+        Path(draft.name).unlink(missing_ok=True)
     except OSError as error:
         raise UserError(f"{path}: it cannot be written ({error.strerror}). Name another folder with --data.") from error

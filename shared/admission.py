@@ -8,6 +8,9 @@ from msgspec.structs import force_setattr
 from .content.units import Digest
 from .records import Record
 
+INVITATION, KEY = "Wayfare-Invitation", "Wayfare-Key"  # The headers of what the gate shows to the origin,
+REFUSAL, RESTRICTED = "Wayfare-Refusal", "Wayfare-Restricted"  # and of what it is told.
+
 DeploymentId: TypeAlias = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{1,64}\Z")]
 Invitation: TypeAlias = Annotated[str, Meta(max_length=64)]
 

@@ -40,7 +40,7 @@ class Start(Note):
     key: str = ""
 
     def __repr__(self) -> str:
-        return f"Start(room={self.room})"
+        return "Start()"  # A log never sees a secret, and a private room's number is one.
 
 
 class Controls(Note):

@@ -8,23 +8,45 @@ const ADMISSION_TIMEOUT_MS = 15_000;
 const ADAPTER_TIMEOUT_MS = 10_000;
 const MAX_RELOADS = 2;
 const DEPLOYMENT_ID = /^[A-Za-z0-9_-]{1,64}$/;
-const REASON_BY_STATUS = { 401: "unauthorized", 403: "forbidden", 404: "unknown", 410: "unknown" };
+const SECRET = /^[\w-]{1,64}/; // A chat program may leave a sentence's full stop on a link.
+const REASON_BY_STATUS = { 401: "unauthorized", 403: "forbidden", 404: "unknown", 410: "unknown", 429: "too-many" };
 
 const config = JSON.parse(document.getElementById("config").text);
 
+/** The secret in the link's fragment, or else the one that an earlier link to this world left in `storage`. */
+function secret(name, storage, id, { keep = false } = {}) {
+  const place = `wayfare ${name} ${new URL(`./?world=${id}`, location.href)}`;
+  const offered = new URLSearchParams(location.hash.slice(1)).get(name)?.match(SECRET)?.[0];
+  try {
+    if (offered && keep) window[storage].setItem(place, offered);
+    return offered ?? window[storage].getItem(place) ?? "";
+  } catch {
+    return offered ?? ""; // Storage is denied.
+  }
+}
+
+const invitationTo = (id, options) => secret("invite", "localStorage", id, options);
+const keyTo = (id, options) => secret("key", "sessionStorage", id, options);
+
 /** Each check resolves to what it found, or shows its page and resolves to nothing. */
 async function admit() {
-  const id = new URLSearchParams(location.search).get("world") || config.admission?.deployment;
+  const query = new URLSearchParams(location.search);
+  const id = query.get("world") || config.admission?.deployment;
   if (config.catalog) return admitFromCatalog(id);
   if (!id) return fail("missing");
   if (id === config.admission?.deployment) return config.admission;
   if (!DEPLOYMENT_ID.test(id)) return fail("unknown");
   try {
     const signal = AbortSignal.timeout(ADMISSION_TIMEOUT_MS);
-    const response = await fetch(`admission/${id}.json`, { cache: "no-cache", signal });
+    const room = query.has("room") ? `?${new URLSearchParams({ room: query.get("room") })}` : "";
+    const headers = { "Wayfare-Invitation": invitationTo(id), "Wayfare-Key": keyTo(id) };
+    const response = await fetch(`admission/${id}.json${room}`, { cache: "no-cache", headers, signal });
+    const refusal = response.headers.get("Wayfare-Refusal");
+    if (refusal) return fail(refusal);
     if (!response.ok) return fail(REASON_BY_STATUS[response.status] ?? "offline", `HTTP ${response.status}`);
     const admission = await response.json();
-    return admission?.deployment === id ? admission : fail("unknown", "The server answered for another world.");
+    if (admission?.deployment !== id) return fail("unknown", "The server answered for another world.");
+    return { ...admission, restricted: response.headers.has("Wayfare-Restricted") };
   } catch (error) {
     // Some static hosts answer every unknown path with a page of their own.
     return fail(error instanceof SyntaxError ? "unknown" : "offline", String(error));
@@ -53,10 +75,13 @@ async function findAdapter() {
   return (await Promise.race([request, timeout])) ?? fail("no-webgpu", "The browser gave no graphics adapter.");
 }
 
-function withAbsoluteUrls(admission) {
+/** As Python gets it: with absolute URLs, and with the invitation, which the room checks again. */
+function completed(admission) {
+  const invitation = invitationTo(admission.deployment, { keep: true });
+  keyTo(admission.deployment, { keep: true });
   const [content, rooms] = [admission.content, admission.rooms].map((url) => new URL(url, document.baseURI).href);
   const origins = (config.admission ?? config.catalog)?.origins ?? []; // Nothing that was fetched may widen what the page allows.
-  return { ...admission, content, rooms: rooms.replace(/^http/, "ws"), origins };
+  return { ...admission, content, rooms: rooms.replace(/^http/, "ws"), origins, invitation };
 }
 
 function preload(href) {
@@ -87,6 +112,9 @@ globalThis.wayfare = {
   },
 };
 
+// A link that differs from this page's only by its fragment would otherwise do nothing.
+addEventListener("hashchange", () => /[#&](invite|key)=/.test(location.hash) && location.reload());
+
 const admission = await admit();
 const adapter = admission && (await findAdapter());
 if (adapter) {
@@ -103,6 +131,6 @@ if (adapter) {
     .then(({ keep }) => keep(config.files, bodies, admission.solo))
     .catch(console.info); // Storage may be denied, and play does not need it.
   const [{ play }] = await modules.catch((error) => startOver(error, downloaded));
-  const found = { admission: JSON.stringify(withAbsoluteUrls(admission)), adapter, setCommand, kept };
+  const found = { admission: JSON.stringify(completed(admission)), adapter, setCommand, kept };
   await play(config.boot, downloaded, found);
 }

@@ -40,7 +40,7 @@ export function fail(reason, detail = "") {
   const page = pages.find(({ dataset }) => dataset.page === reason) ?? byId("crash");
   // Only some browsers begin a stack with its message.
   const cause = detail?.stack?.includes(detail.message) ? detail.stack : `${detail}\n${detail?.stack ?? ""}`;
-  // The link is left out, because its query may hold an invitation.
+  // The link is left out, because it may hold an invitation or a private room's code.
   const facts = { reason, state: root.dataset.state, world: document.title, browser: navigator.userAgent };
   const lines = Object.entries({ ...facts, time: new Date().toISOString() }).map((fact) => fact.join(": "));
   const report = `${cause.trim()}\n\n${lines.join("\n")}`.trim();
@@ -53,6 +53,10 @@ export function fail(reason, detail = "") {
     target.textContent = target.dataset.done;
   };
   for (const button of page.querySelectorAll("button")) button.onclick = () => location.reload();
+  for (const link of page.querySelectorAll("a")) {
+    link.href = location.href.split("#")[0];
+    link.search = new URLSearchParams([...new URLSearchParams(location.search)].filter(([name]) => name !== "room"));
+  }
   byId("details").hidden = !detail;
   byId("details").open = page.id === "crash";
   page.hidden = false;

@@ -10,7 +10,6 @@ from ...shared.movement.body import INTERACT
 from ...shared.wire import social
 from ...shared.wire.messages import Roster, Welcome
 from ..browser import Event, Shelf, announce, document, element, listen, window
-from ..link import key_in_link
 from .chat import ChatBox
 from .fields import is_key
 from .inventory import Inventory
@@ -35,11 +34,10 @@ class Hud:
         self._roll, self._widgets, self._inventory, self._notices = Roll(device), Widgets(ask), Inventory(), Notices()
         self._chat = ChatBox(self._roll, ask)
         self._people = People(self._roll, device, ask, self._chat.drop_muted)
-        connect_toolbar()
+        connect_toolbar(self._notices.toast if page.admission.restricted else None)
         listen(element("prompt"), "click", lambda _: page.input.tap(INTERACT))
         listen(element("own"), "submit", lambda event: event.preventDefault())
         listen(window, "keydown", self._key_down)
-        listen(window, "hashchange", lambda _: key_in_link() and window.location.reload())
         listen(self._root, "click", _give_keys_back)
         listen(self._root, "touchend", _press_with_any_finger)
         for kind in ("keydown", "keyup"):

@@ -1,29 +1,38 @@
 """Inviting a friend, and filling the screen."""
 
 import asyncio
+from collections.abc import Callable
 
+from ...shared.wire.social import Toast
 from .. import browser
-from ..browser import Event, document, element, listen, window
+from ..browser import Element, Event, document, element, listen, window
 from ..link import changed
 from ..scope import spawn
 
 COPIED_S = 2.0
+ADVICE_S = 8.0
 
 
-def connect_toolbar() -> None:
-    listen(element("invite"), "click", lambda _: spawn(_invite()))
+def connect_toolbar(advise: Callable[[Toast], None] | None) -> None:
+    """In a world that is not public, `advise` says what the link is good for: only the owner can let others in."""
+    button = element("invite")
+    listen(button, "click", lambda _: spawn(invite(button, element("invitation"))))
+    if advise:
+        listen(button, "click", lambda _: advise(Toast(button.dataset.restricted, ADVICE_S)))
     listen(element("invitation"), "blur", _put_link_away)
     listen(element("fullscreen"), "click", lambda _: spawn(_toggle_fullscreen()))
     # A frame has it only if the page around it allows that.
     element("fullscreen").hidden = not getattr(document, "fullscreenEnabled", False)
 
 
-async def _invite() -> None:
-    """From a frame too, the link opens the world as a page of its own. A friend's device chooses how to draw it."""
+async def invite(button: Element, field: Element) -> None:
+    """Shares or copies the link to this room, or failing that shows it in `field`.
+
+    From a frame too, the link opens the world as a page of its own. A friend's device chooses how to draw it.
+    """
     link = changed(quality=None, renderer=None)
     if window.matchMedia("(pointer: coarse)").matches and await browser.share(document.title, link):
         return
-    button, field = element("invite"), element("invitation")
     if await browser.attempt(lambda: window.navigator.clipboard.writeText(link)) is False:
         field.value, field.hidden = link, False
         field.focus()

@@ -106,7 +106,7 @@ class Menu:
                 fields[(fields.index(field) + way) % len(fields) if field in fields else 0].focus()
 
     def _tabs(self) -> list[Element]:
-        return list(element("menu-tabs").children)
+        return [tab for tab in element("menu-tabs").children if not tab.hidden]
 
     def _turn_to(self, chosen: Element) -> None:
         for tab in self._tabs():

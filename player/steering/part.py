@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ...shared.conversation import Offer, Setting, ToPage
+from ...shared.conversation import Offer, Seated, Setting, ToPage
 from ...shared.wire.messages import Welcome
 from ...shared.wire.social import Widgets
 from .. import browser
@@ -17,6 +17,7 @@ from .gamepad import Gamepad, rules_buttons
 from .labels import Device, Labels
 from .markup import flag, make, mount
 from .menu import Menu
+from .rooms import Rooms
 from .touch import Touch
 from .viewpoints import Viewpoints
 
@@ -38,6 +39,7 @@ class Steering:
         self._prefers_calm = window.matchMedia("(prefers-reduced-motion: reduce)")
         start_again = (lambda: page.host.solo.startAgain()) if page.admission.solo else None
         self._menu = Menu(page.input, self._labels, self._change, start_again)
+        self._rooms = Rooms(restricted=page.admission.restricted)
         self._touch = Touch(page.host.canvas, page.camera, page.input)
         self._viewpoints = Viewpoints(page.camera)
         Gamepad(page.input, self._menu, lambda: self._use(Device.GAMEPAD))
@@ -57,6 +59,8 @@ class Steering:
         match note:
             case Setting() if note != self._setting:
                 self._take(note)
+            case Seated(room):
+                self._rooms.show(room)
             case Offer(prompt):
                 self._touch.offer(prompt)
                 if prompt:
@@ -77,6 +81,7 @@ class Steering:
         self._touch.show_actions()
         self._viewpoints.show(setting.viewpoints if ui.viewpoints else ())
         self._menu.describe(setting.title, enabled=ui.menu, fullscreen=ui.fullscreen)
+        self._rooms.offer(ui.invite and not page.admission.solo)
         self._menu.keymap.hidden = set() if self._viewpoints.points else {"viewpoint"}
         self._have("viewpoint", bool(self._viewpoints.points))
         self._have("chat", ui.chat and not page.admission.solo)

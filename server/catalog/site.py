@@ -40,7 +40,7 @@ class Member:
 def gather(worlds: Sequence[Path], rooms: Sequence[str], content: str | None, out: Path) -> list[Member]:
     """Each of `rooms` serves the world that it names. One that names none serves all the others."""
     links: dict[str, str] = {}
-    for url in rooms:
+    for url in (each.partition("#")[0] for each in rooms):  # No key or invitation is shown.
         name = PlayLink.parse(url).deployment
         if links.setdefault(name, url) != url:
             raise UserError(f"--rooms: {links[name]} and {url} are for the same worlds. Give one for each.")

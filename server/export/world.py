@@ -15,7 +15,7 @@ from ...web.bundle import Bundle
 from ...web.runtime.files import StaticFile
 from ..compiler import Release
 from ..errors import UserError
-from ..links import ADVICE, PlayLink
+from ..links import ADVICE, PlayLink, Refused
 from ..releases.opening import open_player
 from .folder import KEPT_EXPORTS, OFFICE, Written, write_site
 from .poster import poster_url
@@ -51,7 +51,10 @@ class Exported:
         if urlsplit(admission.content).netloc:
             lines.append(f"Serve units/ at {admission.content}, with the header Access-Control-Allow-Origin: *")
         snippet = SNIPPET.format(site="https://YOUR-HOST/PATH/", title=html.escape(admission.title))
-        served = [f"Keep `wayfare serve` running this same world, for {admission.rooms}"]
+        served = [
+            f"Keep `wayfare serve` running this same world, for {admission.rooms}",
+            "Start it with --allow-origin https://YOUR-HOST, or it refuses that page. One on localhost needs none.",
+        ]
         return "\n".join([*lines, *(self.solo.notes() if self.solo else served), "", "To embed it:", snippet])
 
 
@@ -88,6 +91,7 @@ def admission_for(
     allowed = tuple(dict.fromkeys(_origin("--allow-origin", url) for url in origins))
     admission = Admission(deployment, release.manifest.title, release.digest, origins=allowed, solo=rooms is None)
     if rooms is not None:
+        rooms = rooms.partition("#")[0]  # No key or invitation is exported, or shown.
         _origin("--rooms", rooms)
         link = PlayLink.parse(rooms, deployment)
         if not rooms.startswith("http"):
@@ -104,16 +108,23 @@ def admission_for(
 
 def server_warning(rooms: str, admission: Admission) -> str | None:
     """Asks the server at this play link what it runs. It may well be started later, so this only warns."""
+    link, rooms = rooms, rooms.partition("#")[0]
+    restricted = (
+        f"{rooms} is not public. The export shows its title and content to anyone, but its rooms still refuse a link "
+        "that does not end with the #invite= part of an invitation."
+    )
     try:
-        running = asyncio.run(PlayLink.parse(rooms, admission.deployment).admission(PROBE_S))
+        running = asyncio.run(PlayLink.parse(link, admission.deployment).admission(PROBE_S))
         sockets = {(origin_of(each.rooms), unquote(urlsplit(each.rooms).path)) for each in (running, admission)}
+    except Refused:
+        return restricted
     except (UserError, UrlError):
         return f"{rooms} does not answer for the world {admission.deployment!r} now. Nobody can play until it does."
     if len(sockets) > 1:
         return f"{rooms} is not the server itself: its rooms are at {running.rooms}. Give that server's play link."
     if running.manifest != admission.manifest:
         return f"{rooms} runs another version of this world. Restart it from the same files when you upload."
-    return None
+    return restricted if running.restricted else None
 
 
 def _origin(option: str, url: str, allowed: Sequence[str] = ()) -> str:

@@ -8,7 +8,7 @@ from aiohttp import web
 from ...shared.admission import Admission
 from ...web.bundle import Bundle, content_security_policy
 from .faults import Line
-from .responses import CROSS_ORIGIN, IMMUTABLE, REVALIDATE, Resource, answer
+from .responses import CROSS_ORIGIN, REVALIDATE, Resource, answer
 from .sending import Sender
 
 PREFLIGHT = CROSS_ORIGIN | {
@@ -31,7 +31,7 @@ def create_app(
     """
     sender = Sender(line or Line())
     # A sandboxed frame has no origin, so even our own modules are from elsewhere to it.
-    resources = {path: Resource.static(path, file, IMMUTABLE | CROSS_ORIGIN) for path, file in bundle.files.items()}
+    resources = {path: Resource.static(path, file) for path, file in bundle.files.items()}
     made_for, pages = admission, _pages(bundle, admission, poster, framed=head is None)
     making = asyncio.Lock()
 
@@ -64,8 +64,8 @@ def create_app(
 
 def _pages(bundle: Bundle, admission: Admission, poster: str, *, framed: bool) -> dict[str, Resource]:
     files = bundle.pages(admission, poster)
-    pages = {path: Resource.static(path, file, REVALIDATE) for path, file in files.items()}
+    pages = {path: Resource.page(path, file, REVALIDATE) for path, file in files.items()}
     policy = content_security_policy(admission) + ("" if framed else "; frame-ancestors 'self'")
     headers = REVALIDATE | {"Content-Security-Policy": policy}
-    pages[""] = pages["index.html"] = Resource.static("index.html", files["index.html"], headers)
+    pages[""] = pages["index.html"] = Resource.page("index.html", files["index.html"], headers)
     return pages

@@ -44,10 +44,17 @@ class Resource:
     headers: Mapping[str, str]
 
     @classmethod
-    def static(cls, name: str, file: StaticFile, headers: Mapping[str, str]) -> "Resource":
+    def page(cls, name: str, file: StaticFile, headers: Mapping[str, str], tag: str = "") -> "Resource":
         bodies = {"br": file.brotli, "gzip": file.gzip, "identity": file.body}
-        described = {"Content-Type": MEDIA_TYPES[PurePosixPath(name).suffix], "Vary": "Accept-Encoding"}
-        return cls(digest_of(file.brotli), bodies, {**described, **headers})
+        described = {"Content-Type": MEDIA_TYPES.get(PurePosixPath(name).suffix, BINARY), "Vary": "Accept-Encoding"}
+        return cls(tag or digest_of(file.brotli), bodies, {**described, **headers})
+
+    @classmethod
+    def static(cls, name: str, file: StaticFile) -> "Resource":
+        """Its name holds its hash, and its sizes tell one compressor's work from another's."""
+        tag = digest_of(f"{name} {len(file.brotli)} {len(file.gzip)}".encode())
+        # A sandboxed frame has no origin, so even our own modules are from elsewhere to it.
+        return cls.page(name, file, IMMUTABLE | CROSS_ORIGIN, tag)
 
     @classmethod
     def unit(cls, digest: str, data: bytes) -> "Resource":

@@ -1,12 +1,13 @@
 """Sends answers within bounds, whatever their readers do.
 
 A response holds one chunk that its reader has yet to take, and only a few chunks are written between two turns of the
-event loop, so memory and the rooms' tick are safe. Nobody is refused: at the limit of responses, a newcomer takes the
-place of the one that has gone longest without progress, which can be resumed by Range.
+event loop, so memory and the rooms' tick are safe. Nobody is refused: at the limit of responses, or of the bodies that
+they keep in memory, a newcomer takes the place of the one that has gone longest without progress. That can be resumed.
 """
 
 import asyncio
-from collections import OrderedDict
+from collections import Counter, OrderedDict
+from typing import Any, NamedTuple
 
 from aiohttp import web
 
@@ -14,26 +15,31 @@ from .faults import Line
 from .responses import CROSS_ORIGIN, UNSTORED, Answer
 
 MAX_RESPONSES = 4096  # Browsers open six connections each. The rest of the open files are left to the rooms.
+MAX_HELD_BYTES = 2**30  # A body counts once, however many are reading it.
 CHUNK_BYTES = 64 * 1024
 CHUNKS_AT_ONCE = 8
 STALL_S = 60.0  # For a reader to take one chunk.
 LINGER_S = 0.1  # Before a cut on purpose. A browser drops what a page has not yet read when the connection fails.
 
 
+class Body(NamedTuple):
+    identity: int
+    size: int
+
+
 class Sender:
     def __init__(self, line: Line) -> None:
         self._line = line
         self._turns = asyncio.Semaphore(CHUNKS_AT_ONCE)
-        self._in_flight: OrderedDict[asyncio.Transport, None] = OrderedDict()  # The longest without progress first.
+        self._in_flight: OrderedDict[asyncio.Transport, Body] = OrderedDict()  # The longest without progress first.
+        self._readers, self._held_bytes = Counter[Body](), 0
 
     async def send(self, request: web.Request, answer: Answer, *, is_content: bool = False) -> web.StreamResponse:
         transport, line = request.transport, self._line
         if transport is None or transport.is_closing():
             return web.Response()  # The client has gone.
         transport.set_write_buffer_limits(high=0)
-        if len(self._in_flight) >= MAX_RESPONSES:
-            self._in_flight.popitem(last=False)[0].abort()
-        self._in_flight[transport] = None
+        self._begin(transport, memoryview(answer.body).obj)
         try:
             if line.round_trip_s:
                 await asyncio.sleep(line.round_trip_s)
@@ -46,7 +52,23 @@ class Sender:
             transport.abort()
             return web.Response()  # It goes nowhere.
         finally:
-            self._in_flight.pop(transport, None)
+            self._end(transport)
+
+    def _begin(self, transport: asyncio.Transport, whole: Any) -> None:
+        self._in_flight[transport] = body = Body(id(whole), len(whole))
+        self._held_bytes += 0 if self._readers[body] else body.size
+        self._readers[body] += 1
+        while len(self._in_flight) > (MAX_RESPONSES if self._held_bytes <= MAX_HELD_BYTES else 1):
+            stalest = next(iter(self._in_flight))
+            self._end(stalest)
+            stalest.abort()
+
+    def _end(self, transport: asyncio.Transport) -> None:
+        if body := self._in_flight.pop(transport, None):
+            self._readers[body] -= 1
+            if not self._readers[body]:
+                del self._readers[body]
+                self._held_bytes -= body.size
 
     async def _stream(
         self, request: web.Request, transport: asyncio.Transport, answer: Answer, is_content: bool

@@ -2,37 +2,49 @@
 
 from collections.abc import Callable, Collection
 
-import msgspec
-
 from ..rules.errors import suggest
 from ..wire.messages import Member, Reason
 from ..wire.social import Chat, Moderate, Rename, Sanction, Say, Standing
 from .connection import Connection
 from .hall import Hall
 from .names import cleaned, folded, unique_name
+from .saves import MAX_SANCTIONS, SanctionKind, SanctionTables
 
 LINE_BURST = 5
 LINES_PER_S = 0.5
-MAX_SANCTIONS = 10_000  # Of each kind. Past it the oldest is lifted.
 SANCTION_NAMES = [each.value for each in Sanction]
 DONE = {"mute": "muted", "unmute": "no longer muted", "kick": "kicked", "ban": "banned", "unban": "no longer banned"}
 
 
 class Sanctions:
-    """Each is the name that its player had, by device."""
+    """A world's, as far as this lobby knows. Each is the name that its player had, by device."""
 
-    def __init__(self, record: bytes) -> None:
-        self.record = record
-        kind = tuple[dict[str, str], dict[str, str]]
-        self.muted, self.banned = msgspec.json.decode(record, type=kind) if record else ({}, {})
+    def __init__(self) -> None:
+        self._tables: SanctionTables = {"muted": {}, "banned": {}}
+        self.muted, self.banned = self._tables["muted"], self._tables["banned"]
+        self._changes: dict[tuple[SanctionKind, str], str | None] = {}
 
-    def set(self, table: dict[str, str], device: str, name: str | None) -> None:
+    def set(self, kind: SanctionKind, device: str, name: str | None) -> None:
+        """With no name, it is lifted."""
+        table = self._tables[kind]
         table.pop(device, None)
+        self._changes[kind, device] = name
         if name is not None:
             table[device] = name
         if len(table) > MAX_SANCTIONS:
-            del table[next(iter(table))]
-        self.record = msgspec.json.encode((self.muted, self.banned))
+            self.set(kind, next(iter(table)), None)
+
+    def take_changes(self) -> dict[tuple[SanctionKind, str], str | None]:
+        changes, self._changes = self._changes, {}
+        return changes
+
+    def replace(self, stored: SanctionTables) -> None:
+        """What has yet to be taken from here still holds."""
+        for kind, table in self._tables.items():
+            table.clear()
+            table.update(stored.get(kind, {}))
+        for (kind, device), name in self.take_changes().items():
+            self.set(kind, device, name)
 
 
 class Moderation:
@@ -67,6 +79,18 @@ class Moderation:
                 hall.broadcast(Chat(cleaned(text), member.id, member.name))
         return None
 
+    def adopt(self, stored: SanctionTables) -> None:
+        """Takes what moderators have done in the world's other rooms, on whichever node, and holds those here to it."""
+        self._sanctions.replace(stored)
+        self._enforce()
+
+    def _enforce(self, spared: Connection | None = None) -> None:
+        for connection in [each for each in self._connections if each is not spared]:
+            if connection.device in self._sanctions.banned and not connection.has_key:
+                self._close(connection, Reason.BANNED)
+            elif connection.hall:
+                self.tell_standing(connection)
+
     def tell_standing(self, connection: Connection) -> None:
         standing = Standing(_member(connection).moderator, connection.is_developer, self._is_muted(connection))
         if standing != connection.standing:
@@ -95,30 +119,24 @@ class Moderation:
         sanctions = self._sanctions
         if not _member(by).moderator:
             return "Only a moderator can do that."
-        table = sanctions.muted if sanction in (Sanction.MUTE, Sanction.UNMUTE) else sanctions.banned
+        kind: SanctionKind = "muted" if sanction in (Sanction.MUTE, Sanction.UNMUTE) else "banned"
+        table = sanctions.muted if kind == "muted" else sanctions.banned
         name = _member(target).name if target else name
         if sanction in (Sanction.UNMUTE, Sanction.UNBAN):
             named = [device for device, had in table.items() if folded(had) == folded(name)]
             devices = [target.device] if target and target.device in table else named[-1:]
             if not devices:
                 return f"{name} is not {DONE[sanction.value[2:]]}. {suggest(name, table.values())}"
-            device = devices[0]
-            sanctions.set(table, device, None)
+            sanctions.set(kind, devices[0], None)
         elif target is None:
             return f"{name} is not here."
         elif target.has_key or (_member(target).moderator and not by.has_key) or target is by:
             return f"{name} is a moderator."
         elif sanction is Sanction.KICK:
             self._close(target, Reason.KICKED)
-            device = ""
         else:
-            device = target.device
-            sanctions.set(table, device, name)
-        for connection in [each for each in self._connections if device and each.device == device and each is not by]:
-            if sanction is Sanction.BAN and not connection.has_key:
-                self._close(connection, Reason.BANNED)
-            elif connection.hall:
-                self.tell_standing(connection)
+            sanctions.set(kind, target.device, name)
+        self._enforce(spared=by)
         return f"{name} is {DONE[sanction]}."
 
 
