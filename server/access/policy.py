@@ -46,6 +46,11 @@ class Policy:
         shown = IPv6Network((int(address), IPV6_PREFIX), strict=False) if address.version == 6 else address
         return Caller(str(shown), self._trusts(address))
 
+    def is_proxied(self, request: "web.BaseRequest") -> bool:
+        """Whether its headers come from a trusted proxy."""
+        address = _address(request.remote or "")
+        return address is not None and self._trusts(address)
+
     def allows_page(self, request: "web.BaseRequest") -> bool:
         """A program sends no Origin. A page cannot choose what these headers say."""
         origin = request.headers.get("Origin", "").lower()
