@@ -38,11 +38,12 @@ def install(extras: str) -> None:
     stamp.touch()
 
 
-def apt_installs(package: str) -> bool:
-    if not shutil.which("apt-get"):
+def apt_installs(*packages: str) -> bool:
+    as_root = [] if os.name == "nt" or os.geteuid() == 0 else ["sudo"]
+    if not all(map(shutil.which, [*as_root, "apt-get"])):
         return False
-    apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
-    return succeeds(*apt, "update") and succeeds(*apt, "install", "--yes", "--no-install-recommends", package)
+    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
+    return succeeds(*apt, "update") and succeeds(*apt, "install", "--yes", "--no-install-recommends", *packages)
 
 
 def install_chromium() -> None:
@@ -52,9 +53,15 @@ def install_chromium() -> None:
         sys.exit("The tests need Chromium, and it could not be installed. Put it on PATH, or its path in CHROMIUM.")
 
 
-def install_nginx() -> None:
-    if not runpy.run_path(str(ROOT / "tests/journeys/file_hosts.py"))["NGINX"] and not apt_installs("nginx"):
-        sys.exit("The tests need nginx, and it could not be installed. Put it on PATH.")
+def install_servers() -> None:
+    """The tests start their own, as whoever runs them. The S3 server comes with the `dev` extra."""
+    found = {
+        "nginx": runpy.run_path(str(ROOT / "tests/journeys/file_hosts.py"))["NGINX"],
+        "postgresql": shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb")),
+    }
+    missing = [package for package, program in found.items() if not program]
+    if missing and not apt_installs(*missing):
+        sys.exit(f"The tests need {' and '.join(missing)}, which could not be installed. Put the programs on PATH.")
 
 
 def main() -> int:
@@ -67,7 +74,7 @@ def main() -> int:
     if action == "test":
         install("source,dev")
         install_chromium()
-        install_nginx()
+        install_servers()
         return subprocess.call([PROGRAMS / "pytest", *(arguments or WHOLE_SUITE)], cwd=ROOT)
     sys.exit(__doc__)
 

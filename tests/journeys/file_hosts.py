@@ -19,9 +19,13 @@ daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
     types {{ text/html html; text/css css; application/javascript js; application/json json; image/svg+xml svg; }}
     client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
-    server {{ listen 127.0.0.1:{0}; access_log access.log; {2} }}
-    server {{ listen 127.0.0.1:{1}; access_log off; {3} }}
+    access_log off;
+    {0}
 }}
+"""
+MANUAL_SERVERS = """
+server {{ listen 127.0.0.1:{0}; access_log access.log; {2} }}
+server {{ listen 127.0.0.1:{1}; {3} }}
 """
 
 
@@ -56,19 +60,28 @@ def http_server(root):
         yield Host(re.search(r"http://[\d.:]+/", process.stdout.readline())[0], log)
 
 
-@contextmanager
-def nginx(root, rooms_port):
-    """Runs the manual's two configurations, for files and for rooms, with a table of media types that lacks wasm."""
-    assert NGINX, "The tests need nginx. `python3 run.py test` installs it."
-    blocks = re.findall(r"```nginx\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
-    proxy, files = (block.replace("/var/www", str(root)).replace(":8040", f":{rooms_port}") for block in blocks)
+def free_ports(count):
     with ExitStack() as stack:
-        ports = [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in blocks]
-    home = root.with_name("nginx")
-    home.mkdir()
-    (home / "nginx.conf").write_text(NGINX_CONFIGURATION.format(*ports, files, proxy))
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+@contextmanager
+def running_nginx(home, servers):
+    assert NGINX, "The tests need nginx. `python3 run.py test` installs it."
+    home.mkdir(exist_ok=True)
+    (home / "nginx.conf").write_text(NGINX_CONFIGURATION.format(servers))
     with running([NGINX, "-p", home, "-c", "nginx.conf", "-e", "stderr"]) as process:
         while not (home / "nginx.pid").exists():  # It is written once the ports are open.
             assert process.poll() is None, "nginx refused its configuration."
             time.sleep(0.01)
+        yield
+
+
+@contextmanager
+def nginx(root, rooms_port):
+    """Runs the manual's two configurations, for files and for rooms, with a table of media types that lacks wasm."""
+    blocks = re.findall(r"```nginx\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+    proxy, files = (block.replace("/var/www", str(root)).replace(":8040", f":{rooms_port}") for block in blocks)
+    ports, home = free_ports(2), root.with_name("nginx")
+    with running_nginx(home, MANUAL_SERVERS.format(*ports, files, proxy)):
         yield Host(f"http://127.0.0.1:{ports[0]}/", home / "access.log", f"http://127.0.0.1:{ports[1]}/")
