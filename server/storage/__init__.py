@@ -1,5 +1,20 @@
-"""Saves, in a SQL database."""
+"""Saves, leases and the directory of rooms, in SQLite or PostgreSQL."""
 
-from .database import Database
+from .answers import Elsewhere, Fenced, Join, NodeCard, Refusal, Renewal, Seat, Unavailable
+from .database import LEASE_S, RENEW_S, Database
+from .lease import Lease
 
-__all__ = ["Database"]
+__all__ = [
+    "LEASE_S",
+    "RENEW_S",
+    "Database",
+    "Elsewhere",
+    "Fenced",
+    "Join",
+    "Lease",
+    "NodeCard",
+    "Refusal",
+    "Renewal",
+    "Seat",
+    "Unavailable",
+]

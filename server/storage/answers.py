@@ -21,6 +21,11 @@ class NodeCard:
     region: str = ""
     directed: bool = False  # Whether other nodes may send players to it.
     resumes: bool = False  # Whether its rooms come back on their own release. Not if a restart forgets the release.
+    group: str = ""  # Nodes send players only to those of their own group: one address leads to all of them.
+
+    @property
+    def circle(self) -> str | None:
+        return self.group if self.directed else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +49,14 @@ class Seat:
     room: int
     saved: SavedPlayer | None
     # Both are None if the lease has given this room before, and no commit has since named it as let go.
-    records: dict[str, bytes] | None  # By whole name, as in a change set.
+    records: dict[str, bytes] | None
     sanctions: SanctionTables | None
 
 
 @dataclass(frozen=True, slots=True)
 class Elsewhere:
     node: str
-    room: int | None  # To ask of it. None if it is to open one.
+    room: int | None  # To ask of it, in place of the one that was wanted.
 
 
 class Refusal(Enum):
@@ -67,3 +72,4 @@ class Refusal(Enum):
 class Renewal:
     wanted: list[tuple[str, str]]  # World and key of the players here who are joining elsewhere. Release them.
     sanctions: dict[str, SanctionTables]  # Whole, for each world with a room here in which they have changed.
+    spare: str | None  # Another node that takes players, for those here to turn to.

@@ -1,68 +1,85 @@
-"""One world's saves in SQLite. Opening a database brings it up to date, whole or not at all."""
+"""The database of a node, for all its worlds. Opening it brings it up to date. Every call blocks."""
 
+import re
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event, insert, select
-from sqlalchemy.engine.interfaces import DBAPIConnection
-from sqlalchemy.exc import DBAPIError
-
-from ...shared.room.saves import ChangeSet, SavedPlayer
 from ..errors import UserError
-from .schema import players, records
+from . import directory
+from .answers import NodeCard
+from .backend import Backend
+from .lease import Lease
+from .migrations import migrate
+from .sqlite import Sqlite
 
 FILE_NAME = "wayfare.sqlite"
-MIGRATIONS = Path(__file__).with_name("migrations")
+LEASE_S = 4.0
+RENEW_S = 1.0
 
 
 class Database:
-    def __init__(self, folder: Path, world: str) -> None:
-        path, self._world = folder / FILE_NAME, world
-        self._engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
-        event.listen(self._engine, "connect", _prepare)
-        event.listen(self._engine, "begin", _begin)
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self._engine.begin() as connection:
-                config = Config(attributes={"connection": connection})
-                config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-                command.upgrade(config, "head")
-        except (OSError, DBAPIError) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error.strerror
-            raise UserError(f"{path}: saves cannot be kept here ({cause}). Name another folder with --data.") from error
-        except CommandError as error:
-            raise UserError(
-                f"{path}: a newer Wayfare wrote it. Upgrade, or name another folder with --data."
-            ) from error
+    """Any thread may call it."""
 
-    def load_player(self, key: str) -> SavedPlayer | None:
-        with self._engine.begin() as connection:
-            row = connection.execute(select(players).filter_by(world=self._world, key=key)).one_or_none()
-        if row is None:
-            return None
-        return SavedPlayer(key, row.place, (row.x, row.y, row.z), row.facing, row.belongings or b"")
+    def __init__(self, data: Path, world: str = "", *, url: str | None = None, lease_s: float = LEASE_S) -> None:
+        self.backend, self._lease_s = locate(data, url, lease_s), lease_s
+        if isinstance(self.backend, Sqlite):
+            self.backend.create()
+        migrate(self.backend)
+        self._world = world
 
-    def load_records(self) -> dict[str, bytes]:
-        with self._engine.begin() as connection:
-            return {row.name: row.data for row in connection.execute(select(records).filter_by(world=self._world))}
+    # INTERIM, until the node is in.
+    def load_player(self, key):  # type: ignore
+        from . import saving
 
-    def commit(self, changes: ChangeSet) -> None:
-        seats = [(p.key, p.place, *p.position, p.facing, p.belongings) for p in changes.players.values()]
-        with self._engine.begin() as connection:
-            for table, rows in ((players, seats), (records, list(changes.records.items()))):
-                if named := [dict(zip(table.c.keys(), (self._world, *row), strict=True)) for row in rows]:
-                    connection.execute(insert(table).prefix_with("OR REPLACE"), named)
+        with self.backend.call() as connection:
+            return saving.load_player(connection, self._world, key)
+
+    def load_records(self):  # type: ignore
+        from . import saving
+
+        with self.backend.call() as c:
+            return {f"room {n}{k}": v for n in range(1, 9) for k, v in saving.load_records(c, self._world, n).items()}
+
+    def commit(self, changes):  # type: ignore
+        from . import saving, schema
+
+        rows = [(self._world, p.key, p.place, *p.position, p.facing, p.belongings, 1) for p in changes.players.values()]
+        with self.backend.call() as c, self.backend.writing(c):
+            self.backend.put(c, schema.players, rows)
+            saving.store_records(self.backend, c, self._world, changes.rooms)
+            for name, data in changes.records.items():
+                if found := re.fullmatch(r"room (\d+)(.*)", name):
+                    saving.store_records(self.backend, c, self._world, {int(found[1]): {found[2]: data}})
+
+    # END INTERIM
+
+    def lease(self, card: NodeCard) -> Lease:
+        """An earlier run of the same name is fenced at once."""
+        return Lease(self.backend, card, self._lease_s)
+
+    def release_of_room(self, world: str, room: int) -> str | None:
+        """While it runs, or waits for its players to return."""
+        with self.backend.call() as connection:
+            return directory.release_of_room(connection, world, room)
+
+    def has_node(self, engine: str) -> bool:
+        with self.backend.call() as connection:
+            return directory.has_node(connection, engine)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.backend.close()
 
 
-def _prepare(connection: DBAPIConnection, _: object) -> None:
-    connection.isolation_level = None  # The driver's own transactions would leave a migration's DDL outside.
-    connection.cursor().execute("PRAGMA journal_mode=WAL")
+def locate(data: Path, url: str | None, lease_s: float = LEASE_S) -> Backend:
+    """Opens nothing yet. With no URL it is a file in `data`."""
+    if not url:
+        return Sqlite(data / FILE_NAME, "name another folder with --data")
+    if found := re.fullmatch(r"(?i:postgres(?:ql)?)(?:\+\w+)?://(.*)", url.strip()):
+        from .postgres import Postgres
 
-
-def _begin(connection: Connection) -> None:
-    connection.exec_driver_sql("BEGIN IMMEDIATE")  # Several servers may share the file; they wait their turn.
+        return Postgres(found[1], idle_s=lease_s / 2)
+    if (found := re.fullmatch(r"(?i:sqlite3?)(?:\+\w+)?:///(.+)", url.strip())) and found[1] != ":memory:":
+        return Sqlite(Path(found[1]).expanduser().absolute(), "name another with --database")
+    raise UserError(
+        "--database: that is no URL of a database that Wayfare can use. "
+        "Write postgresql://USER:PASSWORD@HOST:PORT/NAME, sqlite:///relative/file or sqlite:////absolute/file."
+    )

@@ -26,15 +26,18 @@ class ChangeSet:
 
     players: dict[str, SavedPlayer] = field(default_factory=dict)
     records: dict[str, bytes] = field(default_factory=dict)  # By name: "room 7", and "room 7 " and more.
+    rooms: dict[int, dict[str, bytes]] = field(default_factory=dict)  # Records by name. An empty one is erased.
     released: set[str] = field(default_factory=set)  # The keys of those who have left. A room goes with its last.
     sanctions: dict[tuple[SanctionKind, str], str | None] = field(default_factory=dict)  # By device; None lifts it.
 
     def __bool__(self) -> bool:
-        return bool(self.players or self.records or self.released or self.sanctions)
+        return bool(self.players or self.records or any(self.rooms.values()) or self.released or self.sanctions)
 
     def absorb(self, later: "ChangeSet") -> None:
         self.players |= later.players
         self.records |= later.records
+        for room, records in later.rooms.items():
+            self.rooms.setdefault(room, {}).update(records)
         self.released |= later.released
         self.sanctions |= later.sanctions
 

@@ -1,4 +1,4 @@
-"""Alembic runs this, on the connection and in the transaction that `Database` opened."""
+"""Alembic runs this, on the connection and in the transaction that `migrate` opened."""
 
 from alembic import context
 

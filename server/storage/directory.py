@@ -1,0 +1,166 @@
+"""Which room a player is to be in, and on which node. It only reads: the lease that acts on it may lose a race."""
+
+import secrets
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Double, Row, String, and_, bindparam, exists, func, or_, select
+
+from ...shared.room_codes import CODES, FIRST_PRIVATE, NEW_PRIVATE, is_private
+from .answers import Elsewhere, Join, NodeCard, Refusal
+from .backend import NOW
+from .schema import IS_FREE, IS_VACANT, leases, rooms
+
+MAX_NAMED_ROOM = 256  # A link may name a public room up to this that has never been open.
+
+
+class Here(NamedTuple):
+    room: int
+    is_open: bool
+
+
+Choice = Here | Elsewhere | Refusal
+
+_ME, _REGION = bindparam("me", type_=leases.c.id.type), bindparam("region", type_=String)
+_OF_WORLD = rooms.c.world == bindparam("world")
+_IS_UP = and_(leases.c.expires > NOW, ~leases.c.draining)
+_IS_NEAR = leases.c.circle == bindparam("circle")
+# Players are not sent to a node that is late with its renewal: if it is paused, their sockets would hang.
+_TAKES_PLAYERS = and_(
+    ~leases.c.draining,
+    or_(leases.c.id == _ME, and_(_IS_NEAR, leases.c.expires > NOW + bindparam("fresh_s", type_=Double))),
+)
+_resumers = leases.alias()
+_AWAITS_RETURN = and_(
+    func.coalesce(rooms.c.resumes_until, 0.0) > NOW,
+    exists().where(_resumers.c.engine == rooms.c.engine, _resumers.c.resumes, _resumers.c.expires > NOW),
+)
+
+_ROOM = (
+    select(rooms, leases.c.name, _TAKES_PLAYERS.label("takes"), _IS_NEAR.label("near"), _AWAITS_RETURN.label("awaits"))
+    .outerjoin(leases, leases.c.id == rooms.c.lease)
+    .where(_OF_WORLD, rooms.c.number == bindparam("room"))
+)
+_RELEASE = select(rooms.c.release).where(
+    _OF_WORLD, rooms.c.number == bindparam("room"), or_(rooms.c.taken > 0, _AWAITS_RETURN)
+)
+_VACANT = (
+    select(rooms.c.number, rooms.c.lease, leases.c.name)
+    .join(leases, leases.c.id == rooms.c.lease)
+    .where(IS_VACANT, _OF_WORLD, rooms.c.release == bindparam("release"), _TAKES_PLAYERS)
+    .order_by(rooms.c.region, rooms.c.number)
+    .limit(1)
+)
+_VACANT_HERE = _VACANT.where(rooms.c.lease == _ME)
+_VACANT_IN_REGION = _VACANT.where(rooms.c.region == _REGION)
+_FREE = (
+    select(rooms.c.number)
+    .where(IS_FREE, _OF_WORLD, or_(rooms.c.release == bindparam("release"), ~_AWAITS_RETURN))
+    .order_by(rooms.c.number)
+    .limit(1)
+)
+_HIGHEST = select(func.max(rooms.c.number)).where(_OF_WORLD, rooms.c.number < FIRST_PRIVATE)
+_LEAST_LOADED = (
+    select(leases.c.id, leases.c.name)
+    .where(leases.c.engine == bindparam("engine"), _TAKES_PLAYERS)
+    .order_by(leases.c.region != _REGION, leases.c.load, leases.c.id != _ME, leases.c.name)
+    .limit(1)
+)
+_ANY_NODE = select(exists().where(leases.c.engine == bindparam("engine"), _IS_UP))
+_ANY_NEAR = select(exists().where(leases.c.engine == bindparam("engine"), or_(leases.c.id == _ME, _IS_NEAR)))
+
+
+def release_of_room(connection: Connection, world: str, room: int) -> str | None:
+    release: str | None = connection.scalar(_RELEASE, {"world": world, "room": room})
+    return release
+
+
+def has_node(connection: Connection, engine: str) -> bool:
+    return bool(connection.scalar(_ANY_NODE, {"engine": engine}))
+
+
+def highest_public(connection: Connection, world: str) -> int:
+    """Every public room up to it has a row."""
+    return connection.scalar(_HIGHEST, {"world": world}) or 0
+
+
+class Placement:
+    """One player's, as one node sees it."""
+
+    def __init__(self, connection: Connection, lease: int, card: NodeCard, lease_s: float, join: Join) -> None:
+        self._connection, self._lease, self._card, self._join = connection, lease, card, join
+        self._given = {
+            "me": lease,
+            "circle": card.circle,
+            "fresh_s": lease_s / 2,
+            "world": join.world,
+            "release": join.release,
+            "engine": join.engine,
+            "region": join.region or card.region,
+        }
+
+    def choose(self, last_room: int | None) -> Choice:
+        join = self._join
+        if join.room == NEW_PRIVATE:
+            return self._open(FIRST_PRIVATE + secrets.randbelow(CODES)) if join.is_head else Refusal.OUTDATED
+        if join.room and (choice := self._wanted(join.room)):
+            return choice
+        last = self._room(last_room) if last_room and not join.room and not is_private(last_room) else None
+        if last and last.release == join.release:
+            if last.lease and last.takes and last.taken < last.capacity:
+                return self._enter(last)
+            if not last.lease and last.awaits:
+                return self._open(last.number, is_resumed=True)
+        if not join.is_head:
+            return Refusal.OUTDATED
+        if vacant := self._vacant():
+            return self._enter(vacant)
+        return self._open(last.number if last and not last.lease and not last.awaits else None)
+
+    def _wanted(self, number: int) -> Choice | None:
+        """None if another public room will have to do."""
+        room, join = self._room(number), self._join
+        if not room and number > MAX_NAMED_ROOM:
+            return Refusal.UNKNOWN_ROOM
+        if not room or not (room.lease or room.awaits):
+            return self._open(number) if join.is_head else Refusal.OUTDATED
+        if room.lease and room.lease != self._lease and not room.near and not is_private(number):
+            return None
+        if room.release != join.release:
+            return Refusal.OUTDATED
+        if not room.lease:
+            return self._open(number, is_resumed=True)
+        if not room.takes:
+            return Refusal.WAIT
+        if room.taken >= room.capacity:
+            return Refusal.FULL if is_private(number) else None
+        return self._enter(room)
+
+    def _room(self, number: int) -> Row[Any] | None:
+        return self._connection.execute(_ROOM, self._given | {"room": number}).first()
+
+    def _vacant(self) -> Row[Any] | None:
+        queries = [_VACANT_HERE] if self._join.redirected or self._given["region"] == self._card.region else []
+        if self._card.directed:
+            queries += [_VACANT_IN_REGION, _VACANT]
+        elif not queries:
+            queries = [_VACANT_HERE]
+        return next(filter(None, (self._connection.execute(query, self._given).first() for query in queries)), None)
+
+    def _enter(self, room: Row[Any]) -> Choice:
+        return Here(room.number, True) if room.lease == self._lease else Elsewhere(room.name, room.number)
+
+    def _open(self, number: int | None, *, is_resumed: bool = False) -> Choice:
+        join, connection = self._join, self._connection
+        if not (join.may_open or is_resumed):
+            return Refusal.TOO_MANY
+        # One that was chosen does not choose again, or two nodes could pass a player back and forth.
+        is_chosen = join.redirected and join.engine == self._card.engine
+        node = connection.execute(_LEAST_LOADED, self._given | ({"circle": None} if is_chosen else {})).first()
+        if not (node := node or connection.execute(_LEAST_LOADED, self._given).first()):
+            return Refusal.WAIT if connection.scalar(_ANY_NEAR, self._given) else Refusal.NO_NODE
+        if node.id != self._lease:
+            return Elsewhere(node.name, NEW_PRIVATE if join.room == NEW_PRIVATE else number)
+        if number := number or connection.scalar(_FREE, self._given):
+            return Here(number, False)
+        number = highest_public(connection, join.world) + 1
+        return Refusal.FULL if is_private(number) else Here(number, False)
