@@ -18,7 +18,8 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / "python"
-WHOLE_SUITE = ["--numprocesses=2", "--dist=loadfile"]  # A file's tests share their servers and browser.
+# A file's tests share their servers and browser, and tests/conftest.py orders the files.
+WHOLE_SUITE = ["--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder"]
 
 
 def succeeds(*command: str | Path) -> bool:

@@ -22,6 +22,19 @@ WEBGPU_FLAGS = (
     "--use-webgpu-adapter=swiftshader",
     "--use-angle=swiftshader",
 )
+
+# The browser's own toolbar pages cost each new profile almost a second of CPU. This flag replaces Playwright's, so it
+# repeats those of its features that a page could notice.
+UNWANTED_FEATURES = (
+    "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup,WebUIReloadButton,"
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,PaintHolding,"
+    "OptimizationHints,PreconnectToSearch,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning"
+)
+
+# Optimizing the interpreter's WebAssembly takes a third of a new page's CPU, which a short test never earns back.
+UNOPTIMIZED_FLAG = "--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering"
+
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 TIMEOUT_MS = 90_000  # Tests wait on state and never on time, so this only bounds a failure.
 VIEWPORT = {"width": 480, "height": 270}  # Small, because every pixel is drawn by the CPU.
@@ -51,7 +64,8 @@ def find_chromium() -> str | None:
 
 def launch_options(*flags: str) -> dict[str, Any]:
     """Arguments of `playwright.chromium.launch`."""
-    return {"channel": "chromium", "executable_path": find_chromium(), "args": [*WEBGPU_FLAGS, *flags]}
+    flags = (*WEBGPU_FLAGS, f"--disable-features={UNWANTED_FEATURES}", *flags)
+    return {"channel": "chromium", "executable_path": find_chromium(), "args": list(flags)}
 
 
 @contextmanager

@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from wayfare.server.origin import create_app
 from wayfare.shared.admission import Admission
 from wayfare.testing import pages
 from wayfare.testing.chromium import launched, watched
 from wayfare.web.bundle import build_bundle
 
+from .origins import origin_of
 from .services import Postgres
 
 CONFIG = runpy.run_path(str(Path(__file__).parents[1] / "playwright.config.py"))
@@ -39,10 +39,20 @@ def refuse_skip(report):
     return report
 
 
+def pytest_collection_modifyitems(items):
+    """The long files go first, so that quick ones are left to keep both processes busy to the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("journeys", "web") and "examples" not in item.nodeid)
+
+
 @pytest.fixture(scope="module")
-def browser():
+def launch():
+    return CONFIG["LAUNCH"]
+
+
+@pytest.fixture(scope="module")
+def browser(launch):
     # Not for the whole session: while Playwright runs, its event loop keeps other tests from calling `asyncio.run`.
-    with launched(CONFIG["LAUNCH"]) as chromium:
+    with launched(launch) as chromium:
         yield chromium
 
 
@@ -127,7 +137,7 @@ def python_origin():
         bundle = build_bundle(
             page_entry="page_entry", worker_entry=worker_source and "worker_entry", sources=entries | (sources or {})
         )
-        return create_app(bundle, admission or Admission("meadow", "The Meadow", "0" * 64), units or {})
+        return origin_of(bundle, admission or Admission("meadow", "The Meadow", "0" * 64), units or {})
 
     return make
 

@@ -17,7 +17,9 @@ def new_profile(width=160, height=90):
     """Gives a persistent context, because only that has a disk cache."""
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         viewport = {"width": width, "height": height}
-        with playwright.chromium.launch_persistent_context(folder, **CONFIG["LAUNCH"], viewport=viewport) as context:
+        with playwright.chromium.launch_persistent_context(
+            folder, **CONFIG["OPTIMIZED_LAUNCH"], viewport=viewport
+        ) as context:
             context.set_default_timeout(CONFIG["TIMEOUT_MS"])
             time.sleep(SETTLE_S)
             yield context

@@ -4,6 +4,7 @@ import hashlib
 import struct
 
 import numpy as np
+import pytest
 
 from wayfare.server.kernels import compiled_kernels
 from wayfare.server.wanderer import Wanderer
@@ -22,6 +23,7 @@ from wayfare.shared.room.bodies import PLACE
 from wayfare.shared.room.columns import Columns
 from wayfare.shared.settings import Movement
 from wayfare.shared.wire.messages import COMMAND_WINDOW
+from wayfare.testing.chromium import launch_options
 
 TICKS = 10_000
 GOLDEN = (
@@ -92,6 +94,12 @@ async def start(host):
     js.document.title += f" {tiles()}"
     host.setState("playing")
 """
+
+
+@pytest.fixture(scope="module")
+def launch():
+    """With the browser's optimizing compiler, which other tests go without."""
+    return launch_options()
 
 
 def rough_bowl():
