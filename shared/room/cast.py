@@ -31,7 +31,7 @@ from .bodies import (
 )
 from .columns import Columns
 from .replication import ASLEEP, WAKING
-from .saves import ChangeSet, SavedPlayer
+from .saves import SavedPlayer
 from .touches import Touches
 from .venue import Venue
 from .world import Stage, World
@@ -104,8 +104,8 @@ class Cast:
         self.wake(slot)
         return slot
 
-    def leave(self, slot: int) -> SavedPlayer:
-        saved = self.saved(slot)
+    def leave(self, slot: int, belongings: bytes = b"") -> SavedPlayer:
+        saved = self.saved(slot, belongings)
         del self._keys[slot]
         self._unseat(slot)
         return saved
@@ -175,17 +175,17 @@ class Cast:
         self._columns.status[slot, REVISION] += 1
         self._columns.status[slot, DISTURBED] = 1
 
-    def saved(self, slot: int) -> SavedPlayer:
+    def saved(self, slot: int, belongings: bytes = b"") -> SavedPlayer:
         """Where the player would come back to."""
         x, y, z, facing = self._columns.footings[slot].tolist()
-        return SavedPlayer(self._keys[slot], self.members[slot].place, (x, y, z), facing)
+        return SavedPlayer(self._keys[slot], self.members[slot].place, (x, y, z), facing, belongings)
 
-    def take_changes(self) -> ChangeSet:
-        """Returns every player who has moved since the last call."""
+    def take_moved(self) -> list[int]:
+        """The slot of every player who has moved since the last call."""
         columns, used = self._columns, self._slots_used
         moved = np.flatnonzero((columns.footings[:used] != self._stored[:used]).any(axis=1)).tolist()
         self._stored[:used] = columns.footings[:used]
-        return ChangeSet({self._keys[slot]: self.saved(slot) for slot in moved if slot in self._keys})
+        return [slot for slot in moved if slot in self._keys]
 
     def _open(self, world: World) -> None:
         self.world, self._settings = world, world.manifest.room

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from ..records import Bytes
 from ..rules.calling import Guard
 from ..rules.game import Game
+from ..rules.seats import Belongings
 from ..wire.messages import Bundled, LoadFailed, Message, Refused, Travel, Watch, Welcome, encode
 from ..wire.social import Press
 from .connection import Connection
+from .docket import Docket
 from .names import unique_name
 from .room import Room
 from .saves import SavedPlayer
@@ -29,42 +30,54 @@ class Hall:
     ) -> None:
         """`welcomed` is called after each Welcome, and `changed` for a client whose Member has changed."""
         self.number, self.room = number, Room(world)
-        self.game = Game(self.room, guard, report, records)
         self.seated: dict[int, Connection] = {}
+        self.docket = Docket(number, self.seated, records)
+        self.game = Game(self.room, guard, report, self.docket.records)
         self._guard, self._report, self._welcomed, self._changed = guard, report, welcomed, changed
         self._senders: dict[int, Callable[[Bytes], None]] = {}  # Of all but those who are held.
         self._followers: dict[str, set[int]] = defaultdict(set)  # By place, those who hear how its things change.
         self.most_bytes = 0  # Of any message of things so far. A client may be that far behind through no fault.
-        self._belongings: dict[int, bytes] = {}  # As they were last taken.
 
     def join(self, connection: Connection, place: str) -> None:
         room, saved = self.room, connection.saved
-        name = unique_name(connection.name, (member.name for member in room.members.values()))
+        belongings = saved.belongings if saved else b""
+        wanted = connection.name or Belongings.of(belongings).name
+        name = unique_name(wanted, (member.name for member in room.members.values()))
         slot = room.join(connection.key, room.world.stages[place], saved, name=name, moderator=connection.has_key)
         connection.hall, connection.room, connection.number, connection.slot = self, room, self.number, slot
-        self.seated[slot], self._belongings[slot] = connection, saved.belongings if saved else b""
-        self.welcome(connection, lambda: self.game.join(slot, self._belongings[slot]))
+        self.seated[slot] = connection
+        self.welcome(connection, lambda: self.game.join(slot, belongings, wanted))
 
     def leave(self, connection: Connection) -> SavedPlayer:
         slot = connection.slot
         belongings = self.game.leave(slot)
         self._follow(connection, set())
         self._senders.pop(slot, None)
-        del self.seated[slot], self._belongings[slot]
+        self.docket.forget(connection)
+        del self.seated[slot]
         connection.hall = connection.room = None
-        return replace(self.room.leave(slot), belongings=belongings)
+        return self.room.leave(slot, belongings)
 
-    def close(self) -> dict[str, bytes]:
-        records = self.game.save()
+    def close(self) -> dict[str, bytes]:  # INTERIM, until the lobby has its ledger.
+        self.docket.file(self.game, positions=True)
         self.game.close()
-        return records
+        return self.docket.records
+
+    def take_players(self) -> dict[str, SavedPlayer]:  # INTERIM
+        from .saves import ChangeSet
+
+        self.docket.take(self.game, changes := ChangeSet(), positions=True)
+        self.docket.confirm(self.game)
+        return changes.players
 
     def revise(self, world: World) -> None:
         """It goes by way of a save, so a revision keeps just what a restart does. Then welcome or hold each client."""
         belongings = {slot: seat.belongings() for slot, seat in self.game.seats.by_slot.items()}
-        records = self.close()
+        self.docket.tell(self.game)
+        self.docket.file(self.game, positions=True)
+        self.game.close()
         self.room.adopt(world)
-        self.game = Game(self.room, self._guard, self._report, records)
+        self.game = Game(self.room, self._guard, self._report, self.docket.records)
         self.game.resume(belongings)
 
     def welcome(self, connection: Connection, first: Callable[[], None] | None = None) -> None:
@@ -76,6 +89,7 @@ class Hall:
             self.room.freeze(slot, False)
         self._senders[slot] = connection.outlet.send
         connection.tell(Welcome(self.number, slot, list(self.room.members.values())))
+        self.docket.greet(connection)
         self._welcomed(connection)
         self._follow(connection, set())
         self.room.sleep(slot)
@@ -125,6 +139,7 @@ class Hall:
         room, game, senders = self.room, self.game, self._senders
         room.step()
         game.step()
+        self.docket.tell(game)
         roster = room.publish(most_peers)
         for things in game.take_news():
             if followers := self._followers.get(things.place):
@@ -135,6 +150,7 @@ class Hall:
         if roster:
             for member in roster.members:
                 if connection := self.seated.get(member.slot):
+                    game.seats.unsaved.add(game.seats.by_slot[member.slot])  # They may have a new name.
                     self._follow(connection)
                     self._changed(connection)
             self.broadcast(roster)
@@ -146,18 +162,6 @@ class Hall:
         for slot, snapshot in room.snapshots():
             senders[slot](snapshot)
         return [self.seated[slot] for slot in game.post.kicked]
-
-    def take_players(self) -> dict[str, SavedPlayer]:
-        """Everyone who has moved, or whose belongings have changed, since the last call."""
-        moved, changed = self.room.take_changes().players, {}
-        for slot, connection in self.seated.items():
-            belongings = self.game.seats.by_slot[slot].belongings()
-            if connection.key in moved or belongings != self._belongings[slot]:
-                self._belongings[slot] = belongings
-                changed[connection.key] = replace(
-                    moved.get(connection.key) or self.room.saved(slot), belongings=belongings
-                )
-        return changed
 
     def _deliver(self) -> None:
         post, members = self.game.post, self.room.members

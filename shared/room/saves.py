@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeAlias
 
+from msgspec import Struct
+
 from ..records import Vec3
 
 MAX_SANCTIONS = 10_000  # Of each kind in a world. Past it the oldest is lifted.
@@ -11,13 +13,12 @@ SanctionKind: TypeAlias = Literal["muted", "banned"]
 SanctionTables: TypeAlias = dict[SanctionKind, dict[str, str]]  # The name that each player had, by device.
 
 
-@dataclass(frozen=True, slots=True)
-class SavedPlayer:
+class SavedPlayer(Struct, frozen=True, array_like=True):
     key: str  # The SHA-256 of the player's credential. The credential itself is kept nowhere.
     place: str
     position: Vec3
     facing: float  # In turns.
-    belongings: bytes = b""  # Their inventory and all else that the rules keep of them.
+    belongings: bytes = b""  # Their name, their inventory and all else that the rules keep of them.
 
 
 @dataclass(slots=True)

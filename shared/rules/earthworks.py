@@ -26,12 +26,12 @@ class Earthworks:
         self._sent: dict[str, int] = {}  # Of each place that has news, how many edits are none.
         self._cleared: set[str] = set()
         self._is_open = False
-        self._pages: dict[str, bytes] = {}
+        self._pages = 0
         self._saved: _Page = []
-        while page := records.get(name := f"{PAGE}{len(self._pages)}"):
-            self._pages[name] = page
+        while page := records.get(f"{PAGE}{self._pages}"):
+            self._pages += 1
             self._saved += msgspec.msgpack.decode(page, type=_Page)
-        self._paged = len(self._saved)  # Those before this are in `_pages` as they are.
+        self._stale: int | None = None  # The first of those that may differ from their pages.
 
     def open(self) -> None:
         """Call it after on_start, whose edits came first the first time too, and are not saved."""
@@ -50,7 +50,9 @@ class Earthworks:
             edit = Edit.of(shape, centre, size, color)
         except FormatError as error:
             raise RulesError(str(error).capitalize()) from None
+        self._remember(place)
         edits = self._by_place[place]
+        self._stale = len(self._saved) if self._stale is None else self._stale
         self._sent.setdefault(place, len(edits))
         edits.append(edit)
         self._saved += [(place, edit)] * self._is_open
@@ -60,7 +62,8 @@ class Earthworks:
 
     def clear(self, place: str) -> None:
         self.require_terrain(place)
-        self._saved, self._paged = [entry for entry in self._saved if entry[0] != place], 0
+        self._remember(place)
+        self._saved, self._stale = [entry for entry in self._saved if entry[0] != place], 0
         edits, self._by_place[place] = self._by_place[place], []
         self._cleared.add(place)
         self._game.room.set_edits(place, self._by_place[place])
@@ -85,10 +88,27 @@ class Earthworks:
         return {place: (place in cleared, tuple(self._by_place[place][start:])) for place, start in sent.items()}
 
     def save(self) -> dict[str, bytes]:
-        count = len(self._saved)
-        if self._paged < count or not self._paged:
-            for page in range(self._paged // PAGE_EDITS, max(len(self._pages), -(-count // PAGE_EDITS))):
-                entries = self._saved[page * PAGE_EDITS : (page + 1) * PAGE_EDITS]
-                self._pages[f"{PAGE}{page}"] = msgspec.msgpack.encode(entries)
-            self._paged = count
-        return self._pages
+        """The pages that may have changed. An empty one is to be deleted."""
+        if self._stale is None:
+            return {}
+        pages, records = -(-len(self._saved) // PAGE_EDITS), {}
+        for page in range(self._stale // PAGE_EDITS, max(self._pages, pages)):
+            entries = self._saved[page * PAGE_EDITS : (page + 1) * PAGE_EDITS]
+            records[f"{PAGE}{page}"] = msgspec.msgpack.encode(entries) if entries else b""
+        self._pages, self._stale = pages, None
+        return records
+
+    def _remember(self, place: str) -> None:
+        """So that a handler that fails can be undone. Clients have heard none of its edits by then."""
+        journal, edits, saved = self._game.journal, self._by_place[place], self._saved
+        if not journal.wants((self, place)):
+            return
+        count, saved_count, news = len(edits), len(saved), (self._sent.copy(), self._cleared.copy())
+
+        def put_back(wholly: bool) -> None:
+            if wholly:
+                self._by_place[place], self._saved = edits[:count], saved[:saved_count]
+                self._sent, self._cleared = news
+                self._game.room.set_edits(place, self._by_place[place])
+
+        journal.undos[self, place] = put_back

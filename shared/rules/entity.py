@@ -38,7 +38,7 @@ class Entity(Presence):
     @property
     def state(self) -> dict[Any, Any]:
         """Plain data of your own, which starts as its `data` in world.toml and is saved with the room."""
-        return self._piece.state
+        return self._piece.lend_state()
 
     @property
     def exists(self) -> bool:

@@ -49,6 +49,7 @@ def dispatch(game: "Game") -> None:
 
 def entered(game: "Game", seat: Seat) -> None:
     seat.checkpoint = None
+    seat.note()
     let_go(game, seat)
     game.emit(("enter", seat.player.place), seat.player)
 
@@ -117,4 +118,4 @@ def _emit_for(game: "Game", event: str, piece: Piece, by: str, *arguments: objec
         handlers = game.handlers_by_tags[key] = list(dict.fromkeys(found))
     for handler in handlers:
         game.place = piece.place
-        game.caller.call(handler, *arguments)
+        game.call(handler, *arguments)

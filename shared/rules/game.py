@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from ..room.room import Room as Simulation
 from ..settings import TICK_HZ
-from ..wire.messages import Things, encode
+from ..wire.messages import Summons, Things, encode
 from ..wire.social import Button
 from .calling import LOADING_S, Caller, Guard
 from .earthworks import Earthworks
@@ -16,49 +17,53 @@ from .entity import Entity
 from .errors import RulesError, known
 from .events import dispatch, entered, let_go, refusal
 from .handlers import loading
+from .journal import Journal
 from .keeping import Keeper
 from .loading import Modules
+from .piece import Piece
 from .pieces import Pieces
 from .player import Player
 from .post import Post
 from .presence import Presence, Where
 from .room import Room
 from .script import RULES_FILE
-from .seats import Seats
+from .seats import Seat, Seats
 from .timers import Timers
 from .values import Vec3, triple
 
 REFRESH_TICKS = TICK_HZ // 2  # Of the widgets that keep themselves current.
+CLOCK, STATE = "", " state"  # The names of two of its records.
 
 
 class Game:
     def __init__(
         self, room: Simulation, guard: Guard, report: Callable[[str], None], records: Mapping[str, bytes]
     ) -> None:
-        """`records` are what `save` last gave, of this revision or any other."""
+        """`records` are all that `save` and `save_clock` have given, in this revision or any other."""
         self.room, self.manifest, self._script = room, room.world.manifest, room.world.script
         self.actions = {action.name: number for number, action in enumerate(self.manifest.interface.actions)}
         self.items = {item.name: item for item in self.manifest.interface.items}
         self.handlers: dict[tuple[Any, ...], list[Callable[..., object]]] = {}
         self.handlers_by_tags: dict[tuple[Any, ...], list[Callable[..., object]]] = {}  # As they have been looked up.
+        self._records = records  # INTERIM
         self.starting = False  # What is being done now will be done again after a restart.
         self.revising = False  # on_join is running again, and must leave position and inventory alone.
         self.place = self.manifest.start  # Of the event that is being handled.
-        self.view, self.post, self.keeper = Room(self), Post(), Keeper(self)
+        self.view, self.post, self.keeper, self.journal = Room(self), Post(), Keeper(self), Journal()
         self.caller, self.modules = Caller(self._script.sources, guard, report), Modules(self._script.sources)
         self.seats, self.pieces = Seats(self), Pieces(self)
         self.earthworks = Earthworks(self, records)
-        saved = self.keeper.decode(records[""]) if "" in records else {}
-        self._first_tick: int = room.tick - saved.get("tick", 0)
+        tick, serial = msgspec.msgpack.decode(records[CLOCK]) if CLOCK in records else (0, 0)
+        self._first_tick: int = room.tick - tick
         self._last_tick = self.tick
-        self.caller.call(self.pieces.open, *saved.get("pieces", ({}, 0)), seconds=LOADING_S)
-        self.timers = Timers(self, saved.get("timers", []))
+        self.caller.call(self.pieces.open, records, serial, seconds=LOADING_S)
+        self.timers = Timers(self, records)
         self._is_loaded = True  # Timers wait while the rules that have their functions cannot load.
-        self._kept = saved.get("state", [])
-        self.state = self.keeper.restore(self._kept)
+        self.state = self.keeper.restore(records.get(STATE, b""))
         room.may_pass = self._may_pass
         if self._script.sources:
             self._start()
+            self.journal.note_held()
         self.earthworks.open()
         self._periods = [key for key in self.handlers if key[0] == "every"]
         room.sense_players(self.pieces.has_characters or ("touch_player",) in self.handlers)
@@ -72,9 +77,9 @@ class Game:
     def commands(self) -> list[str]:
         return [key[1] for key in self.handlers if key[0] == "command"]
 
-    def join(self, slot: int, belongings: bytes) -> None:
+    def join(self, slot: int, belongings: bytes, name: str) -> None:
         with self._starting():
-            self.emit(("join",), self.seats.add(slot, belongings).player)
+            self.emit(("join",), self.seats.add(slot, belongings, name).player)
 
     def resume(self, belongings: Mapping[int, bytes]) -> None:
         """Takes over the players of the game that this one revises."""
@@ -148,13 +153,28 @@ class Game:
         entered(self, seat)
         return True
 
-    def save(self) -> dict[str, bytes]:
-        """Its records, by what follows the room's name in theirs. None, for a world that has nothing to change."""
-        if not (self._script.sources or self.pieces.by_key or self._kept):
-            return {}
-        self._kept = self.keeper.keep("room.state", self.state, self._kept)
-        saved = {"tick": self.tick, "state": self._kept, "timers": self.timers.save(), "pieces": self.pieces.save()}
-        return {"": self.keeper.encode(saved), **self.earthworks.save()}
+    def save(self, *, positions: bool | None = None) -> dict[str, bytes]:
+        """The records that may have changed, by name. An empty one is to be deleted."""
+        if positions is None:  # INTERIM
+            return self._records
+        records = {}
+        for holder in self.journal.take_lent():
+            if isinstance(holder, Piece):
+                self.pieces.unsaved.add(holder)
+            elif not isinstance(holder, Seat):
+                records[STATE] = self.keeper.keep(self, "room.state", self.state)
+            elif self.seats.by_slot.get(holder.slot) is holder:
+                self.seats.unsaved.add(holder)
+        return records | self.pieces.save(positions=positions) | self.timers.save() | self.earthworks.save()
+
+    def save_clock(self) -> dict[str, bytes]:
+        """It goes with any other change. A world that has nothing to change has none."""
+        has_any = self._script.sources or self.pieces.by_key or self.pieces.serial
+        return {CLOCK: msgspec.msgpack.encode((self.tick, self.pieces.serial))} if has_any else {}
+
+    def leaves_out(self, slot: int) -> bool:
+        """Whether the last save lacked a value of this player's or of the room's."""
+        return any(not isinstance(each, Seat) or each.slot == slot for each in self.keeper.lossy)
 
     def close(self) -> None:
         self.modules.close()
@@ -165,7 +185,19 @@ class Game:
 
     def run(self, handler: Callable[..., object], *arguments: object, place: str = "") -> None:
         self.place = place or self.manifest.start
-        self.caller.call(handler, *arguments)
+        self.call(handler, *arguments)
+
+    def call(self, handler: Callable[..., object], *arguments: object) -> None:
+        """One that fails is undone, so that it cannot leave an item in two places, or in none."""
+        journal, post, seats = self.journal, self.post, self.seats
+        sent = len(post.letters)
+        journal.begin()
+        if not self.caller.call(handler, *arguments):
+            journal.undo()
+            post.letters[sent:] = [letter for letter in post.letters[sent:] if isinstance(letter[1], Summons)]
+        elif changed := journal.end():
+            players = (seats.by_id.get(each.id) for each in arguments if type(each) is Player)
+            seats.involved.update(filter(None, players), (each for each in changed if type(each) is Seat))
 
     def locate(self, where: Where, place: str | None = None, near: str = "") -> Vec3:
         """Three bare numbers are in `near`, or else in the place of the event."""

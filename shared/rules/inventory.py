@@ -13,8 +13,8 @@ MAX_ITEM_NAME = 80
 class Inventory(Mapping[str, int]):
     """An item that the player lacks counts 0, and is not `in` it."""
 
-    def __init__(self, counts: Mapping[str, int], may_change: Callable[[], bool]) -> None:
-        self._counts, self._may_change = dict(counts), may_change
+    def __init__(self, counts: dict[str, int], may_change: Callable[[], bool]) -> None:
+        self._counts, self._may_change = counts, may_change
 
     def add(self, item: str, count: int = 1) -> None:
         self[item] += _whole(count)

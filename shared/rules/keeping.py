@@ -1,5 +1,7 @@
 """State as bytes. What comes back equals what went in, and what could not is refused by name."""
 
+from collections.abc import Hashable
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import msgpack
@@ -15,25 +17,31 @@ if TYPE_CHECKING:
 
 MAX_STATE_BYTES = 2**20  # Of the room, of a player or of an entity.
 MAX_DEPTH = 32
+FIRST_BUFFER_BYTES = 1024
 
 # Saves hold these numbers.
 TUPLE, SET, FROZENSET, VECTOR, PLAYER, ENTITY, LONG = range(7)
 _COLLECTIONS: dict[type, int] = {tuple: TUPLE, set: SET, frozenset: FROZENSET}
-
-Kept = list[tuple[bytes, bytes]]  # A state's keys and values, each by itself.
+_DIVISIBLE = (dict, list, *_COLLECTIONS)
+_LOST = object()
 
 
 class Keeper:
     def __init__(self, game: "Game") -> None:
         self._game = game
+        self.lossy: set[Hashable] = set()  # The holders of states that were last kept only in part.
         self._depth = 0
+        self._packers: list[msgpack.Packer] = []  # One for each depth. To make one costs more than to use it.
 
     def encode(self, value: object) -> bytes:
         self._depth += 1
         try:
             if self._depth > MAX_DEPTH:
                 raise ValueError("it is nested too deeply")
-            data: bytes = msgpack.packb(value, default=self._extend, strict_types=True)
+            if self._depth > len(self._packers):
+                packer = msgpack.Packer(default=self._extend, strict_types=True, buf_size=FIRST_BUFFER_BYTES)
+                self._packers.append(packer)
+            data: bytes = self._packers[self._depth - 1].pack(value)
         except (TypeError, ValueError) as error:
             raise RulesError(f"it cannot be saved: {error}") from None
         finally:
@@ -43,25 +51,61 @@ class Keeper:
     def decode(self, data: bytes) -> Any:
         return msgpack.unpackb(data, ext_hook=self._revive, strict_map_key=False)
 
-    def keep(self, what: str, state: dict[Any, Any], last: Kept) -> Kept:
-        """A value that cannot be saved stays as it was last saved, and takes no other with it."""
-        kept, size = [], 0
+    def keep(self, holder: Hashable, what: str, state: dict[Any, Any]) -> bytes:
+        """What cannot be saved is left out and takes nothing with it. Nothing older stands in for it, since that
+        might hold an item which is now elsewhere."""
+        self.lossy.discard(holder)
+        try:
+            if len(data := self.encode(state) if state else b"") <= MAX_STATE_BYTES:
+                return data
+        except RulesError:
+            pass
+        self.lossy.add(holder)
+        kept = {}
         for key, value in state.items():
-            name = b""
             try:
-                name = self.encode(key)
-                if size + len(name) + len(data := self.encode(value)) > MAX_STATE_BYTES:
-                    raise RulesError(f"with it the state would be over {MAX_STATE_BYTES:,} bytes")
+                kept[key] = value, len(self.encode({key: value}))
             except RulesError as error:
                 self._game.caller.complain(what, f"{what}[{key!r}] is not being saved: {error}.")
-                if not (data := dict(last).get(name, b"")):
-                    continue
-            kept.append((name, data))
-            size += len(name) + len(data)
-        return kept
+                rest = self._salvage({key: value}, ())
+                if key in rest and self._can_encode(rest):
+                    kept[key] = rest[key], len(self.encode(rest))
+        space = MAX_STATE_BYTES
+        for key, (value, size) in sorted(kept.items(), key=lambda entry: entry[1][1]):
+            if size > space:
+                why = f"with all of it the state would be over {MAX_STATE_BYTES:,} bytes"
+                self._game.caller.complain(what, f"{what}[{key!r}] is not being saved: {why}.")
+            while size > space and type(value) in _DIVISIBLE and value:
+                value = _first_of(value, len(value) * space // size)
+                kept[key] = value, (size := len(self.encode({key: value})))
+            if size > space:
+                del kept[key]
+            else:
+                space -= size
+        return self.encode({key: value for key, (value, _) in kept.items()})
 
-    def restore(self, kept: Kept) -> dict[Any, Any]:
-        return {self.decode(key): self.decode(value) for key, value in kept}
+    def restore(self, kept: bytes) -> dict[Any, Any]:
+        state: dict[Any, Any] = self.decode(kept) if kept else {}
+        return state
+
+    def _can_encode(self, value: object) -> bool:
+        try:
+            self.encode(value)
+        except RulesError:
+            return False
+        return True
+
+    def _salvage(self, value: Any, within: tuple[int, ...]) -> Any:
+        """The value without the parts that cannot be saved. `within` are the ids of the containers around it."""
+        if self._can_encode(value):
+            return value
+        if type(value) not in _DIVISIBLE or id(value) in within or len(within) >= MAX_DEPTH:
+            return _LOST
+        within += (id(value),)
+        if type(value) is dict:
+            entries = ((key, self._salvage(each, within)) for key, each in value.items() if self._can_encode(key))
+            return {key: each for key, each in entries if each is not _LOST}
+        return type(value)(part for each in value if (part := self._salvage(each, within)) is not _LOST)
 
     def _extend(self, value: Any) -> Any:
         if (code := _COLLECTIONS.get(type(value))) is not None:
@@ -90,3 +134,7 @@ class Keeper:
         if code == ENTITY:
             return game.pieces.stand_in_for(*parts).entity
         return int(parts[0], 16) if code == LONG else (tuple, set, frozenset)[code](parts)
+
+
+def _first_of(container: Any, count: int) -> Any:
+    return type(container)(islice(container.items() if type(container) is dict else container, count))

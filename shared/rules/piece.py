@@ -14,6 +14,7 @@ from .clips import playback_of
 from .entity import Entity
 from .errors import RulesError, checked
 from .hinges import Swing, end_of, hang, matrix_after, matrix_at
+from .journal import UNMADE
 from .script import Blueprint
 
 if TYPE_CHECKING:
@@ -38,25 +39,22 @@ class Piece:
         self.back_at: int | None = None  # In the game's ticks.
         self.touching: dict[Seat, bool] = {}
         self.lasting: set[str] = set()  # The fields of its thing, and "exists", that a save must hold.
+        self.state = UNMADE  # Its blueprint's data is copied when rules first ask for it.
+        self.swings: dict[str, Swing] = {}
         self._game = game
-        self._swings: dict[str, Swing] = {}
-        self._state: dict[Any, Any] | None = None
-        self._kept: list[Any] = []
-        self._dropped: list[str] = []  # The keys of its data that its state no longer has.
 
-    @property
-    def state(self) -> dict[Any, Any]:
-        if self._state is None:
-            self._state = deepcopy(self.blueprint.data)
-            self._game.pieces.stateful.add(self)
-        return self._state
+    def lend_state(self) -> dict[Any, Any]:
+        if self.state is UNMADE:
+            self.state = deepcopy(self.blueprint.data)
+        return self._game.journal.lend(self)
 
     def things(self) -> list[Thing]:
         parts = self.blueprint.parts.items()
-        return [self.thing, *(hang(p, p.thing.id, self.thing, self._swings.get(name, Swing())) for name, p in parts)]
+        return [self.thing, *(hang(p, p.thing.id, self.thing, self.swings.get(name, Swing())) for name, p in parts)]
 
     def change(self, **fields: Any) -> None:
         thing = checked(replace(self.thing, **fields))
+        self._game.pieces.remember(self)
         self.note(*fields)
         if thing != self.thing:
             self.thing = thing
@@ -70,8 +68,7 @@ class Piece:
         self._game.pieces.unsaved.add(self)
 
     def start_over(self) -> None:
-        self.thing, self._swings, self._state, self._kept = self.blueprint.thing, {}, None, []
-        self._dropped = []
+        self.thing, self.swings, self.state = self.blueprint.thing, {}, UNMADE
         self.lasting.clear()
         self.note()
 
@@ -108,16 +105,17 @@ class Piece:
     def swing(self, part: str, degrees: float, axis: Vec3, seconds: float) -> None:
         if not (abs(degrees) <= MAX_SWING and 0 < seconds <= 3600):
             raise RulesError(f"A part swings at most {MAX_SWING:g} degrees, in more than no time and at most an hour")
-        tick, last = self._game.room.tick, self._swings.get(part, Swing())
+        tick, last = self._game.room.tick, self.swings.get(part, Swing())
+        self._game.pieces.remember(self)
         if self.thing.glide and end_of(self.thing.glide) <= tick:
             self.thing = replace(self.thing, transform=self.pose(), glide=None)
         if (degrees, axis) != (last.goal, last.axis):
-            self._swings[part] = Swing(last.angle_at(tick), float(degrees), axis, tick, float(seconds))
+            self.swings[part] = Swing(last.angle_at(tick), float(degrees), axis, tick, float(seconds))
             self._game.pieces.publish(self)
         self.note("swings")
 
     def angle(self, part: str) -> float:
-        return self._swings.get(part, Swing()).goal
+        return self.swings.get(part, Swing()).goal
 
     def play(self, clip: str | None, repeat: str) -> None:
         playing, last = playback_of(self._model, clip, repeat, self._game.room.tick), self.thing.playing
@@ -137,18 +135,17 @@ class Piece:
             playing = thing.playing if thing.playing and thing.playing.repeat is not Repeat.ONCE else None
             saved["playing"] = (model.clips[playing.clip].name, playing.repeat.value) if playing else (None, "")
         if "swings" in lasting:
-            saved["swings"] = {name: (swing.goal, swing.axis) for name, swing in self._swings.items()}
+            saved["swings"] = {name: (swing.goal, swing.axis) for name, swing in self.swings.items()}
         if "exists" in lasting and not self.exists:
             saved["back_at"] = self.back_at
-        if self._state is not None:
-            data = self.blueprint.data
-            changed = {key: value for key, value in self._state.items() if not _is_in(data, key, value)}
-            self._dropped = [key for key in data if key not in self._state]
-            self._kept = self._game.keeper.keep("entity.state", changed, self._kept)
-        if self._kept:
-            saved["state"] = self._kept
-        if self._dropped:
-            saved["dropped"] = self._dropped
+        if self.state is not UNMADE:
+            keeper, data, state = self._game.keeper, self.blueprint.data, self.state
+            changed = {key: value for key, value in state.items() if not _is_in(data, key, value)} if data else state
+            if kept := keeper.keep(self, "entity.state", changed):
+                saved["state"] = kept
+            lost = changed.keys() - keeper.restore(kept) if self in keeper.lossy else ()
+            if dropped := [key for key in data if key not in state or key in lost]:
+                saved["dropped"] = dropped
         if self.kind:
             first = self.blueprint.thing.transform
             saved["spawned"] = (
@@ -169,16 +166,16 @@ class Piece:
         if clip is None or (repeat and self._model and clip in [each.name for each in self._model.clips]):
             fields["playing"] = playback_of(self._model, clip, repeat, LONG_AGO)
         self.thing = replace(self.thing, **fields)
-        self._swings = {name: Swing(goal, goal, axis) for name, (goal, axis) in saved.get("swings", {}).items()}
-        self.back_at, self._kept, self._dropped = saved.get("back_at"), saved.get("state", []), saved.get("dropped", [])
+        self.swings = {name: Swing(goal, goal, axis) for name, (goal, axis) in saved.get("swings", {}).items()}
+        self.back_at = saved.get("back_at")
         self.lasting = {*fields, *saved.keys() & {"swings"}, *["exists"] * ("back_at" in saved)}
 
-    def restore_state(self) -> None:
+    def restore_state(self, saved: dict[str, Any]) -> None:
         """Call it once every piece is there, since a state can hold others."""
-        if self._kept:
-            self.state.update(self._game.keeper.restore(self._kept))
-        for key in self._dropped:
-            self.state.pop(key, None)
+        if "state" in saved or "dropped" in saved:
+            dropped = saved.get("dropped", ())
+            first = {key: value for key, value in deepcopy(self.blueprint.data).items() if key not in dropped}
+            self.state = first | self._game.keeper.restore(saved.get("state", b""))
 
     def _feet(self) -> Vec3:
         """Of a character, which may have been thrown further than a thing can be."""

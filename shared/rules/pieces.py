@@ -1,7 +1,8 @@
 """Every entity of one room. It keeps the room's things in step with them, and says what clients have yet to hear."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from heapq import heappop, heappush
 from itertools import count
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ..content.things import FIRST_SPAWNED_ID, Matrix, Thing
+from ..content.units import digest_of
 from ..settings import Movement
 from ..wire.messages import Things, encode
 from .errors import RulesError, checked
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 MAX_SPAWNED = 4096  # At a time, in one room.
 DEFAULT_PROMPT = "Use"
+RECORD = " entity "  # The name of one's record, before a digest of its key, which can be any text.
+NAME_DIGITS = 24
 
 
 class Pieces:
@@ -34,19 +38,19 @@ class Pieces:
         self.by_slot: dict[int, Piece] = {}
         self.by_tag: dict[str, dict[Piece, None]] = defaultdict(dict)
         self.unsaved: set[Piece] = set()
-        self.stateful: set[Piece] = set()  # Their state may have changed unseen.
+        self.serial = 0  # Of the last that was spawned.
         self._game, self._script = game, script
-        self._spawned = self._serial = 0
+        self._spawned = 0
         self._ids = count()
-        self._saves: dict[str, bytes] = {}  # By key. One that no piece has is kept, in case its piece comes back.
         self._returns: list[tuple[int, str]] = []
         self._unsent: dict[str, dict[int, Thing | None]] = defaultdict(dict)
         self._differing: dict[str, dict[int, Thing | None]] = defaultdict(dict)  # From the place's cells.
         self._baselines: dict[str, bytes] = {}  # By place, until it changes: a revision sends one to everyone at once.
 
-    def open(self, saves: dict[str, bytes], serial: int) -> None:
-        self._saves, self._serial = saves, serial
-        decoded = {key: self._game.keeper.decode(data) for key, data in saves.items()}
+    def open(self, records: Mapping[str, bytes], serial: int) -> None:
+        """A record that no piece has is left as it is, in case its piece comes back."""
+        self.serial, decode = serial, self._game.keeper.decode
+        decoded = dict(decode(data) for name, data in records.items() if name.startswith(RECORD))
         for place, blueprints in self._script.things.items():
             for blueprint in blueprints:
                 self._index(Piece(self._game, place, replace(blueprint, key=f"{place}/{blueprint.key}")))
@@ -68,12 +72,12 @@ class Pieces:
                 heappush(self._returns, (piece.back_at, key))
             elif piece.kind:
                 self._forget(piece)
-        for piece in self.by_key.values():
-            piece.restore_state()
+        for key in decoded.keys() & self.by_key:
+            self.by_key[key].restore_state(decoded[key])
 
     def spawn(self, kind: str, place: str, transform: Matrix) -> Piece:
-        self._serial += 1
-        piece = self._make(kind, place, transform, f"#{self._serial}")
+        self.serial += 1
+        piece = self._make(kind, place, transform, f"#{self.serial}")
         self.reset(piece)
         return piece
 
@@ -85,6 +89,7 @@ class Pieces:
         back_at = None if back_after is None else self._game.tick + ticks_of(back_after)
         if self.by_key.get(piece.blueprint.key) is not piece:
             return
+        self.remember(piece)
         self._leave(piece)
         piece.back_at = back_at
         piece.note("exists")
@@ -96,6 +101,7 @@ class Pieces:
     def reset(self, piece: Piece) -> None:
         if not piece.blueprint.key:
             raise RulesError("This entity is no longer in the world")
+        self.remember(piece)
         if is_new := piece.blueprint.key not in self.by_key:
             if self._spawned >= MAX_SPAWNED:
                 raise RulesError(f"The room already has {MAX_SPAWNED:,} spawned entities. Remove some first")
@@ -110,6 +116,34 @@ class Pieces:
                 self._forget(piece)
             raise
         self.offer(piece)
+
+    def remember(self, piece: Piece) -> None:
+        """Call it before a change, so that a handler that fails can be undone."""
+        journal, key = self._game.journal, piece.blueprint.key
+        if not journal.wants(piece):
+            return
+        was = piece.thing, piece.swings.copy(), piece.state, piece.lasting.copy(), piece.back_at
+        existed, was_known, feet = piece.exists, key in self.by_key, piece.slot is not None and piece.entity.position
+
+        def put_back(wholly: bool) -> None:
+            if not wholly and (existed or not piece.exists):
+                return
+            piece.thing, piece.swings, piece.state, piece.lasting, piece.back_at = was
+            if was_known and key not in self.by_key:
+                self._index(piece)
+            if not existed:
+                self._leave(piece)
+            elif piece.exists:
+                self.publish(piece)
+            else:
+                with suppress(RulesError):  # Another character has its slot for now.
+                    self._enter(piece, is_news=True)
+                if feet and piece.slot is not None:
+                    self._game.room.move(piece.slot, piece.place, feet)
+            if not was_known and key in self.by_key:
+                self._forget(piece)
+
+        journal.undos[piece] = put_back
 
     def offer(self, piece: Piece) -> None:
         """Gives a prompt to one that has a handler for interacting, and that was written with none."""
@@ -141,18 +175,17 @@ class Pieces:
         unsent, self._unsent = self._unsent, defaultdict(dict)
         return (_things(place, changes, baseline=False) for place, changes in unsent.items())
 
-    def save(self) -> tuple[dict[str, bytes], int]:
-        walkers = (piece for piece in self.by_slot.values() if piece.kind or "transform" in piece.lasting)
-        for piece in {*self.unsaved, *self.stateful, *walkers}:
+    def save(self, *, positions: bool) -> dict[str, bytes]:
+        """The records of those that may have changed. An empty one is to be deleted."""
+        unsaved, self.unsaved, keeper, records = self.unsaved, set(), self._game.keeper, {}
+        if positions:
+            unsaved.update(piece for piece in self.by_slot.values() if piece.kind or "transform" in piece.lasting)
+        for piece in unsaved:
             key = piece.blueprint.key
-            if piece.is_saved and self.by_key.get(key) is piece and (saved := piece.save()):
-                self._saves[key] = self._game.keeper.encode(saved)
-            else:
-                self._saves.pop(key, None)
-            if self.by_key.get(key) is not piece:
-                self.stateful.discard(piece)
-        self.unsaved.clear()
-        return self._saves, self._serial
+            keeper.lossy.discard(piece)
+            saved = piece.is_saved and self.by_key.get(key) is piece and piece.save()
+            records[RECORD + digest_of(key.encode())[:NAME_DIGITS]] = keeper.encode([key, saved]) if saved else b""
+        return records
 
     def _make(self, kind: str, place: str, transform: Matrix, key: str) -> Piece:
         blueprint = self._script.kinds[kind]

@@ -53,7 +53,7 @@ class Player(Presence, Audience):
     @property
     def state(self) -> dict[Any, Any]:
         """Plain data of your own, which is saved with them."""
-        return self._seat.state
+        return self._game.journal.lend(self._seat)
 
     @property
     def hud(self) -> Hud:
@@ -134,6 +134,7 @@ class Player(Presence, Audience):
             spot = there.place, triple(there), triple((0, self.yaw if yaw is None else yaw, 0))[1] / 360
         if game.revising:
             return
+        seat.note()
         seat.summons = None if spot[0] == self.place else spot
         if seat.summons:
             game.post.send(seat.slot, Summons(spot[0]))
@@ -149,6 +150,7 @@ class Player(Presence, Audience):
         seat, spot = self._seat, None if at is None else (triple(self._game.locate(at)), self.yaw / 360)
         if not self._game.revising:
             seat.checkpoint = spot and (self.place, *spot)
+            seat.note()
             self._game.room.set_checkpoint(seat.slot, spot)
 
     def respawn(self) -> None:

@@ -48,7 +48,7 @@ class Room(Audience):
     @property
     def state(self) -> dict[Any, Any]:
         """Plain data of your own, which is saved with the room."""
-        return self._game.state
+        return self._game.journal.lend(self._game)
 
     @property
     def hud(self) -> Hud:

@@ -1,7 +1,9 @@
 """The players of one room, as the rules' side keeps them, and what each has yet to be told."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from ..records import Vec3
 from ..wire.messages import Bundles, Summons
@@ -17,32 +19,63 @@ if TYPE_CHECKING:
 Spot = tuple[str, Vec3 | None, float | None]  # A place, a position or else a spawn, and a facing in turns.
 
 
+class Belongings(msgspec.Struct, omit_defaults=True):
+    """All that is saved of a player but where they are."""
+
+    name: str
+    inventory: dict[str, int] = {}
+    state: bytes = b""
+    checkpoint: Spot | None = None
+    summons: Spot | None = None
+
+    @staticmethod
+    def of(saved: bytes) -> "Belongings":
+        return msgspec.msgpack.decode(saved, type=Belongings) if saved else Belongings("")
+
+
 class Seat:
-    def __init__(self, game: "Game", slot: int, player: Player, belongings: bytes) -> None:
+    def __init__(self, game: "Game", slot: int, player: Player, belongings: bytes, name: str) -> None:
         self.slot, self.player, self.is_new = slot, player, not belongings
-        saved = game.keeper.decode(belongings) if belongings else {}
-        self.state: dict[Any, Any] = game.keeper.restore(saved.get("state", []))
-        self.inventory = Inventory(saved.get("inventory", {}), self._may_change)
-        self.checkpoint: Spot | None = saved.get("checkpoint")
-        self.summons: Spot | None = saved.get("summons")
+        saved = Belongings.of(belongings)
+        self.state = game.keeper.restore(saved.state)
+        self.counts, self.checkpoint, self.summons = saved.inventory, saved.checkpoint, saved.summons
+        self.inventory = Inventory(self.counts, self._may_change)
         self.hud = Hud(partial(game.seats.note_widget, self), lambda: game.view.players)
         self.bundles: set[str] = set()  # That rules ask of this player alone.
         self.outcomes: dict[str, bool | None] = {}  # Of all that they have been asked for: whether it has loaded.
         self.aim: tuple[float, float] | None = None  # Of the press that is being handled.
-        self._game, self._kept = game, saved.get("state", [])
+        self._game = game
+        self._chosen_name, self._given_name = name or saved.name, game.room.members[slot].name
 
     def belongings(self) -> bytes:
-        keeper = self._game.keeper
-        self._kept = keeper.keep("player.state", self.state, self._kept)
-        saved = {"state": self._kept, "checkpoint": self.checkpoint, "summons": self.summons}
-        return keeper.encode({**saved, "inventory": dict(self.inventory)})
+        """A name that the room gave, such as "Player 2" or "Ada 2", is not theirs to keep."""
+        game = self._game
+        if (name := game.room.members[self.slot].name) != self._given_name:
+            self._chosen_name = self._given_name = name
+        state = game.keeper.keep(self, "player.state", self.state)
+        return msgspec.msgpack.encode(Belongings(self._chosen_name, self.counts, state, self.checkpoint, self.summons))
+
+    def note(self) -> None:
+        """Call it when something of theirs that lasts has changed."""
+        seats = self._game.seats
+        seats.unsaved.add(self)
+        seats.involved.add(self)
 
     def _may_change(self) -> bool:
-        seats = self._game.seats
-        if seats.by_slot.get(self.slot) is not self:
+        game = self._game
+        if game.seats.by_slot.get(self.slot) is not self:
             raise RulesError(f"{self.player} has left the room")
-        seats.stocked.add(self)
-        return not self._game.revising
+        game.seats.stocked.add(self)
+        self.note()
+        if game.journal.wants(self):
+            game.journal.undos[self] = partial(self._put_back, self.counts.copy())
+        return not game.revising
+
+    def _put_back(self, counts: dict[str, int], wholly: bool) -> None:
+        if not wholly:
+            counts = {item: min(count, self.counts[item]) for item, count in counts.items() if item in self.counts}
+        self.counts.clear()
+        self.counts.update(counts)
 
 
 class Seats:
@@ -52,17 +85,20 @@ class Seats:
         self.leaving: Seat | None = None
         self.hud = Hud(self._note_shared_widget, lambda: game.view.players)
         self.stocked: set[Seat] = set()  # Those whose inventory has changed.
+        self.unsaved: set[Seat] = set()  # Those whose belongings may have.
+        self.involved: set[Seat] = set()  # Those who have yet to be told that something of theirs is being saved.
         self.bundles: set[str] = set()  # That rules ask of everyone.
         self._game = game
         self._asked: set[Seat] = set()  # Those whose bundles may have changed.
         self._shared: dict[str, None] = {}
         self._own: dict[Seat, dict[str, None]] = {}
 
-    def add(self, slot: int, belongings: bytes) -> Seat:
+    def add(self, slot: int, belongings: bytes, name: str = "") -> Seat:
         game, member = self._game, self._game.room.members[slot]
         seat = self.by_slot[slot] = self.by_id[member.id] = Seat(
-            game, slot, Player(game, member.id, member.name), belongings
+            game, slot, Player(game, member.id, member.name), belongings, name
         )
+        self.unsaved.add(seat)
         place, position, facing = seat.checkpoint or ("", None, None)
         if place == member.place and position:
             game.room.set_checkpoint(slot, (position, facing or 0.0))
@@ -72,10 +108,14 @@ class Seats:
 
     def remove(self, seat: Seat) -> None:
         del self.by_slot[seat.slot], self.by_id[seat.player.id]
-        self.stocked.discard(seat)
-        self._asked.discard(seat)
+        for seats in (self.stocked, self.unsaved, self.involved, self._asked, self._game.keeper.lossy):
+            seats.discard(seat)
         self._own.pop(seat, None)
         self._game.post.forget(seat.slot)
+
+    def take_unsaved(self) -> set[Seat]:
+        unsaved, self.unsaved = self.unsaved, set()
+        return unsaved
 
     def note_widget(self, seat: Seat, name: str) -> None:
         if self.by_slot.get(seat.slot) is seat:
@@ -119,7 +159,7 @@ class Seats:
             if names:
                 shown = self.widgets_of(seat)
                 letters.append((seat.slot, Widgets({name: shown.get(name) for name in names})))
-        letters += ((seat.slot, Holdings(dict(seat.inventory))) for seat in self.stocked)
+        letters += ((seat.slot, Holdings(seat.counts.copy())) for seat in self.stocked)
         for seat in self._asked:
             if (wanted := self.bundles | seat.bundles) != seat.outcomes.keys():
                 seat.outcomes = {name: seat.outcomes.get(name) for name in sorted(wanted)}

@@ -1,9 +1,12 @@
 """A timer is a function's name and plain data, so it outlives a revision and a restart."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from heapq import heapify, heappop, heappush
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
 
 from ..settings import TICK_HZ
 from .entity import Entity
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_TIMERS = 10_000
 MAX_DELAY_S = 366 * 86_400
+RECORD = " timer "  # The name of one's record, before its order.
 OWNERS = {"Entity": Entity, "Player": Player, "Room": Room}  # Whose methods can be timers too.
 
 
@@ -36,16 +40,19 @@ def ticks_of(seconds: float) -> int:
 
 
 class Timers:
-    def __init__(self, game: "Game", saved: list[tuple[int, str, bytes, str]]) -> None:
-        self._game, self._order = game, count()
+    def __init__(self, game: "Game", records: Mapping[str, bytes]) -> None:
+        self._game = game
         self._heap: list[Timer] = []  # With some that have been cancelled.
         self._live: dict[str, dict[Hashable, set[Timer]]] = {}  # By name and subject.
         self._count = 0
         self._firing: Timer | None = None
-        for due, name, arguments, place in saved:
-            self._set(
-                Timer(due, next(self._order), name, arguments, place, True, _subject(game.keeper.decode(arguments)))
-            )
+        self._unsaved: set[Timer] = set()  # Set or ended since the last save, but not both.
+        for record, data in records.items():
+            if record.startswith(RECORD):
+                due, name, arguments, place = msgspec.msgpack.decode(data)
+                subject = _subject(game.keeper.decode(arguments))
+                self._set(Timer(due, int(record.removeprefix(RECORD)), name, arguments, place, True, subject))
+        self._order = count(max((timer.order + 1 for timer in self._heap), default=0))
 
     def add(self, seconds: float, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
         game = self._game
@@ -55,7 +62,10 @@ class Timers:
         is_saved = not game.starting and (self._firing is None or self._firing.is_saved)
         name, arguments = self._describe(function, arguments)
         what = name, game.keeper.encode(arguments), game.place
-        self._set(Timer(game.tick + ticks_of(seconds), next(self._order), *what, is_saved, _subject(arguments)))
+        self._set(
+            timer := Timer(game.tick + ticks_of(seconds), next(self._order), *what, is_saved, _subject(arguments))
+        )
+        self._note(timer)
 
     def find(self, function: Callable[..., object], arguments: tuple[Any, ...]) -> list[Timer]:
         """Those whose own arguments start with these."""
@@ -72,9 +82,10 @@ class Timers:
             named[timer.subject].remove(timer)
             if not named[timer.subject]:
                 del named[timer.subject]
+            self._note(timer)
         self._count -= len(timers)
         if len(self._heap) > 2 * self._count:
-            self._heap = list(filter(self._is_live, self._heap))
+            self._heap = list(set(filter(self._is_live, self._heap)))
             heapify(self._heap)
 
     def fire(self) -> None:
@@ -91,9 +102,27 @@ class Timers:
                 game.run(function, *arguments, place=timer.place)
         self._firing = None
 
-    def save(self) -> list[tuple[int, str, bytes, str]]:
-        timers = sorted(filter(self._is_live, self._heap))
-        return [(each.due, each.name, each.arguments, each.place) for each in timers if each.is_saved]
+    def save(self) -> dict[str, bytes]:
+        """The records of those that were set, and an empty one for each that has ended."""
+        unsaved, self._unsaved, encode = self._unsaved, set(), msgspec.msgpack.encode
+        return {
+            f"{RECORD}{each.order}": encode((each.due, each.name, each.arguments, each.place)) * self._is_live(each)
+            for each in unsaved
+        }
+
+    def _note(self, timer: Timer) -> None:
+        """Call it when one has been set or has ended."""
+        if timer.is_saved:
+            self._unsaved ^= {timer}
+        if (journal := self._game.journal).wants(timer):
+            journal.undos[timer] = partial(self._put_back, timer, not self._is_live(timer))
+
+    def _put_back(self, timer: Timer, was_live: bool, wholly: bool) -> None:
+        if self._is_live(timer) and not was_live:
+            self.cancel([timer])
+        elif was_live and wholly:
+            self._set(timer)
+            self._note(timer)
 
     def _set(self, timer: Timer) -> None:
         heappush(self._heap, timer)

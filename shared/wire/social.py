@@ -80,6 +80,19 @@ class Standing(Message):
     muted: bool = False
 
 
+class Durability(StrEnum):
+    SAVING = "saving"
+    SAVED = "saved"
+    PARTLY = "partly"  # Saved, but for a value of the rules that cannot be.
+    FAILING = "failing"
+
+
+class Saving(Message):
+    """Whether all that this player has done and gained is durable. It holds for what follows, until the next."""
+
+    state: Durability
+
+
 class Trouble(Message):
     """For the creator alone. With no text, that kind of trouble is over."""
 
@@ -114,5 +127,5 @@ class Moderate(Message):
     player: str  # An id.
 
 
-Shown: TypeAlias = Widgets | Holdings | Chat | Toast | Standing | Trouble
+Shown: TypeAlias = Widgets | Holdings | Chat | Toast | Standing | Saving | Trouble
 Asked: TypeAlias = Say | Rename | Press | Moderate

@@ -237,7 +237,7 @@ def test_characters_have_a_limit_and_take_no_players_seat(rehearse):
     slots = [room.add_character("course", (0, 0, 0), 0, Movement(), 1 + n) for n in range(MAX_CHARACTERS + 1)]
     game.run(1)
     assert ([slot is None for slot in slots[-2:]], room.full) == ([False, True], False)
-    assert (list(dict(room.snapshots())), len(room.take_changes().players)) == ([0], 1)
+    assert (list(dict(room.snapshots())), len(room.take_moved())) == ([0], 1)
     game.join()
     assert room.full
 
