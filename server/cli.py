@@ -6,6 +6,7 @@ import sys
 from cyclopts import App, Parameter
 
 from .commands.authoring import new, schema
+from .commands.publishing import collect, publish, releases, republish, rollback, unpublish
 from .commands.running import bots, check, dev, replay, serve
 from .commands.shipping import catalog, export, keygen, zip_
 from .errors import UserError
@@ -14,6 +15,8 @@ app = App(
     name="wayfare", help="Multiplayer 3D worlds, played by opening a link.", default_parameter=Parameter(negative=())
 )
 for command in (new, dev, serve, check, schema, bots, replay, export, zip_, keygen, catalog):
+    app.command(command)
+for command in (publish, releases, rollback, unpublish, republish, collect):
     app.command(command)
 
 

@@ -37,6 +37,7 @@ class Entry(Struct, frozen=True):
     engine: str
     published: float  # Unix seconds.
     source: str = ""  # Where its files were, on the machine that published it.
+    replaced: ReleaseId | None = None  # The one that played until then.
 
 
 class Head(Struct, frozen=True):
@@ -46,13 +47,15 @@ class Head(Struct, frozen=True):
     access: Access = Access.PUBLIC
     invitations: dict[Digest, Invitation] = field(default_factory=dict)  # By the SHA-256 of the secret.
     history: tuple[Entry, ...] = ()  # The newest last.
+    withdrawn: ReleaseId | None = None  # While it is unpublished, the one that played last.
 
 
 class Source(Struct, frozen=True):
     """What a release can be built from again."""
 
-    entry: str  # The name, among `files`, of what is compiled; "." for their folder, and "" for the demo.
-    files: dict[str, Digest] = field(default_factory=dict)  # Blobs, by path in the world's folder.
+    entry: str  # The name of what is compiled in its folder: "." for the folder itself, and "" for the demo.
+    folder: str = ""  # That folder's own name, which a world's title may come from.
+    files: dict[str, tuple[Digest, ...]] = field(default_factory=dict)  # The blobs of each, by path in the folder.
     poster: Digest | None = None  # A blob of its `data:` URL.
 
 

@@ -32,10 +32,13 @@ def world_here() -> Path | None:
     return Path() if Path(WORLD_FILE).is_file() or Path(WORLD_MODULE).is_file() else None
 
 
-def open_world(path: Path | None, trust: Sequence[str] | None = ()) -> tuple[Release, str]:
+def open_world(
+    path: Path | None, trust: Sequence[str] | None = (), seen: set[Path] | None = None
+) -> tuple[Release, str]:
     """Returns the release and the name that its links and saves go by. None is the demo. Raises UserError.
 
     A zip with rules is refused unless `trust` has their digest. A caller that will never run them gives None.
+    `seen` is for `compile_world`.
     """
     if path == Path(DEMO) and not path.exists():
         path = None
@@ -46,7 +49,7 @@ def open_world(path: Path | None, trust: Sequence[str] | None = ()) -> tuple[Rel
         return release, deployment
     if path and (path / LABEL).is_file():
         raise UserError(f"{path} is a release's zip, unpacked. Name the zip itself, or zip this folder again.")
-    return compile_world(path), deployment_of(path)
+    return compile_world(path, seen), deployment_of(path)
 
 
 def deployment_of(path: Path | None) -> str:

@@ -45,15 +45,20 @@ class Label(Record):
     sources: list[str]
 
 
-def write_zip(release: Release, deployment: str, out: Path) -> None:
-    """Replaces `out` in one step, and only if it is a release's zip."""
+def description_of(release: Release, deployment: str) -> dict[str, bytes]:
+    """All the entries of its zip but the units."""
     places = list(release.manifest.places)
     listings = [(each.name, each.ref.unit.digest, each.clips) for each in release.listings]
     sources, script = release.script.sources, pack(msgspec.structs.replace(release.script, sources={}))
     of_script = digest_of(script), rules_digest(sources), list(sources)
     label = Label(1, deployment, release.digest, places, release.warnings, release.grounds, listings, *of_script)
     entries = {LABEL: msgspec.json.encode(label, order="deterministic"), SCRIPT: script}
-    entries |= {f"{RULES_FOLDER}/{name}": text.encode() for name, text in sources.items()}
+    return entries | {f"{RULES_FOLDER}/{name}": text.encode() for name, text in sources.items()}
+
+
+def write_zip(release: Release, deployment: str, out: Path) -> None:
+    """Replaces `out` in one step, and only if it is a release's zip."""
+    entries = description_of(release, deployment)
     entries |= {f"units/{digest}": data for digest, data in sorted(release.files.items())}
     if out.suffix.lower() != ".zip":
         raise UserError(f"{out}: a release's zip is known by its suffix. Give a name that ends in .zip.")
