@@ -5,6 +5,7 @@ import sys
 
 from cyclopts import App, Parameter
 
+from .commands.access import access, invite, moderator
 from .commands.authoring import new, schema
 from .commands.publishing import collect, publish, releases, republish, rollback, unpublish
 from .commands.running import bots, check, dev, replay, serve
@@ -16,7 +17,7 @@ app = App(
 )
 for command in (new, dev, serve, check, schema, bots, replay, export, zip_, keygen, catalog):
     app.command(command)
-for command in (publish, releases, rollback, unpublish, republish, collect):
+for command in (publish, releases, rollback, unpublish, republish, collect, access, invite, moderator):
     app.command(command)
 
 

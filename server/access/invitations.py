@@ -12,6 +12,10 @@ from ..publishing.records import Access, Head, Invitation
 SECRET_BYTES = 16
 ID_DIGITS = 8  # Of the digest: what lists show, and what revoking takes.
 MAX_INVITATIONS = 2000  # Of a world. Past it, the oldest that have ended are forgotten.
+PROTECTION = (
+    "Its content is hidden, but not protected. The server tells strangers no title, poster or address of any file.\n"
+    "But files are served unchecked to whoever knows their hashes, as anyone who has ever been let in does."
+)
 
 
 def new_secret() -> str:
@@ -52,6 +56,6 @@ def with_revoked(head: Head, invitation_id: str | None) -> Head:
     """None revokes them all."""
     chosen = {digest: each for digest, each in head.invitations.items() if invitation_id in (None, digest[:ID_DIGITS])}
     if invitation_id is not None and not chosen:
-        raise UserError("The world has no such invitation. `wayfare invite list` shows their ids.")
+        raise UserError("The world has no such invitation. `wayfare invite WORLD --list` shows their ids.")
     revoked = {digest: replace(each, revoked=True) for digest, each in chosen.items()}
     return replace(head, invitations=head.invitations | revoked)

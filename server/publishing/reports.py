@@ -38,7 +38,7 @@ def published(record: ReleaseRecord, done: "Uploaded", link: str) -> str:
         elsewhere = f", which came from {old.source}" if old.source != new.source else ""
         lines.append(f"It replaces {old.release}{elsewhere}. To undo this: wayfare rollback {name}")
     if done.after.access is Access.INVITATION:
-        lines.append(f"Only those with an invitation can play. Make one with `wayfare invite create {name}`.")
+        lines.append(f"Only those with an invitation can play. Make one with `wayfare invite {name}`.")
     if done.after.access is Access.CLOSED:
         lines.append(f"It is closed. Open it with `wayfare access {name} public`.")
     return "\n".join(lines)

@@ -5,19 +5,17 @@ from pathlib import Path
 
 from bench_startup import compare, time_to_playing
 from hosting import serve_app
+from origins import origin_of
 from product import Server, write_world
 from report import show
 
 from wayfare.server.export import admission_for, prepare_solo
-from wayfare.server.origin import create_app
-from wayfare.server.origin.responses import MEDIA_TYPES
 from wayfare.server.releases.opening import open_player, open_world
 
 RULES = "from wayfare import Rules\nrules = Rules()\n@rules.on_join\ndef greet(player): player.hud.text('a', 'Hello')"
 
 
 def run(options):
-    MEDIA_TYPES[".bin"] = "application/octet-stream"  # The origin itself never serves a solo game.
     with tempfile.TemporaryDirectory() as scratch:
         world = write_world(Path(scratch, "yard"))
         (world / "rules.py").write_text(RULES)
@@ -26,7 +24,7 @@ def run(options):
         with Server(Path(scratch), world) as server:
             for label, rooms in {"with rooms": server.link, "solo": None}.items():
                 bundle = open_player(None if rooms else prepare_solo(release, world).files)
-                with serve_app(create_app(bundle, admission_for(release, name, rooms), release.files)) as url:
+                with serve_app(origin_of(bundle, admission_for(release, name, rooms), release.files)) as url:
                     _, slow[label] = compare(label, url, time_to_playing, options)
     show(
         "Solo against rooms at 50 Mbit/s", {visit: ms / slow["with rooms"][visit] for visit, ms in slow["solo"].items()}

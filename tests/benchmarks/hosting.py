@@ -12,8 +12,9 @@ from pathlib import Path
 from shutil import which
 
 from aiohttp import web
+from origins import origin_of
 
-from wayfare.server.origin import Line, create_app
+from wayfare.server.origin import Line
 from wayfare.server.origin.responses import IMMUTABLE, REVALIDATE, Resource, answer
 from wayfare.server.origin.sending import Sender
 from wayfare.shared.admission import Admission
@@ -58,13 +59,13 @@ def serve_entries(page, worker=None, title="Benchmark", release=None, terrain=Fa
     sources = {path.name: path.read_bytes() for path in IN_BROWSER.glob("*.py")}
     bundle = build_bundle(page_entry=page, worker_entry=worker, sources=sources)
     manifest, units = (release.digest, release.files) if release else ("0" * 64, {})
-    return serve_app(create_app(bundle, Admission("benchmark", title, manifest, terrain=terrain), units))
+    return serve_app(origin_of(bundle, Admission("benchmark", title, manifest, terrain=terrain), units))
 
 
 def serve_files(files):
     """Serves StaticFiles by path, compressed and cached as our own are."""
     resources = {
-        path: Resource.static(path.replace(".whl", ".zip"), file, REVALIDATE if path.endswith(".html") else IMMUTABLE)
+        path: Resource.page(path.replace(".whl", ".zip"), file, REVALIDATE if path.endswith(".html") else IMMUTABLE)
         for path, file in files.items()
     }
 

@@ -12,9 +12,11 @@ import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
 from wayfare.server import loop
-from wayfare.server.origin import Line, create_app, sending
+from wayfare.server.origin import Line, sending
 from wayfare.shared.admission import Admission
 from wayfare.web.runtime.files import StaticFile
+
+from ..origins import origin_of
 
 FILES = {"small": random.Random(1).randbytes(200_000), "huge": bytes(64 * 2**20)}
 BUNDLE = SimpleNamespace(files={}, pages=lambda *_: {"index.html": StaticFile.compress(b"the page")})
@@ -22,7 +24,7 @@ BUNDLE = SimpleNamespace(files={}, pages=lambda *_: {"index.html": StaticFile.co
 
 @asynccontextmanager
 async def origin(line=None):
-    app = create_app(BUNDLE, Admission("yard", "The Yard", "0" * 64), FILES, line)
+    app = origin_of(BUNDLE, Admission("yard", "The Yard", "0" * 64), FILES, line)
     async with asyncio.timeout(120), TestClient(TestServer(app), connector=aiohttp.TCPConnector(limit=0)) as client:
         yield client
 
@@ -97,6 +99,19 @@ def test_readers_that_never_read_hold_little_memory_and_give_way_to_a_newcomer(m
             assert await bytes_until_closed(idler) < len(FILES["huge"])
 
     asyncio.run(story())  # This loop copies what it cannot yet send, as on Windows.
+
+
+def test_a_body_counts_once_towards_the_memory_that_responses_hold_and_past_that_the_stalest_gives_way(monkeypatch):
+    monkeypatch.setattr(sending, "MAX_HELD_BYTES", len(FILES["huge"]) + 1000)
+
+    async def story():
+        async with origin() as client:
+            first, second = [await start_and_never_read(client) for _ in range(2)]
+            assert len(client.server.runner.server.connections) == 2
+            assert await fetch(client) == FILES["small"]
+            assert max(await bytes_until_closed(first), await bytes_until_closed(second)) < len(FILES["huge"])
+
+    loop.run(story())
 
 
 def test_a_reader_that_stalls_is_dropped(monkeypatch):

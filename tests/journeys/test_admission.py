@@ -5,9 +5,10 @@ import re
 import pytest
 from aiohttp import web
 
-from wayfare.server.origin import create_app
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
+
+from ..origins import origin_of
 
 MEADOW = Admission("meadow", "The Meadow", "0" * 64)
 GATE = re.compile(r"/|/admission/.*|/static/(gate|download|screen|hud|widgets|social|debug|icon)-\w+\.(js|css|svg)")
@@ -25,7 +26,15 @@ def bundle():
 
 @pytest.fixture
 def origin(bundle):
-    return create_app(bundle, MEADOW, {})
+    """As a static host does, it gives the one page that it has whichever world a link names."""
+
+    @web.middleware
+    async def ignore_query(request, handler):
+        return await handler(request.clone(rel_url=request.path))
+
+    app = origin_of(bundle, MEADOW, {})
+    app.middlewares.append(ignore_query)
+    return app
 
 
 @pytest.fixture
@@ -67,6 +76,7 @@ def test_a_link_to_a_world_that_is_not_here(origin, host, refusal, world):
     [
         ({"status": 401}, "unauthorized"),
         ({"status": 403}, "forbidden"),
+        *(({"status": 403, "headers": {"Wayfare-Refusal": why}}, why) for why in ("expired", "closed", "too-many")),
         ({"status": 503}, "offline"),
         ({"text": '{"deployment": "another"}'}, "unknown"),
         ({"text": "<!doctype html>A host's own page for any path"}, "unknown"),

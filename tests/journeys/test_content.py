@@ -4,11 +4,12 @@ import pytest
 from aiohttp import web
 
 from wayfare.server.compiler import compile_world
-from wayfare.server.origin import Line, create_app
+from wayfare.server.origin import Line
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 
 from ..compiler.test_packs import first_play, wanted_in, write_hill
+from ..origins import origin_of
 from ..product import Server, write_world
 from .playing import SMALL, until, walk
 
@@ -31,7 +32,7 @@ def release(tmp_path):
 
 
 def origin(release, files, line=None, **admission):
-    return create_app(build_bundle(), Admission("yard", "The Yard", release.digest, **admission), files, line)
+    return origin_of(build_bundle(), Admission("yard", "The Yard", release.digest, **admission), files, line)
 
 
 def hills(folder):

@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from wayfare.server.compiler import compile_world
-from wayfare.server.origin import create_app
 from wayfare.shared.admission import Admission
 from wayfare.shared.recovery import DEVICE_WAITS_S, RENDER_WORKER_WAITS_S, SIMULATION_WAITS_S
 from wayfare.web.bundle import build_bundle
 
+from ..origins import origin_of
 from ..product import YARD, Server, write_world
 from .harm import cut_socket, harm
 from .playing import SMALL, at_rest, command, pixels, share_of, state, touch_portal, until, until_it_looks, walk
@@ -219,7 +219,7 @@ def test_refused_adapters_end_in_a_clear_page_and_progress_is_kept(server, join,
 
 def test_a_crash_that_repeats_ends_in_its_traceback(page, serve, arrive, faults):
     bundle = build_bundle(worker_entry="doomed", sources={"doomed.py": "async def start(host): {}['lantern']"})
-    assert arrive(page, serve(create_app(bundle, Admission("meadow", "The Meadow", "0" * 64), {}))) == "crash"
+    assert arrive(page, serve(origin_of(bundle, Admission("meadow", "The Meadow", "0" * 64), {}))) == "crash"
     assert "KeyError: 'lantern'" in page.inner_text("#report")
     assert "error" in command(page, "report")
     page.close()

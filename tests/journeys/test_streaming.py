@@ -4,10 +4,11 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from wayfare.server.compiler import compile_world
-from wayfare.server.origin import Line, create_app
+from wayfare.server.origin import Line
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 
+from ..origins import origin_of
 from ..page.road import spoilt
 from ..product import Server, write_world
 from .playing import command, pixels, share_of, until, walk_to
@@ -40,7 +41,7 @@ def test_a_runner_waits_at_a_failing_cell_teleports_and_plays_on_in_a_tight_budg
     with Server(tmp_path, world) as server:
         rooms = f"ws://127.0.0.1:{server.port}/rooms/road"
         admission, line = Admission("road", "The Road", release.digest, rooms=rooms), Line(round_trip_s=0.05)
-        join(host(create_app(build_bundle(), admission, files, line)), ada)
+        join(host(origin_of(build_bundle(), admission, files, line)), ada)
         ada.keyboard.down("Shift")
         ada.keyboard.down("w")
         expect(ada.locator("#waiting")).to_contain_text("could not be loaded")

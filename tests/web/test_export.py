@@ -18,12 +18,12 @@ from wayfare.server.commands.shipping import DEFAULT_KEEP
 from wayfare.server.compiler import compile_world
 from wayfare.server.errors import UserError
 from wayfare.server.export import KEPT_EXPORTS, admission_for, server_warning, write_site
-from wayfare.server.origin import create_app
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 from wayfare.web.runtime.files import StaticFile
 
 from ..compiler.test_packs import write_hill
+from ..origins import origin_of
 from ..product import YARD, run_here, write_world
 
 
@@ -215,11 +215,11 @@ def test_the_creator_hears_if_the_server_runs_another_release(serve):
     def warning(link, world, manifest):
         return server_warning(link, Admission(world, "", manifest * 64, rooms=f"ws{link[4:]}rooms/{world}"))
 
-    link = serve(create_app(build_bundle(), Admission("yard", "", "0" * 64), {}))
+    link = serve(origin_of(build_bundle(), Admission("yard", "", "0" * 64), {}))
     assert warning(link, "yard", "0") is None
     assert "another version" in warning(link, "yard", "1")
     assert "does not answer for the world 'garden'" in warning(link, "garden", "0")
-    site = serve(create_app(build_bundle(), Admission("yard", "", "0" * 64, rooms="wss://rooms.example/yard"), {}))
+    site = serve(origin_of(build_bundle(), Admission("yard", "", "0" * 64, rooms="wss://rooms.example/yard"), {}))
     assert "not the server itself" in warning(site, "yard", "0")
 
 

@@ -10,9 +10,10 @@ from urllib.parse import urlsplit
 import brotli
 import pytest
 
-from wayfare.server.origin import create_app
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
+
+from ..origins import origin_of
 
 UNIT = b"a floor"
 DIGEST = hashlib.sha256(UNIT).hexdigest()
@@ -27,7 +28,7 @@ def bundle():
 def ask(serve, bundle):
     """Sends one request. `Accept_Encoding=...` stands for the header Accept-Encoding."""
     connection = HTTPConnection(
-        urlsplit(serve(create_app(bundle, Admission("meadow", "Ä", DIGEST), {DIGEST: UNIT}))).netloc
+        urlsplit(serve(origin_of(bundle, Admission("meadow", "Ä", DIGEST), {DIGEST: UNIT}))).netloc
     )
 
     def send(path, method="GET", **headers):
@@ -58,6 +59,9 @@ def test_the_page_and_the_admission_are_checked_at_every_visit(ask):
         "origins": [],
         "solo": False,
         "terrain": False,
+        "release": "",
+        "restricted": False,
+        "invitation": "",
     }
 
 
