@@ -1,7 +1,26 @@
-"""How every benchmark sums up its samples and prints its figures."""
+"""How every benchmark sums up its samples, and prints and keeps its figures."""
 
 import math
 from statistics import median
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    label: str
+    figures: dict[str, float]
+
+
+class Verdict(NamedTuple):
+    claim: str
+    ratio: float
+    at_most: float
+
+    @property
+    def is_met(self):
+        return self.ratio <= self.at_most
+
+
+reported: list[Row | Verdict] = []
 
 
 def percentile(samples, fraction):
@@ -14,12 +33,17 @@ def medians(measure, repeat):
     return {name: median(run[name] for run in runs) for name in runs[0]}
 
 
+def rounded(value):
+    return f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:.3g}"
+
+
 def show(label, figures):
-    cells = (f"{name} {value:,.{0 if value == int(value) or value > 100 else 3}f}" for name, value in figures.items())
-    print(f"{label:<36}{'   '.join(cells)}", flush=True)
+    reported.append(Row(label.strip(), dict(figures)))
+    print(f"{label:<36}{'   '.join(f'{name} {rounded(value)}' for name, value in figures.items())}", flush=True)
 
 
 def judge(claim, ours, theirs, at_most=1.0):
     """Prints `ours / theirs` beside the highest ratio that meets the target."""
-    ratio = ours / theirs
-    print(f"{claim}: {ratio:.2f} (target: at most {at_most:g}) {'met' if ratio <= at_most else 'MISSED'}", flush=True)
+    reported.append(verdict := Verdict(claim.strip(), ours / theirs, at_most))
+    outcome = "met" if verdict.is_met else "MISSED"
+    print(f"{claim}: {verdict.ratio:.3f} (target: at most {at_most:g}) {outcome}", flush=True)
