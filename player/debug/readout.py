@@ -43,6 +43,7 @@ def facts(report: Result, earlier: Result, elapsed_s: float) -> dict[str, str]:
     return {
         "position": f"{x:.2f}, {y:.2f}, {z:.2f} {'on the ground' if player['grounded'] else 'in the air'}",
         "room": f"{net['room']}, {player['place']}: {len(report['peers'])} of {net['players'] - 1} peers in view",
+        "saving": report["saving"]["state"],
         "things": f"{report['thing_count']:,}, {len(report['characters'])} characters in view{kinds}",
         "round-trip": f"{net['rtt_ms']:.0f} ms, jitter {net['jitter_ms']:.0f}, lead {net['lead_ms']:.0f}",
         "corrections": f"{net['corrections']:,}",

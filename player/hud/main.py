@@ -16,6 +16,7 @@ from .inventory import Inventory
 from .notices import Notices
 from .people import People
 from .roll import Roll
+from .saving import SavingSign
 from .toolbar import connect_toolbar
 from .widgets import Widgets
 
@@ -32,6 +33,8 @@ class Hud:
         self._solo, self._root = page.admission.solo, element("hud")
         self._off: set[str] = set()
         self._roll, self._widgets, self._inventory, self._notices = Roll(device), Widgets(ask), Inventory(), Notices()
+        self._saving = SavingSign(solo=self._solo)
+        page.reports["saving"] = lambda: {"state": self._saving.state}
         self._chat = ChatBox(self._roll, ask)
         self._people = People(self._roll, device, ask, self._chat.drop_muted)
         connect_toolbar(self._notices.toast if page.admission.restricted else None)
@@ -68,6 +71,8 @@ class Hud:
             case social.Standing():
                 self._chat.stand(note)
                 self._people.stand(note)
+            case social.Saving():
+                self._saving.show(note)
             case social.Toast():
                 self._notices.toast(note)
             case social.Trouble():

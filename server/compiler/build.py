@@ -38,7 +38,7 @@ from .world_file import read_generated, read_world
 WORLD_FILE = "world.toml"
 WORLD_MODULE = "world.py"
 MODEL_SUFFIXES = (".glb", ".gltf")
-WALK_THROUGH = Switches(crosshair=False, place_titles=False)
+WALK_THROUGH = Switches(crosshair=False, place_titles=False, saving=False)
 
 
 def compile_world(path: Path | None, seen: set[Path] | None = None, draft: bytes | None = None) -> Release:

@@ -58,6 +58,7 @@ class Switches(Record, frozen=True):
     inventory: bool = True
     prompts: bool = True
     place_titles: bool = True
+    saving: bool = True
     crosshair: bool = True
     touch_controls: bool = True
     viewpoints: bool = True
