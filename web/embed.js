@@ -4,7 +4,7 @@
 const script = document.currentScript.src;
 
 document.getElementById("start").onclick = async () => {
-  const player = new URL(`index.html${location.search}`, location.href);
+  const player = new URL(`index.html${location.search}${location.hash}`, location.href);
   try {
     if (origin === "null") await fetch(script); // Such a frame can load the player only from a host that allows CORS.
     location.replace(player);
