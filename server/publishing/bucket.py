@@ -86,9 +86,7 @@ class BucketObjects:
         for folder in NAMES:
             pending, last = deque(sorted(key for key in keys if key.startswith(folder))), ""
             while pending:
-                with self._translated():
-                    pages = self._store.list(folder, offset=max(pending[0][:-1], last), chunk_size=PAGE)
-                    page = {each["path"] for each in await anext(pages, ())}
+                page = await self._page(folder, after=max(pending[0][:-1], last))
                 last = max(page) if len(page) == PAGE else pending[-1]
                 while pending and pending[0] <= last:
                     present |= page & {pending.popleft()}
@@ -97,6 +95,12 @@ class BucketObjects:
     async def delete(self, keys: Sequence[str]) -> None:
         with self._translated():
             await self._store.delete_async(list(keys))
+
+    async def _page(self, folder: str, after: str) -> set[str]:
+        with self._translated():
+            async for page in self._store.list(folder, offset=after, chunk_size=PAGE):
+                return {each["path"] for each in page}
+        return set()
 
     async def _read(self, key: str) -> tuple[bytes | None, str | None]:
         with self._translated():
