@@ -41,6 +41,9 @@ class Backend(ABC):
     engine: Engine  # For nodes, whose every wait is short.
     patient: Engine  # For migrations and backups.
 
+    def create(self) -> None:  # noqa: B027
+        """Makes an empty database if there is none, and if that is ours to do."""
+
     @abstractmethod
     def writing(self, connection: Connection) -> AbstractContextManager[object]:
         """A transaction that is on disk when it ends."""
@@ -77,6 +80,8 @@ class Backend(ABC):
             with self.patient.connect() as connection:
                 yield connection
         except SQLAlchemyError as error:
+            if isinstance(error, DBAPIError) and not isinstance(error.orig, self.patient.dialect.loaded_dbapi.Error):
+                raise  # It is another database's, whose session this one is inside.
             raise self.refusal(_cause(error)) from None
 
     def refusal(self, cause: str | None) -> UserError:

@@ -21,8 +21,7 @@ class Database:
 
     def __init__(self, data: Path, world: str = "", *, url: str | None = None, lease_s: float = LEASE_S) -> None:
         self.backend, self._lease_s = locate(data, url, lease_s), lease_s
-        if isinstance(self.backend, Sqlite):
-            self.backend.create()
+        self.backend.create()
         migrate(self.backend)
         self._world = world
 

@@ -18,14 +18,14 @@ PATIENT_BUSY_S = 120
 
 
 class Sqlite(Backend):
-    def __init__(self, path: Path, remedy: str) -> None:
-        self.path, self.name, self.remedy = path, str(path), remedy
+    def __init__(self, path: Path, remedy: str, name: str = "") -> None:
+        self.path, self.name, self.remedy = path, name or str(path), remedy
         make = partial(create_engine, "sqlite://", hide_parameters=True)
         self.engine = make(creator=partial(self._connect, BUSY_S), poolclass=QueuePool)
         self.patient = make(creator=partial(self._connect, PATIENT_BUSY_S), poolclass=NullPool)
 
     def create(self) -> None:
-        """Makes the file if there is none, for its owner's eyes only."""
+        """The file is for its owner's eyes only."""
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):

@@ -6,6 +6,8 @@ from hashlib import sha256
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, String, text
 
+from wayfare.shared.room.upgrading import renew_belongings, split_room
+
 revision = "3"
 down_revision = "2"
 
@@ -14,7 +16,15 @@ def upgrade() -> None:
     op.add_column("players", Column("room", BigInteger))
     _split_sanctions()
     _number_records()
+    _renew_players()
     _create_directory()
+
+
+def _renew_players() -> None:
+    database = op.get_bind()
+    found = database.execute(text("SELECT world, key, belongings FROM players WHERE belongings IS NOT NULL"))
+    if rows := [{"world": world, "key": key, "new": renew_belongings(old)} for world, key, old in found]:
+        database.execute(text("UPDATE players SET belongings = :new WHERE world = :world AND key = :key"), rows)
 
 
 def _split_sanctions() -> None:
@@ -46,10 +56,12 @@ def _number_records() -> None:
         *(Column(name, LargeBinary, nullable=False) for name in ("name", "data")),
     )
     for world, whole, data in op.get_bind().execute(text("SELECT * FROM records WHERE name <> 'sanctions'")):
-        number, space, rest = whole.removeprefix("room ").partition(" ")
-        name = (space + rest).encode()
-        row = {"world": world, "room": int(number), "id": sha256(name).digest()[:16], "name": name, "data": data}
-        op.bulk_insert(numbered, [row])
+        room, records = split_room(whole, data)
+        rows = [
+            {"world": world, "room": room, "id": sha256(name.encode()).digest()[:16], "name": name.encode(), "data": part}
+            for name, part in records.items()
+        ]
+        op.bulk_insert(numbered, rows)
     op.drop_table("records")
     op.rename_table("numbered", "records")
 

@@ -1,0 +1,214 @@
+"""Leases and the directory of rooms, on real SQLite and PostgreSQL, with races between real connections."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from threading import Event
+
+import pytest
+
+from wayfare.server.storage import Elsewhere, Fenced, NodeCard, Refusal, Seat, Unavailable, holding, saving
+from wayfare.server.storage import postgres as postgres_backend
+from wayfare.shared.room_codes import NEW_PRIVATE, is_private
+
+from .databases import LEASE, Site, answer_lost, ask, carrying, insist, saves, together
+from .databases import site as site
+
+
+@pytest.fixture
+def on_postgres(tmp_path, postgres_url):
+    with closing(Site(tmp_path, postgres_url)) as site:
+        yield site
+
+
+def test_players_fill_a_room_before_another_opens_and_return_to_their_last(site):
+    node = site.node("a")
+    seats = [node.join(ask(key)) for key in ("ada", "bo", "cy")]
+    assert [(seat.room, seat.records) for seat in seats] == [(1, {}), (1, None), (2, {})]
+    assert node.join(ask("di", room=1)).room == 2  # The one in her link is full.
+    assert node.join(ask("ed", may_open=False)) is Refusal.TOO_MANY
+    assert node.commit("meadow", saves(carrying("di", b""), leaving=["ada", "di"])) == set()
+    assert node.join(ask("di")).room == 2
+    assert node.commit("meadow", saves(leaving=["bo", "cy", "di"])) == {1, 2}
+    assert site.database.release_of_room("meadow", 1) is None
+    assert [node.join(ask("ed", room=7)).room, node.join(ask("flo")).room, node.join(ask("gus")).room] == [7, 7, 1]
+    assert node.join(ask("hal", room=999_999)) is Refusal.UNKNOWN_ROOM
+
+
+def test_a_new_room_opens_on_the_least_loaded_node_of_its_engine_and_region(site):
+    west, east, east_2 = site.node("west", region="w"), site.node("east", region="e"), site.node("east-2", region="e")
+    old = site.node("old", "e0", "w")
+    site.node("apart", region="e", group="another"), site.node("alone", region="e", directed=False)
+    assert old.join(ask("ada")) == Elsewhere("west", None)
+    assert old.join(ask("ada", engine="e9")) is Refusal.NO_NODE
+    assert (site.database.has_node("e0"), site.database.has_node("e9")) == (True, False)
+    assert west.join(ask("ada", region="e")) == Elsewhere("east", None)
+    assert east.join(ask("ada", redirected=True)).room == 1
+    assert west.join(ask("bo")) == Elsewhere("east", 1)  # Company comes before a room of one's own.
+    assert east.renew().spare == "east-2"
+    assert east.join(ask("bo", room=2)) == Elsewhere("east-2", 2)
+    assert west.join(ask("bo", room=2)).room == 2
+    assert (old.join(ask("cy")), east_2.join(ask("cy"))) == (Elsewhere("west", 2), Elsewhere("east", 1))
+    east.renew(draining=True)
+    assert (east_2.join(ask("cy")), east_2.join(ask("cy", room=1))) == (Elsewhere("west", 2), Refusal.WAIT)
+
+
+def test_a_running_room_keeps_its_release_and_only_the_head_opens_rooms(site):
+    node = site.node("a")
+    node.join(ask("ada", capacity=3))
+    old = {"is_head": False, "capacity": 3}
+    assert node.join(ask("bo", release="r2")).room == 2
+    assert node.join(ask("cy", release="r2", room=1)) is Refusal.OUTDATED
+    assert site.database.release_of_room("meadow", 1) == "r1"
+    assert node.join(ask("cy", room=1, **old)).room == 1
+    assert {node.join(ask("di", room=room, **old)) for room in (None, 3, NEW_PRIVATE)} == {Refusal.OUTDATED}
+
+
+def test_a_private_room_is_found_only_by_its_code_and_erased_when_long_abandoned(site):
+    node = site.node("a")
+    built, blank, busy = (node.join(ask(key, room=NEW_PRIVATE)).room for key in ("ada", "bo", "cy"))
+    assert all(map(is_private, (built, blank, busy)))
+    assert node.join(ask("di")).room == 1
+    assert node.join(ask("ed", room=built ^ 1)) is Refusal.UNKNOWN_ROOM
+    assert (node.join(ask("ed", room=busy)).room, node.join(ask("flo", room=busy))) == (busy, Refusal.FULL)
+    node.commit("meadow", saves(leaving=["ada", "bo", "di"], rooms={built: {"": b"a fort"}, 1: {"": b"a town"}}))
+    for days, kept in ((6, {built, blank}), (83, {built}), (2, set())):
+        site.skip(days * holding.DAY_S)
+        site.node("sweeper").renew()
+        assert {number for (number,) in site.sql("SELECT number FROM rooms")} == {1, busy} | kept
+    assert site.sql("SELECT room FROM records") == [(1,)]
+
+
+def test_a_player_is_handed_over_with_their_last_save(site):
+    a, b = site.node("a", directed=False), site.node("b", directed=False)
+    a.join(ask("ada"))
+    assert (a.join(ask("ada")), a.renew().wanted) == (Refusal.WAIT, [])
+    assert (b.join(ask("ada")), a.renew().wanted) == (Refusal.WAIT, [("meadow", "ada")])
+    a.commit("meadow", saves(carrying("ada", b"coin"), leaving=["ada"]))
+    assert b.join(ask("ada")).saved == carrying("ada", b"coin")
+    assert a.renew().wanted == b.renew().wanted == []
+
+
+def test_nodes_that_race_never_share_a_player_or_a_room(site):
+    nodes = [site.node(name) for name in "abc"]
+    for world in "uvwxyz":
+        for keys, room in ((["ada"] * 3, NEW_PRIVATE), (["bo", "cy", "di"], 1)):
+            joins = [ask(key, world=world, room=room, redirected=True) for key in keys]
+            answers = together(*(partial(insist, node.join, join) for node, join in zip(nodes, joins, strict=True)))
+            (winner,) = (node for node, answer in zip(nodes, answers, strict=True) if isinstance(answer, Seat))
+            assert answers.count(Elsewhere(winner.card.name, 1) if room else Refusal.WAIT) == 2
+    assert site.sql("SELECT count(*), sum(taken) FROM rooms") == [(12, 12)]
+
+
+def test_a_dead_node_s_room_resumes_once_on_its_own_release_and_the_node_cannot_write(site):
+    a, b, c = (site.node(name) for name in "abc")
+    a.join(ask("ada")), a.join(ask("bo"))
+    a.commit("meadow", saves(carrying("ada", b"coin"), rooms={1: {"coin": b"taken"}}))
+    site.wait(0.75 * LEASE, b, c)
+    assert b.join(ask("cy", room=1)) is Refusal.WAIT
+    site.skip(0.3 * LEASE)
+    together(partial(insist, b.renew), partial(insist, c.renew))
+    assert site.sql("SELECT name FROM leases ORDER BY name") == [("b",), ("c",)]
+    assert b.join(ask("cy", release="r2")).room == 2  # A newcomer does not take it for the new release.
+    assert site.database.release_of_room("meadow", 1) == "r1"
+    for call in (a.renew, partial(a.join, ask("di")), partial(a.commit, "meadow", saves(carrying("ada", b"stale")))):
+        with pytest.raises(Fenced):
+            call()
+    seat = c.join(ask("ada", is_head=False, may_open=False))
+    assert (seat.room, seat.saved, seat.records) == (1, carrying("ada", b"coin"), {"coin": b"taken"})
+    assert b.join(ask("bo", room=1, is_head=False)) == Elsewhere("c", 1)
+
+
+def test_a_drained_room_waits_a_while_for_its_players_and_a_restart_waits_for_nothing(site):
+    a, b = site.node("a"), site.node("b")
+    a.join(ask("ada"))
+    a.renew(draining=True)
+    a.commit("meadow", saves(leaving=["ada"]))
+    a.close()
+    assert site.database.release_of_room("meadow", 1) == "r1"
+    site.wait(holding.RESUME_S + LEASE, b)
+    assert b.join(ask("ada", room=1, is_head=False)) is Refusal.OUTDATED
+    killed = site.node("serve", directed=False, resumes=False)
+    assert killed.join(ask("ada")).room == 1
+    assert site.node("serve", directed=False, resumes=False).join(ask("ada", release="edited")).room == 1
+    with pytest.raises(Fenced):
+        killed.renew()
+
+
+def test_after_an_outage_owners_have_a_lease_s_time_to_renew(site):
+    slow, quick, dead = (site.node(name) for name in ("slow", "quick", "dead"))
+    site.wait(2 * LEASE, slow, quick, dead)
+    site.skip(10 * LEASE)
+    quick.renew()
+    site.wait(0.5 * LEASE, quick, site.node("new"))
+    slow.renew()
+    site.wait(0.75 * LEASE, slow, quick)
+    assert site.sql("SELECT name FROM leases ORDER BY name") == [("new",), ("quick",), ("slow",)]
+
+
+def test_a_commit_whose_answer_was_lost_is_repeated_without_undoing_what_came_after(site):
+    a, b = site.node("a", directed=False), site.node("b", directed=False)
+    a.join(ask("ada")), a.join(ask("bo", room=2))
+    changes = saves(carrying("ada", b"coin"), leaving=["ada"], rooms={1: {"chest": b"empty"}})
+    with answer_lost(site.database):
+        a.commit("meadow", changes)
+    b.join(ask("ada"))
+    b.commit("meadow", saves(carrying("ada", b""), leaving=["ada"], rooms={1: {"chest": b"coin"}}))
+    assert a.join(ask("cy", room=1)) is Refusal.WAIT
+    changes.absorb(saves(carrying("bo", b"gem")))
+    assert a.commit("meadow", changes) == {1}
+    seat = a.join(ask("ada", room=1))
+    assert (seat.saved.belongings, seat.records) == (b"", {"chest": b"coin"})
+    assert bytes(site.sql("SELECT belongings FROM players WHERE key = 'bo'")[0][0]) == b"gem"
+
+
+def test_a_join_whose_answer_was_lost_keeps_no_seat(site):
+    node = site.node("a")
+    for key in ("ada", "bo"):
+        with answer_lost(site.database):
+            node.join(ask(key))
+    assert node.join(ask("bo")).records == {}
+    assert site.sql("SELECT key, taken FROM seats, rooms") == [("bo", 1)]
+
+
+def test_a_node_that_is_paused_inside_a_commit_holds_up_no_takeover(on_postgres, monkeypatch):
+    site, paused, woken = on_postgres, Event(), Event()
+    b = site.node("b")
+    site.wait(LEASE, b)
+    a = insist(site.open(lease_s=2).lease, NodeCard("a", "e1"))
+    insist(a.join, ask("ada"))
+    site.sql("UPDATE leases SET expires = 0 WHERE name = 'a'")
+    monkeypatch.setattr(saving, "store_records", lambda *_: (paused.set(), woken.wait(60)))
+    with ThreadPoolExecutor(1) as thread:
+        writing = thread.submit(insist, a.commit, "meadow", saves(carrying("ada", b"stale")))
+        assert paused.wait(60)
+        while (seat := b.join(ask("ada"))) is Refusal.WAIT and not writing.done():
+            b.renew()
+            woken.wait(0.05)
+        woken.set()
+        assert isinstance(writing.exception(), Fenced)
+    assert (seat.room, site.sql("SELECT key FROM players")) == (1, [])
+
+
+def test_a_node_outlasts_a_server_that_restarts_or_freezes(on_postgres, postgres, monkeypatch):
+    node, changes = on_postgres.node("a"), saves(carrying("ada", b"coin"))
+    node.join(ask("ada"))
+    postgres.stop()
+    for _ in range(2):  # On the connection that was cut, and on a new one.
+        with pytest.raises(Unavailable, match=r"postgresql://127\.0\.0\.1"):
+            node.commit("meadow", changes)
+    postgres.start()
+    node.commit("meadow", changes)
+    with on_postgres.database.backend.call() as connection:
+        process = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+    os.kill(process, signal.SIGSTOP)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(Unavailable, match="no answer"):
+            patch.setattr(postgres_backend, "ANSWER_S", 0.2)
+            node.renew()
+    finally:
+        os.kill(process, signal.SIGCONT)
+    node.commit("meadow", saves(leaving=["ada"]))
+    assert node.join(ask("ada")).saved == carrying("ada", b"coin")
