@@ -18,7 +18,7 @@ class Rooms:
         listen(element("room-make"), "click", lambda _: _go(NEW))
         listen(element("room-leave"), "click", lambda _: _go(None))
         listen(element("room-join"), "click", lambda _: self._join())
-        listen(self._code, "keydown", lambda event: is_key(event, "Enter") and self._join())
+        listen(self._code, "keydown", lambda event: self._join() if is_key(event, "Enter") else None)
         listen(self._code, "input", lambda _: self._mistake.toggleAttribute("hidden", True))
 
     def offer(self, offered: bool) -> None:

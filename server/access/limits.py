@@ -60,7 +60,8 @@ class Limit:
         now, (each, total) = self._clock(), self._rates
         self._total.used = min(self._total.drain(total, now) + 1, total.burst)
         if address:
-            own = self._each[address] = self._each.pop(address, None) or Bucket(at=now)
+            own = self._each.setdefault(address, Bucket(at=now))
+            self._each.move_to_end(address)
             own.used = min(own.drain(each, now) + 1, each.burst)
             if len(self._each) > MAX_ADDRESSES:
                 self._each.popitem(last=False)
