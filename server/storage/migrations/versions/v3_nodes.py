@@ -58,7 +58,13 @@ def _number_records() -> None:
     for world, whole, data in op.get_bind().execute(text("SELECT * FROM records WHERE name <> 'sanctions'")):
         room, records = split_room(whole, data)
         rows = [
-            {"world": world, "room": room, "id": sha256(name.encode()).digest()[:16], "name": name.encode(), "data": part}
+            {
+                "world": world,
+                "room": room,
+                "id": sha256(name.encode()).digest()[:16],
+                "name": name.encode(),
+                "data": part,
+            }
             for name, part in records.items()
         ]
         op.bulk_insert(numbered, rows)
