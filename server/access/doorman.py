@@ -14,7 +14,7 @@ from ...shared.room_codes import is_private
 from ...shared.wire.messages import Hello, Reason
 from ..publishing.records import Head
 from . import invitations
-from .limits import GUESSES, JOINS, LOOKUPS, ROOMS, Limit
+from .limits import GUESSES, JOINS, LOOKUPS, ROOMS, SOCKETS, Limit
 from .policy import Caller, Policy
 from .token import VARIABLE, is_secret, moderator_key
 
@@ -36,14 +36,14 @@ class Doorman:
         """With an empty token there is no operator, and no moderator's key."""
         self.policy, self._token, self._developer_key, self._clock = policy or Policy(), token, developer_key, clock
         self._joins, self._rooms, self._lookups = Limit(JOINS, clock), Limit(ROOMS, clock), Limit(LOOKUPS, clock)
-        self._guesses, self._tokens = Limit(GUESSES, clock), Limit(GUESSES, clock)
+        self._sockets, self._guesses, self._tokens = Limit(SOCKETS, clock), Limit(GUESSES, clock), Limit(GUESSES, clock)
         self._logged: set[str] = set()
 
     def moderator_key(self, world: str) -> str:
         return self._token and moderator_key(self._token, world)
 
     def receive(self, request: web.BaseRequest) -> Caller:
-        """Raises 403 for a page that is not ours: any site that a player has open could otherwise reach the rooms."""
+        """Raises 429 for a flood, and 403 for another site's page: any that a player has open could reach the rooms."""
         if not self.policy.allows_page(request):
             origin = request.headers["Origin"][:200]
             if origin not in self._logged and len(self._logged) < MAX_LOGGED_PAGES:
@@ -54,7 +54,9 @@ class Doorman:
                     origin,
                 )
             raise web.HTTPForbidden(text="Only this server's own pages, and those of its --allow-origin, may do this.")
-        return self.policy.caller(request)
+        if not self._sockets.take(_counted(caller := self.policy.caller(request))):
+            raise web.HTTPTooManyRequests(text="There have been too many connections. Wait a minute.", headers=RETRY)
+        return caller
 
     def admit(self, caller: Caller, world: str, head: Head, hello: Hello) -> Reason | None:
         """Counts a join. Returns why it goes no further, if it does not."""
@@ -70,8 +72,8 @@ class Doorman:
             return None
         reason = invitations.refusal(head, invitation, self._clock())
         if key or (invitation and reason is Reason.NO_INVITATION):
-            if reason and self._guesses.bars(caller.address):
-                return Reason.TOO_MANY
+            if self._guesses.bars(caller.address):
+                return Reason.TOO_MANY if reason else None
             self.wrong_guess(caller)
         return reason
 

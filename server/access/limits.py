@@ -20,6 +20,7 @@ class Rates(NamedTuple):
 
 # An address may be a whole school's, and a node may take all the 4,096 players of another at once, twice over.
 JOINS = Rates(Rate(1000, 10), Rate(10_000, 500))
+SOCKETS = Rates(Rate(2000, 20), Rate(20_000, 1000))  # Counted before they say anything, or if they never do.
 ROOMS = Rates(Rate(200, 0.5), Rate(5000, 50))
 LOOKUPS = Rates(Rate(500, 2), Rate(5000, 200))  # Of the release that a room runs. Past it, pages are the head's.
 GUESSES = Rates(Rate(100, 0.5), Rate(1000, 10))  # Wrong room codes, invitations, keys and tokens.
@@ -62,7 +63,7 @@ class Limit:
         if address:
             own = self._each.setdefault(address, Bucket(at=now))
             self._each.move_to_end(address)
-            own.used = min(own.drain(each, now) + 1, each.burst)
+            own.used = own.drain(each, now) + 1  # Those that were let through side by side are all paid for.
             if len(self._each) > MAX_ADDRESSES:
                 self._each.popitem(last=False)
 

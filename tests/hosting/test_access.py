@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from wayfare.server.access import invitations, limits
 from wayfare.server.access.doorman import Doorman
-from wayfare.server.access.limits import GUESSES, JOINS, ROOMS
+from wayfare.server.access.limits import GUESSES, JOINS, ROOMS, SOCKETS
 from wayfare.server.access.policy import Caller, Policy
 from wayfare.server.access.token import operator_token, read_token
 from wayfare.server.errors import UserError
@@ -190,6 +190,15 @@ def test_one_address_is_held_to_its_rates_and_spends_nobody_elses(doorman, clock
     clock.return_value += 2
     assert doorman.admit(HOME, "yard", PUBLIC, HELLO) is None
     assert doorman.may_open_room(HOME)
+
+
+def test_sockets_that_say_nothing_are_counted_too(doorman):
+    knock = request()
+    for _ in range(SOCKETS.each.burst):
+        assert doorman.receive(knock) == SCHOOL
+    with pytest.raises(web.HTTPTooManyRequests):
+        doorman.receive(knock)
+    assert doorman.receive(request(HOME.address)) == HOME
 
 
 def test_many_addresses_are_held_to_a_total_and_take_bounded_memory(clock, monkeypatch):
