@@ -12,7 +12,7 @@ from ...shared.room.world import World
 from ...shared.settings import TICK_HZ, TICK_S
 from ...shared.wire.conditioner import Faults
 from ...shared.wire.messages import Reason
-from .saving import Saver
+from .interim_saving import Saver
 from .sockets import FaultySocket, RoomSocket
 
 MAX_BUSY = 2.0  # One long pause must not pass for lasting overload.
