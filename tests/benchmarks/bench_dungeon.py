@@ -61,8 +61,7 @@ def run(options):
     if theirs:
         cpu, gpu = (min(figures[name] for figures in theirs.values()) for name in ("cpu", "gpu"))
         judge("Frame CPU against three.js", ours["whole"]["cpu"], cpu, 0.5)
-        for arm in ("whole", "full-detail"):
-            print(f"GPU time of wayfare-{arm} against three.js: {ours[arm]['gpu'] / gpu:.2f}")
+        judge("Software GPU time at full detail against three.js", ours["full-detail"]["gpu"], gpu)
     print(f"The pictures dungeon-*.png in {options.out} should look alike.")
 
 

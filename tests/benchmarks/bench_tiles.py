@@ -73,26 +73,26 @@ def run(options):
         chosen = choose(Terrain(recipe), (0, 5, 0))
         cold = {key: timed(generate, recipe, key) for key in chosen}
         tiles = [tile for key in chosen if len((tile := generate(recipe, key)).triangles)]
-        print(f"{name}: {len(tiles)} of {len(chosen)} tiles, levels 0 to {max(tile.key.level for tile in tiles)}")
         sizes, times, whole = {}, {}, sum(len(raw(tile)) for tile in tiles)
         for codec, (encode, decode) in codecs(recipe).items():
             stored = {tile.key: encode(tile) for tile in tiles}
             sizes[codec] = [len(data) for data in stored.values()]
             times[codec] = [timed(decode, key, data, tries=3) for key, data in stored.items()]
             share = {"% of raw": 100 * sum(sizes[codec]) / whole}
-            show(f"  {codec}", share | spread("bytes", sizes[codec]) | spread("decode ms", times[codec]))
-        show("  cold: sample and mesh", spread("ms", [cold[t.key] for t in tiles]) | {"all, ms": sum(cold.values())})
-        show("  then a mesh with six skirts", spread("ms", [timed(tile.mesh) for tile in tiles]))
-        show("  then a collision mesh", spread("ms", [timed(tile.collision) for tile in tiles]))
-        show("  read from a file and decode", spread("ms", from_disk(recipe, [tile.key for tile in tiles])))
-        judge("  Size, of raw", sum(sizes["the record"]), whole, at_most=0.16)
+            show(f"{name}: {codec}", share | spread("bytes", sizes[codec]) | spread("decode ms", times[codec]))
+        show(f"{name}: sample and mesh", spread("ms", [cold[tile.key] for tile in tiles]))
+        show(f"{name}: then a mesh with six skirts", spread("ms", [timed(tile.mesh) for tile in tiles]))
+        show(f"{name}: then a collision mesh", spread("ms", [timed(tile.collision) for tile in tiles]))
+        show(f"{name}: read from a file and decode", spread("ms", from_disk(recipe, [tile.key for tile in tiles])))
+        judge(f"{name}: size, of raw", sum(sizes["the record"]), whole, at_most=0.16)
         for label, fraction in (("p50", 0.5), ("p95", 0.95)):
             ours, theirs = (percentile(times[codec], fraction) for codec in ("the record", "raw, zlib"))
-            judge(f"  Decoding {label}, of zlib's", ours, theirs, at_most=2)
+            judge(f"{name}: decoding {label}, of zlib's", ours, theirs, at_most=2)
     for name, figures in in_pyodide().items():
-        print(f"{name}, in Pyodide:")
         for step, samples in figures.items():
-            show(f"  {step}", spread("ms", samples))
+            show(f"{name}, in Pyodide: {step}", spread("ms", samples))
+        ours, theirs = (percentile(figures[codec], 0.5) for codec in ("the record", "raw, zlib"))
+        judge(f"{name}, in Pyodide: decoding p50, of zlib's", ours, theirs, at_most=2)
 
 
 def in_pyodide():

@@ -11,7 +11,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 HERE = Path(__file__).parent
-PICTURES = {"contact_sheet"}  # It has no figures, so `all` leaves it out.
+CHECKS = {"contact_sheet", "kills", "soak"}  # These are long and time nothing, so `all` leaves them out.
 
 
 def main():
@@ -28,7 +28,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=[""], metavar="PATTERN", help="a part of the contact sheet")
     options = parser.parse_args()
     if "all" in options.names:
-        options.names, options.write = [name for name in names if name not in PICTURES], True
+        options.names, options.write = [name for name in names if name not in CHECKS], True
     failed = []
     for name in options.names:
         print(f"\n== {name} ==", flush=True)
