@@ -7,6 +7,7 @@ from cyclopts import App, Parameter
 
 from .commands.access import access, invite, moderator
 from .commands.authoring import new, schema
+from .commands.backing_up import backup, restore
 from .commands.publishing import collect, publish, releases, republish, rollback, unpublish
 from .commands.running import bots, check, dev, replay, serve
 from .commands.shipping import catalog, export, keygen, zip_
@@ -15,7 +16,7 @@ from .errors import UserError
 app = App(
     name="wayfare", help="Multiplayer 3D worlds, played by opening a link.", default_parameter=Parameter(negative=())
 )
-for command in (new, dev, serve, check, schema, bots, replay, export, zip_, keygen, catalog):
+for command in (new, dev, serve, check, schema, bots, replay, export, zip_, keygen, catalog, backup, restore):
     app.command(command)
 for command in (publish, releases, rollback, unpublish, republish, collect, access, invite, moderator):
     app.command(command)
