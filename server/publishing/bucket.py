@@ -13,7 +13,7 @@ from obstore.store import S3Store
 
 from ...shared.content.units import digest_of
 from ..errors import UserError
-from .objects import NAMES, Listed, folder_of
+from .objects import NAMES, Listed, Objects, folder_of
 from .worlds import StoreError
 
 KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
@@ -28,7 +28,7 @@ _URL = re.compile(r"s3://([A-Za-z0-9][\w.-]*)(?:/([\w./-]*))?", re.ASCII)
 _CODE = re.compile(r"<Code>(\w{1,64})</Code>")  # The rest of an error's body may quote the key's id.
 
 
-class BucketObjects:
+class BucketObjects(Objects):
     def __init__(self, url: str) -> None:
         """Makes no request. Raises UserError."""
         if not (match := _URL.fullmatch(url)):

@@ -29,10 +29,10 @@ def draft_of(name: str, release: Release, retained: Retained, bundle: Bundle) ->
         return replace(record, pages=digest_of(pages)), pages
 
     (source, blobs), rooms = retained.split(), rooms_part(release)
-    what = (release.manifest.title, engine_version(), release.digest)
-    parts = (tuple(sorted(release.files)), tuple(sorted(bundle.files)), "", digest_of(rooms), source)
+    known = ReleaseRecord(name, "", release.manifest.title, engine_version(), release.digest, source=source)
+    files, player = tuple(sorted(release.files)), tuple(sorted(bundle.files))
     # Its pages hold its id, so the id is taken from pages that hold none.
-    nameless, _ = rendered(ReleaseRecord(name, "", *what, *parts))
+    nameless, _ = rendered(replace(known, files=files, player=player, rooms=digest_of(rooms)))
     record, pages = rendered(replace(nameless, id=digest_of(msgspec.msgpack.encode(nameless))[:RELEASE_ID_DIGITS]))
     blobs |= {record.pages: pages, record.rooms: rooms}
     to_seal = {static_key(path): file for path, file in bundle.files.items()} | {RELEASES + record.id: record}

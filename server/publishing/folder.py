@@ -13,7 +13,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from ...shared.content.units import digest_of
-from .objects import NAMES, Listed, folder_of
+from .objects import NAMES, Listed, Objects, folder_of
 from .worlds import StoreError
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ LOCK_S = 10.0
 ABANDONED_S = 3600  # A draft this old has no writer.
 
 
-class FolderObjects:
+class FolderObjects(Objects):
     def __init__(self, root: Path) -> None:
         self.name, self._root = str(root), root.absolute()
 

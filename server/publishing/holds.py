@@ -79,9 +79,9 @@ async def holding(store: Store, kind: str, held: Held) -> AsyncIterator[Hold]:
                 await hold.renew()
 
     hold = Hold(store, kind, held)
-    await hold.renew()
     keeping = asyncio.create_task(keep())
     try:
+        await hold.renew()
         yield hold
     finally:
         keeping.cancel()

@@ -45,6 +45,7 @@ class Objects(Protocol):
     """A write is whole or absent, and is seen by every later read and listing. Each method may raise StoreError."""
 
     name: str  # For messages. It holds no secret.
+    engine: str | None = None  # Of the node that it is reached through, if any, once that has answered.
 
     async def read(self, key: str) -> bytes | None: ...
 

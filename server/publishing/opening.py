@@ -7,8 +7,10 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import platformdirs
+
 from ...shared.urls import UrlError, origin_of
-from ..access.token import read_token
+from ..access import token
 from ..errors import UserError
 from .folder import FolderObjects
 from .store import Store
@@ -27,7 +29,7 @@ async def open_store(url: str | None, data: Path) -> AsyncIterator[Store]:
     elif url.startswith(("http://", "https://")):
         from .remote import OriginObjects
 
-        async with aclosing(OriginObjects(_safe_for_a_token(url), read_token(data))) as objects:
+        async with aclosing(OriginObjects(base := base_of("--store", url), _token_for(base, data))) as objects:
             yield Store(objects)
     elif "://" in url:
         raise UserError("--store: name a folder, a bucket as s3://BUCKET/PREFIX, or an origin as https://HOST/")
@@ -43,12 +45,18 @@ def base_of(option: str, url: str) -> str:
         raise UserError(f"{option}: {error}.") from error
 
 
-def _safe_for_a_token(url: str) -> str:
+def _token_for(base: str, data: Path) -> str:
+    """The one that a server made for itself on this machine goes to another machine only if its folder was named."""
+    if not _is_this_machine(urlsplit(base).hostname or ""):
+        if not base.startswith("https:"):
+            raise UserError(f"--store: the operator's token would go to {base} in the clear. Use HTTPS, or 127.0.0.1.")
+        if data == platformdirs.user_data_path("wayfare") and not os.environ.get(token.VARIABLE, "").strip():
+            raise UserError(f"{base} needs its operator's token. Set {token.VARIABLE} to that.")
+    return token.read_token(data)
+
+
+def _is_this_machine(host: str) -> bool:
     """Browsers keep every `*.localhost` on this machine, but a system's resolver need not."""
-    parts = urlsplit(base := base_of("--store", url))
-    if parts.scheme == "https" or parts.hostname == "localhost":
-        return base
     with suppress(ValueError):
-        if ipaddress.ip_address(parts.hostname or "").is_loopback:
-            return base
-    raise UserError(f"--store: the operator's token would go to {base} in the clear. Use HTTPS, or 127.0.0.1.")
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"

@@ -13,7 +13,6 @@ from .drafts import Draft
 from .history import current, switched
 from .objects import HEADS, HOLDS
 from .records import Access, Entry, Head
-from .remote import OriginObjects
 from .store import Store, world_of
 from .uploading import Uploaded, upload
 
@@ -52,7 +51,7 @@ async def republish(store: Store, draft: Draft, old: Entry) -> Uploaded:
 async def require_fit(store: Store, *, any_engine: bool) -> None:
     """Finds a store's faults before a long build. A release that an origin cannot run would end its link."""
     await store.objects.listing(HOLDS)
-    if isinstance(origin := store.objects, OriginObjects) and origin.engine != engine_version() and not any_engine:
+    if (origin := store.objects).engine not in (None, engine_version()) and not any_engine:
         raise UserError(
             f"The origin {origin.name} runs the engine {origin.engine}, and this is {engine_version()}. Install "
             "its version here, or add --any-engine if another of its nodes runs this one."

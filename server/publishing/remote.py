@@ -8,7 +8,7 @@ from typing import TypeVar
 import aiohttp
 import msgspec
 
-from .objects import Listed
+from .objects import Listed, Objects
 from .routes import ENGINE, EXPECTED, MAX_KEYS, PREFIX
 from .worlds import StoreError
 
@@ -25,10 +25,10 @@ CAUSES = {
 }
 
 
-class OriginObjects:
+class OriginObjects(Objects):
     def __init__(self, url: str, token: str) -> None:
         """`url` ends in a slash."""
-        self.name, self.engine = url, ""  # Its engine is known once it has answered.
+        self.name = url
         self._http = aiohttp.ClientSession(timeout=TIMEOUT, headers={"Authorization": f"Bearer {token}"})
 
     async def aclose(self) -> None:

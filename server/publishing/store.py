@@ -76,7 +76,9 @@ class Store:
 
     def decode(self, key: str, data: bytes, kind: type[T]) -> T:
         try:
-            return (msgspec.json if key.endswith(".json") else msgspec.msgpack).decode(data, type=kind)
+            if key.endswith(".json"):
+                return msgspec.json.decode(data, type=kind)
+            return msgspec.msgpack.decode(data, type=kind)
         except (ValueError, RecursionError) as error:
             raise self._damaged(key, "is not valid") from error
 

@@ -141,5 +141,5 @@ class StoredWorlds:
             await asyncio.sleep(RENEWAL_S)
             await self._freshen()
             if self._opened:
-                with suppress(StoreError):  # The next listing reports an outage.
-                    await self._renew()
+                with suppress(StoreError, TimeoutError):  # The next listing reports an outage.
+                    await asyncio.wait_for(self._renew(), RENEWAL_S)
