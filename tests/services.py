@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psycopg
 
+MEMORY = Path("/dev/shm")
 SETTINGS = """
 listen_addresses = '127.0.0.1'
 unix_socket_directories = ''
@@ -35,7 +36,9 @@ class Postgres:
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
 
     def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="wayfare-postgres-"))
+        # A database is hundreds of files, which a disk takes long to make and to erase.
+        in_memory = not self._fsync and MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 2**31
+        self.folder = Path(tempfile.mkdtemp(prefix="wayfare-postgres-", dir=MEMORY if in_memory else None))
         if self._user:
             shutil.chown(self.folder, self._user)
         self._run("initdb", "--username=wayfare", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C")

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Double, Engine, Table
+from sqlalchemy import Connection, Double, Engine, LargeBinary, Table
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -16,6 +16,7 @@ from ..errors import UserError
 from .answers import Unavailable
 
 BATCH_ROWS = 512
+BATCH_BYTES = 4 * 2**20
 
 
 class Now(FunctionElement[float]):
@@ -61,8 +62,14 @@ class Backend(ABC):
 
     def put(self, connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
         """Inserts or replaces whole rows, many in a statement: each statement takes the GIL from the tick."""
-        for start in range(0, len(rows), BATCH_ROWS):
-            self._put(connection, table, rows[start : start + BATCH_ROWS])
+        blobs = [index for index, column in enumerate(table.c) if isinstance(column.type, LargeBinary)]
+        start = size = 0
+        for end, row in enumerate(rows, 1):
+            for index in blobs:
+                size += len(row[index] or b"")
+            if size >= BATCH_BYTES or end - start == BATCH_ROWS or end == len(rows):
+                self._put(connection, table, rows[start:end])
+                start, size = end, 0
 
     @contextmanager
     def call(self) -> Iterator[Connection]:

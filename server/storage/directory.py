@@ -50,7 +50,8 @@ _VACANT = (
     .order_by(rooms.c.region, rooms.c.number)
     .limit(1)
 )
-_VACANT_HERE = _VACANT.where(rooms.c.lease == _ME)
+# No index is in this order, so PostgreSQL reads the node's few rooms rather than walk the world's vacant ones.
+_VACANT_HERE = _VACANT.where(rooms.c.lease == _ME).order_by(None).order_by(rooms.c.number + 0)
 _VACANT_IN_REGION = _VACANT.where(rooms.c.region == _REGION)
 _FREE = (
     select(rooms.c.number)

@@ -6,12 +6,13 @@ import stat
 from contextlib import closing
 from functools import partial
 
+import msgpack
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import text
+from sqlalchemy import event, text
 
 from wayfare.server.errors import UserError
 from wayfare.server.storage import Database, Fenced, Unavailable, backup, saving
@@ -38,6 +39,16 @@ def test_saves_are_kept_exactly_and_for_one_world_only(site):
     here, there = node.join(ask("ada")), node.join(ask("ada", world="cave"))
     assert (here.saved, here.records) == (ADA, {"": b"new", odd: b"\0", "thing 0": b"0"})
     assert (there.saved, there.records) == (None, {})
+
+
+def test_large_records_are_stored_a_few_at_a_time(site):
+    node, statements = site.node("a"), []
+    large = {f"chest {number}": bytes([number]) * 2**20 for number in range(6)}
+    node.join(ask("ada"))
+    event.listen(site.database.backend.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+    node.commit("meadow", saves(leaving=["ada"], rooms={1: large}))
+    assert sum(each.startswith("INSERT INTO records") for each in statements) == 2
+    assert node.join(ask("ada")).records == large
 
 
 def test_any_position_and_belongings_come_back_as_they_were(site):
@@ -91,10 +102,11 @@ def write_revision_2(site):
     backend.create()
     migrate(backend, "2")
     sanctions = json.dumps([{"d1": "Cy"}, {"d2": "Di", "d3": "Ed"}]).encode()
-    records = {"room 1": b"one", "room 1 terrain 0": b"dug", "room 12": b"twelve", "sanctions": sanctions}
+    room = msgpack.packb({"tick": 12, "state": [], "timers": [], "pieces": [{}, 0]})
+    records = {"room 1": room, "room 1 ground 0": b"dug", "room 12": room, "sanctions": sanctions}
     with backend.session() as connection, connection.begin():
         player = text("INSERT INTO players VALUES ('meadow', 'ada', 'yard', 1, 2, 3, 0.5, :has)")
-        connection.execute(player, {"has": b"key"})
+        connection.execute(player, {"has": msgpack.packb({"state": [], "inventory": {"key": 1}})})
         record = text("INSERT INTO records VALUES ('meadow', :name, :data)")
         connection.execute(record, [{"name": name, "data": data} for name, data in records.items()])
 
@@ -102,11 +114,12 @@ def write_revision_2(site):
 def assert_holds_revision_2(site):
     node = site.node("a")
     seat = node.join(ask("ada"))
-    assert (seat.room, seat.saved, seat.records) == (1, carrying("ada", b"key"), {"": b"one", " terrain 0": b"dug"})
+    assert (seat.saved.position, msgpack.unpackb(seat.saved.belongings)["inventory"]) == ((1, 2, 3), {"key": 1})
+    assert (seat.room, seat.records) == (1, {"": msgpack.packb((12, 0)), " ground 0": b"dug"})
     assert seat.sanctions == {"muted": {"d1": "Cy"}, "banned": {"d2": "Di", "d3": "Ed"}}
-    node.commit("meadow", saves(leaving=["ada"], rooms={1: {"": b"later", " terrain 0": b""}}))
+    node.commit("meadow", saves(leaving=["ada"], rooms={1: {"": b"later", " ground 0": b""}}))
     assert node.join(ask("ada")).records == {"": b"later"}
-    assert node.join(ask("bo", room=12)).records == {"": b"twelve"}
+    assert node.join(ask("bo", room=12)).records == {"": msgpack.packb((12, 0))}
 
 
 def test_nodes_that_start_together_bring_older_saves_whole_to_the_schema(site, tmp_path):
