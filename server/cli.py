@@ -9,7 +9,7 @@ from .commands.access import access, invite, moderator
 from .commands.authoring import new, schema
 from .commands.backing_up import backup, restore
 from .commands.publishing import collect, publish, releases, republish, rollback, unpublish
-from .commands.running import bots, check, dev, replay, serve
+from .commands.running import bots, check, dev, host_, replay, serve
 from .commands.shipping import catalog, export, keygen, zip_
 from .errors import UserError
 
@@ -20,6 +20,7 @@ for command in (new, dev, serve, check, schema, bots, replay, export, zip_, keyg
     app.command(command)
 for command in (publish, releases, rollback, unpublish, republish, collect, access, invite, moderator):
     app.command(command)
+app.command(host_)
 
 
 def main() -> None:

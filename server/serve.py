@@ -1,104 +1,126 @@
-"""Serves one release on one port: the player, its content and its rooms."""
+"""Runs a node on a port: for one release that this process has compiled, or for all the worlds of a store."""
 
 import asyncio
-import gc
-import signal
-import sys
-from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
-from functools import partial
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from aiohttp import web
-
-from ..shared.admission import Admission
-from ..shared.room.hosting import Hosting
-from ..shared.room.world import World
+from ..shared.content.units import digest_of
 from ..shared.wire.conditioner import Faults
+from .access.doorman import Doorman
 from .compiler import Release
-from .errors import UserError
-from .keys import keep_key
-from .origin import Line, create_app
+from .engine import engine_version
+from .node import Node
+from .operations.berth import Berth
+from .operations.health import Condition
+from .operations.listening import listening
+from .origin import Line
+from .origin.routes import create_app
+from .publishing.compiled import CompiledWorlds
+from .publishing.worlds import Worlds
 from .releases.opening import open_player
-from .rooms.host import RoomHost
-from .rooms.upgrade import upgrade
-from .storage import Database
-from .watchdog import watchdog
-from .worlds import require_rules, warm_world
+from .storage import Database, NodeCard
+from .worlds import warm_world
 
-BACKLOG = 2048
-KEEP_ALIVE_S = 75.0  # Longer than proxies keep an idle connection, so that they are the ones to close it.
-SHUTDOWN_S = 1.0
+NAME_DIGITS = 8
 
 
 class Setup(NamedTuple):
-    """Where a world is hosted, and how bad the network is made."""
+    """Where a node saves, what it is called, and how bad its network is made."""
 
-    address: tuple[str, int]
     data: Path
-    faults: Faults
-    line: Line
+    database: str | None = None
+    node: str = ""
+    region: str = ""
+    faults: Faults = Faults()
+    line: Line = Line()
+
+    def __repr__(self) -> str:
+        return f"Setup(data={self.data})"  # The database's URL may hold a password.
 
 
-async def serve(
-    path: Path | None, release: Release, deployment: str, setup: Setup, poster: str, ready: Callable[[str, str], None]
-) -> None:
-    """Calls `ready` with the play link and a moderator's once they work. It runs until cancelled, and then saves."""
-    require_rules(path, release)
-    storage = Database(setup.data, deployment)
-    key = keep_key(setup.data / "moderators" / f"{deployment}.key")
-    admission = Admission(deployment, release.manifest.title, release.digest, terrain=release.has_terrain)
-    bundle, world = await asyncio.gather(asyncio.to_thread(open_player), asyncio.to_thread(warm_world, release))
-    host = open_host(world, storage, setup.faults, moderator_key=key)
-    app = create_app(bundle, admission, release.files, setup.line, poster)
-    app.router.add_get(f"/{admission.rooms}", partial(upgrade, host.new_socket), allow_head=False)
-    async with listening(app, setup.address, host) as port:
-        link = link_to((reachable(setup.address[0]), port), deployment)
-        ready(link, f"{link}#key={key}")
-        await asyncio.Future()
+class Station:
+    """A node with its origin. Add any routes to `app`, and then open it."""
+
+    def __init__(
+        self,
+        worlds: Worlds,
+        database: Database,
+        doorman: Doorman,
+        setup: Setup,
+        berth: Berth,
+        *,
+        resumes: bool = False,
+        developer_key: str = "",
+    ) -> None:
+        """With `resumes`, its rooms can come back on their own release after it has gone."""
+        self._berth, self._group = berth, setup.node or _default_name(berth)
+        name, is_directed = berth.name_in(self._group), bool(setup.node or berth.worker)
+        card = NodeCard(name, engine_version(), setup.region, is_directed, resumes, "" if setup.node else self._group)
+        self.node = Node(worlds, database, card, doorman, setup.faults, developer_key)
+        self.app = create_app(worlds, doorman, self.node.release_of_room, setup.line, framed=not developer_key)
+        self.app.router.add_get("/rooms/{world}", self.node.open_socket, allow_head=False)
+
+    @asynccontextmanager
+    async def open(self, condition: Callable[[], Condition] | None = None) -> AsyncIterator[None]:
+        """Leaving the block drains the node, and only then stops listening."""
+        async with AsyncExitStack() as port, self.node.running():
+            await port.enter_async_context(
+                listening(self.app, self._berth, self._group, condition or self.node.condition)
+            )
+            yield
 
 
-def open_host(
-    world: World, storage: Database, faults: Faults, *, moderator_key: str = "", developer_key: str = ""
-) -> RoomHost:
-    """A lobby that has a developer takes revisions."""
+async def serve(release: Release, name: str, poster: str, doorman: Doorman, setup: Setup, berth: Berth) -> None:
+    """Runs until it is cancelled."""
+    async with open_database(setup) as database:
+        bundle, world = await asyncio.gather(asyncio.to_thread(open_player), asyncio.to_thread(warm_world, release))
+        worlds = CompiledWorlds(bundle, name, release, poster, world=world)
+        station = Station(worlds, database, doorman, setup, berth)
+        async with station.node.wings.using(worlds.record), station.open():
+            await worlds.pages(worlds.record)
+            await asyncio.Future()
 
-    def report(fault: str) -> None:
-        print(f"Error in the rules:\n{fault}", file=sys.stderr, flush=True)
 
-    hosting = Hosting(watchdog(), report, {}, moderator_key, developer_key, revisable=bool(developer_key))
-    return RoomHost(world, storage, faults, hosting)
+async def host(store_url: str | None, doorman: Doorman, setup: Setup, berth: Berth) -> None:
+    """Runs until it is cancelled."""
+    from .publishing.opening import open_store
+    from .publishing.routes import add_store_routes
+    from .publishing.stored import StoredWorlds
+
+    def condition() -> Condition:
+        own = station.node.condition()
+        return own if own.hindrance or worlds.is_reachable else own._replace(hindrance="no store")
+
+    async with open_store(store_url, setup.data) as store, StoredWorlds(store) as worlds, open_database(setup) as saves:
+        await asyncio.to_thread(_load_kernels)
+        station = Station(worlds, saves, doorman, setup, berth, resumes=True)
+        add_store_routes(station.app, store, doorman.require_operator)
+        async with station.open(condition):
+            await asyncio.Future()
 
 
 @asynccontextmanager
-async def listening(app: web.Application, address: tuple[str, int], host: RoomHost) -> AsyncIterator[int]:
-    """Gives the port. Leaving it closes `host`, with everything saved."""
-    runner = web.AppRunner(app, access_log=None, keepalive_timeout=KEEP_ALIVE_S, shutdown_timeout=SHUTDOWN_S)
-    await runner.setup()
-    site = web.TCPSite(runner, *address, backlog=BACKLOG)
+async def open_database(setup: Setup) -> AsyncIterator[Database]:
+    database = await asyncio.to_thread(Database, setup.data, url=setup.database)
     try:
-        try:
-            await site.start()
-        except OSError as error:
-            where = f"{address[0]} port {address[1]}"
-            raise UserError(f"Cannot listen on {where}: {error.strerror}. Choose another --port or --host.") from error
-        gc.freeze()  # Or a full collection would walk the compilers' objects in the middle of a tick.
-        yield runner.addresses[0][1]
+        yield database
     finally:
-        await site.stop()
-        host.close()
-        await runner.cleanup()
+        await asyncio.to_thread(database.close)
 
 
-async def until_interrupted(work: Coroutine[Any, Any, None]) -> None:
-    """Ctrl-C or SIGTERM cancels `work`, once, and it returns when that has tidied up."""
-    task = asyncio.create_task(work)
-    with suppress(NotImplementedError):  # Windows has no such handlers; there Ctrl-C cancels this task, and so that.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
-    with suppress(asyncio.CancelledError):
-        await task
+def _load_kernels() -> None:
+    """Before any player waits for them, and before the collector is frozen."""
+    from .kernels import compiled_kernels
+
+    compiled_kernels()
+
+
+def _default_name(berth: Berth) -> str:
+    """The same at each run on one port, and it tells a player nothing of the machine."""
+    return digest_of(f"{socket.gethostname()} {berth.address}".encode())[:NAME_DIGITS]
 
 
 def reachable(host: str) -> str:
@@ -106,6 +128,6 @@ def reachable(host: str) -> str:
     return {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
 
 
-def link_to(address: tuple[str, int], deployment: str, scheme: str = "http") -> str:
+def link_to(address: tuple[str, int], deployment: str = "", scheme: str = "http") -> str:
     host, port = address
-    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/?world={deployment}"
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/{f'?world={deployment}' if deployment else ''}"

@@ -8,7 +8,6 @@ stepper.run(ticks=60)
 
 import heapq
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -92,14 +91,18 @@ class Stepper:
 
     def restart(self, release: Release) -> None:
         """Sends everyone away, and starts again from the saves."""
-        for connection in list(self.lobby.connections):
-            self.lobby.close(connection, Reason.UNAVAILABLE)
-        self.saves.absorb(self.lobby.take_changes())
+        self.lobby.send_away(Reason.UNAVAILABLE)
+        self.save()
         self._open(release)
 
+    def save(self) -> ChangeSet:
+        """Returns what has changed since the last time. It happens by itself once a second."""
+        self.saves.absorb(changes := self.lobby.ledger.take())
+        self.lobby.ledger.confirm()
+        return changes
+
     def _open(self, release: Release) -> None:
-        hosting = replace(self._hosting, records=self.saves.records)
-        self.lobby = Lobby(self._load(release), lambda key, done: done(self.saves.players.get(key)), hosting)
+        self.lobby = Lobby(self._load(release), self._hosting, self.saves)
 
     def _load(self, release: Release) -> World:
         self.release = release
@@ -111,7 +114,7 @@ class Stepper:
             self._wait_a_tick()
             self.lobby.tick()
             if self._ticks % TICK_HZ == 0:
-                self.saves.absorb(self.lobby.take_changes())
+                self.save()
 
     def pause(self, ticks: int) -> None:
         """Lets the clients run while the server is held up."""

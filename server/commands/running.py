@@ -1,14 +1,22 @@
 """Commands that run a world, or try one."""
 
+import os
+import re
+import sys
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import platformdirs
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from ..errors import UserError
+from .operating import Workers
 from .output import print_report, warn
+
+if TYPE_CHECKING:
+    from ..access.doorman import Doorman
 
 DEFAULT_PORT = 8040
 MAX_FAULT_MS = 1000
@@ -23,6 +31,28 @@ Amount = Annotated[float | None, Parameter(group=BAD_NETWORK, validator=Number(g
 ByteCount = Annotated[int | None, Parameter(group=BAD_NETWORK, validator=Number(gte=0))]
 
 
+def _check_name(_: type, name: str) -> None:
+    if name and not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,47}", name):
+        raise ValueError("Give at most 48 small letters, digits and dashes.")
+
+
+NODES = "Several nodes"
+DatabaseUrl = Annotated[
+    str | None, Parameter(group=NODES, help="postgresql://... By default WAYFARE_DATABASE, or else SQLite in --data.")
+]
+NodeName = Annotated[
+    str, Parameter(group=NODES, validator=_check_name, help="The name by which a proxy routes `?node=` to this node.")
+]
+Region = Annotated[
+    str, Parameter(group=NODES, validator=_check_name, help="Players are kept in their region where there is a choice.")
+]
+Origins = Annotated[list[str] | None, Parameter(help="Another site whose pages may join rooms, or * for any.")]
+Proxies = Annotated[
+    list[str] | None, Parameter(help="The address or network of a proxy whose X-Forwarded-For is to be believed.")
+]
+LogFormat = Annotated[Literal["text", "json"] | None, Parameter(help="How the log is written.")]
+
+
 def serve(
     world: Path | None = None,
     /,
@@ -32,6 +62,13 @@ def serve(
     data: Path | None = None,
     poster: Path | None = None,
     trust_rules: list[str] | None = None,
+    allow_origin: Origins = None,
+    trust_proxy: Proxies = None,
+    log: LogFormat = None,
+    database: DatabaseUrl = None,
+    node: NodeName = "",
+    region: Region = "",
+    workers: Annotated[Workers, Parameter(group=NODES)] = 1,
     latency: Milliseconds = 0,
     jitter: Milliseconds = 0,
     stall: Milliseconds = 0,
@@ -53,7 +90,7 @@ def serve(
     host
         The address to listen on. Browsers on other machines need HTTPS in front of it.
     data
-        The folder for saves and the moderators' key. By default, one in your user's data folder.
+        The folder for saves and the operator's token. By default, one in your user's data folder.
     poster
         A picture for the embed page.
     trust_rules
@@ -78,25 +115,82 @@ def serve(
         Come back after this many seconds offline. By default, never.
     """
     from ...shared.wire.conditioner import Faults
-    from .. import loop
     from ..export.poster import poster_url
+    from ..operations.workers import operate
     from ..origin import Line
     from ..releases.opening import open_world, world_here
-    from ..serve import Setup, serve, until_interrupted
+    from ..serve import Setup, link_to, reachable, serve
+    from ..worlds import require_rules
 
-    def announce(link: str, moderators: str) -> None:
-        print(f"Play at {link}\nModerate at {moderators} (keep this one to yourself)", flush=True)
+    def announce(port: int) -> None:
+        link, key = link_to((reachable(host), port), deployment), doorman.moderator_key(deployment)
+        print(f"Play at {link}\nModerate at {link}#key={key} (keep this one to yourself)", flush=True)
         warn(release.warnings)
 
     if offline_for and offline_after is None:
         raise UserError("--offline-for says how long an outage lasts. Add --offline-after, to say when it starts.")
     picture = poster_url(poster) if poster else ""
-    world = world or world_here()
+    world, data = world or world_here(), data or platformdirs.user_data_path("wayfare")
     release, deployment = open_world(world, trust_rules or ())
+    require_rules(world, release)
     line = Line(latency / 1000, throttle and throttle * 1000 / 8, fail, seed, cut_after, offline_after, offline_for)
-    faults = Faults(latency / 1000, jitter / 1000, stall / 1000)
-    setup = Setup((host, port), data or platformdirs.user_data_path("wayfare"), faults, line)
-    loop.run(until_interrupted(serve(world, release, deployment, setup, picture, announce)))
+    setup = Setup(data, _database(database), node, region, Faults(latency / 1000, jitter / 1000, stall / 1000), line)
+    doorman = _doorman(data, allow_origin, trust_proxy)
+    operate(
+        partial(serve, release, deployment, picture, doorman, setup), (host, port), workers, log or "text", announce
+    )
+
+
+def host_(
+    *,
+    port: Port = DEFAULT_PORT,
+    host: str = "127.0.0.1",
+    data: Path | None = None,
+    store: str | None = None,
+    allow_origin: Origins = None,
+    trust_proxy: Proxies = None,
+    log: LogFormat = None,
+    database: DatabaseUrl = None,
+    node: NodeName = "",
+    region: Region = "",
+    workers: Annotated[Workers, Parameter(group=NODES)] = 1,
+) -> None:
+    """Host every world that is published in a store.
+
+    Parameters
+    ----------
+    port
+        With 0, any that is free.
+    host
+        The address to listen on. Browsers on other machines need HTTPS in front of it.
+    data
+        The folder for saves, the store and the operator's token. By default, one in your user's data folder.
+    store
+        A folder, or s3://BUCKET/PREFIX. By default WAYFARE_STORE, or store/ in --data.
+    """
+    from .. import serve
+    from ..operations.workers import operate
+
+    def announce(port: int) -> None:
+        origin = serve.link_to((serve.reachable(host), port))
+        print(f"Hosting at {origin}\nA world that you publish plays at that address with ?world=NAME", flush=True)
+
+    data = data or platformdirs.user_data_path("wayfare")
+    setup, doorman = serve.Setup(data, _database(database), node, region), _doorman(data, allow_origin, trust_proxy)
+    log = log or ("text" if sys.stderr.isatty() else "json")
+    operate(partial(serve.host, store, doorman, setup), (host, port), workers, log, announce)
+
+
+def _database(url: str | None) -> str | None:
+    return url or os.environ.get("WAYFARE_DATABASE")
+
+
+def _doorman(data: Path, origins: list[str] | None, proxies: list[str] | None) -> "Doorman":
+    from ..access.doorman import Doorman
+    from ..access.policy import Policy
+    from ..access.token import operator_token
+
+    return Doorman(operator_token(data), Policy.of(origins or (), proxies or ()))
 
 
 def dev(
@@ -138,9 +232,10 @@ def dev(
     from ...shared.wire.conditioner import Faults
     from .. import loop
     from ..dev.session import develop
+    from ..operations import logs
     from ..origin import Line
     from ..releases.opening import is_zip
-    from ..serve import Setup, until_interrupted
+    from ..serve import Setup
 
     if not world.exists():
         raise UserError(
@@ -149,8 +244,10 @@ def dev(
     if is_zip(world):
         raise UserError(f"{world}: a release's zip cannot be edited. Name a world's folder, or use `wayfare serve`.")
     line, faults = Line(latency / 1000, throttle and throttle * 1000 / 8), Faults(latency / 1000, jitter / 1000)
-    setup = Setup((host or "127.0.0.1", port), data or platformdirs.user_data_path("wayfare"), faults, line)
-    loop.run(until_interrupted(develop(world, setup, https_host=(host or "0.0.0.0") if https else None, fresh=fresh)))
+    setup = Setup(data or platformdirs.user_data_path("wayfare"), faults=faults, line=line)
+    address, https_host = (host or "127.0.0.1", port), (host or "0.0.0.0") if https else None
+    logs.configure("text")
+    loop.run(loop.until_interrupted(develop(world, setup, address, https_host=https_host, fresh=fresh)))
 
 
 def check(path: Path = Path(), /, *, json: bool = False) -> None:
@@ -206,7 +303,9 @@ def bots(
     report = loop.run(run_bots(link, count, seconds))
     print_report(report, json)
     if report.lost:
-        raise UserError(f"{link}: {count - report.joined} of {count} bots did not stay. `lost` gives the reasons.")
+        raise UserError(
+            f"{link.partition('#')[0]}: {count - report.joined} of {count} bots did not stay. `lost` gives the reasons."
+        )
 
 
 def replay(recording: Path, world: Path | None = None, /, *, json: bool = False) -> None:

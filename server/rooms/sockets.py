@@ -1,22 +1,37 @@
-"""Joins WebSockets to a lobby. They are picows's, because its frames cost the tick far less than aiohttp's."""
+"""Joins WebSockets to the doorway and then a lobby. They are picows's, whose frames cost far less than aiohttp's."""
 
 import asyncio
 import socket
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 from picows import WSCloseCode, WSFrame, WSListener, WSMsgType, WSTransport
 
 from ...shared.records import Bytes
-from ...shared.room.lobby import CONGESTED_BYTES, Lobby
+from ...shared.room.connection import Connection
+from ...shared.room.lobby import CONGESTED_BYTES
 from ...shared.wire.conditioner import Conditioner, Faults
 from ...shared.wire.messages import MAX_REQUEST_BYTES, Reason
 
 CLOSE_GRACE_S = 2.0  # For a client to answer a close. Hanging up with its messages unread would lose it the reason.
 
 _BINARY = WSMsgType.BINARY
-_CODES = {Reason.OVERSIZED: WSCloseCode.MESSAGE_TOO_BIG, Reason.UNAVAILABLE: WSCloseCode.TRY_AGAIN_LATER}
+_CODES = {
+    Reason.OVERSIZED: WSCloseCode.MESSAGE_TOO_BIG,
+    Reason.UNAVAILABLE: WSCloseCode.TRY_AGAIN_LATER,
+    Reason.NOT_SAVING: WSCloseCode.TRY_AGAIN_LATER,
+    Reason.MOVED: WSCloseCode.SERVICE_RESTART,
+}
+
+
+class Desk(Protocol):
+    """Whatever has a connection for now."""
+
+    def receive(self, connection: Connection, data: bytes) -> None: ...
+
+    def close(self, connection: Connection, reason: Reason | None = None) -> None: ...
 
 
 class RoomSocket(WSListener):
@@ -24,9 +39,14 @@ class RoomSocket(WSListener):
 
     send: Callable[[Bytes], None]
 
-    def __init__(self, lobby: Lobby, connected: Callable[[], None]) -> None:
-        self._lobby, self._connected = lobby, connected
+    def __init__(self, desk: Desk, connected: "Callable[[RoomSocket], None]") -> None:
+        self.connection, self._connected = Connection(self), connected
         self._fragments = b""
+        self.hand_to(desk)
+
+    def hand_to(self, desk: Desk) -> None:
+        self._desk = desk
+        self._deliver: Callable[[bytes], None] = partial(desk.receive, self.connection)
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         self._transport = transport
@@ -34,9 +54,7 @@ class RoomSocket(WSListener):
         raw = transport.underlying_transport.get_extra_info("socket")
         raw.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, CONGESTED_BYTES)
         self.send = partial(transport.send, _BINARY)
-        self._connection = self._lobby.connect(self)
-        self._deliver: Callable[[bytes], None] = partial(self._lobby.receive, self._connection)
-        self._connected()
+        self._connected(self)
 
     def on_ws_frame(self, transport: WSTransport, frame: WSFrame) -> None:
         kind = frame.msg_type
@@ -51,14 +69,15 @@ class RoomSocket(WSListener):
                 message, self._fragments = self._fragments, b""
                 self._deliver(message)
         elif kind == WSMsgType.TEXT:
-            self._lobby.close(self._connection, Reason.MALFORMED)
+            self._desk.close(self.connection, Reason.MALFORMED)
         else:
             if kind == WSMsgType.PING:
                 transport.send_pong(frame.get_payload_as_bytes())
-            self._lobby.charge(self._connection)
+            if not self.connection.charge():
+                self._desk.close(self.connection, Reason.FLOODING)
 
     def on_ws_disconnected(self, transport: WSTransport) -> None:
-        self._lobby.close(self._connection)
+        self._desk.close(self.connection)
 
     def backlog(self) -> int:
         return self._transport.underlying_transport.get_write_buffer_size()
@@ -71,14 +90,19 @@ class RoomSocket(WSListener):
 class FaultySocket(RoomSocket):
     """A socket on a bad network, for trying a world as its farthest players will have it."""
 
-    def __init__(self, lobby: Lobby, connected: Callable[[], None], faults: Faults) -> None:
-        super().__init__(lobby, connected)
+    def __init__(self, desk: Desk, connected: Callable[[RoomSocket], None], faults: Faults) -> None:
+        super().__init__(desk, connected)
         self._faults = faults
+        self._deliver = _delayed(
+            lambda data: self._desk.receive(self.connection, data), Conditioner(faults, seed=id(self) + 1)
+        )
+
+    def hand_to(self, desk: Desk) -> None:
+        self._desk = desk
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         super().on_ws_connected(transport)
         self.send = _delayed(self.send, Conditioner(self._faults, seed=id(self)))
-        self._deliver = _delayed(self._deliver, Conditioner(self._faults, seed=id(self) + 1))
 
 
 def _delayed(deliver: Callable[[bytes], None], conditioner: Conditioner) -> Callable[[Bytes], None]:

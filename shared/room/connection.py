@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Protocol
 
-from ..records import Bytes
+from ..content.units import digest_of
+from ..records import Bytes, FormatError
 from ..settings import TICK_HZ
-from ..wire.messages import Message, Proposal, Reason, encode
+from ..wire.messages import MAX_REQUEST_BYTES, Hello, Message, Proposal, Reason, Request, decode_request, encode
 from ..wire.social import Standing
 from .room import Room
 from .saves import SavedPlayer
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from .hall import Hall
 
 MESSAGE_BURST = 10 * TICK_HZ  # What a stall of the network may deliver at once.
+REQUEST_COST = 5  # In messages: a record takes that much longer than a command.
+DEVICE_BYTES = 16  # The start of a credential, which the tabs of one browser share.
 
 
 class Outlet(Protocol):
@@ -29,7 +32,7 @@ class Outlet(Protocol):
 
 class Phase(Enum):
     NEW = auto()
-    RECALLING = auto()
+    WAITING = auto()  # For the answer to its Hello.
     LOADING = auto()
     SEATED = auto()
     CLOSED = auto()
@@ -66,6 +69,27 @@ class Connection:
 
     def tell(self, event: Message) -> None:
         self.outlet.send(encode(event))
+
+    def read(self, data: bytes) -> Request | Reason:
+        """Takes a message that is no command. A reason means that the connection must end."""
+        self.credit -= REQUEST_COST - 1
+        if self.credit < 0:
+            return Reason.FLOODING
+        if len(data) > MAX_REQUEST_BYTES:
+            return Reason.OVERSIZED
+        try:
+            return decode_request(data)
+        except FormatError:
+            return Reason.MALFORMED
+
+    def introduce(self, hello: Hello) -> None:
+        self.key, self.device = digest_of(hello.credential), digest_of(hello.credential[:DEVICE_BYTES])
+        self.phase, self.name, self.manifest = Phase.WAITING, hello.name, hello.manifest
+
+    def charge(self) -> bool:
+        """Counts traffic that is not a message, without taking it for speech. Returns whether it was allowed."""
+        self.credit, self.credit_at_sweep = self.credit - 1, self.credit_at_sweep - 1
+        return self.credit >= 0
 
     def refill(self, messages: int) -> None:
         self.credit = self.credit_at_sweep = min(MESSAGE_BURST, self.credit + messages)

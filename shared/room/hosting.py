@@ -1,11 +1,12 @@
 """What a host lends its lobby, and how it tries a world's rules before anyone plays them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..rules.calling import Guard
 from ..rules.game import Game
+from .connection import Connection
 from .room import Room
 from .world import World
 
@@ -14,10 +15,11 @@ from .world import World
 class Hosting:
     guard: Guard = lambda name, seconds: nullcontext()
     report: Callable[[str], None] = print  # Gets each fault of the rules, as text for the creator.
-    records: Mapping[str, bytes] = field(default_factory=dict)  # All that change sets have ever held.
     moderator_key: str = ""
     developer_key: str = ""
     revisable: bool = False  # A client of another revision is led to the current one, rather than refused.
+    stir: Callable[[], None] = lambda: None  # The lobby needs its ticks, if they have stopped or slowed.
+    left: Callable[[Connection], None] = lambda connection: None  # Its last save, if it has one, is in the ledger.
 
 
 def check_rules(world: World, guard: Guard) -> str:

@@ -1,21 +1,19 @@
 """Everything between a socket and a room. It trusts no message, and whatever a client does wrong ends that client only.
 
-Its only clock is `tick`, which a host calls thirty times a second while there is any connection.
+Its only clock is `tick`, which a host calls thirty times a second while there is any connection. A room whose
+players are all frozen tabs is not stepped, and later skips the ticks that it missed.
+
+A node finds each player's room and save itself, and calls `admit`. A lone lobby answers Hello from `saved`.
 """
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from itertools import count
+from collections.abc import Mapping
 from math import inf
 
 from ..content.units import digest_of
-from ..records import FormatError
 from ..settings import TICK_HZ
 from ..wire.messages import (
     COMMAND_BYTES,
     MAX_BATCH,
-    MAX_REQUEST_BYTES,
-    MAX_ROOMS,
     PROTOCOL,
     Bundled,
     Destination,
@@ -30,22 +28,21 @@ from ..wire.messages import (
     Reason,
     Travel,
     Watch,
-    decode_request,
 )
 from ..wire.social import Moderate, Press, Rename, Say, Standing, Trouble
 from .connection import Connection, Outlet, Phase
 from .hall import Hall
 from .hosting import Hosting
+from .ledger import Ledger
 from .moderation import LINES_PER_S, Moderation, Sanctions
 from .revisions import Revisions
 from .room import Room
-from .saves import ChangeSet, SavedPlayer
-from .shedding import Shedder
+from .saves import ChangeSet, SanctionTables, SavedPlayer
+from .shedding import MOST_PEERS
 from .world import World
 
-MAX_CONNECTIONS = 4096
+FIRST_ROOM = 1
 MESSAGES_PER_S = 2 * TICK_HZ
-REQUEST_COST = 5  # In messages: a record takes that much longer than a command.
 HELLO_S = 10
 LOADING_S = 15 * 60  # To download a place and enter.
 SLEEP_S = 3  # A client that is silent for this long is a frozen tab. It keeps its seat, and is sent no backlog.
@@ -54,31 +51,35 @@ CONGESTED_BYTES = 64 * 1024  # Unsent. Past this a client gets events but no sna
 CONGESTED_S = 30  # for at most this long,
 MAX_BACKLOG_BYTES = 2**20  # and past this, nothing,
 LARGE_MESSAGES = 3  # or past so many of its room's largest if that is more: two places' baselines and a change.
-DEVICE_BYTES = 16  # The start of a credential, which the tabs of one browser share.
-SANCTIONS = "sanctions"
 
 _PATIENCE_S = {Phase.NEW: HELLO_S, Phase.LOADING: LOADING_S}
 _COMMAND = int(Kind.COMMAND)
 _BATCH_BYTES = frozenset(COMMAND_BYTES * count for count in range(1, MAX_BATCH + 1))
 
-Recall = Callable[[str, Callable[[SavedPlayer | None], None]], None]
-"""Looks up a player by key, and calls back now or later. It must see every change set that was taken before."""
-
 
 class Lobby:
-    def __init__(self, world: World, recall: Recall, hosting: Hosting | None = None) -> None:
+    def __init__(self, world: World, hosting: Hosting | None = None, saved: ChangeSet | None = None) -> None:
+        """Its host keeps `saved` up to date with all that it takes from the ledger."""
         self.halls: dict[int, Hall] = {}
         self.connections: set[Connection] = set()
-        self.shedder = Shedder()
-        self.world, self._recall, self._hosting = world, recall, hosting or Hosting()
-        self._records = dict(self._hosting.records)  # As they were last taken.
-        self._unsaved = ChangeSet()  # Of those who have left, and of rooms that have closed.
+        self.ledger = Ledger(self.halls)
+        self.world, self._hosting = world, hosting or Hosting()
+        self._saved = ChangeSet() if saved is None else saved
+        self.records: dict[int, Mapping[str, bytes]] = dict(self._saved.rooms)  # From which each room would open.
         self._by_key: dict[str, Connection] = {}
-        self._sanctions = Sanctions(self._records.get(SANCTIONS, b""))
+        self._sanctions = Sanctions()
         self._moderation = Moderation(self._sanctions, self.connections, self.close)
+        for (kind, device), name in self._saved.sanctions.items():
+            self._sanctions.set(kind, device, name)
         self._revisions = Revisions()
         self._troubles: dict[str, Trouble] = {}
-        self._ticks = 0
+        self._dozing: dict[Hall, int] = {}  # Since which tick.
+        self._ticks, self._sweep_at = 0, TICK_HZ
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether one tick a second would do, until it stirs its host."""
+        return len(self._dozing) == len(self.halls) and not self._revisions.is_busy
 
     @property
     def rooms(self) -> dict[int, Room]:
@@ -87,7 +88,9 @@ class Lobby:
     def propose(self, world: World) -> None:
         """Rooms take it once their players have prepared it, or have had their time."""
         self._revisions.propose(world)
-        if not self.connections:
+        if self.connections:
+            self._hosting.stir()
+        else:
             self._revise()
 
     def show_trouble(self, text: str) -> None:
@@ -97,25 +100,52 @@ class Lobby:
     def connect(self, outlet: Outlet) -> Connection:
         connection = Connection(outlet)
         self.connections.add(connection)
-        if len(self.connections) > MAX_CONNECTIONS:
-            self.close(connection, Reason.FULL)
         return connection
+
+    def admit(self, connection: Connection, hello: Hello, room: int, saved: SavedPlayer | None) -> None:
+        """Takes one that has been introduced, and keeps it a seat in that room."""
+        hosting = self._hosting
+        hosting.stir()
+        self.connections.add(connection)
+        self._by_key[connection.key] = connection
+        connection.phase, connection.number, connection.saved = Phase.LOADING, room, saved
+        connection.is_developer = _opens(hello.key, hosting.developer_key)
+        connection.has_key = connection.is_developer or _opens(hello.key, hosting.moderator_key)
+        if connection.device in self._sanctions.banned and not connection.has_key:
+            self.close(connection, Reason.BANNED)
+        else:
+            self._direct(connection)
+
+    def displace(self, key: str) -> bool:
+        """Closes this player's connection, since they are joining anew. Returns whether they had one."""
+        if earlier := self._by_key.get(key):
+            self.close(earlier, Reason.REPLACED)
+        return earlier is not None
+
+    def send_away(self, reason: Reason) -> None:
+        for connection in list(self.connections):
+            self.close(connection, reason)
+        if self._revisions.is_busy:
+            self._revise()
+
+    def adopt_sanctions(self, stored: SanctionTables) -> None:
+        """What moderators have done here since still holds."""
+        for (kind, device), name in self.ledger.unsaved.sanctions.items():
+            self._sanctions.set(kind, device, name)
+        self._moderation.adopt(stored)
+        self._file_sanctions()
 
     def receive(self, connection: Connection, data: bytes) -> None:
         connection.credit -= 1
+        if connection.asleep and connection.hall:
+            self._rouse(connection.hall)
         if connection.room and len(data) in _BATCH_BYTES and data[0] == _COMMAND and connection.credit >= 0:
             connection.room.submit(connection.slot, data)
         elif connection.phase is not Phase.CLOSED:
             self._take_request(connection, data)
         if connection.asleep and connection.hall and not connection.congested_s:
-            connection.asleep = False
+            connection.asleep, connection.silent_s = False, 0
             connection.hall.tune(connection)
-
-    def charge(self, connection: Connection) -> None:
-        """Counts traffic that is not a message, such as a ping of the socket's own, without taking it for speech."""
-        connection.credit, connection.credit_at_sweep = connection.credit - 1, connection.credit_at_sweep - 1
-        if connection.credit < 0:
-            self.close(connection, Reason.FLOODING)
 
     def close(self, connection: Connection, reason: Reason | None = None) -> None:
         """Ends a connection. With no reason, its socket has already gone."""
@@ -123,25 +153,37 @@ class Lobby:
             return
         connection.phase = Phase.CLOSED
         self.connections.remove(connection)
-        self._by_key.pop(connection.key, None)
         if hall := connection.hall:
-            self._unsaved.players[connection.key] = hall.leave(connection)
+            self._rouse(hall)
+            self.ledger.leave(hall, connection)
             if not hall.seated:
-                self._note_records(f"room {connection.number}", hall.close(), self._unsaved)
-                del self.halls[connection.number]
+                self.ledger.close(hall)
+                self.records[hall.number] = hall.docket.records
+                del self.halls[hall.number]
+        if self._by_key.get(connection.key) is connection:
+            del self._by_key[connection.key]
+            self._hosting.left(connection)
         if reason:
             connection.outlet.close(reason)
 
-    def tick(self) -> None:
+    def tick(self, most_peers: int = MOST_PEERS) -> None:
         if self._revisions.is_busy:
             self._revise()
-        for hall in list(self.halls.values()):
-            for connection in hall.tick(self.shedder.most_peers):
+        for hall in [hall for hall in self.halls.values() if hall not in self._dozing]:
+            for connection in hall.tick(most_peers):
                 self.close(connection, Reason.KICKED)
         self._ticks += 1
-        if self._ticks % TICK_HZ == 0:
+        if self._ticks >= self._sweep_at:
+            self._sweep_at = self._ticks + TICK_HZ
             for connection in list(self.connections):
                 self._sweep(connection)
+            for hall in self.halls.values():
+                if all(connection.silent_s >= SLEEP_S for connection in hall.seated.values()):
+                    self._dozing.setdefault(hall, self._ticks)
+
+    def rest(self, ticks: int) -> None:
+        """Counts ticks that the host left out while it was resting."""
+        self._ticks += ticks
 
     def skip(self, ticks: int) -> None:
         """Counts ticks that the host had no time for, so that clients' clocks stay right."""
@@ -150,66 +192,42 @@ class Lobby:
         for connection in self.connections:
             connection.refill(MESSAGES_PER_S * ticks // TICK_HZ)
 
-    def take_changes(self) -> ChangeSet:
-        changes, self._unsaved = self._unsaved, ChangeSet()
-        for number, hall in self.halls.items():
-            changes.players |= hall.take_players()
-            self._note_records(f"room {number}", hall.game.save(), changes)
-        self._note_records(SANCTIONS, {"": self._sanctions.record}, changes)
-        return changes
+    def _rouse(self, hall: Hall) -> None:
+        if hall in self._dozing:
+            self._hosting.stir()
+            hall.room.skip(self._ticks - self._dozing.pop(hall))
 
-    def _note_records(self, owner: str, records: Mapping[str, bytes], changes: ChangeSet) -> None:
-        for more, record in records.items():
-            if record and record != self._records.get(owner + more):
-                self._records[owner + more] = changes.records[owner + more] = record
+    def _file_sanctions(self) -> None:
+        self.ledger.unsaved.sanctions |= self._sanctions.take_changes()
 
     def _take_request(self, connection: Connection, data: bytes) -> None:
-        connection.credit -= REQUEST_COST - 1
-        if connection.credit < 0:
-            return self.close(connection, Reason.FLOODING)
-        if len(data) > MAX_REQUEST_BYTES:
-            return self.close(connection, Reason.OVERSIZED)
-        try:
-            request = decode_request(data)
-        except FormatError:
-            return self.close(connection, Reason.MALFORMED)
+        request = connection.read(data)
         match request, connection.phase:
+            case Reason() as reason, _:
+                return self.close(connection, reason)
             case Ping(sent), _:
                 return connection.tell(Pong(sent))
             case Hello() as hello, Phase.NEW:
                 return self._greet(connection, hello)
             case Enter(), Phase.LOADING:
-                return self._seat(connection, connection.number)
+                return self._seat(connection)
             case Ready(manifest, place), Phase.SEATED:
                 connection.is_ready = connection.proposal == Proposal(manifest, place)
                 return None
             case Say() | Rename() | Moderate(), Phase.SEATED:
-                return self._moderation.hear(connection, request)
+                self._moderation.hear(connection, request)
+                return self._file_sanctions()
             case Travel() | Watch() | Press() | LoadFailed() | Bundled(), _ if connection.hall:
                 return connection.hall.hear(connection, request)
         return self.close(connection, Reason.MALFORMED)
 
     def _greet(self, connection: Connection, hello: Hello) -> None:
-        hosting, key = self._hosting, digest_of(hello.credential)
-        connection.is_developer = _opens(hello.key, hosting.developer_key)
-        connection.has_key = connection.is_developer or _opens(hello.key, hosting.moderator_key)
-        connection.device, connection.name = digest_of(hello.credential[:DEVICE_BYTES]), hello.name
-        if hello.protocol != PROTOCOL or (hello.manifest != self.world.digest and not hosting.revisable):
+        if hello.protocol != PROTOCOL or (hello.manifest != self.world.digest and not self._hosting.revisable):
             return self.close(connection, Reason.OUTDATED)
-        if connection.device in self._sanctions.banned and not connection.has_key:
-            return self.close(connection, Reason.BANNED)
-        if earlier := self._by_key.get(key):
-            self.close(earlier, Reason.REPLACED)
-        connection.key, connection.phase, self._by_key[key] = key, Phase.RECALLING, connection
-        connection.manifest, connection.number = hello.manifest, hello.room or 0
-        if saved := self._unsaved.players.get(key):
-            return self._recalled(connection, saved)
-        return self._recall(key, partial(self._recalled, connection))
-
-    def _recalled(self, connection: Connection, saved: SavedPlayer | None) -> None:
-        if connection.phase is Phase.RECALLING:
-            connection.phase, connection.saved = Phase.LOADING, saved
-            self._direct(connection)
+        connection.introduce(hello)
+        self.displace(key := connection.key)
+        saved = self.ledger.unsaved.players.get(key) or self._saved.players.get(key)
+        return self.admit(connection, hello, hello.room or FIRST_ROOM, saved)
 
     def _direct(self, connection: Connection) -> None:
         digest = self.world.digest
@@ -220,29 +238,18 @@ class Lobby:
         saved, manifest = connection.saved, self.world.manifest
         return saved.place if saved and saved.place in manifest.places else manifest.start
 
-    def _seat(self, connection: Connection, invited: int | None) -> None:
-        """Takes the invited room, or else the first open one with a free seat, or else opens one."""
+    def _seat(self, connection: Connection) -> None:
         if connection.manifest != self.world.digest:
             return self._direct(connection)
-        choices = (*([invited] if invited else ()), *sorted(self.halls))
-        number = next((n for n in choices if n not in self.halls or not self.halls[n].room.full), None)
-        number = number or next(n for n in count(1) if n not in self.halls)
-        if number > MAX_ROOMS:
+        self._hosting.stir()
+        if (number := connection.number) not in self.halls:
+            guard, records, changed = self._hosting.guard, self.records.get(number, {}), self._moderation.tell_standing
+            self.halls[number] = Hall(number, self.world, guard, self._fault, records, self._welcomed, changed)
+        elif self.halls[number].room.full:
             return self.close(connection, Reason.FULL)
-        if number not in self.halls:
-            owner = f"room {number}"
-            record = {n[len(owner) :]: data for n, data in self._records.items() if f"{n} ".startswith(f"{owner} ")}
-            self.halls[number] = Hall(
-                number,
-                self.world,
-                self._hosting.guard,
-                self._fault,
-                record,
-                self._welcomed,
-                self._moderation.tell_standing,
-            )
-        connection.phase = Phase.SEATED
-        return self.halls[number].join(connection, self._place_of(connection))
+        self._rouse(hall := self.halls[number])
+        connection.phase, connection.silent_s = Phase.SEATED, 0
+        return hall.join(connection, self._place_of(connection))
 
     def _welcomed(self, connection: Connection) -> None:
         connection.standing = Standing()
@@ -252,6 +259,8 @@ class Lobby:
                 connection.tell(trouble)
 
     def _revise(self) -> None:
+        for hall in list(self._dozing):
+            self._rouse(hall)
         seated = [connection for hall in self.halls.values() for connection in hall.seated.values()]
         if world := self._revisions.advance(self.world, seated):
             self.world = world
@@ -284,8 +293,6 @@ class Lobby:
             self.close(connection, Reason.NOT_READING)
         elif connection.silent_s > SILENT_S or connection.age_s > _PATIENCE_S.get(connection.phase, inf):
             self.close(connection, Reason.SILENT)
-        elif connection.phase is Phase.RECALLING and connection.age_s > HELLO_S:
-            self.close(connection, Reason.UNAVAILABLE)
         elif connection.hall and (connection.congested_s or connection.silent_s >= SLEEP_S):
             connection.asleep = True
             connection.hall.tune(connection)

@@ -67,7 +67,7 @@ class Crowd:
         with rigged_world(arena, spots) as folder:
             release = compile_world(folder)
         warm(world := World(release.digest, release.units, compiled_kernels(), release.script))
-        self.lobby = Lobby(world, lambda key, done: done(None), Hosting(guard=watchdog()))
+        self.lobby = Lobby(world, Hosting(guard=watchdog()))
         self.hands = {self.lobby.connect(Nowhere()): Wanderer(number) for number in range(PLAYERS)}
         for number, connection in enumerate(self.hands):
             credential = number.to_bytes(CREDENTIAL_BYTES, "little")

@@ -103,23 +103,23 @@ def test_a_message_in_fragments_is_understood_and_a_flood_of_pings_is_not_put_up
     assert asyncio.run(asyncio.wait_for(talk(), 60)) == (WSMsgType.CLOSE, (1008).to_bytes(2) + b"flooding")
 
 
-def test_a_connection_that_a_proxy_has_used_before_can_become_the_room_socket_of_any_page(server):
+def test_a_connection_that_a_proxy_has_used_before_can_become_the_room_socket_of_its_own_pages(server):
     connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
     upgrade = {
         "Connection": "upgrade",
-        "Origin": "https://a-page.example",
+        "Origin": f"http://127.0.0.1:{server.port}",
         "Upgrade": "websocket",
         "Sec-WebSocket-Version": "13",
         "Sec-WebSocket-Key": "A" * 22 + "==",
     }
-    statuses = []
-    for path, headers in (("/", {}), ("/rooms/yard", {}), ("/rooms/cave", upgrade), ("/rooms/yard", upgrade)):
+    foreign, statuses = upgrade | {"Origin": "https://a-page.example"}, []
+    for path, headers in (("/", {}), ("/rooms/yard", {}), ("/rooms/yard", foreign), ("/rooms/yard", upgrade)):
         connection.request("GET", path, headers=headers)
         with connection.getresponse() as response:
             response.read()
             statuses.append(response.status)
     connection.close()
-    assert statuses == [200, 426, 404, 101]
+    assert statuses == [200, 426, 403, 101]
 
 
 def test_each_mistake_gets_one_message_with_a_remedy_and_no_traceback(server, tmp_path):

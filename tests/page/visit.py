@@ -130,7 +130,7 @@ class Visit:
         self.shelf = Shelf()
         self.shelf.add(release.digest, release.files, release.digest)
         hosting = Hosting(report=fail, revisable=True)
-        self.lobby = Lobby(world_of(release), lambda key, done: done(self.saves.players.get(key)), hosting)
+        self.lobby = Lobby(world_of(release), hosting, self.saves)
         self.drawing, self.tiles = True, Device()
         self.notes, self.gpu_error, self.yaw, self.forward, self.checkpoint = [], "", 0.0, 0, b""
         self.start_worker()
@@ -191,7 +191,8 @@ class Visit:
 
     def _tick(self, due=0.0):
         self.lobby.tick()
-        self.saves.absorb(self.lobby.take_changes())
+        self.saves.absorb(self.lobby.ledger.take())
+        self.lobby.ledger.confirm()
         if self.drawing:
             self.mailbox.deliver(self.screen.apply)
         later(due + TICK_S - now(), self._tick, due + TICK_S)

@@ -13,7 +13,7 @@ from pytest import approx
 from wayfare.server.stepper import Stepper
 from wayfare.shared.movement.body import FULL_STICK, RUN, Command
 from wayfare.shared.room.connection import MESSAGE_BURST
-from wayfare.shared.room.lobby import CONGESTED_BYTES, CONGESTED_S, HELLO_S, MAX_BACKLOG_BYTES
+from wayfare.shared.room.lobby import CONGESTED_BYTES, CONGESTED_S, HELLO_S, MAX_BACKLOG_BYTES, SLEEP_S
 from wayfare.shared.settings import TICK_HZ, TICK_S, Movement, RoomSettings
 from wayfare.shared.wire.conditioner import Faults
 from wayfare.shared.wire.messages import (
@@ -22,6 +22,7 @@ from wayfare.shared.wire.messages import (
     PROTOCOL,
     Enter,
     Hello,
+    Kind,
     Ping,
     Pong,
     Reason,
@@ -107,7 +108,7 @@ def test_a_saved_position_that_the_edited_world_has_built_over_gives_way_to_a_sp
         edited = Stepper(build(shape("box", (0.2, 3, 3), (x, 0, z))))
     else:
         edited = Stepper(build(shape("box", (5, 1, 5), (0, -1, 0)), floor=False))
-    edited.saves = stepper.lobby.take_changes()
+    edited.saves.absorb(stepper.save())
     assert edited.join(credential=ada.credential).position == approx((0, 0, 0))
 
 
@@ -123,12 +124,24 @@ def test_no_credential_is_kept_or_told_to_anyone(stepper):
     assert repr(credential) not in kept
 
 
-def test_a_full_room_overflows_into_another_and_an_invitation_leads_to_its_own(course):
+def test_a_lone_lobby_seats_each_player_in_the_room_that_they_name_until_it_is_full(course):
     stepper = course(room=RoomSettings(max_players=2))
-    players = [stepper.join() for _ in range(3)]
-    players[0].leave()
-    players += [stepper.join(room=2), stepper.join(room=2), stepper.join(), stepper.join(room=9)]
-    assert [player.client.session.room for player in players] == [1, 1, 2, 2, 1, 3, 9]
+    players = [stepper.join(), stepper.join(room=9), stepper.join(), stepper.join()]
+    assert [player.closed or player.client.session.room for player in players] == [1, 9, 1, Reason.FULL]
+
+
+def test_a_room_of_frozen_tabs_is_not_stepped_and_catches_up_when_one_wakes(stepper):
+    ada = stepper.join()
+    ada.frozen = True
+    stepper.run((SLEEP_S + 2) * TICK_HZ)
+    dozed_at = ada.room.tick
+    stepper.run(10 * TICK_HZ)
+    assert (ada.room.tick, stepper.lobby.is_resting) == (dozed_at, True)
+    ada.frozen = False
+    stepper.run(TICK_HZ)
+    assert ada.room.tick == approx(stepper.now * TICK_HZ, abs=2)
+    assert dist(walk_away(stepper, ada)[1], (0, 0, 0)) > 3
+    assert ada.position == ada.true_position
 
 
 @pytest.mark.parametrize("cheat", ["flood", "replay", "future", "past"])
@@ -210,7 +223,7 @@ def test_a_client_that_stops_reading_gets_no_more_snapshots_and_is_then_dropped(
     for tick in range(1, seconds * TICK_HZ + 1):
         stranger.say(encode_command(tick, SPRINT))
         stepper.run(1)
-    assert len(stranger.received) < TICK_HZ + 5
+    assert sum(data[0] == Kind.SNAPSHOT for data in stranger.received) <= TICK_HZ
     assert stranger.closed == Reason.NOT_READING
 
 

@@ -30,7 +30,7 @@ def test_a_name_may_come_from_an_enum_or_from_numpy(play, text):
     ada.player.hud.remove(text("health"))
     game.room.spawn(text("block"), (3, 0, 3), place=text("cave"))
     ada.player.teleport(place=text("cave"))
-    game.stepper.saves.absorb(game.stepper.lobby.take_changes())
+    game.stepper.save()
     game.run(1)
     assert (ada.hud, ada.place) == ({"score": "1"}, "cave")
     game.restart()

@@ -5,7 +5,6 @@ not come, all are awaited and it opens again from the last save. What streams is
 room runs on meanwhile.
 """
 
-import dataclasses
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -137,8 +136,7 @@ class SoloHost:
         if not self._lobby and not any(self._asked.values()):
             game, saved = self._game, self._saved
             world = World(game.digest, self._units, Kernels(), game.script, lazy=True, fetch=self._parcels.fetch)
-            hosting = dataclasses.replace(game.hosting, records=saved.records)
-            self._lobby = Lobby(world, lambda key, done: done(saved.players.get(key)), hosting)
+            self._lobby = Lobby(world, game.hosting, saved)
             self._greet()
             self._start_or_pause()
 
@@ -211,6 +209,6 @@ class SoloHost:
             self._alarm.set(self._metronome.deadline - self._now())
 
     def _save(self) -> None:
-        if self._lobby and not self._units.missed and (changes := self._lobby.take_changes()):
+        if self._lobby and not self._units.missed and (changes := self._lobby.ledger.take()):
             self._saved.absorb(changes)
             self._game.save(self._saved)

@@ -1,0 +1,63 @@
+"""Holds the node's lease. The saver's thread makes its calls, and their answers are heard on the loop in order."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from ...shared.room.saves import ChangeSet
+from ..rooms.saver import Saver
+from ..storage import Database, Fenced, Lease, NodeCard, Unavailable
+
+T = TypeVar("T")
+
+
+class Clerk:
+    def __init__(self, database: Database, card: NodeCard, fenced: Callable[[], None]) -> None:
+        """`fenced` is called once for each lease that is lost, before any caller hears of it."""
+        self._database, self._card, self._fenced = database, card, fenced
+        self._lease: Lease | None = None
+        self.saver = Saver(self._lose_lease)
+
+    @property
+    def has_lease(self) -> bool:
+        return self._lease is not None
+
+    async def take_lease(self) -> None:
+        self._lease = await self.saver.call(self._database.lease, self._card)
+
+    async def call(self, ask: Callable[[Lease], T], hear: Callable[[T], object] | None = None) -> T:
+        """Raises Unavailable or Fenced. An answer that comes after its lease was lost is Fenced too.
+
+        `hear` gets the answer before any later one is given, even if the caller has been cancelled by then.
+        """
+        if (lease := self._lease) is None:
+            raise Unavailable("This node has no lease.")
+
+        def answered(future: asyncio.Future[T]) -> None:
+            error = Unavailable() if future.cancelled() else future.exception()
+            if lease is self._lease and isinstance(error, Fenced):
+                self._lose_lease()
+            elif lease is self._lease and hear and not error:
+                hear(future.result())
+
+        asked = self.saver.call(ask, lease)
+        asked.add_done_callback(answered)
+        await asyncio.wait((asked,))
+        if lease is not self._lease:
+            raise Fenced(f"Node {self._card.name} has lost its lease.")
+        return asked.result()
+
+    def commit(self, world: str, changes: ChangeSet) -> set[int]:
+        """For the saver's thread. A change set of a lost lease is always ahead of the taking of the next."""
+        if (lease := self._lease) is None:
+            raise Fenced(f"Node {self._card.name} has lost its lease.")
+        return lease.commit(world, changes)
+
+    def close(self) -> None:
+        self._lease = None
+        self.saver.close()
+
+    def _lose_lease(self) -> None:
+        self._lease = None
+        self.saver.discard()
+        self._fenced()

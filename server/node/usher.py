@@ -1,0 +1,141 @@
+"""Answers a Hello. The doorman says whether it may come in, and the directory where its room is."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from ...shared.room.connection import Phase
+from ...shared.settings import MAX_ROOM_PLAYERS
+from ...shared.wire.messages import PROTOCOL, Hello, Reason, Redirect, Spare
+from ..access.doorman import Doorman
+from ..access.policy import Caller
+from ..errors import UserError
+from ..publishing.records import ReleaseRecord
+from ..publishing.worlds import Worlds
+from ..rooms.sockets import RoomSocket
+from ..storage import Elsewhere, Fenced, Join, Refusal, Seat, Unavailable
+from .clerk import Clerk
+from .wing import Wing
+from .wings import NoRoom, Wings
+
+MAX_CONNECTIONS = 4096
+ASK_AGAIN_S = 0.2
+PATIENCE_S = 8.0  # For another node to let go of a player or a room. A dead one takes five.
+HEAD_LAG_S = 1.0  # Another node may have served the page of a head that this one has yet to see.
+JOINS_AT_ONCE = 4  # On the lease's thread, so that a crowd holds up no commit or renewal.
+
+_REASONS = {
+    Refusal.WAIT: Reason.UNAVAILABLE,
+    Refusal.OUTDATED: Reason.OUTDATED,
+    Refusal.FULL: Reason.FULL,
+    Refusal.UNKNOWN_ROOM: Reason.UNKNOWN_ROOM,
+    Refusal.TOO_MANY: Reason.TOO_MANY,
+    Refusal.NO_NODE: Reason.NO_NODE,
+}
+
+log = logging.getLogger("wayfare.node")
+
+Answer = Seat | Elsewhere | Refusal
+
+
+class Arrival(NamedTuple):
+    socket: RoomSocket
+    world: str
+    caller: Caller
+    region: str
+
+
+class Usher:
+    def __init__(
+        self, worlds: Worlds, doorman: Doorman, clerk: Clerk, wings: Wings, engine: str, *, revisable: bool
+    ) -> None:
+        self.spare: Spare | None = None
+        self._worlds, self._doorman, self._clerk, self._wings = worlds, doorman, clerk, wings
+        self._engine, self._revisable = engine, revisable
+        self._turns = asyncio.Semaphore(JOINS_AT_ONCE)
+
+    async def lead(self, arrival: Arrival, hello: Hello, taken: Callable[[], object]) -> Redirect | Reason | None:
+        """Returns None if a lobby here has the socket. It calls `taken` as it hands that over."""
+        try:
+            return await self._lead(arrival, hello, taken)
+        except (Unavailable, Fenced):
+            return Reason.UNAVAILABLE
+        except NoRoom:
+            return Reason.FULL
+        except UserError as error:
+            log.error("A release could not be opened", extra={"world": arrival.world, "fault": error})
+            return Reason.UNAVAILABLE
+
+    async def _lead(self, arrival: Arrival, hello: Hello, taken: Callable[[], object]) -> Redirect | Reason | None:
+        head = await self._worlds.head(arrival.world)
+        if head is None or head.release is None:
+            return Reason.UNKNOWN_WORLD
+        if reason := self._doorman.admit(arrival.caller, arrival.world, head, hello):
+            return reason
+        record = await self._worlds.release(arrival.world, (not self._revisable and hello.release) or head.release)
+        if record is None or not (self._revisable or hello.manifest == record.manifest):
+            return Reason.OUTDATED
+        if record.engine != self._engine:  # Only a node that can open it knows how many its rooms hold.
+            answer = await self._ask(arrival, hello, record, None, None)
+        elif hello.protocol != PROTOCOL:
+            return Reason.OUTDATED
+        else:
+            async with self._wings.using(record) as wing:
+                answer = await self._ask(arrival, hello, record, wing, partial(self._seat, arrival, hello, wing, taken))
+        if answer is Refusal.UNKNOWN_ROOM:
+            self._doorman.wrong_guess(arrival.caller)
+        if isinstance(answer, Elsewhere):
+            return Redirect(answer.node, answer.room)
+        return None if isinstance(answer, Seat) else _REASONS[answer]
+
+    async def _ask(
+        self,
+        arrival: Arrival,
+        hello: Hello,
+        record: ReleaseRecord,
+        wing: Wing | None,
+        hear: Callable[[Answer], None] | None,
+    ) -> Answer:
+        """Asks the directory until it has more to say than WAIT."""
+        now, connection = asyncio.get_running_loop().time, arrival.socket.connection
+        capacity = wing.lobby.world.manifest.room.max_players if wing else MAX_ROOM_PLAYERS
+        join = Join(record.world, connection.key, record.id, record.engine, capacity, room=hello.room)
+        join, began = replace(join, region=arrival.region, redirected=hello.directed), now()
+        answer: Answer = Refusal.WAIT
+        while connection.phase is not Phase.CLOSED and now() - began < PATIENCE_S:
+            if sum(len(each.lobby.connections) for each in self._wings) >= MAX_CONNECTIONS:
+                return Refusal.FULL
+            head = await self._worlds.head(record.world)
+            join = replace(join, is_head=head is not None and head.release == record.id)
+            if not self._clerk.saver.is_failing:
+                answer = await self._join(arrival, join, hear)
+            if answer is Refusal.WAIT and any(each.lobby.displace(join.key) for each in self._wings.of(join.world)):
+                await self._clerk.saver.flush()
+                continue
+            if answer is not Refusal.WAIT and (answer is not Refusal.OUTDATED or now() - began > HEAD_LAG_S):
+                break
+            await asyncio.sleep(ASK_AGAIN_S)
+        return answer
+
+    async def _join(self, arrival: Arrival, join: Join, hear: Callable[[Answer], None] | None) -> Answer:
+        async with self._turns:
+            if arrival.socket.connection.phase is Phase.CLOSED:  # Its player may be playing elsewhere by now.
+                return Refusal.WAIT
+            join = replace(join, may_open=self._doorman.may_open_room(arrival.caller))
+            return await self._clerk.call(lambda lease: lease.join(join), hear)
+
+    def _seat(self, arrival: Arrival, hello: Hello, wing: Wing, taken: Callable[[], object], seat: Answer) -> None:
+        if not isinstance(seat, Seat):
+            return
+        if seat.records is not None:
+            self._doorman.opened_room(arrival.caller)
+        if seat.sanctions is not None:
+            wing.lobby.adopt_sanctions(seat.sanctions)
+        if taken():
+            arrival.socket.hand_to(wing.lobby)
+            if self.spare:
+                arrival.socket.connection.tell(self.spare)
+        wing.admit(arrival.socket.connection, hello, seat)
