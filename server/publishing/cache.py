@@ -13,7 +13,6 @@ T = TypeVar("T")
 MAX_CACHE_BYTES = 256 * 2**20
 ENTRY_BYTES = 512  # What the smallest takes.
 MAX_WAITING_READS = 4096
-READ_S = 30.0  # A read that hangs must not keep its turn once the store is back.
 
 
 class Cache:
@@ -47,12 +46,8 @@ class Cache:
 
     async def _read(self, key: str, kind: type[T], keep: bool) -> Any:
         async with self._turns:
-            try:
-                data = await asyncio.wait_for(self._store.read(key), READ_S)
-            except TimeoutError:
-                raise StoreError(f"The store {self._store.name} did not give {key} in {READ_S:g} s.") from None
-        if data is None:
-            return None
+            if (data := await self._store.read(key)) is None:
+                return None
         value, size = data if kind is bytes else self._store.decode(key, data, kind), len(data) + ENTRY_BYTES
         if keep and size <= self._limit:
             self._entries[key] = value, size

@@ -1,30 +1,32 @@
 """Deletes from a store what no kept release, running room or publish in progress needs. It can be stopped midway."""
 
-import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
 from .history import trimmed
 from .holds import COLLECT, Held, Hold, holding
-from .objects import BLOBS, RELEASES, STATIC, UNITS, Listed
+from .objects import BLOBS, HEADS, RELEASES, STATIC, UNITS, Listed
 from .store import Store, for_each, keys_of
 
 BATCH = 1000
+COLLECTED = (RELEASES, UNITS, STATIC, BLOBS)  # Records go first, so that none is found whose content has gone.
 
 
 @dataclass(frozen=True, slots=True)
 class Collected:
-    releases: int
-    units: int
-    player_files: int
-    private_files: int  # Sources, rules and pages.
-    freed_bytes: int
-    releases_in_use: int  # Past those to keep, but spared for their rooms.
+    releases: int = 0
+    units: int = 0
+    player_files: int = 0
+    private_files: int = 0  # Sources, rules and pages.
+    freed_bytes: int = 0
+    releases_in_use: int = 0  # Past those to keep, but spared for their rooms.
 
 
 async def collect(store: Store, keep: int, *, dry_run: bool = False) -> Collected:
     """Each world keeps the release that plays and `keep` others. If one of those cannot be read, nothing is deleted."""
+    if not await store.objects.listing(HEADS) and not any(await for_each(store.objects.listing, COLLECTED)):
+        return Collected()  # Without a hold, which would make a store of a mistyped name.
     trim = partial(trimmed, keep=keep)
     async with holding(store, COLLECT, Held()) as hold:
         # A publish lets go only after it has switched, and a node holds before it looks at a head: so the holds are
@@ -46,8 +48,7 @@ async def collect(store: Store, keep: int, *, dry_run: bool = False) -> Collecte
             return record is not None
 
         in_use = sum(await for_each(spare, kept | running)) - len(kept)
-        # Records go first, so that no record is ever found whose content has gone.
-        listings = await asyncio.gather(*map(store.objects.listing, (RELEASES, UNITS, STATIC, BLOBS)))
+        listings = await for_each(store.objects.listing, COLLECTED)
         unused = [[each for each in listing if each.key not in needed] for listing in listings]
         if not dry_run:
             for listing in (*unused, (await hold.others())[1]):

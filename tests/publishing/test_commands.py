@@ -222,8 +222,11 @@ def test_a_bucket_with_no_credentials_is_refused_before_a_client_exists(in_bucke
         run_here("rollback", "yard", "--store", "s3://another-bucket")
     with pytest.raises(UserError, match=r"\A--store: write a bucket as[^@]*\Z"):
         run_here("releases", "--store", "s3://id:secret@bucket")
-    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     monkeypatch.setattr(buckets, "S3Store", None)
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy-secret\n")
+    with pytest.raises(UserError, match="AWS_SECRET_ACCESS_KEY is not valid"):
+        in_bucket("releases")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     with pytest.raises(UserError, match=r"no credentials.*AWS_SECRET_ACCESS_KEY.*WAYFARE_AWS_ROLE=1"):
         in_bucket("releases")
 
