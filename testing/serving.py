@@ -1,5 +1,6 @@
-"""The real `wayfare serve`, in a process of its own, on a free port."""
+"""The real `wayfare serve` or `host`, in a process of its own, on a free port."""
 
+import os
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 
 COMMAND = (sys.executable, "-P", "-u", "-c", "from wayfare.server.cli import main; main()")
 FAULT = re.compile("Traceback|Error in the rules")
+LINK = r"((?<=Hosting at )\S+|http://[^\s#]+\?world=[^\s#]+)\S*\s"
 START_S = 600.0  # A first start compiles the world and the movement kernel.
 KEY_S = 10.0
 STOP_S = 60.0
@@ -19,7 +21,10 @@ POLL_S = 0.02
 class Server:
     """It keeps its saves and its log in `folder`, and can be stopped and started again on the same port."""
 
-    def __init__(self, folder: Path, *arguments: object, command: str = "serve") -> None:
+    def __init__(
+        self, folder: Path, *arguments: object, command: str = "serve", environment: dict[str, str] | None = None
+    ) -> None:
+        self._environment = os.environ | (environment or {})
         self.data, self._log = folder / "data", folder / "serve.log"
         self._arguments, self.port = [command, *map(str, arguments)], 0
         self.start()
@@ -49,8 +54,8 @@ class Server:
         with self._log.open("a") as log:
             earlier = len(self.log)
             command = [*COMMAND, *self._arguments, f"--port={self.port}", f"--data={self.data}"]
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
-        self.link = self._await(r"(http://[^\s#]+\?world=[^\s#]+)\S*\s", earlier, START_S)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self._environment)
+        self.link = self._await(LINK, earlier, START_S)
         self.port = urlsplit(self.link).port or 0
 
     def stop(self) -> None:
