@@ -40,7 +40,7 @@ class Route:
 
     def addressed(self, hello: Hello) -> Hello:
         redirect = self._redirect
-        return replace(hello, room=(redirect and redirect.room) or self.room, directed=redirect is not None)
+        return replace(hello, room=redirect.room if redirect else self.room, directed=redirect is not None)
 
     def hear(self, event: Event) -> None:
         match event:

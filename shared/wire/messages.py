@@ -25,7 +25,7 @@ from ..content.things import Playback, Thing
 from ..content.units import Digest
 from ..movement.body import Command
 from ..records import Bytes, FormatError, Record, pack, unpack
-from ..room_codes import RoomNumber, WantedRoom
+from ..room_codes import WantedRoom
 from ..settings import MAX_ROOM_PLAYERS, Movement
 from .cues import Burst, Play
 from .message import Message as Message
@@ -101,7 +101,7 @@ class Redirect(Message, forbid_unknown_fields=False):
     """The answer to a Hello that another node must hear, at the same address with `?node=` and this name."""
 
     node: NodeName
-    room: RoomNumber | None = None  # To ask for there.
+    room: WantedRoom | None = None  # To ask for there, in place of the one that was wanted.
 
 
 class Spare(Message):
