@@ -97,7 +97,7 @@ class Stepper:
 
     def save(self) -> ChangeSet:
         """Returns what has changed since the last time. It happens by itself once a second."""
-        self.saves.absorb(changes := self.lobby.ledger.take())
+        self.saves.store(changes := self.lobby.ledger.take())
         self.lobby.ledger.confirm()
         return changes
 

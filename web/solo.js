@@ -51,7 +51,7 @@ export function openSolo(parts, names, admission, startWorker) {
   const files = names.map((name) => parts[name]);
   for (const name of names) delete parts[name];
   const save = openSave(JSON.parse(admission).rooms);
-  let latest = save.loaded.catch(() => void (solo.saving = false));
+  let latest = save.loaded.catch(() => undefined);
   let room, simulation;
 
   function join() {
@@ -64,7 +64,9 @@ export function openSolo(parts, names, admission, startWorker) {
   function hear([kind, value]) {
     if (kind === "save") {
       latest = Promise.resolve(value);
-      save.write(kind, value).then(() => (solo.saving = true), () => (solo.saving = false));
+      const { ui } = room;
+      const answer = (isStored) => () => ui.postMessage(["stored", isStored]);
+      save.write(kind, value).then(answer(true), answer(false));
     } else if (kind === "unreadable") {
       solo.unreadable = true;
       save.write(kind, value).catch(console.info);
@@ -75,7 +77,6 @@ export function openSolo(parts, names, admission, startWorker) {
   document.addEventListener("visibilitychange", tellHidden); // It also comes just before `pagehide`.
 
   const solo = {
-    saving: true,
     unreadable: false,
     beats: 0,
     handler: "", // The one that the room is in.

@@ -1,6 +1,6 @@
-"""Tells a solo player when the game is not being saved, and whether it will play offline.
+"""Tells a solo player if their save could not be read, and whether the game will play offline.
 
-`<html data-saving>` and `<html data-offline>` say the same to tests.
+`<html data-offline>` says the same to tests.
 """
 
 import asyncio
@@ -8,7 +8,6 @@ from typing import Any
 
 from .. import browser, scope
 
-NOT_SAVING = "Your progress is not being saved: this browser's storage is blocked or full."
 UNREADABLE = "Your save could not be read, so this is a new game."
 OFFLINE = {"ready": "Ready to play offline", "too-large": "This game is too large to play offline."}
 SHOWN_LOOKS = 5
@@ -38,9 +37,8 @@ class Notices:
         self._looks += 1
         if self._looks > SHOWN_LOOKS:
             self._news = ""
-        self._marks.saving = "yes" if solo.saving else "no"
-        if (text := self._news if solo.saving else NOT_SAVING) != self._line.textContent:
-            self._line.textContent, self._line.className = text, "warning" if text in (NOT_SAVING, UNREADABLE) else ""
+        if (text := self._news) != self._line.textContent:
+            self._line.textContent, self._line.className = text, "warning" if text == UNREADABLE else ""
 
 
 async def _ask_to_persist() -> None:

@@ -58,18 +58,6 @@ class Hall:
         connection.hall = connection.room = None
         return self.room.leave(slot, belongings)
 
-    def close(self) -> dict[str, bytes]:  # INTERIM, until the lobby has its ledger.
-        self.docket.file(self.game, positions=True)
-        self.game.close()
-        return self.docket.records
-
-    def take_players(self) -> dict[str, SavedPlayer]:  # INTERIM
-        from .saves import ChangeSet
-
-        self.docket.take(self.game, changes := ChangeSet(), positions=True)
-        self.docket.confirm(self.game)
-        return changes.players
-
     def revise(self, world: World) -> None:
         """It goes by way of a save, so a revision keeps just what a restart does. Then welcome or hold each client."""
         belongings = {slot: seat.belongings() for slot, seat in self.game.seats.by_slot.items()}

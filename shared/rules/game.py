@@ -45,7 +45,6 @@ class Game:
         self.items = {item.name: item for item in self.manifest.interface.items}
         self.handlers: dict[tuple[Any, ...], list[Callable[..., object]]] = {}
         self.handlers_by_tags: dict[tuple[Any, ...], list[Callable[..., object]]] = {}  # As they have been looked up.
-        self._records = records  # INTERIM
         self.starting = False  # What is being done now will be done again after a restart.
         self.revising = False  # on_join is running again, and must leave position and inventory alone.
         self.place = self.manifest.start  # Of the event that is being handled.
@@ -153,10 +152,8 @@ class Game:
         entered(self, seat)
         return True
 
-    def save(self, *, positions: bool | None = None) -> dict[str, bytes]:
+    def save(self, *, positions: bool) -> dict[str, bytes]:
         """The records that may have changed, by name. An empty one is to be deleted."""
-        if positions is None:  # INTERIM
-            return self._records
         records = {}
         for holder in self.journal.take_lent():
             if isinstance(holder, Piece):

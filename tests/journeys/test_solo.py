@@ -70,6 +70,8 @@ def test_a_save_outlasts_everything(tmp_path, new_page, arrive):
         assert arrive(ada, link) == "playing"
         walk_to(ada, 0, 3)
         shows(ada, "score", "1 coins")
+        ada.wait_for_selector("html[data-saving=saved]", state="attached")
+        assert command(ada, "report")["saving"] == {"state": "saved"}
         ada.wait_for_selector("html[data-offline=ready]", state="attached")
         assert len(fetched := [path for path in host.requests() if "/units/" in path]) == len(set(fetched))
         first = command(ada, "report")["content"]["manifest"]
@@ -111,7 +113,7 @@ def test_with_storage_blocked_it_plays_and_says_that_it_is_not_saving(tmp_path, 
         assert arrive(page, host.url) == "playing"
         walk_to(page, 0, 3)
         shows(page, "score", "1 coins")
-        expect(page.locator("#solo-notice")).to_contain_text("not being saved")
+        expect(page.locator("#not-saving")).to_contain_text("not being saved")
 
 
 def test_a_lone_model_is_a_walk_through_with_nothing_of_a_game_or_a_room(tmp_path, new_page, arrive):

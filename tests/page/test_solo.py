@@ -1,6 +1,7 @@
 """A solo room and the whole simulation worker, joined as in a browser, on a manual clock."""
 
 import asyncio
+from functools import partial
 
 import msgspec
 import pytest
@@ -10,10 +11,11 @@ from wayfare.shared.content.texture import Encoding
 from wayfare.shared.conversation import Appetite
 from wayfare.shared.room.hosting import Hosting
 from wayfare.shared.room.saves import ChangeSet
-from wayfare.shared.wire.social import Holdings
+from wayfare.shared.rules.seats import Belongings
+from wayfare.shared.wire.social import Holdings, Saving
 from wayfare.worker.solo import offline
 from wayfare.worker.solo.caller import Caller
-from wayfare.worker.solo.host import Game, SoloHost
+from wayfare.worker.solo.host import PLAYER, Game, SoloHost
 from wayfare.worker.solo.offline import Offline, keep_for_offline
 
 from ..presentation.stand_ins import Pipe
@@ -74,6 +76,7 @@ class Port(Pipe):
 class Solo(Visit):
     def __init__(self, release, **host):
         self.stored, self.troubles, self.room_port = msgspec.msgpack.encode(ChangeSet()), [], None
+        self.is_full = False
         super().__init__(release, **host)
         self.start_room()
 
@@ -88,7 +91,8 @@ class Solo(Visit):
 
     def start_room(self):
         def save(saved):
-            self.stored = msgspec.msgpack.encode(saved)
+            self.stored = self.stored if self.is_full else msgspec.msgpack.encode(saved)
+            later(0.01, partial(self.room.hear_stored, not self.is_full))
 
         self.room_port = Port()
         self.port.join(self.room_port)
@@ -153,6 +157,21 @@ async def test_a_hidden_game_stands_still_and_goes_on_where_it_was(solo):
     assert solo.seconds == seconds + 1
     assert 2 < after["player"]["position"][0] - before["player"]["position"][0] < 8
     assert (after["net"]["corrections"], after["net"]["reconnections"]) == (0, 0)
+
+
+@story
+async def test_the_player_is_told_while_storage_is_full_and_nothing_is_lost_once_it_is_not(solo):
+    await solo.after(2.5)
+    assert solo.heard(Saving)[-1] == Saving("saved")
+    solo.is_full = True
+    await solo.after(1)
+    told = len(solo.heard(Saving))
+    await solo.after(2)
+    assert solo.heard(Saving)[told - 1 :] == [Saving("failing")]
+    solo.is_full = False
+    await solo.after(1)
+    assert solo.heard(Saving)[-1] == Saving("saved")
+    assert Belongings.of(solo.saved.players[PLAYER].belongings).inventory["second"] == solo.seconds
 
 
 @story

@@ -141,7 +141,7 @@ def test_a_removed_entity_whose_state_is_read_is_let_go(play):
     block.remove()
     assert block.state == {}
     game.run(1)
-    assert not game.stepper.lobby.halls[1].game.pieces.stateful
+    assert not game.stepper.lobby.halls[1].game.journal.take_lent()
 
 
 def test_a_large_baseline_is_made_once_for_all_and_is_no_reason_to_drop_a_slow_player(play, monkeypatch):

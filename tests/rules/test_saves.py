@@ -120,7 +120,7 @@ def test_a_value_that_cannot_be_saved_is_named_and_takes_no_other_with_it(play):
     with pytest.raises(RulesFailed, match=r"player.state\['score'\] is not being saved: .*object is not plain data"):
         game.run(1)
     ada.reload()
-    assert ada.player.state == {"score": 1, "level": 2}
+    assert ada.player.state == {"level": 2}
 
 
 ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()

@@ -82,7 +82,7 @@ def test_what_on_start_digs_is_not_doubled_and_a_dig_rewrites_one_page(land):
     game.run(1)
     before = edits_of(ada)
     game.room.dig((0, 50, 0))
-    assert sorted(game.stepper.lobby.take_changes().records) in (["room 1", "room 1 ground 1"], ["room 1 ground 1"])
+    assert sorted(game.stepper.save().rooms[1]) in (["", " ground 1"], [" ground 1"])
     game.revise()
     assert edits_of(ada)[:-1] == before
 

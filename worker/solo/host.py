@@ -52,7 +52,7 @@ class Game(NamedTuple):
     digest: str
     script: Script
     hosting: Hosting  # The player has its developer's key, if there is one.
-    save: Callable[[ChangeSet], None]  # Takes all that there is to keep.
+    save: Callable[[ChangeSet], None]  # Takes all that there is to keep. `SoloHost.hear_stored` must follow each.
 
 
 class Outlet(NamedTuple):
@@ -67,6 +67,7 @@ class SoloHost:
     def __init__(self, platform: Platform, link: Link, game: Game, saved: ChangeSet) -> None:
         self._now, self._alarm = platform.now, platform.alarm(self._ring)
         self._game, self._saved = game, saved
+        self._writes, self._is_stored = 0, True
         self._say = Conversation[ToRoom](link, ToRoom, partial(self._attempt, self._hear)).say
         self._units, self._here = Units(), set[str]()
         self._parcels = Parcels(self._say)
@@ -83,6 +84,11 @@ class SoloHost:
     def set_hidden(self, hidden: bool) -> None:
         self._hidden = hidden
         self._attempt(self._start_or_pause)
+
+    def hear_stored(self, is_stored: bool) -> None:
+        """How the oldest save that had no answer went."""
+        self._writes, self._is_stored = self._writes - 1, is_stored
+        self._tell_stored()
 
     def lose_caller(self) -> None:
         """The link now leads to a successor, which has been told nothing."""
@@ -209,6 +215,17 @@ class SoloHost:
             self._alarm.set(self._metronome.deadline - self._now())
 
     def _save(self) -> None:
-        if self._lobby and not self._units.missed and (changes := self._lobby.ledger.take()):
-            self._saved.absorb(changes)
+        if not self._lobby or self._units.missed:
+            return
+        if changes := self._lobby.ledger.take():
+            self._saved.store(changes)
+            self._writes += 1
             self._game.save(self._saved)
+        else:
+            self._tell_stored()
+
+    def _tell_stored(self) -> None:
+        if self._lobby and not self._is_stored:
+            self._lobby.ledger.fail()
+        elif self._lobby and not self._writes:
+            self._lobby.ledger.confirm()

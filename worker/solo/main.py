@@ -5,6 +5,7 @@ import io
 import signal
 import sys
 import zipfile
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
@@ -68,6 +69,8 @@ async def _serve(host: Any, door: Door, game: Game) -> None:
         match await door.heard.get():
             case "hidden", hidden:
                 room.set_hidden(hidden)
+            case "stored", is_stored:
+                room.hear_stored(is_stored)
             case "line", port:
                 link.reroute(port)
                 room.lose_caller()
@@ -75,8 +78,12 @@ async def _serve(host: Any, door: Door, game: Game) -> None:
 
 def _read_save(stored: Any, door: Door) -> ChangeSet:
     data = stored.to_bytes() if stored else b""
-    try:
+    with suppress(msgspec.DecodeError):
         return msgspec.msgpack.decode(data, type=ChangeSet) if data else ChangeSet()
-    except msgspec.DecodeError:
+    from ...shared.room.upgrading import renew_solo
+
+    try:
+        return msgspec.msgpack.decode(renew_solo(data), type=ChangeSet)
+    except (ValueError, msgspec.DecodeError):
         door.tell("unreadable", data)  # It is set aside, not lost.
         return ChangeSet()
