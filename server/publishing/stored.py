@@ -57,7 +57,10 @@ class StoredWorlds:
         return self._published(world)
 
     async def release(self, world: str, release_id: str) -> ReleaseRecord | None:
-        record = await self._cache.get(RELEASES + release_id, ReleaseRecord)
+        if release_id in self._opened or _lists(self._published(world), release_id):
+            record = await self._cache.get(RELEASES + release_id, ReleaseRecord)
+        else:  # It may have been collected since it was last read.
+            record = await self._store.release(release_id)
         return record if record and record.world == world else None
 
     async def pages(self, release: ReleaseRecord) -> Pages:
@@ -96,7 +99,7 @@ class StoredWorlds:
                 "A release is not yet held against collect", extra={"world": release.world, "cause": str(error)}
             )
             return
-        if not head or all(entry.release != release.id for entry in head.history):
+        if not _lists(head, release.id):
             await self._hold.await_collectors()
             await self._store.require_release(release.id)
 
@@ -143,3 +146,7 @@ class StoredWorlds:
             if self._opened:
                 with suppress(StoreError, TimeoutError):  # The next listing reports an outage.
                     await asyncio.wait_for(self._renew(), RENEWAL_S)
+
+
+def _lists(head: Head | None, release_id: str) -> bool:
+    return head is not None and any(entry.release == release_id for entry in head.history)

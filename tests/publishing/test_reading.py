@@ -114,6 +114,7 @@ def test_a_running_room_keeps_its_release_from_collect_until_its_hold_expires(in
     for hold in Path(in_folder.url, HOLDS).iterdir():
         os.utime(hold, (0, 0))
     assert "1 release, " in in_folder("collect", "--keep", 0)
+    assert in_folder.as_node(lambda worlds, _: worlds.release("yard", old.id)) is None
     with pytest.raises(StoreError, match="has lost"):
         in_folder.as_node(lambda worlds, _: worlds.open(old))
 
