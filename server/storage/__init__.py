@@ -1,11 +1,10 @@
 """Saves, leases and the directory of rooms, in SQLite or PostgreSQL."""
 
 from .answers import Elsewhere, Fenced, Join, NodeCard, Refusal, Renewal, Seat, Unavailable
-from .database import LEASE_S, RENEW_S, Database
+from .database import RENEW_S, Database
 from .lease import Lease
 
 __all__ = [
-    "LEASE_S",
     "RENEW_S",
     "Database",
     "Elsewhere",

@@ -3,7 +3,7 @@
 import secrets
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Double, Row, String, and_, bindparam, exists, func, or_, select
+from sqlalchemy import Connection, Double, String, and_, bindparam, exists, func, or_, select
 
 from ...shared.room_codes import CODES, FIRST_PRIVATE, NEW_PRIVATE, is_private
 from .answers import Elsewhere, Join, NodeCard, Refusal
@@ -22,7 +22,6 @@ Choice = Here | Elsewhere | Refusal
 
 _ME, _REGION = bindparam("me", type_=leases.c.id.type), bindparam("region", type_=String)
 _OF_WORLD = rooms.c.world == bindparam("world")
-_IS_UP = and_(leases.c.expires > NOW, ~leases.c.draining)
 _IS_NEAR = leases.c.circle == bindparam("circle")
 # Players are not sent to a node that is late with its renewal: if it is paused, their sockets would hang.
 _TAKES_PLAYERS = and_(
@@ -66,17 +65,12 @@ _LEAST_LOADED = (
     .order_by(leases.c.region != _REGION, leases.c.load, leases.c.id != _ME, leases.c.name)
     .limit(1)
 )
-_ANY_NODE = select(exists().where(leases.c.engine == bindparam("engine"), _IS_UP))
 _ANY_NEAR = select(exists().where(leases.c.engine == bindparam("engine"), or_(leases.c.id == _ME, _IS_NEAR)))
 
 
 def release_of_room(connection: Connection, world: str, room: int) -> str | None:
     release: str | None = connection.scalar(_RELEASE, {"world": world, "room": room})
     return release
-
-
-def has_node(connection: Connection, engine: str) -> bool:
-    return bool(connection.scalar(_ANY_NODE, {"engine": engine}))
 
 
 def highest_public(connection: Connection, world: str) -> int:
@@ -136,10 +130,10 @@ class Placement:
             return Refusal.FULL if is_private(number) else None
         return self._enter(room)
 
-    def _room(self, number: int) -> Row[Any] | None:
+    def _room(self, number: int) -> Any:
         return self._connection.execute(_ROOM, self._given | {"room": number}).first()
 
-    def _vacant(self) -> Row[Any] | None:
+    def _vacant(self) -> Any:
         queries = [_VACANT_HERE] if self._join.redirected or self._given["region"] == self._card.region else []
         if self._card.directed:
             queries += [_VACANT_IN_REGION, _VACANT]
@@ -147,7 +141,7 @@ class Placement:
             queries = [_VACANT_HERE]
         return next(filter(None, (self._connection.execute(query, self._given).first() for query in queries)), None)
 
-    def _enter(self, room: Row[Any]) -> Choice:
+    def _enter(self, room: Any) -> Choice:
         return Here(room.number, True) if room.lease == self._lease else Elsewhere(room.name, room.number)
 
     def _open(self, number: int | None, *, is_resumed: bool = False) -> Choice:

@@ -16,7 +16,7 @@ BLANK_PRIVATE_DAYS = 7  # or for this long if it has saved nothing.
 SWEEP_ROOMS = 100
 DAY_S = 24 * 3600.0
 
-_ME, _WORLD = bindparam("me"), bindparam("of_world")
+_ME, _WORLD = bindparam("me", type_=leases.c.id.type), bindparam("of_world", type_=rooms.c.world.type)
 _THE_ROOM = and_(rooms.c.world == _WORLD, rooms.c.number == bindparam("room"))
 _HAS_RECORDS = exists().where(records.c.world == rooms.c.world, records.c.room == rooms.c.number)
 _IN_ROOM = select(func.count()).where(seats.c.world == rooms.c.world, seats.c.room == rooms.c.number).scalar_subquery()

@@ -26,7 +26,7 @@ from .schema import leases, players, seats, worlds
 ATTEMPTS = 4  # At a join that other nodes keep getting ahead of.
 SWEEP_RENEWALS = 60
 
-_ME, _LEASE_S = bindparam("me"), bindparam("lease_s", type_=Double)
+_ME, _LEASE_S = bindparam("me", type_=leases.c.id.type), bindparam("lease_s", type_=Double)
 _WAS_BROKEN = or_(bindparam("was_unsure", type_=Boolean), leases.c.expires < NOW + _LEASE_S * 0.5)
 _TOUCH = (
     update(leases)

@@ -44,7 +44,7 @@ class Postgres(Backend):
 
     def __init__(self, rest: str, idle_s: float) -> None:
         """`rest` is what follows a URL's `://`. A transaction that stalls for `idle_s` is ended by the server."""
-        self._target = DEFAULTS | _parse(rest) | {"client_encoding": "UTF8"}
+        self._target: dict[str, Any] = DEFAULTS | _parse(rest) | {"client_encoding": "UTF8"}
         host, port, name = (self._target.get(part, "") for part in ("host", "port", "dbname"))
         self.name = f"postgresql://{host}{f':{port}' if port else ''}/{name}"
         make = partial(create_engine, "postgresql+psycopg://", hide_parameters=True, use_native_hstore=False)

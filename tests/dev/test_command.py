@@ -7,6 +7,7 @@ import ssl
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from urllib.parse import urljoin
 from urllib.request import urlopen
 
@@ -17,7 +18,7 @@ import pytest
 from wayfare.server.dev.https import keep_certificate
 from wayfare.server.errors import UserError
 from wayfare.server.keys import keep_key
-from wayfare.server.storage import Database
+from wayfare.server.storage import Database, Join, NodeCard
 from wayfare.shared.room.saves import ChangeSet
 from wayfare.shared.wire.messages import Ping, Pong, decode_event, encode
 
@@ -39,14 +40,19 @@ def world(tmp_path_factory):
     return write_world(tmp_path_factory.mktemp("dev") / "yard", YARD.replace("stairs", "stares"))
 
 
+@contextmanager
+def in_the_yard(folder):
+    with closing(Database(folder)) as database, closing(database.lease(NodeCard("test", "engine"))) as lease:
+        yield lease, lease.join(Join("yard", "ada", "release", "engine", 8))
+
+
 @pytest.fixture(scope="module")
 def server(world):
     """It starts on a broken world with old saves, and has to wait for the mend."""
     data, log = world.parent / "data", world.parent / "serve.log"
     for folder in (data, data / "dev/yard"):
-        saves = Database(folder, "yard")
-        saves.commit(ChangeSet(records={"old": b"save"}))
-        saves.close()
+        with in_the_yard(folder) as (lease, seat):
+            lease.commit("yard", ChangeSet(rooms={seat.room: {"old": b"save"}}))
     with ThreadPoolExecutor() as pool:
         starting = pool.submit(Server, world.parent, world, "--https", "--host=127.0.0.1", "--fresh", command="dev")
         try:
@@ -84,9 +90,8 @@ def test_a_world_that_is_broken_at_the_start_is_waited_for_and_the_first_link_ha
 
 def test_starting_afresh_leaves_the_saves_of_serve_alone(server):
     for folder, expected in ((server.data, {"old": b"save"}), (server.data / "dev/yard", {})):
-        saves = Database(folder, "yard")
-        assert saves.load_records() == expected
-        saves.close()
+        with in_the_yard(folder) as (_, seat):
+            assert seat.records == expected
 
 
 def test_the_pages_follow_each_save_and_the_last_revision_can_still_be_downloaded(server, world):

@@ -43,7 +43,6 @@ def test_a_new_room_opens_on_the_least_loaded_node_of_its_engine_and_region(site
     site.node("apart", region="e", group="another"), site.node("alone", region="e", directed=False)
     assert old.join(ask("ada")) == Elsewhere("west", None)
     assert old.join(ask("ada", engine="e9")) is Refusal.NO_NODE
-    assert (site.database.has_node("e0"), site.database.has_node("e9")) == (True, False)
     assert west.join(ask("ada", region="e")) == Elsewhere("east", None)
     assert east.join(ask("ada", redirected=True)).room == 1
     assert west.join(ask("bo")) == Elsewhere("east", 1)  # Company comes before a room of one's own.

@@ -153,7 +153,7 @@ def test_urls_are_taken_as_people_type_them(postgres_url, tmp_path, monkeypatch)
     for scheme in ("postgres", "postgresql", "postgresql+psycopg2"):
         url = postgres_url.replace("postgresql://wayfare", f"{scheme}://wayfare:p@ss%2Fword") + "?sslmode=disable"
         with closing(Database(tmp_path / "unused", url=url)) as database:
-            assert not database.has_node("e1")
+            assert database.release_of_room("meadow", 1) is None
     for url in ("sqlite:///near.db", f"sqlite:///{tmp_path}/far/away.db"):
         Database(tmp_path / "unused", url=url).close()
     assert [stat.S_IMODE((tmp_path / name).stat().st_mode) for name in ("near.db", "far/away.db")] == [0o600] * 2
