@@ -1,6 +1,5 @@
-"""The HTTP origin: the player, a world's admission and its units, in the layout of a static export."""
+"""The HTTP origin: each world's pages and admission, the player and units, in the layout of a static export."""
 
-from .app import create_app
 from .faults import Line
 
-__all__ = ["Line", "create_app"]
+__all__ = ["Line"]

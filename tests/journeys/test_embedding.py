@@ -18,7 +18,7 @@ ARTICLE = '<!doctype html><body style="margin: 0; height: 3000px"><input><div st
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("embedding")
-    with Server(folder, write_world(folder / "yard")) as running:
+    with Server(folder, write_world(folder / "yard"), "--allow-origin=null") as running:
         yield running
 
 
