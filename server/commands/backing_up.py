@@ -2,12 +2,10 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
 
 import platformdirs
-from cyclopts import Parameter
 
-DatabaseUrl = Annotated[str | None, Parameter(env_var="WAYFARE_DATABASE")]
+from .running import DatabaseUrl
 
 
 def backup(file: Path, /, *, data: Path | None = None, database: DatabaseUrl = None, force: bool = False) -> None:
