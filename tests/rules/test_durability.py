@@ -166,8 +166,8 @@ def test_a_change_set_costs_what_has_changed(play, monkeypatch):
         game.room.after(60, gem.remove)
     assert len(take(game).rooms[1]) == 401
     encoded = []
-    for kind, name in ((Piece, "save"), (Seat, "belongings")):
-        monkeypatch.setattr(kind, name, lambda self, old=getattr(kind, name): encoded.append(self) or old(self))
+    for kind, name, old in ((Piece, "save", Piece.save), (Seat, "belongings", Seat.belongings)):
+        monkeypatch.setattr(kind, name, lambda self, old=old: encoded.append(self) or old(self))
     assert (bool(take(game)), encoded) == (False, [])
     gems[0].state["worth"].append(2)
     gems[1].remove()
