@@ -62,7 +62,8 @@ async def receive(inbox: socket.socket, serve: Callable[[], asyncio.Protocol]) -
             with suppress(OSError):  # There was nothing after all, or its client has gone.
                 head, descriptors, _, _ = socket.recv_fds(inbox, MAX_HEAD_BYTES, 1)
                 for descriptor in descriptors:
-                    _, protocol = await loop.connect_accepted_socket(serve, socket.socket(fileno=descriptor))
-                    protocol.data_received(head)
+                    transport, protocol = await loop.connect_accepted_socket(serve, socket.socket(fileno=descriptor))
+                    if not transport.is_closing():  # Its client may have given up while it waited.
+                        protocol.data_received(head)
     finally:
         loop.remove_reader(inbox)

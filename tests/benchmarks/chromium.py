@@ -13,13 +13,12 @@ SETTLE_S = 1.0  # For the browser to finish starting.
 
 
 @contextmanager
-def new_profile(width=160, height=90):
+def new_profile(width=160, height=90, flags=()):
     """Gives a persistent context, because only that has a disk cache."""
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         viewport = {"width": width, "height": height}
-        with playwright.chromium.launch_persistent_context(
-            folder, **CONFIG["OPTIMIZED_LAUNCH"], viewport=viewport
-        ) as context:
+        launch = CONFIG["OPTIMIZED_LAUNCH"] | {"args": [*CONFIG["OPTIMIZED_LAUNCH"]["args"], *flags]}
+        with playwright.chromium.launch_persistent_context(folder, **launch, viewport=viewport) as context:
             context.set_default_timeout(CONFIG["TIMEOUT_MS"])
             time.sleep(SETTLE_S)
             yield context

@@ -1,0 +1,63 @@
+"""How long a player is out of the game, in Chromium through nginx on two nodes, with PostgreSQL and a bucket.
+
+The first three are from the signal to the room's owner until the page is `playing` again, with everything that it had
+called saved. `database` is from PostgreSQL's crash, and its restart at once, until a coin taken meanwhile is saved.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from bucket import running_bucket
+from chromium import new_profile
+from journeys.cluster import Cluster, Node
+from journeys.collector import Collector, write_mint
+from report import judge, show
+from services import Postgres
+
+TARGET_S = 10
+FAULTS = {"kill -9": Node.kill, "paused": Node.pause, "SIGTERM": Node.stop}
+
+
+def lose_the_owner(cluster, player, fault):
+    player.is_saved()
+    owner, start = cluster.owner(), time.time()
+    fault(owner)
+    seconds = player.returns() - start
+    player.has_everything()
+    if fault is Node.pause:
+        owner.resume()
+        player.until(lambda: owner.metric("leases_lost_total") and owner.metric("ready"))
+    else:
+        owner.start()
+    return seconds
+
+
+def lose_the_database(postgres, player):
+    start = time.time()
+    postgres.stop()
+    player.collect()
+    postgres.start()
+    player.is_saved()
+    return time.time() - start
+
+
+def run(options):
+    seconds = {name: [] for name in (*FAULTS, "database")}
+    with tempfile.TemporaryDirectory() as name, Postgres(fsync=True) as postgres, running_bucket() as bucket:
+        folder = Path(name)
+        with (
+            Cluster(folder, postgres.new_database(), bucket, write_mint(folder, "first")) as cluster,
+            new_profile(flags=[cluster.front.chromium_flag]) as profile,
+        ):
+            player = Collector(profile.new_page(), cluster.link)
+            player.enter_the_vault()
+            for _ in range(options.repeat):
+                for name, fault in FAULTS.items():
+                    player.collect()
+                    seconds[name].append(lose_the_owner(cluster, player, fault))
+                seconds["database"].append(lose_the_database(postgres, player))
+    for name, samples in seconds.items():
+        show(name, {"median_s": median(samples), "longest_s": max(samples)})
+    judge(f"The longest, over {TARGET_S} s", max(map(max, seconds.values())), TARGET_S)
