@@ -86,6 +86,12 @@ def test_the_server_does_not_admit_the_link(origin, host, refusal, response, rea
     assert refusal(host(origin, {"/admission/": answer(**response)}) + "?world=cave") == reason
 
 
+def test_a_code_that_is_no_rooms_offers_a_public_one(page, origin, host, refusal):
+    link = host(origin, {"/admission/": answer(status=403, headers={"Wayfare-Refusal": "unknown-room"})})
+    assert refusal(link + "?world=cave&room=BCDF-GHJK") == "unknown-room"
+    assert page.get_by_role("link", name="Join a public room").get_attribute("href") == link + "?world=cave"
+
+
 def test_the_network_drops_and_trying_again_plays(page, origin, host, refusal):
     async def hang_up(request, _):
         request.transport.abort()
