@@ -1,6 +1,5 @@
 """Commands that run a world, or try one."""
 
-import os
 import re
 import sys
 from functools import partial
@@ -38,7 +37,7 @@ def _check_name(_: type, name: str) -> None:
 
 NODES = "Several nodes"
 DatabaseUrl = Annotated[
-    str | None, Parameter(group=NODES, help="postgresql://... By default WAYFARE_DATABASE, or else SQLite in --data.")
+    str | None, Parameter(env_var="WAYFARE_DATABASE", help="postgresql://... By default, SQLite in --data.")
 ]
 NodeName = Annotated[
     str, Parameter(group=NODES, validator=_check_name, help="The name by which a proxy routes `?node=` to this node.")
@@ -134,7 +133,7 @@ def serve(
     release, deployment = open_world(world, trust_rules or ())
     require_rules(world, release)
     line = Line(latency / 1000, throttle and throttle * 1000 / 8, fail, seed, cut_after, offline_after, offline_for)
-    setup = Setup(data, _database(database), node, region, Faults(latency / 1000, jitter / 1000, stall / 1000), line)
+    setup = Setup(data, database, node, region, Faults(latency / 1000, jitter / 1000, stall / 1000), line)
     doorman = _doorman(data, allow_origin, trust_proxy)
     operate(
         partial(serve, release, deployment, picture, doorman, setup), (host, port), workers, log or "text", announce
@@ -176,13 +175,9 @@ def host_(
         print(f"Hosting at {origin}\nA world that you publish plays at that address with ?world=NAME", flush=True)
 
     data = data or platformdirs.user_data_path("wayfare")
-    setup, doorman = serve.Setup(data, _database(database), node, region), _doorman(data, allow_origin, trust_proxy)
+    setup, doorman = serve.Setup(data, database, node, region), _doorman(data, allow_origin, trust_proxy)
     log = log or ("text" if sys.stderr.isatty() else "json")
     operate(partial(serve.host, store, doorman, setup), (host, port), workers, log, announce)
-
-
-def _database(url: str | None) -> str | None:
-    return url or os.environ.get("WAYFARE_DATABASE")
 
 
 def _doorman(data: Path, origins: list[str] | None, proxies: list[str] | None) -> "Doorman":

@@ -25,7 +25,7 @@ from ..movement.character import stance_of, step, step_bounds
 from ..movement.flat import Floats, Ints
 from ..movement.paths import find_path, shift_at, unshifted
 from ..movement.query import Solids
-from ..wire.messages import COMMAND_WINDOW, GRACE_TICKS
+from ..wire.messages import COMMAND_BYTES, COMMAND_WINDOW, GRACE_TICKS
 
 MAX_STEPS_PER_TICK = 2  # A body that waited catches up, and never gets past the room's tick.
 STRAY_FADE = 0.85  # Each tick.
@@ -42,6 +42,7 @@ PRESS_SIZE = 5  # A slot, the bits that went down, those that came up, yaw and p
 # A row of `commands`; each slot has COMMAND_WINDOW of them, by tick.
 FOR_TICK, RIGHT, FORWARD, YAW, PITCH, BUTTONS, COMMAND_SIZE = range(7)
 POSE_SIZE = 4  # x, y, z and facing
+SENDER_BYTES = 4  # In an inbox, before each message: its slot and its length, as two bytes each.
 
 
 class Bodies(NamedTuple):
@@ -56,6 +57,32 @@ class Bodies(NamedTuple):
     lookouts: Floats  # From where a client sees the watched place.
     presses: Ints  # Those of the last `advance`.
     fences: Floats  # The least and greatest corners of a box in which all collision is held.
+
+
+def file_commands(status: Ints, commands: Ints, inbox: Ints) -> None:
+    """Decodes each command into its slot's row for its tick, unless that is past or too far ahead."""
+    at = 0
+    while at < len(inbox):
+        slot, start = unsigned(inbox, at), at + SENDER_BYTES
+        at, now = start + unsigned(inbox, at + 2), status[slot * STATUS_SIZE + TICK]
+        for command in range(start, at, COMMAND_BYTES):
+            tick = unsigned(inbox, command + 1) + 65536 * signed(unsigned(inbox, command + 3), 32768)
+            if now < tick <= now + COMMAND_WINDOW:
+                row = (slot * COMMAND_WINDOW + tick % COMMAND_WINDOW) * COMMAND_SIZE
+                commands[row + FOR_TICK] = tick
+                commands[row + RIGHT] = signed(inbox[command + 5], 128)
+                commands[row + FORWARD] = signed(inbox[command + 6], 128)
+                commands[row + YAW] = unsigned(inbox, command + 7)
+                commands[row + PITCH] = signed(unsigned(inbox, command + 9), 32768)
+                commands[row + BUTTONS] = unsigned(inbox, command + 11)
+
+
+def unsigned(data: Ints, at: int) -> int:
+    return int(data[at] + 256 * data[at + 1])
+
+
+def signed(value: int, sign_bit: int) -> int:
+    return (value ^ sign_bit) - sign_bit
 
 
 def advance(solids: Solids, bodies: Bodies, slots: Ints, tick: int) -> int:

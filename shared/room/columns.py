@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..movement.body import BODY_SIZE, TUNING_SIZE
+from ..movement.body import BODY_SIZE, TUNING_SIZE, Y
 from ..movement.flat import Flatten
 from ..wire.messages import COMMAND_WINDOW
 from .bodies import COMMAND_SIZE, MAX_STEPS_PER_TICK, POSE_SIZE, PRESS_SIZE, STATUS_SIZE, Bodies
@@ -14,6 +14,7 @@ class Columns:
 
     def __init__(self, capacity: int, flatten: Flatten) -> None:
         self.states = np.zeros((capacity, BODY_SIZE), "<f8")
+        self.heights = self.states[:, Y].data
         self.tunings = np.zeros((capacity, TUNING_SIZE), "f8")
         self.status = np.zeros((capacity, STATUS_SIZE), "i4")
         self.commands = np.zeros((capacity, COMMAND_WINDOW, COMMAND_SIZE), "i4")

@@ -8,13 +8,14 @@ from ..movement.flat import Flatten, interpreted
 from ..movement.probe import probe
 from ..movement.rays import Strike, cast
 from ..movement.volumes import cast_at_volumes, find_nearby
-from .bodies import advance, foresee, push_apart, retell, scout
+from .bodies import advance, file_commands, foresee, push_apart, retell, scout
 from .contacts import cast_at_bodies, feel_bodies, feel_things
 from .replication import write_snapshots
 
 
 class Kernels(NamedTuple):
     flatten: Flatten = interpreted
+    file_commands: Callable[..., None] = file_commands
     advance: Callable[..., int] = advance
     foresee: Callable[..., None] = foresee
     push_apart: Callable[..., None] = push_apart

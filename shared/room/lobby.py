@@ -293,7 +293,7 @@ class Lobby:
             self.close(connection, Reason.NOT_READING)
         elif connection.silent_s > SILENT_S or connection.age_s > _PATIENCE_S.get(connection.phase, inf):
             self.close(connection, Reason.SILENT)
-        elif connection.hall and (connection.congested_s or connection.silent_s >= SLEEP_S):
+        elif connection.hall and not connection.asleep and (connection.congested_s or connection.silent_s >= SLEEP_S):
             connection.asleep = True
             connection.hall.tune(connection)
 

@@ -4,6 +4,7 @@ A tick is `step`, then whatever rules do about it, then `publish`. Each `take_` 
 last called, and names no slot that has left.
 """
 
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,12 +13,12 @@ import numpy as np
 from ..content.place import Portal
 from ..content.terrain import Edit
 from ..content.things import Thing
-from ..movement.body import FULL_TURN, RADIUS, Command, X, Y
+from ..movement.body import FULL_TURN, RADIUS, X, Y
 from ..movement.offers import offered
 from ..portals import touches
 from ..records import Vec3
 from ..settings import Movement
-from ..wire.messages import COMMAND_BYTES, COMMAND_DTYPE, COMMAND_WINDOW, Member, Roster
+from ..wire.messages import COMMAND_WINDOW, Member, Roster
 from . import sight
 from .bodies import DISTURBED, PLACE, TICK, WATCHED
 from .cast import MAX_CHARACTERS, Cast
@@ -31,6 +32,8 @@ from .world import World
 SMALL_ROOM = 64  # In a larger one, a newcomer comes into each view at its next turn rather than at once.
 TRAVEL_SLACK = 0.1  # In heights, so that rounding and a small push refuse nobody.
 UNTINTED = (255, 255, 255)
+
+_SENDER = struct.Struct("<HH").pack
 
 
 class Press(NamedTuple):
@@ -46,8 +49,7 @@ class Room(Cast):
         super().__init__(world)
         self.may_pass: Callable[[int, int], str] = lambda slot, portal: ""  # Any text refuses, and says why.
         self._walkers = Walkers(self._columns, self.members, self._venue_of)
-        self._senders: list[int] = []
-        self._inbox: list[bytes] = []
+        self._inbox = bytearray()
         self._travels: dict[int, tuple[int, int]] = {}  # By slot: through which portal, and by what tick.
         self._travelled: list[tuple[int, str]] = []
         self._refused: list[tuple[int, str]] = []
@@ -176,8 +178,7 @@ class Room(Cast):
 
     def submit(self, slot: int, commands: bytes) -> None:
         """Takes encoded commands. One for a tick that is past, or too far ahead, is ignored."""
-        self._senders += (slot,) * (len(commands) // COMMAND_BYTES)
-        self._inbox.append(commands)
+        self._inbox += _SENDER(slot, len(commands)) + commands
 
     def skip(self, ticks: int) -> None:
         """Lets time pass unsimulated. Bodies catch up on their commands, unless they are too far behind to have any."""
@@ -212,10 +213,12 @@ class Room(Cast):
                     self._presses.append(Press(slot, pressed, released, yaw / FULL_TURN, pitch / FULL_TURN))
         if feeling:
             self._touched += self._touches.feel(venues, self.tick)
+        lowest = min(columns.heights[: self._slots_used], default=0.0)  # In a small room, far cheaper than numpy.
         for venue in venues:
-            for slot in venue.slots[columns.states[venue.slots, Y] < venue.stage.fall_limit].tolist():
-                self.respawn(slot)
-                self._falls.append(slot)
+            if lowest < venue.stage.fall_limit:
+                for slot in venue.slots[columns.states[venue.slots, Y] < venue.stage.fall_limit].tolist():
+                    self.respawn(slot)
+                    self._falls.append(slot)
 
     def publish(self, most_peers: int) -> Roster | None:
         """Writes the tick's snapshots. Returns an event that every client must get before its own, if there is one."""
@@ -313,11 +316,7 @@ class Room(Cast):
                 self.move(slot, venue.name, None)
 
     def _file_commands(self) -> None:
-        if not self._inbox:
-            return
-        commands, slots = np.frombuffer(b"".join(self._inbox), COMMAND_DTYPE), np.array(self._senders, "i4")
-        self._inbox, self._senders = [], []
-        body_ticks = self._columns.status[slots, TICK]
-        timely = (commands["tick"] > body_ticks) & (commands["tick"] <= body_ticks + COMMAND_WINDOW)
-        rows = np.stack([commands[field] for field in ("tick", *Command._fields)], axis=1)
-        self._columns.commands[slots[timely], commands["tick"][timely] % COMMAND_WINDOW] = rows[timely]
+        if self._inbox:
+            kernels, bodies = self.world.kernels, self._columns.bodies
+            kernels.file_commands(bodies.status, bodies.commands, kernels.flatten(np.frombuffer(self._inbox, "u1")))
+            self._inbox = bytearray()

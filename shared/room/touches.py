@@ -76,9 +76,9 @@ class Touches:
         for venue in venues:
             if venue.sensed:
                 slots, feel = flatten(venue.tangible), venue.kernels.feel_things
-                count = feel(venue.boxes.volumes, self._feelers, states, tunings, slots, float(tick))
-                bodies, things, began = self._edges[:count].T.tolist()
-                touches += map(_make_touch, zip(bodies, things, repeat(-1), map(bool, began)))
+                if count := feel(venue.boxes.volumes, self._feelers, states, tunings, slots, float(tick)):
+                    bodies, things, began = self._edges[:count].T.tolist()
+                    touches += map(_make_touch, zip(bodies, things, repeat(-1), map(bool, began)))
             if self.between_bodies and len(slots := venue.tangible) > 1:
                 by_x, widest = slots[columns.states[slots, X].argsort()], float(columns.tunings[slots, RADIUS].max())
                 count = venue.kernels.feel_bodies(states, tunings, flatten(by_x), widest, flatten(self._found_pairs))

@@ -1,8 +1,9 @@
 """Calls every kernel as a room will, so that a host can have them compiled before anyone waits."""
 
 from ..content.things import FIRST_SPAWNED_ID
-from ..movement.body import X, Z
+from ..movement.body import Command, X, Z
 from ..movement.volumes import PRESENT
+from ..wire.messages import encode_command
 from .columns import Columns
 from .room import Room
 from .venue import Venue
@@ -17,6 +18,7 @@ def warm(world: World) -> None:
     room.add_character(place, (x, y, z), 0.0, movement, FIRST_SPAWNED_ID)
     room.sense(place, FIRST_SPAWNED_ID, True)
     room.sense_players(True)
+    room.submit(player, encode_command(1, Command()))
     room.step()
     room.publish(most_peers=1)
     room.raycast(place, (x, y, z), (0.0, 1.0, 0.0), 1.0)

@@ -16,7 +16,6 @@ import struct
 from enum import IntEnum, StrEnum
 from typing import Annotated, TypeAlias
 
-import numpy as np
 from msgspec import Meta
 
 from ..content.place import MAX_PORTALS
@@ -34,7 +33,6 @@ from .social import MAX_KEY, MAX_NAME, Asked, Shown
 PROTOCOL = 1
 CREDENTIAL_BYTES = 32
 MAX_REQUEST_BYTES = 2048
-MAX_ROOMS = 65_535  # Public ones, of one world.
 MAX_HOPS = 3  # Redirects in a row.
 MAX_BATCH = 3  # Commands in one message, end to end.
 
@@ -244,12 +242,8 @@ Staging: TypeAlias = Things | Bundles | Play | Burst
 Routing: TypeAlias = Redirect | Spare
 Event: TypeAlias = Routing | Destination | Welcome | Roster | Refused | Pong | Summons | Revising | Staging | Shown
 
-_COMMAND = struct.Struct("<BibbHhH")
+_COMMAND = struct.Struct("<BibbHhH")  # Every bit pattern is a valid command.
 COMMAND_BYTES = _COMMAND.size
-COMMAND_DTYPE = np.dtype(
-    {"names": ("kind", "tick", *Command._fields), "formats": ("u1", "<i4", "i1", "i1", "<u2", "<i2", "<u2")}
-)
-"""The same layout, for a room to read a whole tick's commands at once. Every bit pattern is a valid command."""
 
 
 def encode_command(tick: int, command: Command) -> bytes:

@@ -1,5 +1,6 @@
 """Who gets into which room as whom, and what happens to a client that misbehaves."""
 
+import struct
 import subprocess
 import sys
 from math import dist
@@ -10,14 +11,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+from wayfare.server.kernels import compiled_kernels
 from wayfare.server.stepper import Stepper
 from wayfare.shared.movement.body import FULL_STICK, RUN, Command
+from wayfare.shared.room.bodies import TICK
+from wayfare.shared.room.columns import Columns
 from wayfare.shared.room.connection import MESSAGE_BURST
+from wayfare.shared.room.kernels import Kernels
 from wayfare.shared.room.lobby import CONGESTED_BYTES, CONGESTED_S, HELLO_S, MAX_BACKLOG_BYTES, SLEEP_S
 from wayfare.shared.settings import TICK_HZ, TICK_S, Movement, RoomSettings
 from wayfare.shared.wire.conditioner import Faults
 from wayfare.shared.wire.messages import (
     COMMAND_BYTES,
+    COMMAND_WINDOW,
     MAX_REQUEST_BYTES,
     PROTOCOL,
     Enter,
@@ -209,6 +215,19 @@ def test_no_bytes_from_a_client_disturb_the_room(busy, messages, data):
     assert (ada.closed, ada.character.corrections, ada.true_position) == (None, 0, (0, 0, 0))
 
 
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.integers(0, 2**31 - 100), st.integers(-2, COMMAND_WINDOW + 2), st.binary(min_size=8, max_size=8))
+def test_a_command_is_filed_as_it_was_sent_if_it_is_timely(now, ahead, bits):
+    command = Command(*struct.unpack("<bbHhH", bits))
+    inbox = np.frombuffer(bytearray(struct.pack("<HH", 1, COMMAND_BYTES) + encode_command(now + ahead, command)), "u1")
+    for kernels in (Kernels(), compiled_kernels()):
+        columns = Columns(2, kernels.flatten)
+        columns.status[1, TICK] = now
+        kernels.file_commands(columns.bodies.status, columns.bodies.commands, kernels.flatten(inbox))
+        filed = columns.commands[1][columns.commands[1].any(axis=1)].tolist()
+        assert filed == [[now + ahead, *command]] * (0 < ahead <= COMMAND_WINDOW)
+
+
 def test_a_client_of_another_release_or_one_that_never_speaks_is_turned_away(stepper):
     stale, mute = Stranger(stepper), Stranger(stepper)
     stale.say(Hello(PROTOCOL, "0" * 64, b"s" * 32))
@@ -246,15 +265,14 @@ def test_prediction_and_input_load_neither_the_room_nor_rules():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "wayfare.shared.client.predictor" in loaded
     assert not [
-        name for name in loaded if name.startswith(("wayfare.shared.room", "wayfare.shared.rules", "wayfare.server"))
+        name for name in loaded if name.startswith(("wayfare.shared.room.", "wayfare.shared.rules", "wayfare.server"))
     ]
 
 
 def test_in_a_crowd_commands_share_messages_and_still_come_in_time(stepper, monkeypatch, trace):
     ada, messages = stepper.join(Faults(0.05)), []
     for number in range(130):
-        ada.room.join(str(number), stepper.world.stages["course"], None)
-        ada.room.sleep(number + 1)
+        Stranger(stepper).say(Hello(PROTOCOL, stepper.world.digest, bytes([number + 1]) * 32), Enter())
     ada.hold(forward=1)
     stepper.run(90)
     monkeypatch.setattr(
