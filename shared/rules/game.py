@@ -186,15 +186,20 @@ class Game:
 
     def call(self, handler: Callable[..., object], *arguments: object) -> None:
         """One that fails is undone, so that it cannot leave an item in two places, or in none."""
-        journal, post, seats = self.journal, self.post, self.seats
+        journal, post = self.journal, self.post
         sent = len(post.letters)
         journal.begin()
         if not self.caller.call(handler, *arguments):
             journal.undo()
             post.letters[sent:] = [letter for letter in post.letters[sent:] if isinstance(letter[1], Summons)]
         elif changed := journal.end():
-            players = (seats.by_id.get(each.id) for each in arguments if type(each) is Player)
-            seats.involved.update(filter(None, players), (each for each in changed if type(each) is Seat))
+            by_id, involved = self.seats.by_id, self.seats.involved
+            for each in arguments:
+                if type(each) is Player and each.id in by_id:
+                    involved.add(by_id[each.id])
+            for each in changed:
+                if type(each) is Seat and by_id.get(each.player.id) is each:
+                    involved.add(each)
 
     def locate(self, where: Where, place: str | None = None, near: str = "") -> Vec3:
         """Three bare numbers are in `near`, or else in the place of the event."""

@@ -21,6 +21,8 @@ Undo: TypeAlias = Callable[[bool], None]
 UNMADE: dict[Any, Any] = {}  # Stands for a state that is as it was written, and that nobody has asked for.
 
 _NESTED = frozenset((dict, list, set, tuple, bytearray))
+_Copy: TypeAlias = tuple[list[Any], list[Any]]  # A state's containers, and a copy of each.
+_UNCOPIED: _Copy = [], [None]  # The two differ, so it counts as changed.
 
 
 class Holder(Protocol):
@@ -33,7 +35,7 @@ class Journal:
         self._lent: set[Holder] = set()
         self._held: list[Holder] = []  # Those of whose state the rules keep some part in a variable.
         self._large: set[Holder] = set()
-        self._copies: dict[Holder, list[tuple[Any, Any]]] = {}  # Each container of a state, and what it held.
+        self._copies: dict[Holder, _Copy] = {}
         self._is_open = False
         self._is_whole = True
 
@@ -48,18 +50,26 @@ class Journal:
         return self._is_open and subject not in self.undos
 
     def begin(self) -> None:
-        self._is_open, self._is_whole = True, len(self._held) <= MAX_COPIED_HELD
-        if self._held and self._is_whole:
-            for holder in self._held:
+        self._is_open = self._is_whole = True
+        if self._held:
+            self._is_whole = len(self._held) <= MAX_COPIED_HELD
+            for holder in self._held if self._is_whole else ():
                 self._copy(holder)
 
     def end(self) -> list[Hashable]:
         """Keeps what the handler did. Returns what it changed, or may have."""
-        self._is_open = False
-        if not (self.undos or self._copies):
-            return []
-        changed = [*self.undos, *(holder for holder, copies in self._copies.items() if _differs(copies))]
-        self.undos, self._copies = {}, {}
+        self._is_open, changed = False, []
+        if self.undos:
+            changed += self.undos
+            self.undos.clear()
+        if self._copies:
+            for holder, (containers, copies) in self._copies.items():
+                try:
+                    if containers != copies:
+                        changed.append(holder)
+                except Exception:  # A value can be anything, and an array is neither equal nor unequal.
+                    changed.append(holder)
+            self._copies.clear()
         return changed
 
     def undo(self) -> None:
@@ -67,10 +77,10 @@ class Journal:
         undos, copies, self.undos, self._copies, self._is_open = self.undos, self._copies, {}, {}, False
         for undo in reversed(undos.values()):
             undo(self._is_whole)
-        for each in copies.values() if self._is_whole else ():
-            for container, copy in each:
+        for containers, contents in copies.values() if self._is_whole else ():
+            for container, content in zip(containers, contents, strict=True):
                 container.clear()
-                (container.update if isinstance(container, dict | set) else container.extend)(copy)
+                (container.update if isinstance(container, dict | set) else container.extend)(content)
 
     def note_held(self) -> None:
         holders = [each for each in self._lent if each.state is not UNMADE]
@@ -84,15 +94,16 @@ class Journal:
         return lent
 
     def _copy(self, holder: Holder) -> None:
-        copies: list[tuple[Any, Any]] | None = None
-        if len(self._copies) < MAX_COPIED_STATES and holder not in self._large:
-            state = holder.state
-            if len(state) < MAX_COPIED_VALUES and _NESTED.isdisjoint(map(type, state.values())):
-                copies = [(state, state.copy())]
-            elif not (copies := _copies_of(state)):
-                self._large.add(holder)
-        self._copies[holder] = copies or []
-        self._is_whole &= bool(copies)
+        state, copies = holder.state, self._copies
+        if len(copies) >= MAX_COPIED_STATES or holder in self._large:
+            copies[holder], self._is_whole = _UNCOPIED, False
+        elif len(state) < MAX_COPIED_VALUES and _NESTED.isdisjoint(map(type, state.values())):
+            copies[holder] = [state], [state.copy()]
+        elif containers := _containers_of(state):
+            copies[holder] = containers, [container.copy() for container in containers]
+        else:
+            self._large.add(holder)
+            copies[holder], self._is_whole = _UNCOPIED, False
 
 
 def _inside(container: Any) -> Collection[Any]:
@@ -100,27 +111,18 @@ def _inside(container: Any) -> Collection[Any]:
     return container.values() if type(container) is dict else container if type(container) in (list, tuple) else ()
 
 
-def _copies_of(state: dict[Any, Any]) -> list[tuple[Any, Any]] | None:
-    copies, waiting, size = [], [state], 0
+def _containers_of(state: dict[Any, Any]) -> list[Any] | None:
+    """Those that can be changed, itself included. None if it is too large."""
+    containers, waiting, size = [], [state], 0
     while waiting:
         container = waiting.pop()
         if (size := size + CONTAINER_VALUES + len(container)) > MAX_COPIED_VALUES:
             return None
         if not isinstance(container, tuple):
-            copies.append((container, container.copy()))
+            containers.append(container)
         if not _NESTED.isdisjoint(map(type, inside := _inside(container))):
             waiting += [value for value in inside if type(value) in _NESTED]
-    return copies
-
-
-def _differs(copies: list[tuple[Any, Any]]) -> bool:
-    try:
-        for container, copy in copies:
-            if container != copy:
-                return True
-    except Exception:  # A value can be anything, and an array is neither equal nor unequal.
-        return True
-    return not copies
+    return containers
 
 
 def _is_shared(state: dict[Any, Any]) -> bool:
