@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..shared.content.units import digest_of
 from ..shared.wire.conditioner import Faults
 from .access.doorman import Doorman
-from .compiler import Release
+from .compiler import Layout, Object, Primitive, Release, Spawn, World, compile_description
 from .engine import engine_version
 from .node import Node
 from .operations.berth import Berth
@@ -91,8 +91,7 @@ async def host(store_url: str | None, doorman: Doorman, setup: Setup, berth: Ber
     from .publishing.stored import StoredWorlds
 
     def condition() -> Condition:
-        own = station.node.condition()
-        return own if own.hindrance or worlds.is_reachable else own._replace(hindrance="no store")
+        return station.node.condition()._replace(has_store=worlds.is_reachable)
 
     async with open_store(store_url, setup.data) as store, StoredWorlds(store) as worlds, open_database(setup) as saves:
         await asyncio.to_thread(_load_kernels)
@@ -112,10 +111,9 @@ async def open_database(setup: Setup) -> AsyncIterator[Database]:
 
 
 def _load_kernels() -> None:
-    """Before any player waits for them, and before the collector is frozen."""
-    from .kernels import compiled_kernels
-
-    compiled_kernels()
+    """Before any player or takeover waits for them. Each is compiled at its first call, so this plays a bare floor."""
+    floor = Layout(objects=(Object(shape=Primitive.PLANE, size=(9.0, 1.0, 9.0)),), spawns=(Spawn((0.0, 0.0, 0.0)),))
+    warm_world(compile_description(World(title="Floor", places={"floor": floor})))
 
 
 def _default_name(berth: Berth) -> str:

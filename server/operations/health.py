@@ -8,6 +8,7 @@ class Condition(NamedTuple):
 
     hindrance: str = ""  # Why it takes no players, in a word or two, such as "draining". Anyone may read it.
     saving: bool = True
+    has_store: bool = True
     players: int = 0
     rooms: int = 0
     load: float = 0.0

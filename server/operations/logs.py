@@ -59,7 +59,9 @@ def configure(form: LogFormat, worker: int = 0) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("wayfare").setLevel(logging.INFO if form == "json" else logging.WARNING)
     logging.getLogger("wayfare.sockets").setLevel(logging.WARNING)  # picows tells of every connection.
-    logging.captureWarnings(form == "json")
+    if form == "json":
+        logging.captureWarnings(True)
+        sys.excepthook = lambda *error: logging.getLogger("wayfare").critical("Crashed", exc_info=error)
 
 
 def report_fault(world: str, fault: str) -> None:

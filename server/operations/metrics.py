@@ -36,6 +36,7 @@ RESPONSES = _counter("responses", "HTTP responses, by the class of their status"
 _GAUGES = {
     "ready": "Whether the node takes players",
     "saving": "Whether its changes reach the database",
+    "has_store": "Whether the store of worlds answers",
     "players": "Players connected",
     "rooms": "Rooms open",
     "load": "The share of a core that its rooms take",

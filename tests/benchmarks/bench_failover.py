@@ -43,21 +43,25 @@ def lose_the_database(postgres, player):
     return time.time() - start
 
 
-def run(options):
-    seconds = {name: [] for name in (*FAULTS, "database")}
-    with tempfile.TemporaryDirectory() as name, Postgres(fsync=True) as postgres, running_bucket() as bucket:
-        folder = Path(name)
+def measure():
+    seconds = {}
+    with tempfile.TemporaryDirectory() as temporary, Postgres(fsync=True) as postgres, running_bucket() as bucket:
+        folder = Path(temporary)
         with (
             Cluster(folder, postgres.new_database(), bucket, write_mint(folder, "first")) as cluster,
             new_profile(flags=[cluster.front.chromium_flag]) as profile,
         ):
             player = Collector(profile.new_page(), cluster.link)
             player.enter_the_vault()
-            for _ in range(options.repeat):
-                for name, fault in FAULTS.items():
-                    player.collect()
-                    seconds[name].append(lose_the_owner(cluster, player, fault))
-                seconds["database"].append(lose_the_database(postgres, player))
-    for name, samples in seconds.items():
+            for name, fault in FAULTS.items():
+                player.collect()
+                seconds[name] = lose_the_owner(cluster, player, fault)
+            return seconds | {"database": lose_the_database(postgres, player)}
+
+
+def run(options):
+    runs = [measure() for _ in range(options.repeat)]
+    for name in runs[0]:
+        samples = [seconds[name] for seconds in runs]
         show(name, {"median_s": median(samples), "longest_s": max(samples)})
-    judge(f"The longest, over {TARGET_S} s", max(map(max, seconds.values())), TARGET_S)
+    judge(f"The longest, over {TARGET_S} s", max(max(seconds.values()) for seconds in runs), TARGET_S)

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import json
 import logging
+import sys
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
@@ -112,6 +113,7 @@ def test_a_port_that_is_taken_is_named():
 @pytest.fixture
 def own_logging(monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     yield
     logging.captureWarnings(False)
     logging.getLogger("wayfare").setLevel(logging.NOTSET)

@@ -20,7 +20,7 @@ portals = [{ to = "vault", position = [0, 0, 4], yaw = 180 }]
 spawns = [{ position = [0, 0, 0] }]
 objects = [{ shape = "box", size = [60, 1, 60], position = [0, -1, 0], color = "#804020" }, %s]
 """
-COINS = [(0, z) for z in range(2, 30, 2)]
+COINS = [(0, z) for z in range(2, 16, 2)]
 RULES = """
 from wayfare import Rules
 
