@@ -38,6 +38,7 @@ class Rooms:
         else:
             self._mistake.hidden = False
             self._code.focus()
+            self._mistake.scrollIntoView(block="nearest")
 
 
 def _go(room: str | None) -> None:
