@@ -1,123 +1,39 @@
 """Wayfare: multiplayer 3D worlds, written in Python and played by opening a link.
 
-These are the names that a creator imports. Each is loaded at its first use, so that players download none of them.
+A creator imports from here the names below, for rules, and those that `server.compiler` lists, to describe a world.
+Each is loaded at its first use, so that players download none of them.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-# For rules.py, by the module of shared.rules that has each.
-_RULES = {
-    "Entity": "entity",
-    "Hit": "room",
-    "Player": "player",
-    "Room": "room",
-    "Rules": "handlers",
-    "RulesError": "errors",
-    "Vec3": "values",
-}
-
-__all__ = [
-    "Action",
-    "Attachment",
-    "Avatar",
-    "Bundle",
-    "Caves",
-    "Collider",
-    "Doorway",
-    "Entity",
-    "Environment",
-    "Flat",
-    "Floating",
-    "Hills",
-    "Hit",
-    "Island",
-    "Item",
-    "Lamp",
-    "Layout",
-    "Material",
-    "Motion",
-    "Mountains",
-    "Movement",
-    "Object",
-    "Pace",
-    "Palette",
-    "Placement",
-    "Player",
-    "Preset",
-    "Primitive",
-    "Reaction",
-    "Recipe",
-    "Room",
-    "RoomSettings",
-    "Rules",
-    "RulesError",
-    "Scatter",
-    "Sound",
-    "Spawn",
-    "StanceClips",
-    "Streaming",
-    "StreamingLayer",
-    "Switches",
-    "TileMap",
-    "Vec3",
-    "View",
-    "Viewpoint",
-    "World",
-]
-
 if TYPE_CHECKING:
-    from .server.compiler import (
-        Action,
-        Attachment,
-        Avatar,
-        Bundle,
-        Caves,
-        Collider,
-        Doorway,
-        Environment,
-        Flat,
-        Floating,
-        Hills,
-        Island,
-        Item,
-        Lamp,
-        Layout,
-        Material,
-        Motion,
-        Mountains,
-        Movement,
-        Object,
-        Pace,
-        Palette,
-        Placement,
-        Preset,
-        Primitive,
-        Reaction,
-        Recipe,
-        RoomSettings,
-        Scatter,
-        Sound,
-        Spawn,
-        StanceClips,
-        Streaming,
-        StreamingLayer,
-        Switches,
-        TileMap,
-        View,
-        Viewpoint,
-        World,
-    )
-    from .shared.rules.entity import Entity
-    from .shared.rules.errors import RulesError
-    from .shared.rules.handlers import Rules
-    from .shared.rules.player import Player
-    from .shared.rules.room import Hit, Room
-    from .shared.rules.values import Vec3
+    from .server.compiler import *  # noqa: F403
+    from .shared.rules.entity import Entity as Entity
+    from .shared.rules.errors import RulesError as RulesError
+    from .shared.rules.handlers import Rules as Rules
+    from .shared.rules.player import Player as Player
+    from .shared.rules.room import Hit as Hit
+    from .shared.rules.room import Room as Room
+    from .shared.rules.values import Vec3 as Vec3
 else:
+    _RULES_MODULES = {
+        "Entity": "entity",
+        "Hit": "room",
+        "Player": "player",
+        "Room": "room",
+        "Rules": "handlers",
+        "RulesError": "errors",
+        "Vec3": "values",
+    }
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = f".shared.rules.{_RULES[name]}" if name in _RULES else ".server.compiler"
-        return getattr(import_module(module, __name__), name)
+        if name in _RULES_MODULES:
+            return getattr(import_module(f".shared.rules.{_RULES_MODULES[name]}", __name__), name)
+        if name == "__all__" or name[:1].isupper():  # Python also asks here for each subpackage.
+            compiler = import_module(".server.compiler", __name__)
+            if name == "__all__":
+                return [*_RULES_MODULES, *compiler.__all__]
+            if name in compiler.__all__:
+                return getattr(compiler, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,10 +5,12 @@ from ...shared.content.place import Spawn
 from ...shared.content.space import Motion
 from ...shared.content.terrain import Caves, Flat, Floating, Hills, Island, Mountains, Palette, Recipe
 from ...shared.settings import Environment, Movement, RoomSettings, View
-from .build import compile_description, compile_world
+from .build import compile_description as compile_description
+from .build import compile_world as compile_world
 from .primitives import Primitive
-from .release import Release
-from .report import Report, describe
+from .release import Release as Release
+from .report import Report as Report
+from .report import describe as describe
 from .tables import Action, Bundle, Item, Material, Pace, Reaction, Sound, Streaming, StreamingLayer, Viewpoint
 from .world import (
     Attachment,
@@ -26,6 +28,7 @@ from .world import (
     World,
 )
 
+# What describes a world. Creators import these from `wayfare`.
 __all__ = [
     "Action",
     "Attachment",
@@ -54,8 +57,6 @@ __all__ = [
     "Primitive",
     "Reaction",
     "Recipe",
-    "Release",
-    "Report",
     "RoomSettings",
     "Scatter",
     "Sound",
@@ -68,7 +69,4 @@ __all__ = [
     "View",
     "Viewpoint",
     "World",
-    "compile_description",
-    "compile_world",
-    "describe",
 ]
