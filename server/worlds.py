@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..shared.content.terrain import Recipe
     from ..shared.terrain.keys import TileKey
     from ..shared.terrain.tile import Tile
-    from .tiles.cache import TileCache
+    from .tile_cache import TileCache
 
 
 def warm_world(release: Release) -> World:
@@ -36,7 +36,7 @@ def _tile(recipe: "Recipe", key: "TileKey") -> "Tile":
 
 @cache
 def _tile_cache() -> "TileCache":
-    from .tiles.cache import TileCache  # Only a world that has terrain needs it.
+    from .tile_cache import TileCache  # Only a world that has terrain needs it.
 
     return TileCache()
 

@@ -49,7 +49,6 @@ class Workshop:
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
-        self._cache.trim()
 
     def add(self, record: Record) -> UnitRef:
         try:

@@ -20,7 +20,7 @@ from hosting import serve_entries
 from in_browser.tile_recipes import RECIPES, raw
 from report import judge, percentile, show
 
-from wayfare.server.tiles.cache import TileCache
+from wayfare.server.tile_cache import TileCache
 from wayfare.shared.terrain.octree import choose
 from wayfare.shared.terrain.record import Records
 from wayfare.shared.terrain.samples import generate

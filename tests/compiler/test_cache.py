@@ -133,7 +133,6 @@ def test_the_cache_stays_within_its_limit_by_forgetting_what_was_used_longest_ag
         store.put(str(number), bytes(8000))
         os.utime(shelf / str(number), (number, number))
         assert store.get("0")
-        store.trim()
         assert sum(path.stat().st_size for path in shelf.iterdir()) <= 100_000
     assert store.get("39")
     assert store.get("1") is None

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from wayfare.server.tiles import cache as cache_module
-from wayfare.server.tiles import folder as folder_module
-from wayfare.server.tiles.cache import TileCache
-from wayfare.server.tiles.folder import ABANDONED_S, BLOCK_BYTES, DRAFT, Folder, extended
+from wayfare.server import cache_folder as folder_module
+from wayfare.server import tile_cache as cache_module
+from wayfare.server.cache_folder import ABANDONED_S, BLOCK_BYTES, DRAFT, CacheFolder, extended
+from wayfare.server.tile_cache import TileCache
 from wayfare.shared.content.terrain import Edit, Recipe, Shape
 from wayfare.shared.records import pack
 from wayfare.shared.terrain.keys import TileKey
@@ -41,10 +41,10 @@ class Slow:
             self.file.write(data[at : at + 40])
             os.write(1, b".")
 records = {path.name: path.read_bytes() for path in Path(sys.argv[2]).iterdir()}
-folder, Path.open = runpy.run_path(sys.argv[1])["Folder"](Path(sys.argv[3]), 2**30), lambda path, mode: Slow(path, mode)
+folder, Path.open = runpy.run_path(sys.argv[1])["CacheFolder"]("tiles", 2**30), lambda path, mode: Slow(path, mode)
 while True:
     for name, data in records.items():
-        folder.write(name, data)
+        folder.write(name, data, flush=True)
 """
 
 
@@ -112,7 +112,7 @@ def test_edited_tiles_stay_out(folder):
 def test_two_writers_killed_at_any_point_leave_only_whole_records(visit, folder, tmp_path):
     visit()
     good, draw = contents(folder), random.Random(1)
-    command = [sys.executable, "-S", "-c", WRITER, folder_module.__file__, folder.rename(tmp_path / "good"), folder]
+    command = [sys.executable, "-c", WRITER, folder_module.__file__, folder.rename(tmp_path / "good")]
     for _ in range(8):
         writers = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
         for writer in writers:
@@ -160,7 +160,7 @@ def test_a_file_in_place_of_the_folder_costs_only_time(visit, folder):
 
 
 def test_a_file_that_a_scanner_holds_for_a_moment_is_replaced_afterwards(folder, monkeypatch):
-    store, replace, attempts = Folder(folder, 2**20), Path.replace, [refuse(errno.EACCES)] * 2
+    store, replace, attempts = CacheFolder("tiles", 2**20), Path.replace, [refuse(errno.EACCES)] * 2
     store.write("a", b"old")
     monkeypatch.setattr(Path, "replace", lambda *paths: (attempts.pop() if attempts else replace)(*paths))
     store.write("a", b"new")
@@ -168,7 +168,7 @@ def test_a_file_that_a_scanner_holds_for_a_moment_is_replaced_afterwards(folder,
 
 
 def test_the_least_recently_used_go_first_but_a_locked_file_is_passed_over(folder, monkeypatch):
-    store, unlink, limit = Folder(folder, 16 * BLOCK_BYTES), Path.unlink, 16
+    store, unlink, limit = CacheFolder("tiles", 16 * BLOCK_BYTES), Path.unlink, 16
     monkeypatch.setattr(
         Path, "unlink", lambda path, **more: (refuse(errno.EACCES) if path.name == "1" else unlink)(path, **more)
     )
@@ -180,12 +180,19 @@ def test_the_least_recently_used_go_first_but_a_locked_file_is_passed_over(folde
     assert {"0", "1", *map(str, range(28, 40))} <= set(contents(folder))
 
 
+def test_servers_that_share_the_folder_keep_to_one_limit(folder):
+    stores = [CacheFolder("tiles", 16 * BLOCK_BYTES) for _ in range(8)]
+    for number in range(64):
+        stores[number % 8].write(str(number), b"tile")
+        assert len(contents(folder)) <= 16
+
+
 def test_abandoned_drafts_are_removed_and_another_writers_is_left(folder):
     folder.mkdir()
     for name, age in (("dead", ABANDONED_S + 60), ("live", 0)):
         (folder / f"{name}{DRAFT}").touch()
         os.utime(folder / f"{name}{DRAFT}", (time.time() - age,) * 2)
-    Folder(folder, 2**20).write("a", b"tile")
+    CacheFolder("tiles", 2**20).write("a", b"tile")
     assert sorted(path.stem for path in folder.iterdir()) == ["a", "live"]
 
 

@@ -1,6 +1,6 @@
-"""A bounded folder of small files, which any number of processes may share with no lock.
+"""A bounded folder in the user's cache, which any number of processes and threads may share with no lock.
 
-A file appears whole, by renaming a flushed draft beside it. Nothing here raises when the disk refuses: an entry that
+A file appears whole, by renaming a draft beside it. Nothing here raises when the disk refuses: an entry that
 cannot be read is missing, and one that cannot be written is lost.
 """
 
@@ -11,6 +11,8 @@ import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 BLOCK_BYTES = 4096  # What the smallest file takes.
 SLACK = 1 / 8  # The part of the limit that is freed at once, and written before the folder is measured again.
@@ -28,15 +30,14 @@ def extended(path: str) -> str:
     return f"\\\\?\\UNC{path[1:]}" if path.startswith("\\\\") else f"\\\\?\\{path}"
 
 
-class Folder:
-    """Any thread may `read`. One thread at a time may `write`."""
-
-    def __init__(self, path: Path, limit: int) -> None:
+class CacheFolder:
+    def __init__(self, name: str, limit: int) -> None:
+        path = Path(os.environ.get("WAYFARE_CACHE") or user_cache_path("wayfare")) / name
         self._path = Path(extended(str(path))) if sys.platform == "win32" else path.absolute()
+        self._tally = self._path.with_suffix(".written")  # A byte for each block since the last trim, by any writer.
         self._limit = limit
-        self._allowance = 0  # Bytes that may be written before the next trim.
 
-    def read(self, name: str, most: int) -> bytes:
+    def read(self, name: str, most: int = -1) -> bytes:
         """At most that many bytes, or none. It counts as a use."""
         path, data = self._path / name, b""
         with suppress(OSError):
@@ -45,21 +46,30 @@ class Folder:
             os.utime(path)  # Systems do not keep times of access.
         return data
 
-    def write(self, name: str, data: bytes) -> None:
-        self._allowance -= _on_disk(len(data))
-        if self._allowance < 0:
-            self._trim()
-            self._allowance = int(SLACK * self._limit) - _on_disk(len(data))
+    def write(self, name: str, data: bytes, *, flush: bool = False) -> None:
+        """Without `flush`, a power cut may leave it damaged."""
         draft = self._path / f"{uuid.uuid4().hex}{DRAFT}"
         try:
             self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._make_room(_on_disk(len(data)))
             with draft.open("xb") as file:
                 file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+                if flush:
+                    file.flush()
+                    os.fsync(file.fileno())
             _replace(draft, self._path / name)
         except OSError:
             _remove(draft)
+
+    def _make_room(self, size: int) -> None:
+        written = 0
+        with suppress(FileNotFoundError):
+            written = self._tally.stat().st_size * BLOCK_BYTES
+        is_due = not written or written + size > SLACK * self._limit
+        with self._tally.open("wb" if is_due else "ab") as tally:
+            tally.write(bytes(size // BLOCK_BYTES))
+        if is_due:
+            self._trim()
 
     def _trim(self) -> None:
         """Removes abandoned drafts, then the entries that were used longest ago."""

@@ -1,27 +1,24 @@
 """Unedited tiles, from the user's cache folder or else made anew. Whatever the folder holds, a tile is right."""
 
 import hashlib
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
-from ...shared.content.terrain import Recipe
-from ...shared.records import FormatError
-from ...shared.terrain.keys import TileKey
-from ...shared.terrain.record import MAX_RECORD_BYTES, Records
-from ...shared.terrain.samples import generate
-from ...shared.terrain.tile import Tile
-from .folder import Folder
+from ..shared.content.terrain import Recipe
+from ..shared.records import FormatError
+from ..shared.terrain.keys import TileKey
+from ..shared.terrain.record import MAX_RECORD_BYTES, Records
+from ..shared.terrain.samples import generate
+from ..shared.terrain.tile import Tile
+from .cache_folder import CacheFolder
 
 MAX_CACHE_BYTES = 256 * 2**20
 MAX_WAITING = 256  # Records that wait for a slow disk. Any more are not kept.
 
-_SHARED = Path(__file__).parents[2] / "shared"
+_SHARED = Path(__file__).parents[1] / "shared"
 _SOURCES = (_SHARED / "content" / "terrain.py", *sorted((_SHARED / "terrain").glob("[!.]*.py")))
 # Taken at import, so that it is of the code that runs and not of a later edit.
 SOURCE_HASH = hashlib.sha256(b"\0".join(path.read_bytes() for path in _SOURCES)).hexdigest()
@@ -35,8 +32,8 @@ def _records(recipe: Recipe) -> Records:
 class TileCache:
     """Any thread may call `tile`. It never waits for a write or an eviction: a thread of the cache's own does those."""
 
-    def __init__(self, limit: int = MAX_CACHE_BYTES) -> None:
-        self._folder = Folder(Path(os.environ.get("WAYFARE_CACHE") or user_cache_path("wayfare")) / "tiles", limit)
+    def __init__(self) -> None:
+        self._folder = CacheFolder("tiles", MAX_CACHE_BYTES)
         self._writer = ThreadPoolExecutor(1, "tile cache")
         self._room = threading.Semaphore(MAX_WAITING)
 
@@ -56,6 +53,6 @@ class TileCache:
 
     def _keep(self, records: Records, tile: Tile) -> None:
         try:
-            self._folder.write(records.name(tile.key), records.encode(tile))
+            self._folder.write(records.name(tile.key), records.encode(tile), flush=True)
         finally:
             self._room.release()

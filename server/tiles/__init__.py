@@ -1,1 +1,0 @@
-"""The server's own cache of unedited terrain tiles."""
