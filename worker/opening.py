@@ -10,6 +10,7 @@ from ..shared.entities.handles import EntityError
 from ..shared.movement.colliders import Colliders
 from ..shared.movement.meshes import MeshPool
 from ..shared.records import FormatError
+from ..shared.tasks import tended
 from .catalog import PublicationError
 from .content import Lease, LoadedPlace, Priority, StreamError
 from .graphics import Graphics
@@ -51,7 +52,7 @@ class Opening:
         self.step = Step.DOWNLOAD if graphics else Step.READY
         self.failure = self.detail = ""  # A typed reason, and its cause.
         self._step_bytes = STEP_BYTES
-        self._task = asyncio.create_task(self._open(graphics)) if graphics else None
+        self._task = tended(asyncio.create_task(self._open(graphics))) if graphics else None
 
     def hurry(self) -> None:
         """The player is waiting for it."""

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 
 import numpy as np
+import pytest
 from pytest import approx
 
 from wayfare.server.compiler import Collider, Doorway, Layout, Object, Primitive, World, compile_description
@@ -13,10 +14,13 @@ from wayfare.shared.movement.body import Command
 from wayfare.shared.presentation.messages import CELLS_PER_STAGE
 from wayfare.shared.settings import Movement
 from wayfare.shared.wire.social import Say
+from wayfare.worker import opening
+from wayfare.worker.streaming import loading
 
+from ..compiler.big_worlds import Cut
 from ..compiler.test_packs import write_hill
 from .content_host import run
-from .road import LOAD, RULES, SLAB, UNLOAD, cells_of, road, spoilt
+from .road import LOAD, RULES, SLAB, UNLOAD, road, spoilt
 from .visit import Visit, stories
 
 KEEP = Object(shape=Primitive.SPHERE, size=(5, 5, 5), position=(48, 0, 6), bundle="keep")
@@ -245,7 +249,7 @@ def test_a_model_that_cells_share_is_held_once_refined_and_freed_with_the_last_o
     write_hill(tmp_path, 0)
     hills = (Object(model="0.glb", position=(x, 0, 14), scale=3, collider=Collider.NONE) for x in (20, 44))
     release = release_of({"road": road(*hills)}, tmp_path / "world.toml")
-    assert sum(cell.shared_memory > 0 for cell in cells_of(release)) > 1
+    assert sum(any(model.textures for model in cell.models) for cell in Cut(release).streamed) == 2
 
     async def tell():
         visit = Visit(release)
@@ -259,3 +263,19 @@ def test_a_model_that_cells_share_is_held_once_refined_and_freed_with_the_last_o
         assert texture not in visit.screen.textures
 
     run(tell())
+
+
+@pytest.mark.parametrize(("broken", "step"), [(loading, "cell_chunk"), (opening, "make_solid")])
+def test_a_fault_in_loading_is_a_crash_that_the_page_hears_of_and_not_an_endless_wait(monkeypatch, broken, step):
+    def fail(*_):
+        raise MemoryError
+
+    async def tell():
+        heard = []
+        asyncio.get_running_loop().set_exception_handler(lambda _, context: heard.append(context["exception"]))
+        monkeypatch.setattr(broken, step, fail)
+        Visit(release_of({"road": road(portals=(Doorway(to="far", position=(8, 0, 3)),)), "far": road()}))
+        await asyncio.sleep(5)
+        return heard
+
+    assert MemoryError in map(type, run(tell()))

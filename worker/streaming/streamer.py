@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from itertools import count
 from math import dist, inf
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...shared.content.streaming import MEMORY_BUDGET, Pacing
 from ...shared.conversation import Happening
 from ...shared.records import FormatError, Vec3
 from ...shared.settings import TICK_S
+from ...shared.tasks import tended
 from ..content import Reason, StreamError
 from ..content.pace import Pace
 from . import policy
@@ -66,6 +68,7 @@ class Streamer:
         self._may_show, self._aim = may_show, aim
         self._loading: dict[Piece, asyncio.Task[None]] = {}
         self._queue, self._leaving = deque[Piece](), deque[Piece]()
+        self._turns = count()  # So that each source in turn is the first to show something.
         self._survey: Iterator[bool] | None = None
         self._stale, self._surveyed_at, self._shown = True, -inf, True
         self._timer: asyncio.Handle = self._loop.call_soon(self._tick)
@@ -154,8 +157,7 @@ class Streamer:
 
     def _show_one(self) -> bool:
         sources = [source for stream in self.streams for source in stream.sources]
-        self.counts["turns"] += 1
-        first = self.counts["turns"] % max(len(sources), 1)
+        first = next(self._turns) % max(len(sources), 1)
         self._shown = not any(source.show() for source in sources[first:] + sources[:first])
         return not self._shown
 
@@ -227,7 +229,7 @@ class Streamer:
             if (piece := self._queue.popleft()).state is not State.QUEUED:
                 continue
             if self.budget.fit(piece):
-                piece.state, self._loading[piece] = State.LOADING, self._loop.create_task(self._load(piece))
+                piece.state, self._loading[piece] = State.LOADING, tended(self._loop.create_task(self._load(piece)))
             else:
                 piece.state = State.NO_ROOM
 

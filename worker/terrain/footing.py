@@ -10,6 +10,7 @@ from ...shared.movement.chunks import tile_chunk
 from ...shared.movement.colliders import Colliders
 from ...shared.movement.meshes import Steps
 from ...shared.records import Vec3
+from ...shared.tasks import tended
 from ...shared.terrain.keys import TileKey, keys_in
 from ..streaming.pacing import Pacer
 from ..streaming.pieces import Piece, pause, stepwise
@@ -47,7 +48,7 @@ class Footing:
 
     def hear(self, note: Solid | Unsolid | Caught) -> None:
         self._notes.append(note)
-        self._task = self._task or asyncio.create_task(self._run())
+        self._task = self._task or tended(asyncio.create_task(self._run()))
 
     def stop(self) -> None:
         """Forgets what is not installed yet."""
