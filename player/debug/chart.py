@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ...shared.commands import Result
 
 LEAST_REACH = 128.0
-STAND_INS = ("stand-in", "skyline")
 
 
 class Chart(NamedTuple):
@@ -47,8 +46,8 @@ def chart_of(report: Result, pieces: Result, zoom: float) -> Chart:
 
 def _name_of(cell: Result) -> str:
     if cell["kind"] in ("cell", "bundle") or cell["state"] == "failed":
-        return "" if cell["kind"] == "terrain" else str(cell["state"])
-    return "stand-in" if cell["kind"] in STAND_INS and cell["shown"] else ""
+        return str(cell["state"])
+    return "stand-in" if cell["kind"] == "stand-in" and cell["shown"] else ""
 
 
 def _caption(report: Result) -> str:

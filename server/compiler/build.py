@@ -123,7 +123,6 @@ class _Build:
         sources: Mapping[str, str] | None,
         workshop: Workshop,
     ) -> None:
-        self._world = world
         self._root = root
         self._folder = folder
         self._workshop = workshop
@@ -135,13 +134,8 @@ class _Build:
         self._kinds = Kinds(world, root, self._mistakes)
 
     def run(self, given_sounds: Mapping[str, bytes]) -> Release:
-        world, root, workshop, library, mistakes = (
-            self._world,
-            self._root,
-            self._workshop,
-            self._library,
-            self._mistakes,
-        )
+        world, root, mistakes = self._world, self._root, self._mistakes
+        workshop, library = self._workshop, self._library
         links, interface = Links(world, mistakes, root), make_interface(world, root, mistakes)
         sounds = add_sounds(workshop, self._folder, given_sounds, world, root, mistakes)
         avatar = library.order_avatar(world.avatar, world.movement.height, root.at("avatar"))

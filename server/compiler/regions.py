@@ -124,14 +124,13 @@ class Districts:
 
     def _costed(self, cell: StreamedRef, needs: Sequence[Need]) -> StreamedRef:
         first, budget = {need.unit for need in needs if need.stage == FIRST_PLAY}, self._outskirts.settings.memory_mb
-        shared = {unit for unit in first if self._users[unit] > 1}
         if (megabytes := _memory([cell.unit, *first]) / 10**6) > budget:
             x, _, z = np.mean(cell.bounds, axis=0)
             raise Mistake(
                 f"its cell at x = {x:.0f}, z = {z:.0f} takes {megabytes:,.1f} MB, and its budget is {budget:g} MB",
                 "Simplify the models there, lower streaming.cell_size, or raise streaming.memory_mb",
             )
-        return replace(cell, memory=_memory([cell.unit, *first - shared]), shared_memory=_memory(shared))
+        return replace(cell, memory=_memory([cell.unit, *(unit for unit in first if self._users[unit] == 1)]))
 
     def _region(self, draft: _Draft, stowage: Stowage) -> RegionRef:
         cells, wanted = draft.cells, []
@@ -180,7 +179,7 @@ def _packed(flock: Flock, first_id: int) -> PackedCell:
 def _reference(workshop: Workshop, flock: Flock, cell: PackedCell, stand_in: StandIn | None, layer: int) -> StreamedRef:
     """Its memory is known only once every cell is."""
     bounds = _outwards(flock.bounds)
-    return StreamedRef(workshop.add(cell), bounds, len(flock), 0, 0, layer, bool(cell.meshes), stand_in)
+    return StreamedRef(workshop.add(cell), bounds, len(flock), 0, layer, bool(cell.meshes), stand_in)
 
 
 def _outwards(boxes: Array) -> Bounds:

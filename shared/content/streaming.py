@@ -55,9 +55,7 @@ class StreamedRef(Record, frozen=True):
     unit: UnitRef  # A PackedCell.
     bounds: Bounds
     instances: Annotated[int, Meta(ge=1)]
-    # As leases count it: the size and expanded size of each unit that is needed before it is shown.
-    memory: ByteCount  # Of the cell, with the models and meshes that no other cell has.
-    shared_memory: ByteCount = 0  # Of its other models and meshes, which cost this only if none is held already.
+    memory: ByteCount  # As leases count it: of the cell, with the models and meshes that no other cell has.
     layer: Annotated[int, Meta(ge=0)] = 0  # Into the place's layers.
     solid: bool = False  # Whether it has colliders.
     stand_in: StandIn | None = None

@@ -43,9 +43,6 @@ class CellSource:
         units = self._fetch(key[0], urgent)
         return None if units is None else self._chunk(key[1], units)
 
-    def forget(self, key: tuple[Parcel, UnitRef]) -> None:
-        """Whoever fetches bounds what it keeps."""
-
     def _chunk(self, unit: UnitRef, units: Units) -> Steps[Chunk | None]:
         cell = unseal(unit, units[unit.digest], PackedCell).expand()
         yield

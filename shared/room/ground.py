@@ -31,9 +31,6 @@ class BaseGround:
             return None
         return (yield from _chunk_of(self.pool, self.tiles(self.recipe, key)))
 
-    def forget(self, key: TileKey) -> None:
-        pass
-
 
 class EditedGround:
     def __init__(self, base: BaseGround) -> None:
@@ -68,9 +65,6 @@ class EditedGround:
 
     def load(self, key: TileKey, urgent: bool) -> Steps[Chunk | None]:
         return (yield from _chunk_of(self._base.pool, self.terrain.tile(key)))
-
-    def forget(self, key: TileKey) -> None:
-        pass
 
 
 def _chunk_of(pool: MeshPool, tile: Tile) -> Steps[Chunk | None]:

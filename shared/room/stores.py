@@ -28,9 +28,6 @@ class Source(Protocol):
     def load(self, key: Any, urgent: bool) -> Steps[Chunk | None] | None:
         """None if it has not come yet, and it is then asked again. Something waits for what is `urgent`."""
 
-    def forget(self, key: Any) -> None:
-        """It was asked for, and is no longer wanted."""
-
 
 @dataclass(slots=True)
 class Effort:
@@ -87,7 +84,6 @@ class Store:
             self._spare_bytes -= self._spare.pop(key)
             self.outdate([key])
             self._colliders.drop(key)
-            self.source.forget(key)
 
     def _set_aside(self, key: Hashable) -> None:
         self._spare_bytes -= self._spare.pop(key, 0)

@@ -55,8 +55,7 @@ def test_every_instance_is_in_one_cell_whose_reference_tells_the_truth(plain):
         boxes = boxes_of(np.array([each.bounds for each in cell.models])[cell.scenery.models], cell.scenery.transforms)
         assert (boxes >= ref.bounds[0]).all() and (boxes <= ref.bounds[1]).all()
         assert ref.solid == bool(len(cell.colliders.ids))
-        units = {ref.unit, *cell.meshes, *(model.unit for model in cell.models)}
-        assert ref.memory + ref.shared_memory == sum(unit.size + unit.expanded for unit in units)
+        assert ref.memory == ref.unit.size + ref.unit.expanded  # Other cells have its models and meshes too.
     assert sum(ref.unit.size for ref in plain.refs) < 16 * 62_500
 
 
