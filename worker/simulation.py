@@ -64,6 +64,7 @@ CHECKPOINT_S = 1.0
 FINAL_REASONS = (
     *(Reason.OUTDATED, Reason.FULL, Reason.REPLACED, Reason.KICKED, Reason.BANNED, Reason.CLOSED),
     *(Reason.NO_INVITATION, Reason.EXPIRED, Reason.REVOKED, Reason.UNKNOWN_WORLD, Reason.UNKNOWN_ROOM),
+    Reason.NOT_SAVING,
 )
 FINAL_AT_FIRST = (Reason.TOO_MANY, Reason.NO_NODE)  # They may pass, and one who has played waits for that.
 
@@ -189,7 +190,7 @@ class Simulation:
         connection = self._connect(partial(self.next_client, scene.colliders_of, scene.manifest.room))
         scene.client = connection.client
         session, reviser = connection.client.session, Reviser(self.content, travel, connection, self._page.say)
-        session.listeners += (self._relay, scene.want_bundles, travel.hear, reviser.hear)
+        session.listeners += (self._relay, scene.follow_rules, travel.hear, reviser.hear)
         if self._character:
             gc.collect()  # The last client and its places. A heap never shrinks, and no tick is waiting now.
         if destination := await connection.greet(self._hello(self.content.digest)):

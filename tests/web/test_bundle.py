@@ -90,6 +90,8 @@ def test_the_page_has_a_text_for_every_reason():
     reasons = set(re.findall(r'data-page="([\w-]+)"', build_bundle().index().decode()))
     gate = {"missing", "unknown", "unauthorized", "forbidden", "offline", "insecure", "no-webgpu"}
     engine = {"integrity", "content", "room-full", "replaced", "outdated", "disconnected", "gpu-lost", "crash"}
+    gate |= {"expired", "revoked", "closed", "too-many"}
+    engine |= {"not-saving", "unknown-room", "no-node"}
     assert reasons == gate | engine | {"mismatch", "signature", "unsigned", "no-signatures", "kicked", "banned"}
 
 
