@@ -38,8 +38,9 @@ def add_routes(app: web.Application, berth: Berth, condition: Callable[[], Condi
             body = metrics.merged(dict(enumerate(answers, 1)))
         return web.Response(body=body, headers=NO_STORE | {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
-    async def count(_: web.Request, response: web.StreamResponse) -> None:
-        metrics.RESPONSES.labels(f"{response.status // 100}xx").inc()
+    async def count(request: web.Request, response: web.StreamResponse) -> None:
+        if request.transport and not request.transport.is_closing():  # As it is once a room has taken the socket.
+            metrics.RESPONSES.labels(f"{response.status // 100}xx").inc()
 
     app.router.add_get("/healthz", health)
     app.router.add_get("/readyz", readiness)

@@ -34,7 +34,7 @@ def hand_over(request: web.Request, outbox: socket.socket) -> web.Response:
         except OSError:
             raise web.HTTPServiceUnavailable(text="That worker is not answering.") from None
         request.transport.close()
-    return web.Response(status=101)  # It goes nowhere.
+    return web.Response()  # It goes nowhere.
 
 
 async def ask(outbox: socket.socket, path: str) -> bytes | None:

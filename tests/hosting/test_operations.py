@@ -64,6 +64,7 @@ def test_a_draining_node_is_alive_but_not_ready_and_its_metrics_are_not_for_the_
 
             _, text = await get(client, "/metrics")
             assert (samples(text, "wayfare_players"), samples(text, "wayfare_ready")) == ({None: 3}, {None: 0})
+            assert 'wayfare_responses_total{status="5xx"}' in text
             proxied = {"X-Forwarded-For": "192.0.2.1"}
             assert (await get(client, "/metrics", **proxied))[0] == 403
             monkeypatch.setenv("WAYFARE_METRICS_TOKEN", "for-prometheus")

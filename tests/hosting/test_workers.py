@@ -51,10 +51,16 @@ def test_workers_share_rooms_a_dead_one_is_replaced_and_none_outlives_its_parent
         assert (report.joined, report.rooms) == (4, 1)
 
         workers = parent.children()
-        parent.kill()
+        server.stop()
+        assert server.process.returncode == 0
+        assert all(map(has_ended, workers))
+
+        server.start()
+        workers = psutil.Process(server.process.pid).children()
+        server.process.kill()
         until(lambda: all(map(has_ended, workers)))
     events = [json.loads(line) for line in server.log.splitlines() if line.startswith("{")]
-    assert sorted(event["worker"] for event in events if event["message"] == "Draining") == [1, 2]
+    assert sorted(event["worker"] for event in events if event["message"] == "Draining") == [1, 1, 2, 2]
 
 
 def test_what_stops_every_worker_from_starting_is_said_once(tmp_path, closed_port):
