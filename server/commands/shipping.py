@@ -151,5 +151,6 @@ def catalog(
     )
     for member in members:
         print(f"  ?world={member.admission.deployment}  {member.admission.title}")
+    print("Start the rooms' servers with --allow-origin https://YOUR-HOST, unless the site is on localhost.")
     print(f"Signed by {public_half(signer)}" if signer else "Not signed: it opens only on localhost.", flush=True)
     warn(warnings_of(members))
