@@ -1,6 +1,6 @@
 """Which portal should be the window, and which one the player is heading for. Lengths are in the player's heights."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from math import cos, hypot, radians, sin, tau
 
 from ..shared.content.place import Portal
@@ -16,15 +16,17 @@ LEAST_HEADING = 0.8  # The cosine of the angle between the player's course and t
 LEAST_SPEED = 0.2
 
 
-def best_window(portals: Sequence[Portal], feet: Vec3, aim: float, height: float, loaded: str | None) -> int | None:
-    """`aim` is in turns."""
+def best_window(
+    portals: Sequence[Portal], locked: Container[int], feet: Vec3, aim: float, height: float, loaded: str | None
+) -> int | None:
+    """`aim` is in turns. A locked one shows nothing, so it is made ready only if there is no other."""
     choices = []
     for index, portal in enumerate(portals):
         distance = distance_to(portal, feet) * (LOYALTY if portal.to == loaded else 1)
         if distance < WINDOW_REACH * height:
             ahead = _heading(portal, feet, sin(tau * aim), cos(tau * aim)) > 0
-            choices.append((distance * (1 if ahead else BEHIND), index))
-    return min(choices)[1] if choices else None
+            choices.append((index in locked, distance * (1 if ahead else BEHIND), index))
+    return min(choices)[-1] if choices else None
 
 
 def approached(portals: Sequence[Portal], feet: Vec3, velocity: Vec3, height: float, last: int | None) -> int | None:

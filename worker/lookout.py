@@ -1,5 +1,6 @@
 """Keeps open the one place that is seen through a portal, and preloads another that the player is heading for."""
 
+from collections.abc import Container
 from math import inf
 
 from ..shared.client.character import OwnCharacter, position_of
@@ -50,13 +51,13 @@ class Lookout:
         """The place that could be played now."""
         return self.opening.name if self.opening and self.opening.step is Step.READY else None
 
-    def survey(self, character: OwnCharacter, aim: float) -> None:
+    def survey(self, character: OwnCharacter, aim: float, locked: Container[int]) -> None:
         """Call it a few times a second. `aim` is in turns."""
         while self._hints:
             self._content.hint(self._hints.pop(0))
         portals, body, height = self._portals, character.body, character.member.movement.height
         feet = position_of(body)
-        best = best_window(portals, feet, aim, height, self.opening.name if self.opening else None)
+        best = best_window(portals, locked, feet, aim, height, self.opening.name if self.opening else None)
         self._dwelt = self._dwelt + 1 if best != self._chosen else 0
         if self._chosen is None or self._dwelt >= DWELL_SURVEYS:
             self._chosen, self._dwelt = best, 0

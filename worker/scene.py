@@ -20,7 +20,7 @@ from ..shared.presentation.channel import Link
 from ..shared.presentation.messages import Outlook, Window
 from ..shared.records import Array, FormatError, Vec3
 from ..shared.wire.cues import Burst
-from ..shared.wire.messages import Bundles, Event, LoadFailed, Member, Welcome
+from ..shared.wire.messages import Bundles, Event, LoadFailed, Locked, Member, Welcome
 from .bridge import Bridge, Subject
 from .content import LoadedKind, LoadedPlace
 from .figures import GHOST, Costume, Figures, costume_of
@@ -56,6 +56,7 @@ class Scene:
         self.head: Vec3 = (0.0, 0.0, 0.0)
         self.ghost_shown = False
         self.prompt = ""  # Of the thing in reach.
+        self._locked: dict[str, list[int]] = {}
         self._figures = Figures(self.store, self.bridge)
         self._dressed: tuple[object, ...] = ()  # All that their costumes depend on.
         self._character_slots: dict[int, int] = {}  # In `here`, by thing.
@@ -142,11 +143,16 @@ class Scene:
         self.window = portal
         if here is None:
             return
-        doorways = here.doorways()
+        doorways = here.doorways(self.locked_in(here))
         if beyond and portal is not None:
             window = Window(portal, here.portals[portal].exit, beyond.place.layout.environment)
-            doorways += [each for each in beyond.doorways() if each.base.position != window.exit.position]
+            others = beyond.doorways(self.locked_in(beyond))
+            doorways += [each for each in others if each.base.position != window.exit.position]
         self.bridge.set_outlook(Outlook(here.stage, tuple(doorways), window))
+
+    def locked_in(self, site: Site) -> Collection[int]:
+        """Its portals that would refuse the player."""
+        return self._locked.get(site.place.name, ())
 
     def position_of(self, thing: Thing) -> Vec3:
         """Where a thing of `here` is now. A character that is out of view is where it started."""
@@ -202,8 +208,11 @@ class Scene:
         else:
             self.bridge.publish(time, subject)
 
-    def want_bundles(self, event: Event) -> None:
-        """It must hear all of a session's events."""
+    def follow_rules(self, event: Event) -> None:
+        """Which portals are locked, and which bundles are wanted. It must hear all of a session's events."""
+        if isinstance(event, Locked) or (isinstance(event, Welcome) and self._locked):
+            self._locked = event.portals if isinstance(event, Locked) else {}
+            self.set_window(self.window)
         if isinstance(event, Welcome | Bundles):
             self.bundles = event.names if isinstance(event, Bundles) else ()
             if self.watch:

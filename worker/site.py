@@ -1,5 +1,6 @@
 """A place on one of the scene's two stages: its scenery in the bridge, props and things in the store."""
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from .terrain.land import Land
 
 AVATAR_METRES = 2.0  # From which the avatar is taken to be seen.
+LOCKED_COLOR = (0.02, 0.018, 0.022)  # Of a portal: its light is out.
 
 
 class Site:
@@ -86,8 +88,11 @@ class Site:
         self.props.show(self.colliders, now.tick, now.time, cut=cut)
         self.things.show(replica, now, cut=cut)
 
-    def doorways(self) -> list[Doorway]:
-        return [Doorway(self.stage, portal.base, portal.size, portal.color) for portal in self.portals]
+    def doorways(self, locked: Collection[int]) -> list[Doorway]:
+        return [
+            Doorway(self.stage, portal.base, portal.size, LOCKED_COLOR if number in locked else portal.color)
+            for number, portal in enumerate(self.portals)
+        ]
 
     def close(self) -> None:
         self.props.remove()

@@ -16,7 +16,7 @@ from ..shared.movement.body import FACING
 from ..shared.portals import distance_to, touches, turn_through
 from ..shared.records import Vec3
 from ..shared.settings import TICK_HZ
-from ..shared.wire.messages import Event, Refused, Summons, Welcome
+from ..shared.wire.messages import Event, Locked, Refused, Summons, Welcome
 from ..shared.wire.social import Holdings
 from .content import Content, Lease, Priority
 from .content.client import Revision
@@ -30,7 +30,7 @@ from .site import Site
 SURVEY_TICKS = TICK_HZ // 4
 NEAR_METRES = 20.0  # Further than anyone runs between two surveys.
 REFUSED_S = 0.5  # Before the room is asked again.
-LOCKED_S = 5.0  # The same at a locked portal, unless the player's inventory changes or they touch it anew.
+LOCKED_S = 5.0  # The same at a locked portal, unless locks or the inventory change, or it is touched anew.
 
 
 class Travel:
@@ -121,7 +121,7 @@ class Travel:
                 self._summoned = None
             case Refused(why):
                 self._locked = why
-            case Holdings() if self._locked:
+            case Holdings() | Locked() if self._locked:
                 self._answered_at -= LOCKED_S - REFUSED_S
             case Welcome():
                 self._summoned, self._locked = None, ""
@@ -140,7 +140,7 @@ class Travel:
             self._surveyed = character.tick
             self._near = [index for index, portal in enumerate(here.portals) if distance_to(portal, feet) < NEAR_METRES]
             if self.speculating and not self._lent:
-                lookout.survey(character, aim)
+                lookout.survey(character, aim, self._scene.locked_in(here))
         elif not (self._near or self._summoned):
             return
         against = [index for index in self._near if touches(here.portals[index], feet, character.member.movement)]
@@ -150,7 +150,7 @@ class Travel:
         crossing = Crossing()
         if not (self._lent or client.session.held):
             lookout.update(client.time, touched, self._summoned)
-            self._look_through(client, here, lookout.window)
+            self._look_through(client, here, None if lookout.window in self._scene.locked_in(here) else lookout.window)
             crossing = self._cross(client, here, lookout, touched, feet)
         if crossing != self._crossing:
             self._crossing = crossing

@@ -20,6 +20,7 @@ from .handlers import loading
 from .journal import Journal
 from .keeping import Keeper
 from .loading import Modules
+from .locks import Locks
 from .piece import Piece
 from .pieces import Pieces
 from .player import Player
@@ -31,7 +32,7 @@ from .seats import Seat, Seats
 from .timers import Timers
 from .values import Vec3, triple
 
-REFRESH_TICKS = TICK_HZ // 2  # Of the widgets that keep themselves current.
+REFRESH_TICKS = TICK_HZ // 2  # Of the widgets that keep themselves current, and of locks.
 CLOCK, STATE = "", " state"  # The names of two of its records.
 
 
@@ -51,7 +52,7 @@ class Game:
         self.view, self.post, self.keeper, self.journal = Room(self), Post(), Keeper(self), Journal()
         self.caller, self.modules = Caller(self._script.sources, guard, report), Modules(self._script.sources)
         self.seats, self.pieces = Seats(self), Pieces(self)
-        self.earthworks = Earthworks(self, records)
+        self.earthworks, self._locks = Earthworks(self, records), Locks(self, self._script.locks)
         tick, serial = msgspec.msgpack.decode(records[CLOCK]) if CLOCK in records else (0, 0)
         self._first_tick: int = room.tick - tick
         self._last_tick = self.tick
@@ -109,8 +110,9 @@ class Game:
         for key in self._periods:
             if tick // key[1] != self._last_tick // key[1]:
                 self.emit(key)
-        if tick // REFRESH_TICKS != self._last_tick // REFRESH_TICKS:
+        if is_refresh := tick // REFRESH_TICKS != self._last_tick // REFRESH_TICKS:
             self.seats.refresh()
+        self._locks.tell(read_state=is_refresh)
         self._last_tick = tick
         self.seats.flush()
 

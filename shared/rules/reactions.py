@@ -7,7 +7,7 @@ from ..content.interface import Item
 from .entity import Entity
 from .player import Player
 from .room import Room
-from .script import Condition, Reaction
+from .script import Condition, Flag, Reaction
 
 SHUT = "It is locked."
 
@@ -23,11 +23,14 @@ def lack(condition: Condition, room: Room, player: Player, items: Mapping[str, I
             for item, count in missing.items()
         )
         return condition.otherwise or f"You need: {', '.join(listed)}"
-    for key, value in condition.when.items():
-        state = room.state.get(key, False)
-        if (bool(state) if isinstance(value, bool) else state) != value:
-            return condition.otherwise or SHUT
-    return ""
+    return "" if not condition.when or is_so(condition.when, room.state) else condition.otherwise or SHUT
+
+
+def is_so(when: Mapping[str, Flag], state: Mapping[str, object]) -> bool:
+    return all(
+        (bool(state.get(key)) if isinstance(value, bool) else state.get(key, False)) == value
+        for key, value in when.items()
+    )
 
 
 def react(reaction: Reaction, room: Room, player: Player, entity: Entity) -> None:

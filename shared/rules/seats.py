@@ -43,6 +43,7 @@ class Seat:
         self.hud = Hud(partial(game.seats.note_widget, self), lambda: game.view.players)
         self.bundles: set[str] = set()  # That rules ask of this player alone.
         self.outcomes: dict[str, bool | None] = {}  # Of all that they have been asked for: whether it has loaded.
+        self.locked: dict[str, list[int]] | None = None  # The portals, as they were last told.
         self.aim: tuple[float, float] | None = None  # Of the press that is being handled.
         self._game = game
         self._chosen_name, self._given_name = name or saved.name, game.room.members[slot].name
@@ -134,7 +135,7 @@ class Seats:
     def retell(self, seat: Seat) -> None:
         """For a client that has had a Welcome."""
         self._own[seat] = dict.fromkeys(self.widgets_of(seat))
-        seat.outcomes = {}
+        seat.outcomes, seat.locked = {}, None
         self._asked.add(seat)
         if seat.inventory:
             self.stocked.add(seat)

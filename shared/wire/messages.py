@@ -132,6 +132,12 @@ class Refused(Message):
     why: str = ""  # For the player to read, if the portal is locked.
 
 
+class Locked(Message):
+    """All the portals that would refuse this player now, by place. A Welcome starts with none."""
+
+    portals: dict[str, list[PortalIndex]]
+
+
 class Summons(Message):
     """The rules are taking the player to another place. They play on here until they answer."""
 
@@ -238,7 +244,7 @@ class Roster(Message):
 
 Request: TypeAlias = Hello | Enter | Travel | Watch | Ping | Ready | LoadFailed | Bundled | Asked
 Revising: TypeAlias = Proposal | Held | Revised
-Staging: TypeAlias = Things | Bundles | Play | Burst
+Staging: TypeAlias = Things | Bundles | Locked | Play | Burst
 Routing: TypeAlias = Redirect | Spare
 Event: TypeAlias = Routing | Destination | Welcome | Roster | Refused | Pong | Summons | Revising | Staging | Shown
 

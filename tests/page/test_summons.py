@@ -9,6 +9,7 @@ from wayfare.server.compiler import Doorway, Layout, Object, Primitive, World, c
 from wayfare.shared.content.place import Spawn
 from wayfare.shared.conversation import Arrived, Crossing, Reconnecting, Seated
 from wayfare.shared.wire.social import Say
+from wayfare.worker.site import LOCKED_COLOR
 
 from .content_host import flipped
 from .visit import stories
@@ -25,6 +26,10 @@ def go(player, place):
 @rules.on_command("key")
 def key(player, _):
     player.inventory.add("key")
+
+@rules.on_command("power")
+def power(player, word):
+    rules.room.state["power"] = word == "on"
 """
 
 
@@ -35,7 +40,8 @@ def place(shape, *portals):
 
 
 GATE = Doorway(to="cave", position=(0, 0, 3), has=("key",), otherwise="It needs a key.")
-PLACES = {"hub": place("sphere", GATE), "cave": place("stairs"), "jail": place("cylinder")}
+LIFT = Doorway(to="cave", position=(60, 0, 0), when=("power",))
+PLACES = {"hub": place("sphere", GATE, LIFT), "cave": place("stairs"), "jail": place("cylinder")}
 RELEASE = compile_description(World(places=PLACES), sources={"rules.py": RULES})
 story = stories(RELEASE, lambda report: (report["travel"]["window"] or {}).get("step") == "ready")
 
@@ -94,3 +100,20 @@ async def test_a_locked_portal_says_why_asks_seldom_and_opens_as_soon_as_the_key
     assert (visit.heard(Crossing)[-1].locked, len(asked)) == ("It needs a key.", 2)
     visit.page.say(Say("/key"))
     await visit.until(is_in("cave"), seconds=1)
+
+
+@story
+async def test_a_portal_is_dark_and_shows_nothing_for_as_long_as_it_is_locked(visit):
+    async def looks_after(line):
+        visit.page.say(Say(line))
+        await visit.after(3)
+        outlook = [message.outlook for message in visit.screen.messages if message.outlook][-1]
+        return [each.color == LOCKED_COLOR for each in outlook.doorways], outlook.window and outlook.window.doorway
+
+    assert await looks_after("hello") == ([True, True], None)
+    assert await looks_after("/power on") == ([True, False], 1)
+    await visit.command("net.rejoin")
+    await visit.after(3)
+    assert await looks_after("hello again") == ([True, False], 1)
+    assert await looks_after("/key") == ([False, False], 0)
+    assert await looks_after("/power off") == ([False, True], 0)
