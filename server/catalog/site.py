@@ -12,7 +12,7 @@ from ...shared.admission import Admission, Site
 from ...shared.content.model import ModelRef
 from ...shared.content.place import Place
 from ...shared.content.texture import Encoding
-from ...shared.content.units import UnitRef, digest_of, unseal
+from ...shared.content.units import UnitRef, digest_of
 from ...shared.records import FormatError
 from ...shared.urls import origin_of
 from ...web.runtime.files import StaticFile
@@ -95,8 +95,7 @@ def _entry(member: Member) -> tuple[Entry, bytes]:
     data = msgspec.json.encode(inventory, order="sorted")
     size = sum(sum(units.values()) for units in inventory.values())
     full_size = size + sum(unit.size for unit in _refinements(each.model for each in found if each.model))
-    start = manifest.places[manifest.start]
-    sky = unseal(start, release.units[start.digest], Place).environment
+    sky = release.load(manifest.places[manifest.start], Place).environment
     colors = sky.zenith, sky.horizon, sky.ground
     return Entry(member.admission, len(manifest.places), size, full_size, digest_of(data), len(data), colors), data
 

@@ -9,8 +9,8 @@ CHECKSUM_BYTES = 32
 
 
 class Cache:
-    def __init__(self) -> None:
-        self._folder = CacheFolder("worlds", MAX_CACHE_BYTES)
+    def __init__(self, folder: CacheFolder | None = None) -> None:
+        self._folder = folder or CacheFolder("worlds", MAX_CACHE_BYTES)
 
     def get(self, key: str) -> bytes | None:
         stored = self._folder.read(key)

@@ -103,15 +103,10 @@ def _as_written(value: Any) -> Any:
     match value:
         case PartialEnvironment():
             return {key: _as_written(getattr(value, key)) for key in value.given}
-        case Scatter():  # Its arrays stay arrays.
-            given = {key: each for key, default in _defaults(Scatter) if _differs(each := getattr(value, key), default)}
-            return {key: each if key in COLUMNS else _as_written(each) for key, each in given.items()}
         case msgspec.Struct():
-            return {
-                key: _as_written(each)
-                for key, default in _defaults(type(value))
-                if _differs(each := getattr(value, key), default)
-            }
+            given = {key: each for key, usual in _defaults(type(value)) if _differs(each := getattr(value, key), usual)}
+            arrays = COLUMNS if isinstance(value, Scatter) else ()  # These stay arrays.
+            return {key: each if key in arrays else _as_written(each) for key, each in given.items()}
         case Mapping():
             return {str(key): _as_written(each) for key, each in value.items() if each is not None}
         case np.ndarray() | np.generic():

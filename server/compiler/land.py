@@ -17,6 +17,7 @@ from ...shared.terrain.samples import fill_of, generate
 from ...shared.terrain.terrain import Terrain
 from ...shared.terrain.tile import Fill
 from .mistakes import Mistake, Mistakes, Where
+from .spawns import GOLDEN_ANGLE
 from .world import Layout
 
 SHORE_M = 0.5  # Above the sea. Nothing is scattered, and nobody starts, below it.
@@ -25,7 +26,6 @@ SPAWNS = 8
 CANDIDATES = 4096  # On a spiral from the origin, which is tried at each of these spacings.
 SPACINGS_M = (2.0, 16.0, 128.0)
 START_BOX = np.array([[-128.0, -np.inf, -128.0], [128.0, np.inf, 128.0]])  # What the first spacing covers.
-GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 FOG_M, ISLAND_FOG_M = 2400.0, 1500.0
 DIGGABLE_M = 200.0  # Below the lowest ground, before a digger counts as having fallen.
 CLEARANCE_M = 0.25  # A mesh may lie this much above the heights that it was sampled from.

@@ -10,7 +10,7 @@ from ...shared.content.model import ModelRef
 from ...shared.content.place import Cell, Colliders, Place, Scenery
 from ...shared.content.regions import PackedCell, Region, Skyline
 from ...shared.content.streaming import Bounds, StreamedRef
-from ...shared.content.units import R, UnitRef, unseal
+from ...shared.content.units import UnitRef
 from ...shared.records import Array
 from .release import Release
 
@@ -38,20 +38,17 @@ class Streamed:
 
 
 def survey_streaming(release: Release, place: Place) -> Streamed:
-    def load(ref: UnitRef, kind: type[R]) -> R:
-        return unseal(ref, release.units[ref.digest], kind)
-
     def is_within(bounds: Bounds, radius: float) -> bool:
         return math.dist(feet := place.spawns[0].position, np.clip(feet, *bounds)) < radius
 
     if not (streaming := place.streaming):
         return Streamed(_joined([]))
-    refs = [cell for region in streaming.regions for cell in load(region.unit, Region).cells]
+    refs = [cell for region in streaming.regions for cell in release.load(region.unit, Region).cells]
     named = [(each.name, False, each.load_radius) for each in streaming.layers]
     members = [[ref for ref in refs if ref.layer == number] for number in range(len(named))]
     named += [(name, True, bundle.radius) for name, bundle in streaming.bundles.items()]
     members += [[bundle.cell] for bundle in streaming.bundles.values()]
-    cells = {ref.unit: load(ref.unit, PackedCell) for run in members for ref in run}
+    cells = {ref.unit: release.load(ref.unit, PackedCell) for run in members for ref in run}
     found = Streamed(_joined(list(cells.values())), len(streaming.regions))
     found.units += [*(region.unit for region in streaming.regions), *cells, *found.cell.meshes]
     reach = max(layer.load_radius for layer in streaming.layers)
@@ -65,7 +62,7 @@ def survey_streaming(release: Release, place: Place) -> Streamed:
                 found.first_units += [ref.unit, *cells[ref.unit].meshes]
     if streaming.skyline:
         found.units.append(streaming.skyline)
-        found.stand_ins += [each.model for each in load(streaming.skyline, Skyline).stand_ins if each]
+        found.stand_ins += [each.model for each in release.load(streaming.skyline, Skyline).stand_ins if each]
     return found
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ...shared.content.manifest import Manifest
 from ...shared.content.model import ClipRef, ModelRef
 from ...shared.content.place import Place
-from ...shared.content.units import unseal
+from ...shared.content.units import R, UnitRef, unseal
 from ...shared.rules.script import Script
 
 if TYPE_CHECKING:
@@ -34,6 +34,9 @@ class Release:
     script: Script = field(default_factory=Script)  # For rooms alone. It is no unit, so no host publishes it.
     atlas: "Atlas | None" = field(default=None, compare=False)  # For edits. One that was read from a zip has none.
 
+    def load(self, ref: UnitRef, kind: type[R]) -> R:
+        return unseal(ref, self.units[ref.digest], kind)
+
     @property
     def has_terrain(self) -> bool:
-        return any(unseal(ref, self.units[ref.digest], Place).terrain for ref in self.manifest.places.values())
+        return any(self.load(ref, Place).terrain for ref in self.manifest.places.values())

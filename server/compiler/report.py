@@ -5,7 +5,7 @@ Downloads and memory are those of a player who comes to see everything at full d
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,12 @@ from ...shared.content.model import NO_CLIP, ClipRef, Detail, Model, ModelRef
 from ...shared.content.place import Cell, CollisionMesh, Place, Portal
 from ...shared.content.terrain import Recipe
 from ...shared.content.texture import Encoding
-from ...shared.content.units import R, UnitRef, unseal
+from ...shared.content.units import UnitRef
 from ...shared.records import Array
 from .asset import Animation, Asset, flatten
 from .geometry import bounds_of, boxes_of, distinct_rows, groups
 from .layer_report import LayerReport, survey_streaming
-from .release import Release
+from .release import Listing, Release
 from .surface import Surface
 
 HEAVIEST = 5
@@ -97,10 +97,10 @@ class Report(Cost):
 
 def open_model(release: Release, ref: ModelRef) -> Asset:
     """A compiled model at full detail, without its pictures."""
-    model = _load(release, ref.unit, Model)
+    model = release.load(ref.unit, Model)
     meshes = [geometry.mesh for geometry in model.geometries]
     for detail in ref.details:
-        for index, mesh in enumerate(_load(release, detail.unit, Detail).meshes):
+        for index, mesh in enumerate(release.load(detail.unit, Detail).meshes):
             meshes[index] = mesh or meshes[index]
     surfaces = [Surface.of(mesh, each.material) for mesh, each in zip(meshes, model.geometries, strict=True)]
     animations = tuple(map(Animation.of, model.clips))
@@ -110,90 +110,120 @@ def open_model(release: Release, ref: ModelRef) -> Asset:
     )
 
 
-def describe(release: Release) -> Report:
-    manifest = open_manifest(release.digest, release.units[release.digest])
-    assets: dict[UnitRef, Asset] = {}
-    meshes: dict[UnitRef, tuple[Array, Array]] = {}
+@dataclass(slots=True)
+class _Load:
+    """Models, and the other units that go with them. Any may be listed twice."""
 
-    def open_models(refs: Iterable[ModelRef]) -> None:
-        for ref in refs:
-            if ref.unit not in assets:
-                assets[ref.unit] = open_model(release, ref)
-                meshes[ref.unit] = flatten(assets[ref.unit])
+    models: list[ModelRef] = field(default_factory=list)
+    units: list[UnitRef] = field(default_factory=list)
 
-    open_models(each.ref for each in release.listings)
-    places, boxes, counts = [], [], Counter[UnitRef]()
-    all_models, all_units, all_first_models, all_first_units = [manifest.avatar], [], [], []
-    for name, unit in release.manifest.places.items():  # In the order of the world's file.
-        place = _load(release, unit, Place)
-        cells = {ref.unit: _load(release, ref.unit, Cell) for ref in place.cells}
-        models = [manifest.avatar, *(model for cell in cells.values() for model in cell.models)]
-        units = [unit, *cells, *(mesh for cell in cells.values() for mesh in cell.meshes)]
-        own = [cell for unit, cell in cells.items() if unit.digest not in release.grounds]
+    def add(self, other: "_Load") -> "_Load":
+        self.models += other.models
+        self.units += other.units
+        return self
+
+    @property
+    def coarse_bytes(self) -> int:
+        previews = (texture.preview for model in self.models for texture in model.textures)
+        return sum(unit.size for unit in {*self.units, *(model.unit for model in self.models), *previews})
+
+
+class _Survey:
+    """Measures one place after another, and keeps their totals."""
+
+    def __init__(self, release: Release) -> None:
+        self.first, self.whole = _Load(), _Load()  # What play waits for, and all that there is.
+        self.boxes: list[Array] = []
+        self._release, self._instances = release, Counter[UnitRef]()
+        self._opened: dict[UnitRef, tuple[Asset, Array, Array]] = {}
+
+    def place(self, name: str, unit: UnitRef) -> PlaceReport:
+        release = self._release
+        place = release.load(unit, Place)
+        cells = {ref.unit: release.load(ref.unit, Cell) for ref in place.cells}
         streamed = survey_streaming(release, place)
-        first_models, first_units = [*models, *streamed.first_models], [*units, *streamed.first_units]
-        own.append(streamed.cell)
-        open_models([*models, *streamed.cell.models])
-        models += [*streamed.cell.models, *streamed.stand_ins]
-        units += streamed.units
+        core = _Load(
+            [release.manifest.avatar, *(model for cell in cells.values() for model in cell.models)],
+            [unit, *cells, *(mesh for cell in cells.values() for mesh in cell.meshes)],
+        )
+        first = _Load(streamed.first_models, streamed.first_units).add(core)
+        whole = _Load([*streamed.cell.models, *streamed.stand_ins], streamed.units).add(core)
+        self.first.add(first)
+        self.whole.add(whole)
+        own = [*(cell for ref, cell in cells.items() if ref.digest not in release.grounds), streamed.cell]
+        return PlaceReport(
+            **_cost(whole, first),
+            name=name,
+            title=place.title,
+            portals=place.portals,
+            **self._count(own),
+            collision_triangles=sum(_collision_triangles(release, cell) for cell in own),
+            spawns=len(place.spawns),
+            things=sum(len(cell.things) for cell in own),
+            regions=streamed.regions,
+            cells=sum(layer.cells for layer in streamed.layers),
+            streamed_objects=len(streamed.cell.scenery.models),
+            layers=streamed.layers,
+            terrain=place.terrain,
+        )
+
+    def model(self, listing: Listing) -> ModelReport:
+        """Every place has been measured."""
+        ref, load = listing.ref, _Load([listing.ref])
+        asset, _, triangles = self._open(ref)
+        return ModelReport(
+            **_cost(load, load),
+            name=listing.name,
+            instances=self._instances[ref.unit],
+            triangles=len(triangles),
+            detail_levels=len(ref.details) + 1,
+            size=np.ptp(ref.bounds, axis=0).tolist(),
+            nodes=asset.names,
+            parents=asset.parents.tolist(),
+            clips=listing.clips,
+            compiled_clips=[clip.name for clip in ref.clips],
+        )
+
+    def _count(self, cells: Iterable[Cell]) -> dict[str, Any]:
         totals = Counter[str](dict.fromkeys(("objects", "draws", "triangles", "joints", "lights"), 0))
-        for ref, transforms, animated in (each for cell in own for each in _instances(cell)):
-            asset, (vertices, triangles), count = assets[ref.unit], meshes[ref.unit], len(transforms)
+        for ref, transforms, animated in (each for cell in cells for each in _instances(cell)):
+            (asset, vertices, triangles), count = self._open(ref), len(transforms)
             totals.update(objects=count if len(asset.parts) else 0, draws=count * len(asset.parts))
             totals.update(triangles=count * len(triangles), joints=animated * len(asset.names))
             totals.update(lights=count * len(asset.lights))
-            counts[ref.unit] += count
+            self._instances[ref.unit] += count
             if len(triangles):
-                boxes.append(_bounds(vertices, transforms))
-        solid = sum(_collision_triangles(release, cell) for cell in own)
-        textures, _, *cost = _cost(models, units)
-        totals.update(regions=streamed.regions, cells=sum(layer.cells for layer in streamed.layers))
-        totals.update(streamed_objects=len(streamed.cell.scenery.models))
-        totals.update(collision_triangles=solid, spawns=len(place.spawns), things=sum(len(cell.things) for cell in own))
-        costs = textures, _cost(first_models, first_units)[1], cost[0], cost[1], cost[2]
-        named: dict[str, Any] = {"layers": streamed.layers, "terrain": place.terrain, **totals}
-        places.append(PlaceReport(*costs, name, place.title, place.portals, **named))
-        all_first_models += first_models
-        all_first_units += first_units
-        all_models += models
-        all_units += units
+                self.boxes.append(_bounds(vertices, transforms))
+        return totals
 
-    first_play_bytes = _cost(all_first_models, all_first_units)[1]
+    def _open(self, ref: ModelRef) -> tuple[Asset, Array, Array]:
+        """With all its vertices and triangles."""
+        if ref.unit not in self._opened:
+            self._opened[ref.unit] = (asset := open_model(self._release, ref)), *flatten(asset)
+        return self._opened[ref.unit]
+
+
+def describe(release: Release) -> Report:
+    manifest, survey = open_manifest(release.digest, release.units[release.digest]), _Survey(release)
+    places = [survey.place(*each) for each in release.manifest.places.items()]  # In the order of the world's file.
+    models = [survey.model(listing) for listing in release.listings]
+    survey.whole.units += (sound.unit for sound in manifest.sounds.values())
     for kind in manifest.kinds.values():
-        cell = _load(release, kind.unit, Cell)
-        all_models += cell.models
-        all_units += [kind.unit, *cell.meshes]
-    costs = _cost(all_models, [*all_units, *(sound.unit for sound in manifest.sounds.values())])
-    reports = [
-        ModelReport(
-            *_cost([each.ref], []),
-            name=each.name,
-            instances=counts[each.ref.unit],
-            triangles=len(meshes[each.ref.unit][1]),
-            detail_levels=len(each.ref.details) + 1,
-            size=np.ptp(each.ref.bounds, axis=0).tolist(),
-            nodes=assets[each.ref.unit].names,
-            parents=assets[each.ref.unit].parents.tolist(),
-            clips=each.clips,
-            compiled_clips=[clip.name for clip in each.ref.clips],
-        )
-        for each in release.listings
-    ]
-    heaviest = dict.fromkeys(each.name for each in sorted(reports, key=lambda each: -each.download_bytes))
+        cell = release.load(kind.unit, Cell)
+        survey.whole.add(_Load(cell.models, [kind.unit, *cell.meshes]))
+    heaviest = dict.fromkeys(each.name for each in sorted(models, key=lambda each: -each.download_bytes))
     clips = {name: getattr(manifest.stances, name) for name in manifest.stances.__struct_fields__}
     return Report(
-        costs[0],
-        first_play_bytes,
-        *costs[2:],
+        **_cost(survey.whole, survey.first),
         title=manifest.title,
         manifest=release.digest,
         triangles=sum(place.triangles for place in places),
         collision_triangles=sum(place.collision_triangles for place in places),
-        bounds=bounds_of(np.array(boxes) if boxes else np.zeros(3)).tolist(),
+        bounds=bounds_of(np.array(survey.boxes) if survey.boxes else np.zeros(3)).tolist(),
         spawns=sum(place.spawns for place in places),
         stored_bytes=sum(map(len, release.units.values())),
         places=places,
-        models=reports,
+        models=models,
         heaviest=list(heaviest)[:HEAVIEST],
         stances={name: None if clip == NO_CLIP else manifest.avatar.clips[clip].name for name, clip in clips.items()},
         warnings=release.warnings,
@@ -202,10 +232,6 @@ def describe(release: Release) -> Report:
         actions=manifest.interface.actions,
         rules=list(release.script.sources),
     )
-
-
-def _load(release: Release, ref: UnitRef, kind: type[R]) -> R:
-    return unseal(ref, release.units[ref.digest], kind)
 
 
 def _instances(cell: Cell) -> Iterator[tuple[ModelRef, Array, int]]:
@@ -242,7 +268,7 @@ def _turned_bounds(vertices: Array, transforms: Array) -> Array:
 
 
 def _collision_triangles(release: Release, cell: Cell) -> int:
-    sizes = [len(_load(release, ref, CollisionMesh).triangles) for ref in cell.meshes]
+    sizes = [len(release.load(ref, CollisionMesh).triangles) for ref in cell.meshes]
     fixed = int(np.array(sizes, np.int64)[cell.colliders.meshes].sum()) + sum(
         sizes[each.mesh] for each in cell.platforms
     )
@@ -250,17 +276,16 @@ def _collision_triangles(release: Release, cell: Cell) -> int:
     return fixed + sum(by_unit[mesh] for thing in cell.things if (mesh := cell.looks[thing.look].mesh))
 
 
-def _cost(refs: Iterable[ModelRef], others: Iterable[UnitRef]) -> tuple[int, int, int, int, int]:
+def _cost(whole: _Load, first: _Load) -> dict[str, Any]:
     """The fields of `Cost`. Whatever models share counts once."""
-    models = {ref.unit: ref for ref in refs}.values()
+    models = {ref.unit: ref for ref in whole.models}.values()
     textures = {texture.id: texture for model in models for texture in model.textures}.values()
     details = {detail.unit: detail for model in models for detail in model.details}.values()
-    first = {*others, *(model.unit for model in models), *(texture.preview for texture in textures)}
     later = {detail.unit for detail in details} | {m.unit for texture in textures for m in texture.mips(Encoding.BC)}
     geometry = sum(model.gpu_bytes for model in models) + sum(detail.gpu_bytes for detail in details)
     compressed, plain = (
         sum(sum(mips.gpu_bytes for mips in each.mips(encoding)) or each.preview.expanded for each in textures)
         for encoding in (Encoding.BC, Encoding.RGBA)
     )
-    first_bytes = sum(unit.size for unit in first)
-    return len(textures), first_bytes, first_bytes + sum(u.size for u in later), geometry + compressed, geometry + plain
+    download = whole.coarse_bytes + sum(unit.size for unit in later)
+    return asdict(Cost(len(textures), first.coarse_bytes, download, geometry + compressed, geometry + plain))

@@ -37,7 +37,6 @@ SHORT_CODE_BITS = 24
 MAX_CODE_BITS = 200  # A longer code would cost more than an entry.
 
 SNAPSHOT = int(Kind.SNAPSHOT)
-ENTRY_BYTES = snapshots.ENTRY.itemsize
 MAX_BYTES_PER_PEER = 32
 FIXED_BYTES = (
     snapshots.HEADER.size + snapshots.OWNER_STATE.size + snapshots.COUNTS.size + 8

@@ -16,9 +16,7 @@ from .holdings import Holdings
 from .kernels import Kernels
 from .venue import Venue
 
-LOADED_RAY_M = (
-    1024.0  # A ray loads the streamed collision that it crosses this far. Beyond, it meets only what is held.
-)
+LOADED_RAY_M = 1024.0  # A ray loads the streamed collision that it crosses this far, and then meets what is held.
 STRETCH_M = 32.0
 
 
