@@ -2,6 +2,7 @@
 
 import hashlib
 import html
+import pkgutil
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -23,9 +24,10 @@ PAGE_ENTRY = "wayfare.player.main"
 WORKER_ENTRY = "wayfare.worker.main"
 SOLO_PAGE_ENTRY = "wayfare.player.solo.main"
 TERRAIN_ENTRY = "wayfare.worker.terrain.main"
+HEAD_START = "wayfare.player.render.head_start:script"
 SIBLING = re.compile(r'(?<=")\./([\w-]+\.(?:js|css|svg))(?=")')  # How a file of this folder names another.
 # Workers get these as blobs, so they import nothing.
-SHARED_SCRIPTS = ("interpreter.js", "worker.js", "channel.js", "transport.js", "cache.js")
+SHARED_SCRIPTS = ("interpreter.js", "snapshot.js", "worker.js", "channel.js", "transport.js", "cache.js")
 EMBED_POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'"
 
 
@@ -118,6 +120,9 @@ def build_bundle(
         downloads += [SOLO, *solo]
     add(TERRAIN, StaticFile.read(archives / TERRAIN))
 
+    script = msgspec.json.encode(pkgutil.resolve_name(HEAD_START)())
+    add("head-start.js", StaticFile.compress(b"export default %b;\n" % script))
+
     def listed(names: Iterable[str]) -> dict[str, dict[str, object]]:
         return {name: {"url": url_of(name), "size": len(files[urls[name]].body)} for name in names}
 
@@ -125,6 +130,7 @@ def build_bundle(
         "page": page_entry if solo is None else SOLO_PAGE_ENTRY,
         "solo": None if solo is None else {"script": url_of("solo.js"), "files": list(solo)},
         "worker": worker_entry,
+        "headStart": urls["head-start.js"],
         "downloads": listed(downloads),
         "terrain": {"entry": TERRAIN_ENTRY, "downloads": listed([TERRAIN])},
         "pyscript": {name: url for name, url in urls.items() if name.startswith("pyscript/")},

@@ -12,6 +12,7 @@ export const bodies = {};
 export class NetworkError extends Error {}
 
 const isNew = (response) => !response.headers.has("Wayfare-Digest");
+const isInServiceWorker = async (url) => navigator.serviceWorker.controller && caches.match(url);
 
 /** Resolves to the `parts` of interpreter.js, and tells `onProgress` the fraction of the bytes that has arrived. */
 export async function download(files, onProgress) {
@@ -27,16 +28,20 @@ export async function download(files, onProgress) {
     timer = setTimeout(() => outage.reject(new NetworkError(trouble)), OUTAGE_MS);
   }
 
-  async function read(response, { url, size }, bytes) {
-    const reader = response.body.getReader();
+  function advance(url, length) {
+    const fresh = length - (furthest[url] ??= 0);
+    if (fresh <= 0) return;
+    furthest[url] += fresh;
+    onProgress((arrived += fresh) / total);
+    expectMore();
+  }
+
+  async function read(response, { url, size }) {
+    const [reader, bytes] = [response.body.getReader(), new Uint8Array(size)];
     let length = 0;
     for (let chunk; (chunk = (await reader.read()).value) && length + chunk.length <= size; length += chunk.length) {
-      bytes?.set(chunk, length);
-      const fresh = length + chunk.length - (furthest[url] ??= 0);
-      if (fresh <= 0) continue;
-      furthest[url] += fresh;
-      onProgress((arrived += fresh) / total);
-      expectMore();
+      bytes.set(chunk, length);
+      advance(url, length + chunk.length);
     }
     if (length !== size) throw new Error(`it is not the expected ${size} bytes`);
     if (isNew(response)) bodies[url] = bytes;
@@ -44,17 +49,19 @@ export async function download(files, onProgress) {
   }
 
   async function fetchPart(name, file) {
+    const isWasm = /\.(wasm|so)$/.test(name);
+    const isKept = isWasm && isInServiceWorker(file.url).catch(() => false);
     const response = await fetch(file.url);
     const Failure = PASSING_STATUSES.includes(response.status) ? NetworkError : Error;
     if (!response.ok) throw new Failure(`the server answered ${response.status}`);
-    if (name.endsWith(".wasm")) {
+    if (isWasm) {
       // The browser keeps compiled code between visits only for the response itself, so a clone is counted.
-      const counted = read(response.clone(), file, isNew(response) ? new Uint8Array(file.size) : null);
+      const counted = (await isKept) ? advance(file.url, file.size) : read(response.clone(), file);
       const isTyped = response.headers.get("Content-Type") === WASM; // Not on a host whose table lacks the type.
       const typed = isTyped ? response : new Response(response.body, { headers: { "Content-Type": WASM } });
       return (await Promise.all([WebAssembly.compileStreaming(typed), counted]))[0];
     }
-    const bytes = await read(response, file, new Uint8Array(file.size));
+    const bytes = await read(response, file);
     if (!name.endsWith("js")) return bytes;
     return URL.createObjectURL(new Blob([bytes, `\n//# sourceURL=${file.url}`], { type: "text/javascript" }));
   }

@@ -120,7 +120,9 @@ const adapter = admission && (await findAdapter());
 if (adapter) {
   document.title = document.getElementById("world-title").textContent = admission.title;
   setState("loading");
-  const scripts = Object.values(config.boot.pyscript).concat(config.boot.solo?.script ?? []);
+  const { headStart, pyscript, solo } = config.boot;
+  const ofPage = ["./gpu.js", "./handover.js", "./snapshot-shelf.js"].map((name) => new URL(name, import.meta.url));
+  const scripts = ofPage.concat(headStart, Object.values(pyscript), solo?.script ?? []);
   // Asked for first, so that they do not queue behind the megabytes.
   const modules = Promise.all([import("./page.js"), ...scripts.map(preload)]);
   const terrain = admission.terrain && config.boot.terrain.downloads;

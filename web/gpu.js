@@ -21,6 +21,35 @@ export function replayRuns(target, runs) {
   for (const calls of runs) replay(target, calls);
 }
 
+const opened = new WeakMap(); // By adapter, which makes one device only.
+
+/** The promise that `open` gave for this adapter, if any. */
+export const openedBy = (adapter) => opened.get(adapter);
+
+/** Follows the script of player/render/head_start.py. Resolves to the device and the promises of its first pipelines. */
+export function open(adapter, script) {
+  const opening = follow(adapter, JSON.parse(script));
+  opening.catch(() => {}); // Whatever fails here, Python hears of it when it asks.
+  opened.set(adapter, opening);
+  return opening;
+}
+
+async function follow(adapter, { features, limits, calls, pipelines, drawn, rehearsal }) {
+  const device = await adapter.requestDevice({
+    requiredFeatures: features.filter((name) => adapter.features.has(name)),
+    requiredLimits: Object.fromEntries(limits.map((name) => [name, adapter.limits[name]])),
+  });
+  const handles = [device, device.queue, navigator.gpu.getPreferredCanvasFormat()];
+  const filled = (value) => JSON.parse(JSON.stringify(value), (_, each) => handles[each.$] ?? each);
+  const make = ([target, method, args]) => handles.push(handles[target][method](...filled(args)));
+  calls.slice(0, rehearsal).forEach(make);
+  const pending = filled(pipelines);
+  void Promise.allSettled(Object.values(pending)); // Nor are these failures unhandled.
+  const ready = Promise.all(drawn.map(async ({ $ }) => (handles[$] = await handles[$])));
+  ready.then(() => calls.slice(rehearsal).forEach(make), () => {});
+  return { device, pipeline: (key) => pending[key] };
+}
+
 export function bind(device, context) {
   const { queue } = device;
   let pinned;

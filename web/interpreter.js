@@ -44,27 +44,50 @@ export function interruptEvery(pyodide, seconds) {
   });
 }
 
-/** `parts` maps a file's plain name to its bytes, its compiled module (.wasm) or its blob URL (scripts). */
-export async function startInterpreter(parts, countProxies) {
-  const [{ loadPyodide }, glue, channel] = await Promise.all(
-    ["loader.mjs", "glue.mjs", "channel.js"].map((name) => import(parts[name])),
+/** Links the extension modules before anything runs, so that they lie at the same addresses in every interpreter. */
+function install(core, parts) {
+  core.FS.mkdirTree(EXTENSIONS);
+  for (const [name, part] of Object.entries(parts)) {
+    if (ARCHIVES.includes(name)) core.FS.writeFile(`/lib/${name}`, part, { canOwn: true });
+    if (!name.endsWith(".so")) continue;
+    const path = `${EXTENSIONS}/${name}`;
+    core.FS.writeFile(path, ""); // `dlopen` would copy its bytes to the heap, for good.
+    core.preloadedWasm[path] = core.loadWebAssemblyModule(part, {}, path);
+  }
+}
+
+/**
+ * `parts` maps a file's plain name to its bytes, its compiled module (.wasm, .so) or its blob URL (scripts).
+ * `snapshot` is one, or the promise of one. With none, it starts from nothing, and takes one. Resolves to both.
+ */
+export async function startInterpreter(parts, snapshot, countProxies) {
+  const [{ loadPyodide }, glue, channel, { takeSnapshot, restoreSnapshot }] = await Promise.all(
+    ["loader.mjs", "glue.mjs", "channel.js", "snapshot.js"].map((name) => import(parts[name])),
   );
+
+  async function createPyodideModule(settings) {
+    settings.preRun.push((core) => install(core, parts));
+    const core = await glue.default(settings);
+    snapshot = await snapshot;
+    core.API.restoreSnapshot = () => restoreSnapshot(core, snapshot);
+    return core;
+  }
+
   const pyodide = await loadPyodide({
-    createPyodideModule: glue.default,
+    createPyodideModule,
     wasmModule: parts["python.wasm"],
     stdLib: parts["library.zip"],
     indexURL: "file:///", // Any absolute URL: nothing is fetched from it.
     enableRunUntilComplete: false,
+    _loadSnapshot: snapshot && new Uint8Array(), // It says only that `restoreSnapshot` is to be called.
   });
-  if (countProxies) pyodide._module.enable_pyproxy_allocation_tracing();
-  const { FS } = pyodide;
-  for (const name of ARCHIVES) if (parts[name]) FS.writeFile(`/lib/${name}`, parts[name], { canOwn: true });
-  FS.mkdir(EXTENSIONS);
-  for (const name of Object.keys(parts).filter((name) => name.endsWith(".so"))) {
-    FS.writeFile(`${EXTENSIONS}/${name}`, parts[name], { canOwn: true });
+  if (!snapshot) {
+    pyodide.runPython(`import sys; sys.path.append("${CODE}"); import wayfare.web.launch as launch; launch.prepare()`);
+    snapshot = takeSnapshot(pyodide._module);
   }
+  if (countProxies) pyodide._module.enable_pyproxy_allocation_tracing();
   // Without the working folder, where PyScript writes its sources, `import pyscript` finds the precompiled one.
-  pyodide.runPython(`import sys; sys.path[:] = [sys.path[1], "${CODE}"]`);
+  pyodide.runPython(`sys.path[:] = [each for each in sys.path if each.endswith(".zip")]`);
   pyodide.registerJsModule("wayfare_channel", { ...channel });
-  return pyodide;
+  return { pyodide, snapshot };
 }

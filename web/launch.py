@@ -4,6 +4,7 @@ import asyncio
 import gc
 import importlib
 import os
+import random
 import sys
 import traceback
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder
@@ -12,6 +13,16 @@ from typing import Any
 
 EXTENSIONS = "/lib/extensions"  # Compiled modules cannot load from a zip, so interpreter.js puts them here.
 SOLO, TERRAIN = "/lib/solo.zip", "/lib/terrain.zip"
+# These, and all that they import, must take nothing from JavaScript while they are imported.
+IN_SNAPSHOT = (
+    "wayfare.worker.simulation",
+    "wayfare.worker.debugging",
+    "wayfare.worker.content.browser",
+    "wayfare.player.render",
+    "wayfare.player.camera",
+    "wayfare.player.timeline",
+    "wayfare.shared.presentation.port",
+)
 
 
 class ExtensionFinder:
@@ -39,6 +50,18 @@ def mount(root: str) -> None:
     sys.meta_path.append(Overlay(root))
 
 
+def prepare() -> None:
+    """Does what is the same for every interpreter. The others start from a snapshot of the one that has run this."""
+    sys.meta_path.insert(0, ExtensionFinder())
+    # Importing makes many objects and no garbage; frozen, they also cost later collections nothing.
+    gc.disable()
+    # numpy does without ctypes, whose import adds to wasm's table of functions, which is no part of a snapshot.
+    sys.modules["ctypes"] = None  # type: ignore[assignment]
+    for name in IN_SNAPSHOT:
+        importlib.import_module(name)
+    del sys.modules["ctypes"]
+
+
 async def launch(entry: str, host: Any) -> None:
     """Awaits `start(host)` of the module `entry`. What that, or any task or callback, leaves uncaught is a crash."""
 
@@ -47,12 +70,10 @@ async def launch(entry: str, host: Any) -> None:
         host.fail("crash", "".join(traceback.format_exception(error)) if error else context["message"])
 
     asyncio.get_running_loop().set_exception_handler(crash)
-    sys.meta_path.insert(0, ExtensionFinder())
+    random.seed()  # Or it would repeat the snapshot's numbers.
     for archive in filter(os.path.exists, (SOLO, TERRAIN)):
         mount(archive)
     try:
-        # Importing makes many objects and no garbage; frozen, they also cost later collections nothing.
-        gc.disable()
         module = importlib.import_module(entry)
         gc.freeze()
         gc.enable()

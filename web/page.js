@@ -4,15 +4,18 @@
 import { download } from "./download.js";
 import * as gpu from "./gpu.js";
 import { interpreter } from "./handover.js";
-import { fail, failed, setState, showWorldProgress } from "./screen.js";
+import { fail, failed, setState, settled, showWorldProgress } from "./screen.js";
+import { openShelf } from "./snapshot-shelf.js";
 
 const PYSCRIPT_PLUGINS = ["codemirror", "deprecations-manager", "donkey", "error", "py-editor", "py-game", "py-terminal"];
 const PLAYER = "wayfare.player";
 const QUERY = new URLSearchParams(location.search);
 const COUNT_PROXIES = QUERY.get("count") === "proxies";
 
+const crashed = () => document.documentElement.dataset.reason === "crash";
 const append = (tag, properties) => document.head.appendChild(Object.assign(document.createElement(tag), properties));
 
+const snapshot = Promise.withResolvers(); // Every worker starts from the one that the page found or took.
 const running = new Set();
 const stopAll = () => running.forEach((worker) => worker.stop());
 
@@ -33,6 +36,7 @@ function startWorker(name, parts, message, waitS, leave) {
     };
     const transfers = [port2, message.scene, message.canvas, message.door, message.terrain].filter(Boolean);
     worker.postMessage({ parts, countProxies: COUNT_PROXIES, ui: port2, ...message }, transfers);
+    snapshot.promise.then((taken) => worker.postMessage(taken));
   }
 
   const timer = waitS ? setTimeout(start, 1000 * waitS) : start();
@@ -117,10 +121,13 @@ async function startPyScript(urls, entry) {
 }
 
 export async function play(boot, downloaded, { admission, adapter, setCommand, kept }) {
+  const shelf = openShelf(boot.downloads);
+  const drawsHere = boot.page.startsWith(PLAYER) && QUERY.get("renderer") !== "worker";
+  if (drawsHere) gpu.open(adapter, (await import(new URL(boot.headStart, document.baseURI))).default);
   void startPyScript(boot.pyscript, boot.page);
   const [parts, solo] = await Promise.all([downloaded, boot.solo && import(new URL(boot.solo.script, document.baseURI))]);
   const canvas = document.getElementById("view");
-  const host = { admission, canvas, adapter, setState, fail, failed, setCommand, kept, progress: showWorldProgress };
+  const host = { admission, canvas, adapter, setState, fail, failed, setCommand, progress: showWorldProgress };
   host.solo = solo?.openSolo(parts, boot.solo.files, admission, startWorker);
   host.startSimulation = (waitS) => startSimulation(parts, boot, admission, waitS, host.solo?.door());
   host.startRenderer = canvas.transferControlToOffscreen && ((...rest) => startRenderer(parts, canvas, ...rest));
@@ -133,7 +140,13 @@ export async function play(boot, downloaded, { admission, adapter, setCommand, k
   }
 
   const { startInterpreter, census, everyFrame } = await import(parts["interpreter.js"]);
-  const pyodide = await startInterpreter(parts, COUNT_PROXIES);
+  const found = await shelf.find();
+  if (found) snapshot.resolve(found);
+  // It is stored only once start-up is over. One that may have caused a crash gets no second try.
+  const shelved = settled.then(() => (crashed() ? shelf.forget() : found || snapshot.promise.then(shelf.keep)));
+  host.kept = shelved.then(() => kept);
+  const { pyodide, snapshot: taken } = await startInterpreter(parts, found, COUNT_PROXIES);
+  snapshot.resolve(taken);
   host.everyFrame = (draw) => everyFrame(draw, failed);
   host.census = () => census(pyodide, COUNT_PROXIES);
   pyodide.registerJsModule("wayfare_gpu", { ...gpu });

@@ -10,7 +10,10 @@ const HTML = { "Content-Type": "text/html; charset=utf-8" };
 const PATIENCE_MS = 4000;
 const RUNTIME = `${SCOPE}static/`;
 const CACHED_ONLY = { cache: "only-if-cached", mode: "same-origin" };
-const TYPES = { css: "text/css", js: "text/javascript", svg: "image/svg+xml", wasm: "application/wasm" };
+const WASM = "application/wasm";
+const TYPES = { css: "text/css", js: "text/javascript", svg: "image/svg+xml", so: WASM, wasm: WASM };
+
+const typeOf = (url) => TYPES[url.split(".").pop()] ?? "application/octet-stream";
 
 async function matches(bytes, digest) {
   const hash = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
@@ -22,7 +25,7 @@ async function kept(url) {
   const [checked, response] = await Promise.all([url, url].map((key) => caches.match(key, { cacheName: CACHE })));
   if (!checked) return;
   // What the first visit compiled is filed with the HTTP cache's copy, which `store` saw to be right or replaced.
-  const first = url.endsWith(".wasm") && (await fetch(url, CACHED_ONLY).catch(() => null));
+  const first = typeOf(url) === WASM && (await fetch(url, CACHED_ONLY).catch(() => null));
   if (first?.ok) return first;
   const bytes = await checked.arrayBuffer().catch(() => new ArrayBuffer(0));
   if (await matches(bytes, checked.headers.get(DIGEST))) return response;
@@ -35,8 +38,7 @@ async function store(cache, url, digest, body) {
   for (const read of [() => body ?? fetched("force-cache"), () => fetched("reload")]) {
     const bytes = await read();
     if (await matches(bytes, digest)) {
-      const type = TYPES[url.split(".").pop()] ?? "application/octet-stream";
-      return cache.put(url, new Response(bytes, { headers: { "Content-Type": type, [DIGEST]: digest } }));
+      return cache.put(url, new Response(bytes, { headers: { "Content-Type": typeOf(url), [DIGEST]: digest } }));
     }
   }
 }

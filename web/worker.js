@@ -16,9 +16,12 @@ function holdLock(lock) {
   navigator.locks?.request(lock, hold).catch(() => {});
 }
 
+const nextMessage = () => new Promise((resolve) => addEventListener("message", resolve, { once: true }));
+
 addEventListener(
   "message",
   async ({ data: { parts, entry, gpu, countProxies, ...host } }) => {
+    const snapshot = nextMessage().then(({ data }) => data);
     holdLock(`wayfare worker ${Math.random()}`);
     const [{ startInterpreter, census, everyFrame, interruptEvery }, { reroute }, transport, cache] = await Promise.all(
       ["interpreter.js", "channel.js", "transport.js", "cache.js"].map((name) => import(parts[name])),
@@ -26,7 +29,7 @@ addEventListener(
     cache.prepare(host.database);
     // A port among the page's notes takes the place of the scene's, in order with them.
     host.ui.addEventListener("message", ({ data }) => data instanceof MessagePort && reroute(host.scene, data));
-    const [pyodide, shim] = await Promise.all([startInterpreter(parts, countProxies), gpu && import(gpu)]);
+    const [{ pyodide }, shim] = await Promise.all([startInterpreter(parts, snapshot, countProxies), gpu && import(gpu)]);
     if (shim) pyodide.registerJsModule("wayfare_gpu", { ...shim });
     const services = { fail, transport, cache, everyFrame, census: () => census(pyodide, countProxies) };
     services.interruptEvery = (seconds) => interruptEvery(pyodide, seconds);

@@ -25,7 +25,7 @@ from .stages import STAGES
 from .tables import Tables
 from .targets import Targets
 from .textures import Textures
-from .variants import PLAIN, Purpose, Variant
+from .variants import Purpose, Variant
 from .vertices import LIST_SLOT
 from .webgpu import Buffer, Call, Handle, bind_group
 
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
     from .device import Device
 
 CAMERA = 0  # The first lens; the cascades follow it.
-# As an indirect record this draws one triangle, and as indices and vertices it stays in bounds and covers nothing.
-STAND_IN = np.array([3, 1] + [0] * 62, np.uint32)
 SHELF_DRAWS = 192
 DOORWAY_VERTICES = {"face": 12, "halo": 6}
 
@@ -193,18 +191,6 @@ class Bundles:
                     self._billboards = self._record(CAMERA, purpose, [self._device.prepare(self.billboards())])
                 bundles.append(self._billboards)
         return bundles
-
-    def stand_in(self, buffer: Buffer, lens: int, purpose: Purpose) -> list[Handle]:
-        """Draws a buffer that holds STAND_IN as a batch would be drawn in the first frame."""
-        if purpose is not Purpose.COLOR:
-            return []
-        batch = Batch(buffer, [0, buffer.size], "uint32", None, [(purpose, PLAIN)], range(1))
-        calls = [
-            ("setPipeline", (self._pipelines.surface(purpose, PLAIN),)),
-            *_mesh_calls(batch, PLAIN),
-            *_draw_calls(buffer, [0]),
-        ]
-        return [self._record(lens, purpose, [self._device.prepare(calls)]), *self.of(0, False, lens, purpose)]
 
     def _ways_of(self, batch: Batch) -> list[Way]:
         return [way for way in batch.ways if way[0] is not Purpose.DEPTH or self._quality.occlusion_size]

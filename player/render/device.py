@@ -10,7 +10,7 @@ from js import Intl, OffscreenCanvas, console, navigator
 from pyodide.ffi import JsException, create_proxy, to_js
 
 from ...shared.records import Array, Bytes
-from .quality import COMPRESSION_FEATURES
+from .head_start import script
 from .webgpu import Buffer, Handle, Texture
 
 
@@ -20,7 +20,9 @@ def convert(value: object) -> Handle:
 
 
 class Device:
-    def __init__(self, device: Handle, canvas: Handle, on_lost: Callable[[str], None]) -> None:
+    def __init__(self, opened: Handle, canvas: Handle, on_lost: Callable[[str], None]) -> None:
+        device = opened.device
+        self.first_pipeline: Callable[[str], Handle] = opened.pipeline  # The promise of one that head_start.py began.
         self.format: str = navigator.gpu.getPreferredCanvasFormat()
         self.max_side: int = device.limits.maxTextureDimension2D
         self.calls = 0  # Into JavaScript.
@@ -44,10 +46,8 @@ class Device:
 
     @classmethod
     async def open(cls, adapter: Handle, canvas: Handle, on_lost: Callable[[str], None]) -> "Device":
-        limits = {name: getattr(adapter.limits, name) for name in ("maxBufferSize", "maxStorageBufferBindingSize")}
-        features = [name for name in COMPRESSION_FEATURES.values() if adapter.features.has(name)]
-        device = await adapter.requestDevice(convert({"requiredLimits": limits, "requiredFeatures": features}))
-        return cls(device, canvas, on_lost)
+        opened = await (wayfare_gpu.openedBy(adapter) or wayfare_gpu.open(adapter, script()))
+        return cls(opened, canvas, on_lost)
 
     @property
     def live_objects(self) -> int:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
-from .bundles import CAMERA, STAND_IN, Bundles
+from .bundles import CAMERA, Bundles
 from .frame import ENTITIES, FRAME_BYTES, POSE_BYTES, SCENERY, Frame
 from .instances import LOOK
 from .lighting import BLOOM_AT
@@ -20,7 +20,7 @@ from .stages import Stage
 from .tables import LAMP_CELLS, MAX_LAMPS, Tables
 from .targets import BloomTargets, OcclusionTargets, Targets
 from .variants import Purpose
-from .webgpu import END, BufferUsage, Call, Handle, Table, upload, use
+from .webgpu import END, Call, Handle, Table, use
 
 if TYPE_CHECKING:
     from .device import Device
@@ -82,18 +82,6 @@ class Passes:
     def resize(self, width: int, height: int) -> None:
         self._targets.resize(width, height, bool(self._bundles.doorways))
         self._plans, self._outdated = {}, set(self._lists)  # The doorways' bundle shows a picture of the screen's size.
-
-    async def rehearse(self) -> None:
-        """Compiles the drawing pipelines and draws a pixel with them, because drivers leave work until a first use.
-
-        For a software GPU that is half of all compiling, and this lets it overlap the other half, the kernels.
-        """
-        await self._pipelines.compile_drawing()
-        usage = BufferUsage.VERTEX | BufferUsage.INDEX | BufferUsage.INDIRECT
-        stand_in = upload(self._device, "stand-in", STAND_IN, usage)
-        self.resize(1, 1)
-        self._device.present(self._plan([], 0, partial(self._bundles.stand_in, stand_in)), 0)
-        self._device.destroy(stand_in)
 
     def scatter(self) -> None:
         """Moves the staged poses and looks to their rows, without drawing."""

@@ -8,7 +8,7 @@ import asyncio
 import pkgutil
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .quality import Quality
 from .variants import PLAIN, PLAIN_SHADOW, Finish, Purpose, Variant
@@ -24,6 +24,8 @@ RADIANCE_FORMAT = "rgba16float"
 WORKGROUP_SIZE = 64
 SHADOW_SLOPE_BIAS = 1.0
 MAPS = 6
+
+Describe: TypeAlias = Callable[[], dict[str, Any]]
 
 _TOPOLOGIES = {1: "point-list", 2: "line-list", 3: "triangle-list"}
 _BLENDS = {  # The factors of the source and of what is there.
@@ -95,16 +97,24 @@ class Pipelines:
             keys += ["sketch"] if purpose is Purpose.COLOR else []
         return next((self._ready[key] for key in keys if key in self._ready), None)
 
-    async def compile_kernels(self) -> None:
-        await asyncio.gather(
-            self._kernel("cull", "cull", "first_cull", MOVING=False), self._kernel("scatter", "scatter")
-        )
+    def first(self) -> dict[str, tuple[str, Describe]]:
+        """The kinds and descriptions of those that every first frame needs."""
+        return {
+            "first_cull": ("Compute", lambda: self._compute("cull", "cull", MOVING=False)),
+            "sketch": ("Render", self._sketch),
+            "sketch sky": ("Render", lambda: self._sky("sketch", "sketch_sky_fragment")),
+            "scatter": ("Compute", lambda: self._compute("scatter", "scatter")),
+        }
 
-    async def compile_drawing(self) -> None:
-        quality = self._quality
+    async def compile_first(self) -> None:
+        """The device has begun them for the default quality. One that draws to other targets needs its own sketch."""
+        quality, default = self._quality, Quality()
+        alike = (quality.samples, quality.bloom) == (default.samples, default.bloom)
         jobs = [
-            self._start("sketch", "Render", self._sketch),
-            self._start("sketch sky", "Render", lambda: self._sky("sketch", "sketch_sky_fragment")),
+            self._adopt(key, self._device.first_pipeline(key))
+            if alike or kind == "Compute"
+            else self._start(key, kind, describe)
+            for key, (kind, describe) in self.first().items()
         ]
         if quality.occlusion_size:
             jobs += [self._cover("occlusion", name, OCCLUSION_FORMAT) for name in ("occlusion", "blur")]
@@ -140,8 +150,11 @@ class Pipelines:
         for job in self._jobs.values():
             job.cancel()
 
-    def _start(self, key: object, kind: str, describe: Callable[[], dict[str, Any]]) -> asyncio.Future[None]:
-        async def finish(pending: Handle) -> None:
+    def _start(self, key: object, kind: str, describe: Describe) -> asyncio.Future[None]:
+        return self._jobs.get(key) or self._adopt(key, self._device.create(f"{kind}PipelineAsync", **describe()))
+
+    def _adopt(self, key: object, pending: Handle) -> asyncio.Future[None]:
+        async def finish() -> None:
             try:
                 self._ready[key] = await pending
             except Exception as error:  # Nobody may be waiting for it, and the device does not hear of this error.
@@ -151,14 +164,14 @@ class Pipelines:
                 raise
             self._on_ready()
 
-        if key not in self._jobs:
-            self._jobs[key] = asyncio.ensure_future(finish(self._device.create(f"{kind}PipelineAsync", **describe())))
+        self._jobs[key] = asyncio.ensure_future(finish())
         return self._jobs[key]
 
     def _kernel(self, module: str, entry: str, key: str = "", **constants: int) -> asyncio.Future[None]:
-        return self._start(
-            key or entry, "Compute", lambda: {"layout": "auto", "compute": self._stage(module, entry, **constants)}
-        )
+        return self._start(key or entry, "Compute", lambda: self._compute(module, entry, **constants))
+
+    def _compute(self, module: str, entry: str, **constants: int) -> dict[str, Any]:
+        return {"layout": "auto", "compute": self._stage(module, entry, **constants)}
 
     def _cover(self, module: str, name: str, format: str) -> asyncio.Future[None]:
         fragment = self._stage(module, f"{name}_fragment") | {"targets": [{"format": format}]}

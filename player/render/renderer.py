@@ -89,7 +89,7 @@ class Renderer:
             renderer = cls(device, quality, choose_encoding(adapter).value)
             on_failure.callback(renderer.close)
             renderer.resize(canvas.width, canvas.height, 1.0)
-            await renderer._while_live(renderer._pipelines.compile_kernels(), renderer._passes.rehearse())
+            await renderer._while_live(renderer._pipelines.compile_first())
             on_failure.pop_all()
         return renderer
 

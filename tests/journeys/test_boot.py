@@ -74,6 +74,38 @@ def test_it_plays_from_a_sub_path_of_a_plain_file_server(page, serve, arrive, tm
     assert answer["page"]["title"] == "</script> $hud & co"
 
 
+def test_a_revisit_starts_from_the_first_visits_snapshot_while_that_is_sound(page, serve, python_origin, arrive):
+    # The seed of `hash` is chosen once, when Python starts from nothing.
+    source = """
+import json, random
+
+async def start(host):
+    async def command(*_):
+        await host.kept
+        return json.dumps([hash("seed"), random.random()])
+
+    host.setCommand(command)
+    host.setState("playing")
+"""
+    flip_a_byte = """async () => {
+      const cache = await caches.open(`wayfare-snapshot ${new URL(".", location)}`);
+      const bytes = await (await cache.match("memory")).bytes();
+      bytes[bytes.length >> 1] ^= 1;
+      await cache.put("memory", new Response(bytes));
+    }"""
+    link = serve(python_origin(source))
+
+    def visit():
+        assert arrive(page, link) == "playing"
+        return page.evaluate("() => wayfare.command('tell')")
+
+    (first_seed, first_number), (seed, number) = visit(), visit()
+    assert seed == first_seed
+    assert number != first_number
+    page.evaluate(flip_a_byte)
+    assert visit()[0] != first_seed
+
+
 def test_the_loading_bar_follows_the_bytes(page, host, python_origin):
     async def stall(*_):
         await asyncio.Future()

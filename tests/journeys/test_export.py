@@ -14,7 +14,7 @@ from .playing import SMALL, command, state, travel, until, walk
 
 KEPT = """async (folder) => {
   const scope = new URL(folder, location).href;
-  const name = (await caches.keys()).find((name) => name.endsWith(scope));
+  const name = (await caches.keys()).find((name) => name === `wayfare-runtime ${scope}`);
   return name ? (await (await caches.open(name)).keys()).map(({ url }) => url.slice(scope.length)) : [];
 }"""
 FLIP_A_BYTE = """async (url) => {

@@ -56,7 +56,7 @@ def _build(folder: Path) -> None:
     pyodide, pyscript = (_unpack(next(downloads.glob(f"{name}-*.tgz"))) for name in ("pyodide", "pyscript"))
     files = {
         "loader.mjs": _edit("pyodide.mjs", pyodide["package/pyodide.mjs"], pins["loader-edits"]),
-        "glue.mjs": pyodide["package/pyodide.asm.mjs"],
+        "glue.mjs": _edit("pyodide.asm.mjs", pyodide["package/pyodide.asm.mjs"], pins["glue-edits"]),
         "python.wasm": pyodide["package/pyodide.asm.wasm"],
     }
     with tempfile.TemporaryDirectory() as scratch:
