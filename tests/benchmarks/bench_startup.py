@@ -1,17 +1,21 @@
 """From opening the link of `wayfare serve` to `playing`, beside stock Pyodide and three.js. Times are milliseconds.
 
-A cold visit is a new profile's first; a revisit is a new tab in a profile that has been there.
+A cold visit is a new profile's first; a revisit is a new tab in a profile that has stayed there for a few
+seconds. Wayfare plays its demo, and then the scene of 1,500 objects that three.js draws, with a room and an avatar.
 """
 
 import functools
 import tarfile
+import tempfile
 import tomllib
+from pathlib import Path
 
 import psutil
 import rivals
 from chromium import new_profile, visit, wait_until_playing
 from hosting import serve_files, wayfare_serve
 from journeys.playing import until, window_is_open
+from peers_world import write_peers_world
 from report import judge, medians, show
 from slow_line import slow_line
 
@@ -19,9 +23,12 @@ from wayfare.web.runtime import tools
 from wayfare.web.runtime.cache import cached, key_of
 from wayfare.web.runtime.files import StaticFile
 
-MAX_RUNTIME_BYTES = 7e6
+MAX_RUNTIME_BYTES = 6e6
+OBJECTS = 1500
+MOST_AGAINST_THREE = {"cold": 3, "revisit": 1.5}
 COLD_MS, REVISIT_MS = 5000, 2500  # On the slow line.
 REVISITS = 3
+FIRST_STAY_S = 8  # A browser stores the code that it has compiled only after some seconds.
 STOCK_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
 STOCK_PAGE = """<!doctype html><link rel="icon" href="data:,"><script type="module">
 import {{ loadPyodide }} from "./pyodide.mjs";
@@ -38,28 +45,32 @@ NOTE_PLAYING = """new MutationObserver(() => {
 
 def run(options):
     with wayfare_serve() as (link, _):
-        ours, slow = compare("wayfare", link, time_to_playing, options)
+        ours, slow = compare("wayfare, the demo", link, time_to_playing, options)
         with slow_line(link) as line, new_profile() as context:
             stay_until_kept(context, line.url)
             cold_bytes, cold_requests = line.bytes.copy(), line.requests.copy()
             time_to_playing(context, line.url)
             again = sum(size for path, size in (line.bytes - cold_bytes).items() if path.startswith(KEPT))
+    with tempfile.TemporaryDirectory() as folder, wayfare_serve(write_peers_world(Path(folder), OBJECTS)) as (link, _):
+        _, equal = compare("wayfare, the peers' scene", link, time_to_playing, options)
     if options.peers:
         with serve_files(stock_pyodide() | rivals.pages()) as url:
             stock, _ = compare("stock Pyodide and numpy", f"{url}stock.html", time_to_playing, options)
-            _, three = compare("three.js", f"{url}three.html?arm=tuned&n=1500", time_to_first_frame, options)
+            _, three = compare("three.js", f"{url}three.html?arm=tuned&n={OBJECTS}", time_to_first_frame, options)
     runtime = [path for path in cold_requests if path.startswith("/static/")]
     for path in sorted(runtime, key=cold_bytes.get, reverse=True):
         print(f"{cold_bytes[path]:>12,} bytes in {cold_requests[path]} request   {path}")
     total = sum(cold_bytes[path] for path in runtime)
     show("Cold download, bytes", {"runtime": total, "page and world": cold_bytes.total() - total})
-    judge("The runtime against 7 MB", total, MAX_RUNTIME_BYTES)
+    judge("The runtime against 6 MB", total, MAX_RUNTIME_BYTES)
     judge("Most requests for one file", max(cold_requests[path] for path in runtime), 1)
     show("A revisit's download, bytes", {"runtime and content": again})
     judge("Cold on the slow line against 5 s", slow["cold"], COLD_MS)
     judge("A revisit on the slow line against 2.5 s", slow["revisit"], REVISIT_MS)
     if options.peers:
-        show("Against three.js on the slow line", {name: slow[name] / three[name] for name in slow})
+        for world, times in (("The peers' scene", equal), ("The demo", slow)):
+            for name, at_most in MOST_AGAINST_THREE.items():
+                judge(f"{world}, {name}, against three.js on the slow line", times[name], three[name], at_most)
         judge("A revisit against stock Pyodide's", ours["revisit"], stock["revisit"])
 
 
@@ -68,7 +79,8 @@ def compare(name, url, measure, options):
 
     def visits(link):
         with new_profile() as context:
-            return {"cold": measure(context, link)} | medians(lambda: {"revisit": revisit(context, link)}, REVISITS)
+            cold = measure(context, link, FIRST_STAY_S)
+            return {"cold": cold} | medians(lambda: {"revisit": revisit(context, link)}, REVISITS)
 
     def revisit(context, link):
         for _ in range(30):  # The last tab's work goes on for a while after it has closed.
@@ -91,15 +103,18 @@ def stay_until_kept(context, url):
         until(page, lambda report: report["content"]["cache"]["held_bytes"] >= report["content"]["fetched_bytes"])
 
 
-def time_to_playing(context, url):
+def time_to_playing(context, url, stay_s=0):
     with visit(context, url, NOTE_PLAYING) as page:
         wait_until_playing(page)
+        page.wait_for_timeout(1000 * stay_s)
         return page.evaluate("() => playingAt")
 
 
-def time_to_first_frame(context, url):
+def time_to_first_frame(context, url, stay_s=0):
     with visit(context, url, rivals.HARNESS.read_text()) as page:
-        return page.evaluate("() => firstFrame")["done"]
+        frame = page.evaluate("() => firstFrame")
+        page.wait_for_timeout(1000 * stay_s)
+        return frame["done"]
 
 
 def stock_pyodide():

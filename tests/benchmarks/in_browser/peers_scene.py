@@ -52,14 +52,20 @@ def material_of(k):
     return Material((*color, 1.0), metallic=0.2 * (k // 4), roughness=0.3 + 0.2 * (k % 4))
 
 
+def kinds_of(count):
+    """For each object, 16 times its mesh plus its material."""
+    seed, kinds = 1, []
+    for _ in range(count):
+        mesh = (seed := seed * 48271 % 2147483647) % 8
+        kinds.append(16 * mesh + (seed := seed * 48271 % 2147483647) % 16)
+    return kinds
+
+
 class Scene:
     """As in a game, what stands still is a cell's scenery, and what moves is entities."""
 
     def __init__(self, count, store, bridge):
-        side, seed, kinds = side_of(count), 1, []
-        for _ in range(count):
-            mesh = (seed := seed * 48271 % 2147483647) % 8
-            kinds.append(16 * mesh + (seed := seed * 48271 % 2147483647) % 16)
+        side, kinds = side_of(count), kinds_of(count)
         numbers = [bridge.add_model(model_of(polygons_of(kind // 16), material_of(kind % 16))) for kind in range(128)]
         models = np.array(numbers, "u4")[kinds]
         ids = np.arange(count, dtype="i4")
