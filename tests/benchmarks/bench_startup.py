@@ -4,7 +4,6 @@ A cold visit is a new profile's first; a revisit is a new tab in a profile that 
 seconds. Wayfare plays its demo, and then the scene of 1,500 objects that three.js draws, with a room and an avatar.
 """
 
-import functools
 import tarfile
 import tempfile
 import tomllib
@@ -45,18 +44,19 @@ NOTE_PLAYING = """new MutationObserver(() => {
 
 def run(options):
     with wayfare_serve() as (link, _):
-        ours, slow = compare("wayfare, the demo", link, time_to_playing, options)
+        ours = times_of("the demo, loopback", link, time_to_playing, options)
+        slow = slow_times_of("the demo", link, time_to_playing, options)
         with slow_line(link) as line, new_profile() as context:
             stay_until_kept(context, line.url)
             cold_bytes, cold_requests = line.bytes.copy(), line.requests.copy()
             time_to_playing(context, line.url)
             again = sum(size for path, size in (line.bytes - cold_bytes).items() if path.startswith(KEPT))
     with tempfile.TemporaryDirectory() as folder, wayfare_serve(write_peers_world(Path(folder), OBJECTS)) as (link, _):
-        _, equal = compare("wayfare, the peers' scene", link, time_to_playing, options)
+        equal = slow_times_of("the peers' scene", link, time_to_playing, options)
     if options.peers:
         with serve_files(stock_pyodide() | rivals.pages()) as url:
-            stock, _ = compare("stock Pyodide and numpy", f"{url}stock.html", time_to_playing, options)
-            _, three = compare("three.js", f"{url}three.html?arm=tuned&n={OBJECTS}", time_to_first_frame, options)
+            stock = times_of("stock Pyodide and numpy, loopback", f"{url}stock.html", time_to_playing, options)
+            three = slow_times_of("three.js", f"{url}three.html?arm=tuned&n={OBJECTS}", time_to_first_frame, options)
     runtime = [path for path in cold_requests if path.startswith("/static/")]
     for path in sorted(runtime, key=cold_bytes.get, reverse=True):
         print(f"{cold_bytes[path]:>12,} bytes in {cold_requests[path]} request   {path}")
@@ -74,25 +74,27 @@ def run(options):
         judge("A revisit against stock Pyodide's", ours["revisit"], stock["revisit"])
 
 
-def compare(name, url, measure, options):
-    """Prints the times on the loopback and on the slow line, and returns both."""
+def slow_times_of(name, url, measure, options):
+    with slow_line(url) as line:
+        return times_of(f"{name}, 50 Mbit/s", line.url, measure, options)
 
-    def visits(link):
+
+def times_of(label, link, measure, options):
+    """Prints and returns the time of a cold visit and of a revisit."""
+
+    def visits():
         with new_profile() as context:
             cold = measure(context, link, FIRST_STAY_S)
-            return {"cold": cold} | medians(lambda: {"revisit": revisit(context, link)}, REVISITS)
+            return {"cold": cold} | medians(lambda: {"revisit": revisit(context)}, REVISITS)
 
-    def revisit(context, link):
+    def revisit(context):
         for _ in range(30):  # The last tab's work goes on for a while after it has closed.
             if psutil.cpu_percent(0.3) < IDLE_PERCENT:
                 break
         return measure(context, link)
 
-    direct = medians(functools.partial(visits, url), options.repeat)
-    show(f"{name}, loopback", direct)
-    with slow_line(url) as line:
-        show(f"{name}, 50 Mbit/s", slow := medians(functools.partial(visits, line.url), options.repeat))
-    return direct, slow
+    show(label, times := medians(visits, options.repeat))
+    return times
 
 
 def stay_until_kept(context, url):
