@@ -23,7 +23,7 @@ def project(
     moved, restyled, cut = changes
     if restyled is not None:
         index = restyled.index
-        columns = store.models, store.tints, store.clips, store.clip_starts, store.stages, store.clip_holds
+        columns = store.models, store.tints, store.clips, store.clip_starts, store.stages, store.clip_holds, store.sways
         looks = Looks(restyled.rows, *(column[index] for column in columns))
         catalog.require_looks(looks.models, looks.clips)
         message.looks = looks

@@ -8,11 +8,14 @@ from ...shared.presentation.messages import NO_CLIP, NO_MODEL, Looks
 from ...shared.records import Array
 from .parts import TRACK, SceneError
 
-ENTITY_BYTES = 160  # An `Entity` in shaders/cull.wgsl.
+ENTITY_BYTES = 176  # An `Entity` in shaders/cull.wgsl.
 NEVER = -1e9  # A scene time so long ago that any cross-fade is over.
 
 LOOK = np.dtype(
-    [("track", TRACK), ("old_track", TRACK), ("row", "<u4"), ("tint", "u1", 4), ("cut", "<u4"), ("changed", "<f4")]
+    [
+        *(("track", TRACK), ("old_track", TRACK)),
+        *(("row", "<u4"), ("tint", "u1", 4), ("cut", "<u4"), ("changed", "<f4"), ("sway", "<f4", 4)),
+    ]
 )
 PROP = np.dtype([("transform", "<f4", (3, 4)), ("origin", "<i4", 3), ("tint", "u1", 4)])
 
@@ -85,7 +88,7 @@ class Entities:
             self.models[rows], self._stages[rows] = looks.models, stages
         records["track"][looks.models != NO_MODEL] = tracks
         records["track"]["start"] = looks.clip_starts
-        records["tint"] = looks.tints
+        records["tint"], records["sway"] = looks.tints, 0 if looks.sways is None else looks.sways
         self._looks.put(rows, records)
         self._clips[rows] = looks.clips
 

@@ -35,6 +35,7 @@ class Components(TypedDict, total=False):
     clip_starts: "ArrayLike"  # The scene time at which the clip was at its start.
     clip_holds: "ArrayLike"  # 1 plays the clip once and stays at its last frame. At first 0, which loops.
     stages: "ArrayLike"  # Which of the scene's two it is on. At first 0.
+    sways: "ArrayLike"  # f4[4]: a spin and a bob that are only drawn, as in `Looks`. At first none.
 
 
 _DEFAULTS: dict[str, Array] = {
@@ -45,8 +46,11 @@ _DEFAULTS: dict[str, Array] = {
     "clip_starts": np.array(0.0),
     "clip_holds": np.array(0),
     "stages": np.array(0),
+    "sways": np.array(0.0),
 }
-_SHAPES = {name: {"transforms": (3, 4), "tints": (4,)}.get(name, ()) for name in Components.__annotations__}
+_SHAPES = {
+    name: {"transforms": (3, 4), "tints": (4,), "sways": (4,)}.get(name, ()) for name in Components.__annotations__
+}
 _RANGES = {
     "parents": (NO_PARENT, MAX_ID),
     "models": (NO_MODEL, 2**31 - 1),
@@ -55,7 +59,7 @@ _RANGES = {
     "clip_holds": (0, 1),
     "stages": (0, 1),
 }
-_LOOK = frozenset(("models", "tints", "clips", "clip_starts", "clip_holds", "stages"))
+_LOOK = frozenset(("models", "tints", "clips", "clip_starts", "clip_holds", "stages", "sways"))
 
 
 class EntityStore:
@@ -73,10 +77,10 @@ class EntityStore:
             "clip_starts": np.empty(MAX_ENTITIES, np.float32),
             "clip_holds": np.empty(MAX_ENTITIES, np.uint8),
             "stages": np.empty(MAX_ENTITIES, np.uint8),
+            "sways": np.empty((MAX_ENTITIES, 4), np.float32),
         }
-        self.transforms, self.models, self.tints, self.clips, self.clip_starts, self.clip_holds, self.stages = map(
-            _read_only, self._columns.values()
-        )
+        self.transforms, self.models, self.tints, *rest = map(_read_only, self._columns.values())
+        self.clips, self.clip_starts, self.clip_holds, self.stages, self.sways = rest
         self._ids = np.full(MAX_ENTITIES, NO_ID, np.int64)
         self.ids = _read_only(self._ids)  # NO_ID in a free row.
         self._generations = np.zeros(MAX_ENTITIES, np.uint32)

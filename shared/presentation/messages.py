@@ -37,6 +37,9 @@ class Looks(Record):
     clip_starts: Array  # f4[n]: the scene time at which the clip was at its start
     stages: Array | None = None  # u1[n]; None is stage 0
     clip_holds: Array | None = None  # u1[n]: 1 plays the clip once and stays at its last frame; 0 or None loops
+    # f4[n, 4]: a spin about the upright axis, in turns a second and turns at time 0; and a bob up from its pose and
+    # back in 2.4 s, in metres and turns at time 0. They are only drawn, and move no child. None keeps still.
+    sways: Array | None = None
 
 
 class Label(Record, frozen=True):

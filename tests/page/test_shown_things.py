@@ -122,10 +122,11 @@ def test_things_spin_bob_change_and_go(release):
     async def story():
         visit = await Watcher.begin(release)
         coin, gem, gate = map(visit.room.entity, ("coin", "gem", "gate"))
-        coins, gems = (await visit.trace(80, lambda: (visit.pose(coin), visit.pose(gem)))).transpose(1, 0, 2, 3)
-        assert np.diff(np.unwrap(np.arctan2(coins[:, 0, 2], coins[:, 0, 0]))) == approx(np.radians(3), rel=0.05)
-        assert (coins[:, 1, 3].min(), coins[:, 1, 3].max()) == approx((1, 1.5), abs=0.01)
-        assert abs(coins - gems)[:, 1, 3].max() > 0.1
+        since = len(visit.screen.messages)
+        await visit.after(0.5)
+        (spin, _, bob, phase), (*_, other_phase) = (visit.screen.sways[visit.row(each)] for each in (coin, gem))
+        assert (spin, bob) == (0.25, 0.5) and abs(phase - other_phase) > 0.1
+        assert not any(visit.row(coin) in each.poses.rows for each in visit.screen.messages[since:] if each.poses)
         assert (visit.heard(Offer)[-1].prompt, visit.labels) == ("Open", {"Keep out", "Smith"})
         assert np.isclose(visit.screen.obstacles[:, 2], 1.1).any()
 
@@ -136,6 +137,7 @@ def test_things_spin_bob_change_and_go(release):
         assert not np.isclose(visit.screen.obstacles[:, 2], 1.1).any()
         assert visit.look(coin)[1] == [255, 128, 0, 255]
         assert visit.pose(gem) == approx(np.array([[1, 0, 0, -6], [0, 1, 0, 1], [0, 0, 1, 0]]))
+        assert visit.screen.sways[visit.row(gem)][:3] == [0, 0, 0]
         assert sum(len(message.bursts or ()) for message in visit.screen.messages) == 1
         assert [thing["prompt"] for thing in report["things"] if thing["hidden"]] == ["Open"]
 

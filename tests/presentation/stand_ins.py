@@ -44,7 +44,7 @@ class Screen:
     def __init__(self):
         self.textures, self.models, self.cells, self.poses, self.looks = {}, {}, {}, {}, {}
         self.environment = self.outlook = self.focus = self.obstacles = None
-        self.messages = []
+        self.messages, self.sways = [], {}
 
     def apply(self, message):
         assert not self.messages or message.time >= self.messages[-1].time
@@ -67,6 +67,7 @@ class Screen:
             transforms[:, :, 3] += message.origin
             self.poses.update(zip(poses.rows.tolist(), transforms, strict=True))
         if looks := message.looks:
+            self.sways.update(zip(looks.rows.tolist(), looks.sways.tolist(), strict=True))
             columns = (looks.rows, looks.models, looks.tints, looks.clips, looks.clip_starts, looks.stages)
             for row, model, *rest in zip(*(column.tolist() for column in columns), strict=True):
                 assert model == NO_MODEL or (model in self.models and row in self.poses)

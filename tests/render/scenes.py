@@ -82,7 +82,7 @@ def poses(by_row):
     return Poses(np.array(list(by_row), "u4"), np.array(list(by_row.values()), "f4"))
 
 
-def looks(models_by_row, tints=WHITE, clips=NO_CLIP, clip_starts=0.0, stages=None):
+def looks(models_by_row, tints=WHITE, clips=NO_CLIP, clip_starts=0.0, stages=None, sways=0.0):
     count = len(models_by_row)
     return Looks(
         np.array(list(models_by_row), "u4"),
@@ -91,4 +91,5 @@ def looks(models_by_row, tints=WHITE, clips=NO_CLIP, clip_starts=0.0, stages=Non
         _each(clips, count, "i4"),
         _each(clip_starts, count, "f4"),
         None if stages is None else _each(stages, count, "u1"),
+        sways=_each(sways, count, "f4", 4),
     )

@@ -35,6 +35,8 @@ def test_a_label_stands_on_its_anchor_and_keeps_up_with_the_blended_pose(screen)
     screen.send(poses=poses({3: at(1, scale=2)}))
     assert [box_of(screen.picture(blend=blend), plain)[0] - left for blend in (0.0, 0.25, 1.0)] == [0, 4, 16]
     assert screen.call("stats")["js_calls"] == 1
+    screen.send(looks=looks({3: NO_MODEL}, sways=(0, 0, 1, 0.25)))  # At the top of a bob.
+    assert box_of(screen.picture(time=0.0), plain)[3] == bottom - 8
     screen.send(labels={})
     assert box_of(screen.picture(), plain) is None
 

@@ -131,6 +131,16 @@ def test_an_entity_keeps_its_size_as_it_turns(screen, red_card):
     assert red_span(screen.picture(blend=0.5)) == (-1, 1)
 
 
+def test_an_entity_spins_and_bobs_with_no_further_message_also_after_a_day(screen, red_card):
+    screen.send(poses=poses({0: at(0, -2)}), looks=looks({0: red_card}, sways=(1 / 7.2, 0, 0, 0)))
+    assert [red_span(screen.picture(time=time)) for time in (0.0, 86_400.0, 3.6)] == [(-1, 1), (-1, 1), None]
+    left, right = red_span(screen.picture(time=1.2))  # By a sixth of a turn, which brings its left edge nearer.
+    assert -left >= right and right - left < 1.3
+    screen.send(looks=looks({0: red_card}, sways=(0, 0, 4, 0.75)))
+    heights = [[hue(screen.picture(time=time), 0, y) for y in (-2, 2)] for time in (0.0, 1.2)]
+    assert heights == [["red", "grey"], ["grey", "red"]]
+
+
 def test_a_clip_loops_far_from_the_rest_pose_and_fades_into_the_next(screen):
     sweep = Clip("sweep", 2.0, np.array([[at(98)], [at(100)], [at(102)]], "f4"))
     hold = Clip("hold", 1.0, np.array([[at(102)]] * 2, "f4"))

@@ -6,7 +6,7 @@ const FADE_FROM = 0.7; // Of a label's reach.
 const SPARK_DRAG = 2.2; // A share of its speed, over a burst's life.
 const NOWHERE = vec4f(0, 0, -1, 1);
 
-// The start of an `Entity` of cull.wgsl.
+// An `Entity` of cull.wgsl.
 struct Bearer {
   poses: array<Affine, 2>,
   origin: vec3i,
@@ -15,6 +15,7 @@ struct Bearer {
   row: u32,
   tint: u32,
   cut: u32,
+  sway: vec4f,
 }
 
 struct Label {
@@ -68,7 +69,8 @@ fn label_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) numb
   let share = select(1, frame.blend, (*bearer).serial == frame.serial && (*bearer).cut != frame.serial);
   let anchor = vec4f(label.anchor, 1);
   let offset = vec3f((*bearer).origin - frame.eye_whole) - frame.eye_fraction + vec3f(0, LABEL_GAP, 0);
-  let position = mix(anchor * (*bearer).poses[1], anchor * (*bearer).poses[0], share) + offset;
+  let pose = (*bearer).poses[1] * (1 - share) + (*bearer).poses[0] * share;
+  let position = anchor * swayed(pose, (*bearer).sway, frame.time_whole, frame.time_fraction) + offset;
   let clip = vec4f(position, 1) * lens.clip;
   let size = vec2f(label.size);
   let corner = quad_corner(index) * size;

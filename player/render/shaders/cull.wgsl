@@ -27,6 +27,7 @@ struct Look {
   tint: u32,
   cut: u32, // The serial of the message whose pose it jumps to.
   changed: f32, // When the first track took over from the second.
+  sway: vec4f,
 }
 
 // A translation is relative to an origin of whole metres.
@@ -132,7 +133,7 @@ fn entity_pose(row: u32) -> Affine {
   for (var index = 0u; index < select(1u, 2u, moving); index++) {
     mixture = mixed_with(mixture, (*entity).poses[index], select(1 - share, share, index == 0));
   }
-  return result_of(mixture);
+  return swayed(result_of(mixture), (*entity).look.sway, frame.time_whole, frame.time_fraction);
 }
 
 fn place(instance: u32, part: Part) -> Placed {

@@ -1,6 +1,7 @@
 // What every pass shares. A position is relative to the eye, and a matrix is stored by rows: `vector * matrix`.
 
 const PI = 3.14159265;
+const BOB_S = 2.4;
 
 alias Affine = mat3x4f;
 
@@ -67,6 +68,23 @@ fn quad_corner(index: u32) -> vec2f {
 
 fn axis_lengths(m: Affine) -> vec3f {
   return sqrt(m[0].xyz * m[0].xyz + m[1].xyz * m[1].xyz + m[2].xyz * m[2].xyz);
+}
+
+// Spins and bobs an entity's pose, by the `sways` of its look. The time is in two parts so that motion stays even.
+fn swayed(m: Affine, sway: vec4f, time_whole: f32, time_fraction: f32) -> Affine {
+  if sway.x == 0 && sway.z == 0 {
+    return m;
+  }
+  let rates = vec2f(sway.x, 1 / BOB_S);
+  // From -pi to pi, where a GPU's sines are exact enough.
+  let angles = (fract(fract(rates * time_whole) + rates * time_fraction + sway.yw + 0.5) - 0.5) * 2 * PI;
+  let sines = sin(angles);
+  let cosine = cos(angles.x);
+  return Affine(
+    vec4f(cosine * m[0].xyz + sines.x * m[2].xyz, m[0].w),
+    m[1] + vec4f(0, 0, 0, sway.z * (1 + sines.y) / 2),
+    vec4f(cosine * m[2].xyz - sines.x * m[0].xyz, m[2].w),
+  );
 }
 
 fn largest(of_three: vec3f) -> f32 {

@@ -6,10 +6,10 @@ const ORIGIN_AT = 6u;
 const LOOK_AT = 7u;
 
 @group(0) @binding(0) var<uniform> frame: Frame;
-@group(0) @binding(1) var<storage, read_write> entities: array<array<vec4u, 10>>;
+@group(0) @binding(1) var<storage, read_write> entities: array<array<vec4u, 11>>;
 @group(0) @binding(2) var<storage> poses: array<vec4u>;
 @group(0) @binding(3) var<storage> pose_words: array<u32>; // The same bytes, for the rows that follow the poses.
-@group(0) @binding(4) var<storage> looks: array<array<vec4u, 3>>;
+@group(0) @binding(4) var<storage> looks: array<array<vec4u, 4>>;
 
 @compute @workgroup_size(64)
 fn scatter(@builtin(global_invocation_id) thread: vec3u) {
@@ -25,7 +25,7 @@ fn scatter(@builtin(global_invocation_id) thread: vec3u) {
   }
   if thread.x < frame.look_count {
     let entity = &entities[looks[thread.x][2].x];
-    for (var row = 0u; row < 3; row++) {
+    for (var row = 0u; row < 4; row++) {
       (*entity)[LOOK_AT + row] = looks[thread.x][row];
     }
   }
