@@ -8,8 +8,7 @@ It describes one stage at a time. A frame with a window sends it twice, so both 
 from math import tan
 from struct import Struct
 
-from ...shared.presentation.messages import Poses
-from ...shared.records import Vec3
+from ...shared.records import Bytes, Vec3
 from .lighting import LIGHTING_BYTES, Daylight
 from .quality import MAX_CASCADES, Quality
 from .sight import Sight
@@ -52,15 +51,12 @@ class Frame:
         self._item_counts = [0, 0]
         self._at_home = False  # Whether the bytes that seldom change are those of the camera's stage.
 
-    def set_changes(self, origin: Vec3, serial: int, poses: Poses | None, looks: int) -> None:
-        moved = 0 if poses is None else len(poses.rows)
+    def set_changes(self, origin: Vec3, serial: int, transforms: Bytes, rows: Bytes, looks: int) -> None:
+        rows_at, moved = FRAME_BYTES + len(transforms), len(transforms) // TRANSFORM_BYTES
         self.size = size = FRAME_BYTES + moved * POSE_BYTES
         if size > len(self.data):
             self.data = memoryview(bytearray(self.data[:FRAME_BYTES]).ljust(1 << (size - 1).bit_length(), b"\0"))
-        if poses is not None and moved:
-            rows_at = FRAME_BYTES + moved * TRANSFORM_BYTES
-            self.data[FRAME_BYTES:rows_at] = poses.transforms.data.cast("B")
-            self.data[rows_at:size] = poses.rows.data.cast("B")
+        self.data[FRAME_BYTES:rows_at], self.data[rows_at:size] = transforms, rows
         x, y, z = origin
         _CHANGES.pack_into(self.data, 0, int(x), int(y), int(z), serial, moved, looks)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...shared.content.capacity import MAX_ITEMS
 from ...shared.content.model import Model
-from ...shared.presentation.messages import CELLS_PER_STAGE, NO_MODEL, Presentation
+from ...shared.presentation.messages import CELLS_PER_STAGE, NO_MODEL, Poses, Presentation
 from .bundles import Bundles
 from .catalog import Catalog
 from .draws import PLACED_BYTES, STAND_INS, Draws
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .device import Device
 
 _NO_ROWS = np.zeros(0, np.uint32)
+_NO_POSES = memoryview(b""), memoryview(b"")
 
 
 class Moves(NamedTuple):
@@ -53,6 +54,9 @@ class Scene:
         self._serial = 0
         self._rows = 0  # One more than the highest that was ever used.
         self._moved = b""  # The rows of the last message's poses.
+        # Messages that only move things lend the same poses again and again. Viewed once, they need no numpy.
+        self._poses: Poses | None = None
+        self._pose_bytes = _NO_POSES
         self._listed = False
 
     @property
@@ -62,7 +66,11 @@ class Scene:
 
     def apply(self, message: Presentation) -> None:
         poses = message.poses
-        moved = b"" if poses is None else poses.rows.tobytes()
+        if poses is not self._poses:
+            self._poses, self._pose_bytes = poses, _NO_POSES
+            if poses is not None and len(poses.rows):
+                self._pose_bytes = poses.transforms.data.cast("B"), poses.rows.data.cast("B")
+        transforms, moved = self._pose_bytes[0], self._pose_bytes[1].tobytes()
         # The same rows often move again, and comparing their bytes is quicker than searching them.
         rows = rows_needed(poses.rows) if poses is not None and moved != self._moved else 0
         restyled = 0
@@ -80,7 +88,7 @@ class Scene:
         if rows > self._rows:
             self._reserve(rows)
         self._serial += 1
-        self._frame.set_changes(message.origin, self._serial, poses, restyled)
+        self._frame.set_changes(message.origin, self._serial, transforms, moved, restyled)
         self._moved, self.unscattered = moved, bool(moved or restyled)
 
     def list_items(self) -> None:

@@ -22,6 +22,7 @@ class Journal:
         self.head = 0  # The cursor of a reader that has seen everything.
         self._edits: deque[tuple[Changes, int]] = deque()
         self._rows = 0
+        self._moved: tuple[tuple[Rows | None, ...], Rows | None] = (), None  # The last groups joined, and their union.
 
     def append(self, changes: Changes, rows: int) -> None:
         """Notes an edit of this many rows."""
@@ -40,7 +41,9 @@ class Journal:
         if behind <= 1:
             return self._edits[-1][0] if behind else (None, None, None)
         moved, restyled, cut = zip(*(changes for changes, _ in islice(reversed(self._edits), behind)), strict=True)
-        return _union(moved), _union(restyled), _union(cut)
+        if moved != self._moved[0]:  # Most ticks move what the last one did.
+            self._moved = moved, _union(moved)
+        return self._moved[1], _union(restyled), _union(cut)
 
 
 def _union(groups: Iterable[Rows | None]) -> Rows | None:

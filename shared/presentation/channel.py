@@ -1,8 +1,10 @@
-"""Carries presentation messages from the simulation to a renderer: in order, once each, and one at a time.
+"""Carries presentation messages from the simulation to a renderer: in order, and once each.
 
 A packet is a header (length, kind, epoch, sequence) and perhaps a Presentation, as a RECORD or a MOTION. The sender
-waits for each message's receipt, so a stalled renderer queues nothing. The receiver owns the epoch: whenever its scene
-cannot be trusted it opens a new one, and both ends ignore whatever belongs to an older one.
+waits for each message's receipt, so a slow renderer queues nothing. A receipt costs both threads as much as a message
+does, so while the renderer keeps up, most motions go as UNANSWERED; a sudden stall then queues one run of them.
+The receiver owns the epoch: whenever its scene cannot be trusted it opens a new one, and both ends ignore whatever
+belongs to an older one.
 """
 
 import struct
@@ -18,9 +20,10 @@ from .motion import MotionLayout
 
 MAX_MESSAGE_BYTES = 320 * 2**20  # Above the largest unit, which must fit one message.
 FIRST_PROBE_S = 2.0  # A receipt this late is asked after, and again each time that the wait has doubled.
+RUN = 8  # After this many prompt receipts in a row, one in this many motions is answered.
 
 _HEADER = struct.Struct("<IIQQ")  # A multiple of 8 bytes, so that the arrays after it stay aligned.
-_RECORD, _MOTION, _PROBE, _RECEIPT, _RESYNC, _RESTART = range(6)
+_RECORD, _MOTION, _UNANSWERED, _PROBE, _RECEIPT, _RESYNC, _RESTART = range(7)
 
 
 class ChannelError(ValueError):
@@ -60,7 +63,9 @@ class Sender:
         self._on_loss = on_loss
         self._motion = MotionLayout(link.outbox, _HEADER.size)
         self._epoch = self._sequence = 0
-        self._sent_at: float | None = None  # Of the outstanding message.
+        self._sent_at: float | None = None  # Of the last message, until it has a receipt.
+        self._waiting = False  # For that.
+        self._prompt = 0  # How many receipts have come since the sender last had to wait.
         self._probe_after_s = FIRST_PROBE_S
 
     def ready(self, now: float) -> bool:
@@ -68,33 +73,34 @@ class Sender:
         while (packet := self._link.receive()) is not None:
             _, kind, epoch, sequence = _HEADER.unpack_from(packet, 0)
             if kind == _RECEIPT and epoch == self._epoch and sequence == self._sequence:
-                self._sent_at = None
+                self._sent_at, self._waiting, self._prompt = None, False, self._prompt + 1
             elif kind in (_RESYNC, _RESTART) and epoch > self._epoch:
                 took_all = (epoch, sequence) == (self._epoch + 1, self._sequence)
-                self._epoch, self._sequence, self._sent_at = epoch, 0, None
+                self._epoch, self._sequence, self._sent_at, self._waiting, self._prompt = epoch, 0, None, False, 0
                 self._on_loss(Loss.EVERYTHING if kind == _RESTART else Loss.SCENE if took_all else Loss.LAST_MESSAGE)
-        if self._sent_at is None:
-            return True
-        if now - self._sent_at > self._probe_after_s:
+        if self._sent_at is not None and now - self._sent_at > self._probe_after_s:
             self._probe_after_s = 2 * (now - self._sent_at)
             _post(self._link, _PROBE, self._epoch, self._sequence)
-        return False
+        if self._waiting:
+            self._prompt = 0
+        return not self._waiting
 
     def blank_poses(self, count: int) -> Poses:
         """Returns poses to fill in for the next message. If they fit, they already lie where it will be sent from."""
         return self._motion.poses(count) or Poses(np.empty(count, np.uint32), np.empty((count, 3, 4), np.float32))
 
     def send(self, message: Presentation, now: float) -> None:
-        if self._sent_at is not None:
+        if self._waiting:
             raise ChannelError("the last message has no receipt yet")
+        sequence, answered = self._sequence + 1, True
         if end := self._motion.write(message):
-            _post(self._link, _MOTION, self._epoch, self._sequence + 1, end)
+            answered = self._prompt < RUN or sequence % RUN == 0
+            _post(self._link, _MOTION if answered else _UNANSWERED, self._epoch, sequence, end)
         elif len(data := pack(message)) <= MAX_MESSAGE_BYTES:
-            self._link.send(_HEADER.pack(_HEADER.size + len(data), _RECORD, self._epoch, self._sequence + 1), data)
+            self._link.send(_HEADER.pack(_HEADER.size + len(data), _RECORD, self._epoch, sequence), data)
         else:
             raise ChannelError(f"a message holds at most {MAX_MESSAGE_BYTES:,} bytes, and this one has {len(data):,}")
-        self._sequence += 1
-        self._sent_at, self._probe_after_s = now, FIRST_PROBE_S
+        self._sequence, self._waiting, self._sent_at, self._probe_after_s = sequence, answered, now, FIRST_PROBE_S
 
 
 class Receiver:
@@ -108,11 +114,12 @@ class Receiver:
         self._opening = (_RESYNC, 0, 0)  # The packet that opened this epoch.
 
     def deliver(self, apply: Callable[[Presentation], object]) -> bool:
-        """Gives the waiting message, if any, to `apply`, and returns whether there was one.
+        """Gives each waiting message to `apply`, and returns whether there was any.
 
-        Its poses are only lent, and the next message overwrites them; all its other arrays may be kept. If it cannot
+        A message's poses are only lent, and the next overwrites them; all its other arrays may be kept. If one cannot
         be decoded or applied, the error is raised and a baseline follows.
         """
+        delivered = False
         while (packet := self._link.receive()) is not None:
             end, kind, epoch, sequence = _HEADER.unpack_from(packet, 0)
             if epoch != self._epoch:
@@ -124,14 +131,15 @@ class Receiver:
                 except Exception:
                     self._open_epoch(_RESYNC)
                     raise
-                self._sequence = sequence
-                _post(self._link, _RECEIPT, epoch, sequence)
-                return True
+                self._sequence, delivered = sequence, True
+                if kind != _UNANSWERED:
+                    _post(self._link, _RECEIPT, epoch, sequence)
+                    break
             elif sequence > self._sequence:
                 self._open_epoch(_RESYNC)
             elif kind == _PROBE:
                 _post(self._link, _RECEIPT, epoch, sequence)
-        return False
+        return delivered
 
     def restart(self) -> None:
         """Asks for everything again, textures and models too. Call it when a new renderer replaces the last."""
@@ -139,7 +147,7 @@ class Receiver:
 
     def _decode(self, packet: bytearray, kind: int, end: int) -> Presentation:
         in_inbox = packet is self._link.inbox
-        if kind == _MOTION:
+        if kind != _RECORD:
             return (self._motion if in_inbox else MotionLayout(packet, _HEADER.size)).read(end)
         return unpack(memoryview(packet[:end] if in_inbox else packet)[_HEADER.size :], Presentation)
 

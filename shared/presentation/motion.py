@@ -10,13 +10,13 @@ import numpy as np
 from ..records import FormatError
 from .messages import Focus, Poses, Presentation
 
-_FIELDS = struct.Struct("<4dIIi4d")  # Time, origin; generation, poses; the focus's row, position and height.
-_ROW_BYTES, _POSE_BYTES = 4, 52
-_NO_FOCUS = -1
+_FIELDS = struct.Struct("<4dIIi4di")  # Time, origin; generation, poses; the focus's row, position, height, obstacles.
+_ROW_BYTES, _POSE_BYTES, _OBSTACLE_BYTES = 4, 52, 36
+_NONE = -1  # For the focus's row, or for its number of obstacles.
 
 
 class MotionLayout:
-    """Lies in `buffer` from `start`: the fields, then the rows, then the transforms."""
+    """Lies in `buffer` from `start`: the fields, the rows, the transforms, and the focus's obstacles."""
 
     def __init__(self, buffer: bytearray, start: int) -> None:
         self._buffer, self._start = buffer, start
@@ -40,7 +40,6 @@ class MotionLayout:
         poses, focus = message.poses, message.focus
         if (
             (poses is not None and poses is not self._poses)
-            or (focus is not None and focus.obstacles is not None)
             or message.cuts is not None
             or message.baseline
             or message.looks
@@ -60,19 +59,28 @@ class MotionLayout:
         ):
             return None
         count = 0 if poses is None else self._count
-        row, (x, y, z), height = (focus.row, focus.position, focus.height) if focus else (_NO_FOCUS, (0, 0, 0), 0)
+        row, (x, y, z), height = (focus.row, focus.position, focus.height) if focus else (_NONE, (0, 0, 0), 0)
+        end, obstacles = self._arrays_at + count * _POSE_BYTES, _NONE
+        if focus and focus.obstacles is not None:
+            start, end, obstacles = end, end + focus.obstacles.nbytes, focus.obstacles.shape[2]
+            if end > len(self._buffer):
+                return None
+            self._buffer[start:end] = focus.obstacles.tobytes()
         i, j, k = message.origin
-        _FIELDS.pack_into(
-            self._buffer, self._start, message.time, i, j, k, message.generation, count, row, x, y, z, height
-        )
-        return self._arrays_at + count * _POSE_BYTES
+        fields = message.time, i, j, k, message.generation, count, row, x, y, z, height, obstacles
+        _FIELDS.pack_into(self._buffer, self._start, *fields)
+        return end
 
     def read(self, end: int) -> Presentation:
-        time, i, j, k, generation, count, row, x, y, z, height = _FIELDS.unpack_from(self._buffer, self._start)
-        if self._arrays_at + count * _POSE_BYTES != end:
+        buffer = self._buffer
+        time, i, j, k, generation, count, row, x, y, z, height, obstacles = _FIELDS.unpack_from(buffer, self._start)
+        obstacles_at = self._arrays_at + count * _POSE_BYTES
+        if obstacles_at + (0 if obstacles < 0 else obstacles * _OBSTACLE_BYTES) != end:
             raise FormatError(f"a message of {end:,} bytes cannot hold {count:,} poses")
         message = Presentation(generation, time, False, (i, j, k))
         message.poses = self.poses(count)
-        if row != _NO_FOCUS:
+        if row != _NONE:
             message.focus = Focus(row, (x, y, z), height)
+            if obstacles >= 0:
+                message.focus.obstacles = np.ndarray((3, 3, obstacles), np.float32, buffer[obstacles_at:end])
         return message

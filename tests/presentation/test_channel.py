@@ -1,7 +1,7 @@
 import pytest
 
 from wayfare.shared.presentation import channel
-from wayfare.shared.presentation.channel import FIRST_PROBE_S, ChannelError
+from wayfare.shared.presentation.channel import FIRST_PROBE_S, RUN, ChannelError
 from wayfare.shared.records import FormatError
 
 LATE_S = FIRST_PROBE_S + 0.1
@@ -62,6 +62,41 @@ def test_a_lost_receipt_is_asked_for_again(stage):
     stage.store.create([1])
     stage.tick(seconds=LATE_S)
     assert not stage.frame().baseline
+
+
+def walk(stage, walker, at, steps, drawn=True):
+    """Returns how many receipts the page sent."""
+    receipts = 0
+    for x in steps:
+        stage.store.commit(walker, transforms=at(x))
+        stage.tick()
+        if drawn:
+            stage.frame()
+            receipts += len(stage.worker_end.waiting)
+    return receipts
+
+
+def test_a_page_that_keeps_up_sends_few_receipts_and_one_that_stalls_gets_one_run_and_then_the_latest(stage, at):
+    walker = stage.store.create([1], models=0)
+    walk(stage, walker, at, range(RUN))
+    assert walk(stage, walker, at, range(4 * RUN)) == 4
+    walk(stage, walker, at, range(50), drawn=False)
+    assert 1 < len(stage.page_end.waiting) <= RUN
+    while stage.frame():
+        pass
+    assert stage.screen.poses[0][0, 3] == 49
+    assert walk(stage, walker, at, range(RUN - 1)) == RUN - 1
+
+
+def test_a_lost_motion_that_asked_for_no_receipt_is_made_good_though_nothing_follows_it(stage, at):
+    walker = stage.store.create([1], models=0)
+    walk(stage, walker, at, range(2 * RUN))
+    walk(stage, walker, at, [99], drawn=False)
+    stage.page_end.waiting.clear()
+    stage.tick(seconds=LATE_S)
+    stage.frame()
+    assert stage.show().baseline
+    assert stage.screen.poses[0][0, 3] == 99
 
 
 def test_a_tab_hidden_for_an_hour_collects_only_a_few_probes(stage):
