@@ -53,8 +53,7 @@ async function follow(adapter, { features, limits, calls, pipelines, drawn, rehe
 export function bind(device, context) {
   const { queue } = device;
   let pinned;
-  let finishedFrames = 0;
-  const countFrame = () => finishedFrames++;
+  let finishedFrame = 0;
 
   function unpin() {
     pinned?.view.release();
@@ -82,13 +81,16 @@ export function bind(device, context) {
       unpin();
       pinned = { buffer, data: data.copy(), view: data.getBuffer("u8") };
     },
-    present(plan, pinnedBytes) {
+    present(plan, pinnedBytes, watchedFrame) {
       plan.attachment[plan.slot] = context.getCurrentTexture().createView();
       submit(plan.calls, pinnedBytes);
-      queue.onSubmittedWorkDone().then(countFrame, countFrame);
-      return finishedFrames;
+      if (watchedFrame) {
+        const note = () => (finishedFrame = Math.max(finishedFrame, watchedFrame));
+        queue.onSubmittedWorkDone().then(note, note);
+      }
+      return finishedFrame;
     },
-    finishedFrames: () => finishedFrames,
+    finishedFrame: () => finishedFrame,
     writeBuffer: (buffer, offset, data) => withBytes(data, (bytes) => queue.writeBuffer(buffer, offset, bytes)),
     writeTexture: (data, [target, layout, size]) =>
       withBytes(data, (bytes) => queue.writeTexture(target, bytes, layout, size)),

@@ -10,7 +10,12 @@ from js import Intl, OffscreenCanvas, console, navigator
 from pyodide.ffi import JsException, create_proxy, to_js
 
 from ...shared.records import Array, Bytes
+<<<<<<< HEAD
 from .head_start import script
+=======
+from .flight import Flight
+from .quality import COMPRESSION_FEATURES
+>>>>>>> 593054b (wip)
 from .webgpu import Buffer, Handle, Texture
 
 
@@ -32,13 +37,13 @@ class Device:
         self._device, self._canvas, self._context = device, canvas, canvas.getContext("webgpu")
         self._context.configure(convert({"device": device, "format": self.format, "alphaMode": "opaque"}))
         self._owned: dict[int, Buffer | Texture] = {}
-        self._submitted_frames = self._finished_frames = 0
+        self._flight = Flight()
 
         # Saved, because looking a method up costs several times as much as calling it.
         shim = wayfare_gpu.bind(device, self._context)
         self._write_buffer, self._write_texture = shim.writeBuffer, shim.writeTexture
         self._pin, self._unpin = shim.pin, shim.unpin
-        self._submit, self._present, self._count_finished = shim.submit, shim.present, shim.finishedFrames
+        self._submit, self._present, self._last_finished = shim.submit, shim.present, shim.finishedFrame
 
         self._on_error = create_proxy(lambda event: self.report(event.error.message))
         device.addEventListener("uncapturederror", self._on_error)
@@ -126,16 +131,19 @@ class Device:
     def present(self, plan: Handle, pinned_bytes: int) -> None:
         """Submits the plan's `calls`, with the canvas as `slot` of its `attachment`."""
         self.calls += 1
-        self._submitted_frames += 1
-        self._finished_frames = self._present(plan, pinned_bytes)
+        self._flight.finished = self._present(plan, pinned_bytes, self._flight.launch())
 
-    def has_in_flight(self, frames: int) -> bool:
-        """Whether the GPU has yet to finish this many presented frames."""
-        if self._submitted_frames - self._finished_frames < frames:
+    def is_behind(self) -> bool:
+        """Whether the GPU has too many presented frames yet to finish."""
+        flight = self._flight
+        if flight.has_room():
             return False
         self.calls += 1
-        self._finished_frames = self._count_finished()
-        return self._submitted_frames - self._finished_frames >= frames
+        flight.finished = self._last_finished()
+        if flight.has_room():
+            return False
+        flight.watch_closely()
+        return True
 
     async def idle(self) -> None:
         try:

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from .billboards import Billboards
     from .device import Device
 
-MAX_FRAMES_IN_FLIGHT = 2
-
 
 class DeviceLostError(RuntimeError):
     """What was waited for will never happen, because the device is lost or the renderer is closed."""
@@ -94,7 +92,7 @@ class Renderer:
         return renderer
 
     def apply(self, message: Presentation) -> None:
-        """Takes all of `message` and keeps none of its arrays, or raises SceneError and takes none of it."""
+        """Takes all of `message` and needs none of its arrays afterwards, or raises SceneError and takes none of it."""
         scene, outlook = self._scene, message.outlook
         if not self._device.is_live:
             return
@@ -125,7 +123,7 @@ class Renderer:
         """Draws entities `blend` of the way to their latest poses. Returns False if the GPU is too far behind."""
         device, scene = self._device, self._scene
         opening = self._first_frame is not None and not self._shown  # More frames would only delay that one.
-        if not device.is_live or opening or device.has_in_flight(MAX_FRAMES_IN_FLIGHT):
+        if not device.is_live or opening or device.is_behind():
             return False
         if self._shown and self._quality.frame_s and self._pacing.note_frame(monotonic()):
             self._rescale()
