@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
+from msgspec import msgpack
+
 from .content.interface import Interface
 from .content.place import Viewpoint
 from .content.texture import Encoding
 from .movement.body import Command
 from .presentation.channel import Link
-from .records import Record, Vec3, pack, unpack
+from .records import Record, Vec3
 from .settings import View
 from .wire.messages import Message, Roster, Welcome
 from .wire.social import Asked, Shown
@@ -195,14 +197,21 @@ class Conversation(Generic[Heard]):
     """One end. `kinds` is the union of notes that it expects, and `hear` gets each as it comes."""
 
     def __init__(self, link: Link, kinds: Any, hear: Callable[[Heard], None]) -> None:
-        self._link, self._kinds, self._hear = link, kinds, hear
+        self._link, self._hear = link, hear
+        self._encode, self._decode = msgpack.Encoder().encode, msgpack.Decoder(kinds).decode
         link.wake(self._listen)
 
     def say(self, note: Note | Message) -> None:
-        body = pack(note)
-        self._link.send((LENGTH_BYTES + len(body)).to_bytes(LENGTH_BYTES, "little"), body)
+        link, body = self._link, self._encode(note)
+        end = LENGTH_BYTES + len(body)
+        header = end.to_bytes(LENGTH_BYTES, "little")
+        if end <= len(link.outbox):
+            link.outbox[:end] = header + body
+            link.post()
+        else:
+            link.send(header, body)
 
     def _listen(self) -> None:
         self._link.wake(self._listen)
         while (packet := self._link.receive()) is not None:
-            self._hear(unpack(packet[LENGTH_BYTES : int.from_bytes(packet[:LENGTH_BYTES], "little")], self._kinds))
+            self._hear(self._decode(packet[LENGTH_BYTES : int.from_bytes(packet[:LENGTH_BYTES], "little")]))

@@ -62,6 +62,14 @@ def _bounds(clip: Matrix, corners: list[Vec3], border_x: float, border_y: float)
     return (left, bottom, right, top) if left < right and bottom < top else None
 
 
+def _is_outside(axis: Vec3, steepest: float, centre: Vec3, radius: float) -> bool:
+    """Whether a sphere surely misses the cone that has its tip at the origin and this slope about its axis."""
+    (i, j, k), (x, y, z) = axis, centre
+    along = (i * x + j * y + k * z) / math.hypot(i, j, k)
+    aside = math.sqrt(max(x * x + y * y + z * z - along * along, 0.0))
+    return aside - steepest * along > radius * math.hypot(1, steepest)
+
+
 def _cut_at(clip: Matrix, facing: Vec3, behind: float, steepest: float) -> Matrix:
     """Moves the near plane to the exit's. Depth is 1 there, and stays above 0 within `steepest` of the view's axis."""
     fall = 1 / math.hypot(1, steepest)
@@ -72,8 +80,12 @@ def _cut_at(clip: Matrix, facing: Vec3, behind: float, steepest: float) -> Matri
 def sight_through(doorway: Doorway, exit: Spawn, view: View, width: int, height: int) -> Sight | None:
     """None if the doorway is out of the picture, or too small in it."""
     base, (wide, tall), slope, aspect = doorway.base, doorway.size, math.tan(view.fov_y / 2), width / height
-    yaw = math.radians(base.yaw)
     (eye_x, eye_y, eye_z), (base_x, base_y, base_z) = view.eye, base.position
+    steepest = slope * math.hypot(1, aspect)
+    to_middle = base_x - eye_x, base_y + tall / 2 - eye_y, base_z - eye_z
+    if _is_outside(view.forward, steepest, to_middle, math.hypot(wide, tall) / 2):
+        return None
+    yaw = math.radians(base.yaw)
     x, y, z = _turned((eye_x - base_x, eye_y - base_y, eye_z - base_z), -math.sin(yaw), math.cos(yaw))
     turn = exit.yaw - base.yaw
     if z > 0:  # From here on the eye is behind a doorway that faces +z, as it will be behind the exit.
@@ -94,7 +106,7 @@ def sight_through(doorway: Doorway, exit: Spawn, view: View, width: int, height:
     offsets = _turned((x, y, z), sin, cos), _turned(nearest, sin, cos)
     eye, threshold = ((at_x + i, at_y + j, at_z + k) for i, j, k in offsets)
     facing, behind = (sin, 0.0, cos), max(SILL - z, view.near)  # Any nearer, and depth would lose its precision.
-    clip = _cut_at(clip, facing, behind, slope * math.hypot(1, aspect))
+    clip = _cut_at(clip, facing, behind, steepest)
     return Sight(eye, clip, (*facing, behind), threshold, distance, bounds, min(clarity, 1.0))
 
 

@@ -90,13 +90,13 @@ class KeptCascades:
     def follow(self, sun: Basis, eye: Vec3, start: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
         """Returns them as seen from `eye`, and its depth in them."""
         radius = _finest_radius(self._quality)
-        x, y, z = (at + CASCADE_LEAD * radius * way for at, way in zip(start, forward, strict=True))
-        away = math.dist(eye, start)
-        if self.stale or away < self._closer or math.dist((x, y, z), self._centre) > KEPT_DRIFT * radius:
-            self.stale, self._eye, self._centre, self._closer = True, eye, (x, y, z), away / 2 - 1
+        (x, y, z), (i, j, k), lead = start, forward, CASCADE_LEAD * radius
+        centre, away = (x + lead * i, y + lead * j, z + lead * k), math.dist(eye, start)
+        if self.stale or away < self._closer or math.dist(centre, self._centre) > KEPT_DRIFT * radius:
+            self.stale, self._eye, self._centre, self._closer = True, eye, centre, away / 2 - 1
             self._cascades = fit_cascades(sun, eye, start, forward, self._quality)
-        x, y, z = (now - then for now, then in zip(eye, self._eye, strict=True))
-        right, up, along = (i * x + j * y + k * z for i, j, k in sun)
+        x, y, z = eye[0] - self._eye[0], eye[1] - self._eye[1], eye[2] - self._eye[2]
+        right, up, along = [i * x + j * y + k * z for i, j, k in sun]
         moved = [(x + right * scale, y + up * scale, scale, texel) for x, y, scale, texel in self._cascades]
         return moved, 0.5 + along * DEPTH_PER_METRE
 

@@ -9,11 +9,12 @@ import numpy as np
 from ..content.place import Cell
 from ..content.things import Thing
 from ..records import Array, Vec3
+from .flat import Floats
 from .instances import Instances, tables_of
 from .meshes import Mesh, MeshPool, pooled
 from .nearby import chunk_rows, pieces
 from .paths import AXIS_Y, PATH_ID, PATH_SIZE, path_row, shift_at
-from .poses import composed, extent_of, path_of, swung
+from .poses import PathTable, composed, extent_of, path_of, swung
 from .query import FOUND_SIZE, FRAME_ID, INVERSE, MAX_NEAR, MOVES, Layer, Solids
 from .shelves import Chunk, Shelf
 from .trees import leaves_touching, placed_boxes
@@ -102,10 +103,7 @@ class Colliders:
         if tick not in self._shifts:
             if len(self._shifts) == SHIFTS_KEPT:
                 del self._shifts[next(iter(self._shifts))]
-            c, s, x, y, z = shift_at(self._path_columns, 0, tick)
-            self._shifts[tick] = shifts = np.zeros((len(self.platform_ids), 3, 4), "f8")
-            shifts[:, 0, 0], shifts[:, 0, 2], shifts[:, 2, 0], shifts[:, 2, 2], shifts[:, 1, 1] = c, s, -s, c, 1
-            shifts[:, 0, 3], shifts[:, 1, 3], shifts[:, 2, 3] = x, y, z
+            self._shifts[tick] = self._path_table.each(_shift_matrix_at, tick).reshape(-1, 3, 4)
         return self._shifts[tick]
 
     def triangles_near(self, centre: Vec3, reach: float, tick: float, *, moving: bool) -> Array | None:
@@ -172,7 +170,13 @@ class Colliders:
         paths = np.concatenate((self._platform_paths, self._thing_paths))
         paths = paths[paths[:, PATH_ID].argsort()]
         self.platform_ids = paths[:, PATH_ID].astype("i4")  # Platforms, and the things that carry as they do.
-        self._path_columns = paths.T.copy()
+        self._path_table = PathTable(paths)
         self._shifts: dict[float, Array] = {}
         self._paths, self._viewed = paths, -1
         self.revision += 1
+
+
+def _shift_matrix_at(paths: Floats, row: int, tick: float) -> tuple[float, ...]:
+    c, s, x, y, z = shift_at(paths, row, tick)
+    zero = c - c  # One for each path.
+    return c, zero, s, x, zero, zero + 1, zero, y, -s, zero, c, z

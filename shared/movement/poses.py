@@ -1,16 +1,32 @@
 """Where things are at a tick, for drawing and for rules. A tick may have a fraction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import hypot
 
 import numpy as np
 
 from ..content.things import Matrix, Thing
 from ..records import Array, Vec3
+from .flat import Floats
 from .paths import AXIS_Y, MOVE_X, PATH_SIZE, PIVOT_X, TURN, Path, path_row, progress_at, swing_by
 
 Extent = tuple[float, ...]
 """The least corner of a box, and then the greatest."""
+
+FEW_PATHS = 8  # So many are quicker one by one than in the hundred calls that numpy needs for any number.
+
+
+class PathTable:
+    def __init__(self, paths: Array) -> None:
+        """`paths` is f8[n, PATH_SIZE]."""
+        self._rows = paths.tolist() if 0 < len(paths) <= FEW_PATHS else None
+        self._columns = paths.T.copy()
+
+    def each(self, function: Callable[[Floats, int, float], Sequence[float]], tick: float) -> Array:
+        """Returns f8[n, k]: the k numbers that `function` gives for each path."""
+        if self._rows:
+            return np.array([function(row, 0, tick) for row in self._rows], "f8")
+        return np.array(function(self._columns, 0, tick), "f8").T
 
 
 class Poses:
@@ -20,15 +36,19 @@ class Poses:
         paths = {index: path for index, thing in enumerate(things) if (path := path_of(thing))}
         self._starts = np.array([thing.transform for thing in things], "f8").reshape(-1, 3, 4)
         self._moving = np.array(list(paths), "i4")
-        self._columns = np.array(list(paths.values()), "f8").reshape(-1, PATH_SIZE).T.copy()
+        self._paths = PathTable(np.array(list(paths.values()), "f8").reshape(-1, PATH_SIZE))
 
     def at(self, tick: float) -> Array:
         """Returns f8[things, 3, 4]."""
         poses = self._starts.copy()
         if len(self._moving):
-            swings = np.array(swing_by(self._columns, 0, progress_at(self._columns, 0, tick))).T.reshape(-1, 3, 4)
+            swings = self._paths.each(_swing_at, tick).reshape(-1, 3, 4)
             poses[self._moving] = composed(swings, poses[self._moving])
         return poses
+
+
+def _swing_at(paths: Floats, row: int, tick: float) -> tuple[float, ...]:
+    return swing_by(paths, row, progress_at(paths, row, tick))
 
 
 def pose_at(thing: Thing, tick: float) -> Array:

@@ -49,6 +49,19 @@ def test_orbiting_in_a_corner_never_puts_the_near_plane_in_a_wall(course, shape,
     assert armed or mode is not Mode.THIRD_PERSON or max(booms) == approx(1.7 * camera.reach)
 
 
+@pytest.mark.parametrize("count", [40, 4000])
+def test_a_wandering_camera_among_clutter_gets_the_answers_of_one_that_remembers_nothing(count):
+    random = np.random.default_rng(7)
+    corners = random.uniform(-5, 5, (1, 3, count)) + random.normal(0, 0.4, (3, 3, count))
+    obstacles, stopped = Obstacles(corners, (0, 0, 0)), 0
+    for step in range(200):
+        question = (step / 100, 0.0, 0.0), basis_along((np.sin(step / 25), 0.2, np.cos(step / 25)))[2], 4.0, 0.15
+        free = Obstacles(corners, (0, 0, 0)).clearance(*question)
+        assert obstacles.clearance(*question) == approx(free)
+        stopped += free < 4
+    assert stopped
+
+
 def test_a_thin_pole_pulls_the_camera_in_at_once_and_lets_it_out_gently(course, shape):
     colliders = course(shape("box", (0.02, 9, 0.02), (0, 0, -2))).colliders_of("course")
     obstacles, camera = Obstacles(Surroundings(colliders).update((0, 1.7, 0), 1.7, 3, 0), (0, 0, 0)), Camera()
