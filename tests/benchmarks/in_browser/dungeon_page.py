@@ -45,9 +45,10 @@ async def start(host):
         nonlocal held_at
         if name == "hold":
             held_at = json.loads(arguments)["time"]
-            host.ui.postMessage(held_at)
+            js.BroadcastChannel.new("hold").postMessage(held_at)
         return json.dumps(renderer.stats()._asdict())
 
+    js.window.cueEvery(1, host.ui)
     host.setCommand(command)
     host.everyFrame(frame)
     js.window.sceneReady = True

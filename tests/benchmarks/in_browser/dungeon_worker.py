@@ -68,10 +68,9 @@ async def start(host):
         here.props.show(here.colliders, 0, 0.0, cut=False)
         scene.bridge.publish(time)
 
-    # Bound in JavaScript, so that a receipt sets the timer without entering Python.
-    host.scene.addEventListener(
-        "message", js.Reflect.apply.bind(None, js.setTimeout, None, js.Array.of(create_proxy(tick), 0))
-    )
+    # Bound in JavaScript, so that the harness's cue sets the timer without entering Python.
+    host.ui.onmessage = js.Reflect.apply.bind(None, js.setTimeout, None, js.Array.of(create_proxy(tick), 0))
+    js.BroadcastChannel.new("hold").onmessage = create_proxy(lambda event: told.put_nowait(event.data))
     tick()
     host.ui.postMessage("settled")
     held_at = await told.get()

@@ -23,23 +23,24 @@ async def start(host):
     renderer.resize(160, 90, 1.0)
     mailbox = Receiver(PortLink(wayfare_channel.open(host.scene)))
     frames = itertools.count()
-    held_at = None
+    held_at, age, span = None, 0, frames_per_tick or 1
 
     @create_proxy
     def frame(_):
-        number = next(frames)
-        if number % frames_per_tick == 0:
-            mailbox.deliver(renderer.apply)
-        time = number / 60 if held_at is None else held_at
+        nonlocal age
+        age = 1 if mailbox.deliver(renderer.apply) else age + 1
+        time = next(frames) / 60 if held_at is None else held_at
         x, y, z = eye = eye_at(time, side)
-        renderer.draw(View(eye, (-x, -y, -z), math.pi / 3, 0.5), time, (number % frames_per_tick + 1) / frames_per_tick)
+        renderer.draw(View(eye, (-x, -y, -z), math.pi / 3, 0.5), time, age / span if age < span else 1.0)
 
     def hold(_name, arguments):
         nonlocal held_at
         held_at = json.loads(arguments)["time"]
-        host.ui.postMessage(held_at)
+        js.BroadcastChannel.new("hold").postMessage(held_at)
         return "null"
 
+    if frames_per_tick:
+        js.window.cueEvery(frames_per_tick, host.ui)
     host.setCommand(hold)
     host.everyFrame(frame)
     await renderer.finished()

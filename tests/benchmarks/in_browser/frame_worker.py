@@ -1,4 +1,4 @@
-"""Moves the scene whenever the page has taken the last move. As in a game, a tick is a timer's own task."""
+"""Moves the scene when the harness gives its cue. As in a game, a tick is a timer's own task."""
 
 import itertools
 import json
@@ -30,8 +30,10 @@ async def start(host):
         nonlocal held_at
         held_at = event.data
 
-    # Bound in JavaScript, so that a receipt sets the timer without entering Python.
+    # Bound in JavaScript, so that a cue sets the timer without entering Python.
     set_timer = js.Reflect.apply.bind(None, js.setTimeout, None, js.Array.of(create_proxy(tick), 0))
-    host.scene.addEventListener("message", set_timer)
-    host.ui.onmessage = create_proxy(hold)
-    tick()
+    host.ui.onmessage = set_timer
+    js.BroadcastChannel.new("hold").onmessage = create_proxy(hold)
+    if not frames_per_tick:
+        scene.sway()
+    bridge.publish(0.0)

@@ -11,6 +11,7 @@ from wayfare.shared.content.model import Geometry, Model
 from wayfare.shared.content.place import Scenery
 from wayfare.shared.settings import Environment
 
+BOB_S = 2.4
 SKY = (0.1, 0.15, 0.3)
 ENVIRONMENT = Environment((-0.48, -0.6, -0.64), (1.0, 1.0, 1.0), math.pi, SKY, SKY, ambient=0.0, fog_distance=1e6)
 
@@ -85,6 +86,12 @@ class Scene:
         self.store = store
         self.phases, self.transforms = (ids[~still] % math.tau).astype("f4"), transforms[~still]
         self.movers = store.create(ids[~still], models=models[~still], transforms=self.transforms)
+
+    def sway(self):
+        """Leaves the motion to the renderer, as a thing's `spin` and `bob` do. At time 2 it matches `move`."""
+        rates, heights = np.full(len(self.phases), 1 / math.tau), np.full(len(self.phases), 2.0)
+        sways = np.column_stack((rates, 0 * rates, heights, (self.phases + 4) / math.tau - 2 / BOB_S))
+        self.store.commit(self.movers, sways=sways)
 
     def move(self, time):
         """Takes three sines for each mover, as the peers do, but in the float32 that their matrices end in."""

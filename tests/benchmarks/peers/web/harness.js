@@ -28,6 +28,10 @@
   spyDraws(GPURenderBundleEncoder, tally);
   spy(GPURenderBundleEncoder, 'finish', (encoder, _, bundle) => (bundle.tally = tally(encoder)));
 
+  // A page whose worker moves the objects names a port to it, and that is told when to.
+  let cue, framesPerCue, cued = 0;
+  window.cueEvery = (frames, port) => { framesPerCue = frames; cue = () => port.postMessage(0); };
+
   async function frame(time, counted) {
     const undo = !counted ? [] : [...spyDraws(GPURenderPassEncoder, () => drawn),
       spy(GPURenderPassEncoder, 'executeBundles', (_, [bundles]) => {
@@ -44,6 +48,7 @@
     }));
     undo.forEach((f) => f());
     const submitted = performance.now();
+    if (cue && ++cued % framesPerCue === 0) cue();
     await device?.queue.onSubmittedWorkDone();
     return { ms, submitted, done: performance.now(), ...drawn };
   }
@@ -66,12 +71,23 @@
     return frames.find((f) => f.triangles >= frames.at(-1).triangles);
   })();
 
+  // Quick frames can leave a worker one message behind.
+  async function fallInStep() {
+    const usual = framesPerCue;
+    for (let index = 0; index < 24; index++) {
+      framesPerCue = index < 3 ? Infinity : usual;
+      await frame(tick++ / 60);
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+  }
+
   // A software GPU is too slow to give the JIT enough frames, so most warm-up frames are not submitted.
   window.warmUp = async (seconds) => {
     await window.firstFrame;
     const { submit } = GPUQueue.prototype;
     GPUQueue.prototype.submit = () => {};
     const dry = await run(240, seconds);
+    if (cue) await fallInStep();
     GPUQueue.prototype.submit = submit;
     return dry.length + (await run(3, seconds)).length;
   };
