@@ -10,12 +10,8 @@ from js import Intl, OffscreenCanvas, console, navigator
 from pyodide.ffi import JsException, create_proxy, to_js
 
 from ...shared.records import Array, Bytes
-<<<<<<< HEAD
-from .head_start import script
-=======
 from .flight import Flight
-from .quality import COMPRESSION_FEATURES
->>>>>>> 593054b (wip)
+from .head_start import script
 from .webgpu import Buffer, Handle, Texture
 
 
