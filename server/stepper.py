@@ -73,8 +73,9 @@ class Stepper:
         key: str = "",
         hear: Callable[[Event], None] | None = None,
     ) -> "Player":
-        """Connects a player, and runs until they play or are refused."""
-        seed = next(self._numbers)
+        """Connects a player, by default to the first room with a seat, and runs until they play or are refused."""
+        seed, full = next(self._numbers), {number for number, each in self.lobby.rooms.items() if each.full}
+        room = room or next(number for number in count(1) if number not in full)
         player = Player(self, faults, seed, credential or seed.to_bytes(CREDENTIAL_BYTES, "little"), kind)
         player.client.session.listeners += [hear] if hear else []
         player.client.session.hello(

@@ -12,9 +12,10 @@ from .saves import ChangeSet
 
 
 class Ledger:
-    def __init__(self, halls: Mapping[int, Hall]) -> None:
+    def __init__(self, halls: Mapping[int, Hall], dozing: Mapping[Hall, int]) -> None:
+        """`dozing` has the tick since which a hall has not changed. It is taken once more, and then left alone."""
         self.unsaved = ChangeSet()  # Of those who have left, of rooms that have closed, and whatever the lobby adds.
-        self._halls = halls
+        self._halls, self._dozing, self._taken_dozing = halls, dozing, dict[Hall, int]()
 
     def leave(self, hall: Hall, connection: Connection) -> None:
         self.unsaved.players[connection.key] = hall.leave(connection)
@@ -27,7 +28,10 @@ class Ledger:
     def take(self, *, positions: bool = True) -> ChangeSet:
         """Without `positions`, it leaves out players and characters who have only moved."""
         for hall in self._halls.values():
-            hall.docket.take(hall.game, self.unsaved, positions=positions)
+            since = self._dozing.get(hall)
+            if since is None or since != self._taken_dozing.get(hall):
+                hall.docket.take(hall.game, self.unsaved, positions=positions or since is not None)
+        self._taken_dozing = dict(self._dozing)
         changes, self.unsaved = self.unsaved, ChangeSet()
         return changes
 

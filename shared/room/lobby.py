@@ -62,7 +62,8 @@ class Lobby:
         """Its host keeps `saved` up to date with all that it takes from the ledger."""
         self.halls: dict[int, Hall] = {}
         self.connections: set[Connection] = set()
-        self.ledger = Ledger(self.halls)
+        self._dozing: dict[Hall, int] = {}  # Since which tick.
+        self.ledger = Ledger(self.halls, self._dozing)
         self.world, self._hosting = world, hosting or Hosting()
         self._saved = ChangeSet() if saved is None else saved
         self.records: dict[int, Mapping[str, bytes]] = dict(self._saved.rooms)  # From which each room would open.
@@ -73,7 +74,6 @@ class Lobby:
             self._sanctions.set(kind, device, name)
         self._revisions = Revisions()
         self._troubles: dict[str, Trouble] = {}
-        self._dozing: dict[Hall, int] = {}  # Since which tick.
         self._ticks, self._sweep_at = 0, TICK_HZ
 
     @property
@@ -136,9 +136,9 @@ class Lobby:
         self._file_sanctions()
 
     def receive(self, connection: Connection, data: bytes) -> None:
-        connection.credit -= 1
         if connection.asleep and connection.hall:
             self._rouse(connection.hall)
+        connection.credit -= 1
         if connection.room and len(data) in _BATCH_BYTES and data[0] == _COMMAND and connection.credit >= 0:
             connection.room.submit(connection.slot, data)
         elif connection.phase is not Phase.CLOSED:
@@ -169,17 +169,13 @@ class Lobby:
     def tick(self, most_peers: int = MOST_PEERS) -> None:
         if self._revisions.is_busy:
             self._revise()
-        for hall in [hall for hall in self.halls.values() if hall not in self._dozing]:
+        for hall in self._awake():
             for connection in hall.tick(most_peers):
                 self.close(connection, Reason.KICKED)
         self._ticks += 1
         if self._ticks >= self._sweep_at:
             self._sweep_at = self._ticks + TICK_HZ
-            for connection in list(self.connections):
-                self._sweep(connection)
-            for hall in self.halls.values():
-                if all(connection.silent_s >= SLEEP_S for connection in hall.seated.values()):
-                    self._dozing.setdefault(hall, self._ticks)
+            self._sweep_all()
 
     def rest(self, ticks: int) -> None:
         """Counts ticks that the host left out while it was resting."""
@@ -192,10 +188,16 @@ class Lobby:
         for connection in self.connections:
             connection.refill(MESSAGES_PER_S * ticks // TICK_HZ)
 
+    def _awake(self) -> list[Hall]:
+        return [hall for hall in self.halls.values() if hall not in self._dozing]
+
     def _rouse(self, hall: Hall) -> None:
         if hall in self._dozing:
             self._hosting.stir()
-            hall.room.skip(self._ticks - self._dozing.pop(hall))
+            hall.room.skip(missed := self._ticks - self._dozing.pop(hall))
+            for connection in hall.seated.values():
+                connection.silent_s += missed // TICK_HZ
+                connection.refill(MESSAGES_PER_S * missed // TICK_HZ)
 
     def _file_sanctions(self) -> None:
         self.ledger.unsaved.sanctions |= self._sanctions.take_changes()
@@ -280,8 +282,18 @@ class Lobby:
                 if connection.is_developer and connection.hall:
                     connection.tell(trouble)
 
+    def _sweep_all(self) -> None:
+        """Once a second. A dozing room is left alone until it has been silent for too long."""
+        for hall in [hall for hall, since in self._dozing.items() if self._ticks - since > SILENT_S * TICK_HZ]:
+            self._rouse(hall)
+        for connection in [each for each in self.connections if each.hall not in self._dozing]:
+            self._sweep(connection)
+        for hall in self._awake():
+            if all(connection.silent_s >= SLEEP_S for connection in hall.seated.values()):
+                self._dozing[hall] = self._ticks
+
     def _sweep(self, connection: Connection) -> None:
-        """Once a second: refills the allowance, and deals with those who do not speak or do not listen."""
+        """Refills the allowance, and deals with those who do not speak or do not listen."""
         backlog = connection.outlet.backlog()
         connection.age_s += 1
         connection.talk = max(connection.talk - LINES_PER_S, 0.0)

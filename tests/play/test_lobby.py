@@ -18,7 +18,7 @@ from wayfare.shared.room.bodies import TICK
 from wayfare.shared.room.columns import Columns
 from wayfare.shared.room.connection import MESSAGE_BURST
 from wayfare.shared.room.kernels import Kernels
-from wayfare.shared.room.lobby import CONGESTED_BYTES, CONGESTED_S, HELLO_S, MAX_BACKLOG_BYTES, SLEEP_S
+from wayfare.shared.room.lobby import CONGESTED_BYTES, CONGESTED_S, HELLO_S, MAX_BACKLOG_BYTES, SILENT_S, SLEEP_S
 from wayfare.shared.settings import TICK_HZ, TICK_S, Movement, RoomSettings
 from wayfare.shared.wire.conditioner import Faults
 from wayfare.shared.wire.messages import (
@@ -132,8 +132,8 @@ def test_no_credential_is_kept_or_told_to_anyone(stepper):
 
 def test_a_lone_lobby_seats_each_player_in_the_room_that_they_name_until_it_is_full(course):
     stepper = course(room=RoomSettings(max_players=2))
-    players = [stepper.join(), stepper.join(room=9), stepper.join(), stepper.join()]
-    assert [player.closed or player.client.session.room for player in players] == [1, 9, 1, Reason.FULL]
+    players = [stepper.join(), stepper.join(room=9), stepper.join(), stepper.join(room=1), stepper.join()]
+    assert [player.closed or player.client.session.room for player in players] == [1, 9, 1, Reason.FULL, 2]
 
 
 def test_a_room_of_frozen_tabs_is_not_stepped_and_catches_up_when_one_wakes(stepper):
@@ -148,6 +148,11 @@ def test_a_room_of_frozen_tabs_is_not_stepped_and_catches_up_when_one_wakes(step
     assert ada.room.tick == approx(stepper.now * TICK_HZ, abs=2)
     assert dist(walk_away(stepper, ada)[1], (0, 0, 0)) > 3
     assert ada.position == ada.true_position
+    ada.frozen = True
+    stepper.run((SLEEP_S + 2) * TICK_HZ)
+    stepper.lobby.rest(SILENT_S * TICK_HZ)
+    stepper.run(1)
+    assert (ada.closed, stepper.lobby.halls) == (Reason.SILENT, {})
 
 
 @pytest.mark.parametrize("cheat", ["flood", "replay", "future", "past"])
