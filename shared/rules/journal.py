@@ -58,7 +58,8 @@ class Journal:
 
     def end(self) -> list[Hashable]:
         """Keeps what the handler did. Returns what it changed, or may have."""
-        self._is_open, changed = False, []
+        changed: list[Hashable] = []
+        self._is_open = False
         if self.undos:
             changed += self.undos
             self.undos.clear()
