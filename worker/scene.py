@@ -216,7 +216,7 @@ class Scene:
         if isinstance(event, Welcome | Bundles):
             self.bundles = event.names if isinstance(event, Bundles) else ()
             if self.watch:
-                self.watch.errands.keep(self.bundles)
+                self.watch.bundle_news.keep(self.bundles)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Burst):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ...shared.content.interface import Item
+from ...shared.content.interface import Item, title_of
 from ..browser import Element, element
 from .rows import Rows
 
@@ -21,16 +21,11 @@ class Inventory:
 
     def show(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
-        items = [self._items.get(name) or _undeclared(name) for name, count in counts.items() if count]
+        items = [self._items.get(name) or Item(name, title_of(name)) for name, count in counts.items() if count]
         wanted = [item.name for item in items if item.shown]
         shown = set(wanted[:MAX_SHOWN])
         self._rows.show({item.name: (item, counts[item.name], item.name in shown) for item in items})
         element("inventory").dataset.more = f"+{len(wanted) - MAX_SHOWN}" if len(wanted) > MAX_SHOWN else ""
-
-
-def _undeclared(name: str) -> Item:
-    words = name.replace("_", " ").replace("-", " ")
-    return Item(name, words[:1].upper() + words[1:])
 
 
 def _fill(row: Element, name: str, held: tuple[Item, int, bool]) -> None:

@@ -138,8 +138,8 @@ def divide(
     # What a bundle collides by is streamed as anything else is.
     batches = [b._replace(prop=b.prop._replace(ref=None, load=None)) if b.prop.bundle else b for b in batches]
     flock = Flock.of(batch for batch in batches if batch.prop.ref or batch.prop.solid)
-    is_wide = np.minimum(flock.sides.max(axis=1), np.ptp(flock.bounds[:, :, ::2], axis=1).max(axis=1))
-    stays = flock.column((prop.pinned for prop in flock.props), bool) | (is_wide > WIDEST_CELLS * chosen.cell_size)
+    widths = np.minimum(flock.sides.max(axis=1), np.ptp(flock.bounds[:, :, ::2], axis=1).max(axis=1))
+    stays = flock.column((prop.pinned for prop in flock.props), bool) | (widths > WIDEST_CELLS * chosen.cell_size)
     if (count := np.count_nonzero(stays)) > MAX_WHOLE_INSTANCES:
         raise Mistake(
             f"{count:,} of its instances are pinned or much wider than a cell, and {MAX_WHOLE_INSTANCES:,} may be",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from string import ascii_uppercase, digits
 
 from ...shared.content import interface
-from ...shared.content.interface import GAMEPAD_BUTTONS, Interface
+from ...shared.content.interface import GAMEPAD_BUTTONS, Interface, title_of
 from .lines import Key
 from .mistakes import Mistake, Mistakes, Where, suggest
 from .tables import Action
@@ -68,11 +68,6 @@ def make_interface(world: World, root: Where, mistakes: Mistakes) -> Interface:
         actions.append(interface.Action(name, action.title or title_of(name), keys, mouse, gamepad, action.touch))
     items = (interface.Item(name, it.title or title_of(name), it.icon, it.shown) for name, it in world.items.items())
     return Interface(tuple(actions), tuple(items), world.ui)
-
-
-def title_of(name: str) -> str:
-    words = name.replace("_", " ").replace("-", " ")
-    return words[:1].upper() + words[1:]
 
 
 def _bindings(action: Action) -> Iterator[tuple[Key, str]]:

@@ -71,3 +71,9 @@ class Interface(Record, frozen=True):
     actions: Annotated[tuple[Action, ...], Meta(max_length=MAX_ACTIONS)] = ()
     items: Annotated[tuple[Item, ...], Meta(max_length=MAX_ITEMS)] = ()
     ui: Switches = Switches()
+
+
+def title_of(name: str) -> str:
+    """For an item or an action that was given none."""
+    words = name.replace("_", " ").replace("-", " ")
+    return words[:1].upper() + words[1:]

@@ -6,7 +6,6 @@ from contextlib import closing, suppress
 from math import inf
 from typing import Any
 
-from ...shared.records import Bytes
 from ...shared.tasks import tended
 from .cache import Cache
 from .holding import Holding, Library
@@ -72,12 +71,8 @@ class Prefetcher:
                     self._states[place] = "waiting"
                     return
                 self._room -= size
-                await holding.claim.fetch(addresses, _discard)
+                await holding.claim.fetch(addresses)
             self._states[place] = "cached"
         except StreamError as error:
             self._states[place] = f"failed: {error.reason}"
         del self._deadlines[place]
-
-
-async def _discard(address: Address, data: Bytes) -> None:
-    """The store has put them in the cache."""

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
-from typing import cast
+from typing import TypeAlias, cast
 
 from ...shared.content.units import IntegrityError, verify
 from ...shared.records import Bytes
@@ -15,6 +15,8 @@ from .request import Host
 from .terms import Address, Priority, Reason, StreamError
 
 MAX_REJECTIONS = 3  # Copies of one unit with a wrong length or hash, before it is given up.
+
+Take: TypeAlias = Callable[[Address, Bytes], Awaitable[None]]
 
 
 class Claim:
@@ -29,8 +31,8 @@ class Claim:
         self._error: StreamError | None = None
         self._news = asyncio.Event()
 
-    async def fetch(self, addresses: Iterable[Address], take: Callable[[Address, Bytes], Awaitable[None]]) -> None:
-        """Hands each one's verified bytes to `take` as they come, and raises StreamError at the first failure."""
+    async def fetch(self, addresses: Iterable[Address], take: Take | None = None) -> None:
+        """Caches each one's verified bytes, and hands them to `take`. Raises StreamError at the first failure."""
         self.check()
         self._store.join(self, addresses)
         while self.jobs:
@@ -39,7 +41,8 @@ class Claim:
                 await self._news.wait()
             elif (job := self._arrivals.popleft()) in self.jobs and await self._store.verify(job):
                 self.check()
-                await take(job.address, job.data)
+                if take:
+                    await take(job.address, job.data)
                 self._store.leave(self, job)
         self.check()
 

@@ -8,11 +8,9 @@ from enum import StrEnum
 from ...shared.content.model import ModelRef
 from ...shared.content.units import UnitRef
 from ...shared.conversation import Appetite
-from ...shared.records import Bytes
 from ..content import Content, Priority, StreamError
 from ..content.cache import DEVICE_BYTES
 from ..content.places import load_outline
-from ..content.terms import Address
 from .courier import RETRY_S, load_kinds
 
 OFFLINE_BYTES = DEVICE_BYTES // 2  # More would push out what is in use, or another world's.
@@ -42,7 +40,7 @@ async def _keep(content: Content, appetite: Appetite) -> Offline:
         needed.update(outline.indexes, outline.meshes)
         models.update(outline.refs)
         if streaming := outline.layout.streaming:
-            from .inventory import list_streamed  # A small world does without.
+            from .streamed import list_streamed  # A small world does without.
 
             if not (streamed := await list_streamed(content, streaming, OFFLINE_BYTES - _size(needed))):
                 return Offline.TOO_LARGE
@@ -63,7 +61,7 @@ async def _keep(content: Content, appetite: Appetite) -> Offline:
         if content.cache.report()["state"] != "ok":
             return Offline.NO_STORAGE
         addresses = [holding.library.directory.address(ref) for ref in needed]
-        await holding.claim.fetch(await content.cache.lacking(addresses), _discard)
+        await holding.claim.fetch(await content.cache.lacking(addresses))
     for _ in range(WRITTEN_POLLS):
         if not content.cache.report()["memory_bytes"]:  # What cannot be written stays there.
             return Offline.NO_STORAGE if await content.cache.lacking(addresses) else Offline.READY
@@ -80,7 +78,3 @@ def _finer(models: Iterable[ModelRef], appetite: Appetite) -> Iterable[UnitRef]:
 
 def _size(refs: Iterable[UnitRef]) -> int:
     return sum(ref.size for ref in refs)
-
-
-async def _discard(address: Address, data: Bytes) -> None:
-    """The store has put them in the cache."""

@@ -16,7 +16,7 @@ from ..content import StreamError
 from ..content.pace import Pace
 from ..content.places import Needs
 from ..site import Site
-from .bundles import Errands
+from .bundles import BundleNews
 from .cells import Cells
 from .display import Display
 from .loading import shares_of
@@ -40,7 +40,7 @@ class Watch:
         self.streamer = Streamer(pace, lambda: scene.bridge.delivered, self._aim)
         self.streamer.hurried = scene.here is None
         self.streams: dict[Site, Stream] = {}
-        self.errands = Errands()
+        self.bundle_news = BundleNews()
         self.appetite: Appetite | None = None  # Once the page has drawn its first frame.
         self.character: OwnCharacter | None = None
         self._scene, self._now = scene, asyncio.get_running_loop().time
@@ -99,7 +99,7 @@ class Watch:
             self._waiting = waiting
             say(waiting)
         if (scene := self._scene).client and scene.here and scene.here.cells:
-            self.errands.tick(scene.bundles, scene.here.cells.bundles, scene.client.session)
+            self.bundle_news.tick(scene.bundles, scene.here.cells.bundles, scene.client.session)
         if streamer.happenings:
             say(Streamed(streamer.happenings))
             streamer.happenings = []
