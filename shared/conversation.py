@@ -1,6 +1,7 @@
 """What the page and the worker say to each other apart from the scene. These are events: all arrive, in order."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from msgspec import msgpack
@@ -10,7 +11,7 @@ from .content.place import Viewpoint
 from .content.texture import Encoding
 from .movement.body import Command
 from .presentation.channel import Link
-from .records import Record, Vec3
+from .records import Record, Vec3, pack, unpack
 from .settings import View
 from .wire.messages import Message, Roster, Welcome
 from .wire.social import Asked, Shown
@@ -196,9 +197,11 @@ Heard = TypeVar("Heard")
 class Conversation(Generic[Heard]):
     """One end. `kinds` is the union of notes that it expects, and `hear` gets each as it comes."""
 
-    def __init__(self, link: Link, kinds: Any, hear: Callable[[Heard], None]) -> None:
+    def __init__(self, link: Link, kinds: Any, hear: Callable[[Heard], None], *, arrays: bool = False) -> None:
+        """Notes can hold arrays only if both ends say so, since that codec is the slower."""
         self._link, self._hear = link, hear
-        self._encode, self._decode = msgpack.Encoder().encode, msgpack.Decoder(kinds).decode
+        self._encode: Callable[[Any], bytes] = pack if arrays else msgpack.Encoder().encode
+        self._decode: Callable[[Any], Heard] = partial(unpack, kind=kinds) if arrays else msgpack.Decoder(kinds).decode
         link.wake(self._listen)
 
     def say(self, note: Note | Message) -> None:

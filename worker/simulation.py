@@ -114,7 +114,7 @@ class Simulation:
             if self.connection:
                 self.connection.closed("")
             if self.scene and self.scene.watch:
-                self.scene.watch.streamer.close()
+                self.scene.watch.close()
             self.content.close()
 
     def rejoin(self) -> None:

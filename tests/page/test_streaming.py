@@ -279,3 +279,12 @@ def test_a_fault_in_loading_is_a_crash_that_the_page_hears_of_and_not_an_endless
         return heard
 
     assert MemoryError in map(type, run(tell()))
+
+
+@story
+async def test_a_place_can_still_be_let_go_of_after_the_simulation_has_ended(visit):
+    scene = visit.simulation.scene
+    visit.kill_worker()
+    await asyncio.sleep(0.1)
+    scene.watch.detach(scene.here)
+    assert scene.watch.streamer.budget.used == 0

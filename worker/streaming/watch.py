@@ -72,6 +72,10 @@ class Watch:
         if stream := self.streams.pop(site, None):
             self.streamer.remove(stream)
 
+    def close(self) -> None:
+        self.streams.clear()
+        self.streamer.close()
+
     async def prepare(self, site: Site) -> None:
         """Returns once what is around the place's entrance is shown, or has failed, or has no room."""
         while (stream := self.streams.get(site)) and _is_coming(stream):

@@ -26,7 +26,7 @@ class Tenant(Protocol):
 class Line:
     def __init__(self, link: Link, restart: Callable[[float], None], fail: Callable[[str, str], None]) -> None:
         """`restart` stops the worker, and starts another after so many seconds."""
-        self.say = Conversation[FromMaker](link, FromMaker, self._hear).say
+        self.say = Conversation[FromMaker](link, FromMaker, self._hear, arrays=True).say
         self._restart, self._fail = restart, fail
         self._retries, self._watchdog = Retries(SIMULATION_WAITS_S), Watchdog()
         self._tenants: dict[int, Tenant] = {}

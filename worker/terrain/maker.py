@@ -20,7 +20,7 @@ class Maker:
         self._plots: dict[int, Plot] = {}
         self._counts = Counter[str]()
         self._news = asyncio.Event()
-        self._say = Conversation[ToMaker](link, ToMaker, self._hear).say
+        self._say = Conversation[ToMaker](link, ToMaker, self._hear, arrays=True).say
 
     async def run(self) -> None:
         await self._news.wait()  # Until a place with terrain is near, nobody reads what it says.
