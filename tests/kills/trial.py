@@ -17,7 +17,7 @@ from .nodes import running_nodes
 from .traders import Trader
 
 MARKET = Path(__file__).parent / "market"
-LONGEST_GAP_S = 1.0  # Between kills, once the players are back.
+LONGEST_GAP_S = 1.6  # Between kills, once the players are back.
 PAUSE_S = (0.3, 3.5)  # A lease lasts one second here, and a takeover follows within another.
 CENSUS_S = 0.2
 PATIENCE_S = 60.0  # For the players to be back.
