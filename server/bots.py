@@ -30,7 +30,8 @@ from .links import PlayLink
 from .wanderer import Wanderer
 
 CONNECTING_AT_ONCE = 32
-JOIN_S = 30.0
+ADMISSION_S = 30.0
+JOIN_S = 120.0  # A server that is still compiling its kernels keeps a crowd waiting.
 SETTLE_S = 0.5  # For everyone to have come into everyone's view, before counting starts.
 GROUPS = 4  # They take turns within a tick, as players on their own clocks would.
 
@@ -115,7 +116,7 @@ class Bot(WSListener):
 
 async def run_bots(url: str, count: int, seconds: float) -> Report:
     link = PlayLink.parse(url)
-    admission = await link.admission(JOIN_S)
+    admission = await link.admission(ADMISSION_S)
     bots = [Bot(number, admission, link.room) for number in range(count)]
     driving = asyncio.create_task(_drive(bots))
     gate = asyncio.Semaphore(CONNECTING_AT_ONCE)

@@ -35,6 +35,7 @@ class CacheFolder:
         path = Path(os.environ.get("WAYFARE_CACHE") or user_cache_path("wayfare")) / name
         self._path = Path(extended(str(path))) if sys.platform == "win32" else path.absolute()
         self._tally = self._path.with_suffix(".written")  # A byte for each block since the last trim, by any writer.
+        self.lock_path = self._path.with_suffix(".lock")  # For those who would rather not make one entry twice.
         self._limit = limit
 
     def read(self, name: str, most: int = -1) -> bytes:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from ..shared.content.units import digest_of
 from ..shared.wire.conditioner import Faults
 from .access.doorman import Doorman
-from .compiler import Layout, Object, Primitive, Release, Spawn, World, compile_description
+from .compiler import Release
 from .engine import engine_version
+from .kernels import shift_up
 from .node import Node
 from .operations.berth import Berth
 from .operations.health import Condition
@@ -70,6 +71,7 @@ class Station:
             await port.enter_async_context(
                 listening(self.app, self._berth, self._group, condition or self.node.condition)
             )
+            port.callback(asyncio.create_task(shift_up()).cancel)
             yield
 
 
@@ -94,7 +96,7 @@ async def host(store_url: str | None, doorman: Doorman, setup: Setup, berth: Ber
         return station.node.condition()._replace(has_store=worlds.is_reachable)
 
     async with open_store(store_url, setup.data) as store, StoredWorlds(store) as worlds, open_database(setup) as saves:
-        await asyncio.to_thread(_load_kernels)
+        await shift_up()  # Before its lease, with which it may be sent all the players of a node that has failed.
         station = Station(worlds, saves, doorman, setup, berth, resumes=True)
         add_store_routes(station.app, store, doorman.require_operator)
         async with station.open(condition):
@@ -108,12 +110,6 @@ async def open_database(setup: Setup) -> AsyncIterator[Database]:
         yield database
     finally:
         await asyncio.to_thread(database.close)
-
-
-def _load_kernels() -> None:
-    """Before any player or takeover waits for them. Each is compiled at its first call, so this plays a bare floor."""
-    floor = Layout(objects=(Object(shape=Primitive.PLANE, size=(9.0, 1.0, 9.0)),), spawns=(Spawn((0.0, 0.0, 0.0)),))
-    warm_world(compile_description(World(title="Floor", places={"floor": floor})))
 
 
 def _default_name(berth: Berth) -> str:

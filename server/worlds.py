@@ -12,6 +12,7 @@ from ..shared.room.warming import warm
 from ..shared.room.world import World
 from .compiler import Release
 from .errors import UserError
+from .kernels import room_kernels
 from .watchdog import watchdog
 
 if TYPE_CHECKING:
@@ -22,10 +23,8 @@ if TYPE_CHECKING:
 
 
 def warm_world(release: Release) -> World:
-    """No kernel is compiled, and no place decoded, while someone waits. It may run on any thread."""
-    from .kernels import compiled_kernels  # numba takes a second to import, which a check does without.
-
-    world = World(release.digest, release.units, compiled_kernels(), release.script, tiles=_tile)
+    """No place is decoded while someone waits. It may run on any thread."""
+    world = World(release.digest, release.units, room_kernels(), release.script, tiles=_tile)
     warm(world)
     return world
 

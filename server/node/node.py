@@ -14,6 +14,7 @@ from ...shared.wire.conditioner import Faults
 from ...shared.wire.messages import Reason, Spare
 from ..access.doorman import Doorman
 from ..errors import UserError
+from ..kernels import is_compiled
 from ..operations import logs, metrics
 from ..operations.health import Condition
 from ..publishing.records import ReleaseRecord
@@ -65,6 +66,7 @@ class Node:
             players=sum(len(lobby.connections) for lobby in lobbies),
             rooms=sum(len(lobby.halls) for lobby in lobbies),
             load=self._ticker.load,
+            compiled=is_compiled(),
         )
 
     async def release_of_room(self, world: str, room: int) -> str | None:

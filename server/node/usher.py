@@ -13,6 +13,7 @@ from ...shared.wire.messages import PROTOCOL, Hello, Reason, Redirect, Spare
 from ..access.doorman import Doorman
 from ..access.policy import Caller
 from ..errors import UserError
+from ..kernels import await_seat
 from ..publishing.records import ReleaseRecord
 from ..publishing.worlds import Worlds
 from ..rooms.sockets import RoomSocket
@@ -83,6 +84,7 @@ class Usher:
         elif hello.protocol != PROTOCOL:
             return Reason.OUTDATED
         else:
+            await await_seat()
             async with self._wings.using(record) as wing:
                 answer = await self._ask(arrival, hello, record, wing, partial(self._seat, arrival, hello, wing, taken))
         if answer is Refusal.UNKNOWN_ROOM:

@@ -12,6 +12,7 @@ class Condition(NamedTuple):
     players: int = 0
     rooms: int = 0
     load: float = 0.0
+    compiled: bool = True
 
     @property
     def ready(self) -> bool:

@@ -40,6 +40,7 @@ _GAUGES = {
     "players": "Players connected",
     "rooms": "Rooms open",
     "load": "The share of a core that its rooms take",
+    "compiled": "Whether its rooms run on the compiled kernels",
 }
 
 

@@ -70,7 +70,7 @@ async def _supervise(
         for number, (inbox, _) in enumerate(mailboxes, 1)
     ]
     try:
-        # The first makes what the others then find: the keys, the database's tables, the compiled kernels.
+        # The first makes what the others then find: the keys and the database's tables.
         await workers[0].start()
         await asyncio.gather(*(worker.start() for worker in workers[1:]))
         opened()

@@ -83,7 +83,7 @@ class Stage:
         self.holdings = Holdings(colliders, self.stores) if self.stores else None  # For what is no room's.
         self._gap = SPAWN_GAP * movement.radius
         self._marked = place.spawns
-        self._surveyed = not self.stores and self._survey()
+        self._surveyed = False
 
     def furnished(self) -> Colliders:
         """With its things, as they start."""

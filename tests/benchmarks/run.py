@@ -6,6 +6,7 @@ method. Each runs in a process of its own, so that none is timed among another's
 
 import argparse
 import importlib
+import os
 import sys
 from multiprocessing import get_context
 from pathlib import Path
@@ -43,6 +44,7 @@ def main():
 
 def run_one(name, options):
     sys.path.append(str(HERE.parent))  # For what the journeys do with a player.
+    os.environ["WAYFARE_AWAIT_KERNELS"] = "1"  # Or a room would be timed while it is still interpreted.
     benchmark = importlib.import_module(f"bench_{name}")
     benchmark.run(options)
     if options.write:

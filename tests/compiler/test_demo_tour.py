@@ -10,11 +10,18 @@ from wayfare.server.compiler.affine import apply, placement
 from wayfare.server.demo import make_demo
 from wayfare.server.demo.isles import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE, TERRACE
 from wayfare.server.demo.landmarks import GALLERY_HEIGHT, TERRACE_HEIGHT
+from wayfare.server.kernels import compiled_kernels
 from wayfare.server.stepper import Stepper
 from wayfare.shared.settings import TICK_HZ
 
 WORLD, _ = make_demo()
 PATIENCE_TICKS = 20 * TICK_HZ
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kernels():
+    """From the user's cache, before this folder's tests are given an empty one."""
+    compiled_kernels()
 
 
 class Tourist:

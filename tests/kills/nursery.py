@@ -4,6 +4,7 @@ A line is JSON: the path of a log, and the command's arguments. The answer is th
 nodes is shortened alike, so that a takeover takes a second.
 """
 
+import asyncio
 import gc
 import json
 import os
@@ -17,6 +18,7 @@ from sqlalchemy import literal, select
 from wayfare.server import cli, serve  # noqa: F401
 from wayfare.server.compiler import compile_world
 from wayfare.server.engine import engine_version
+from wayfare.server.kernels import shift_up
 from wayfare.server.node import node, usher
 from wayfare.server.publishing import stored  # noqa: F401
 from wayfare.server.rooms import saver
@@ -33,6 +35,7 @@ def prepare(break_fencing):
     usher.ASK_AGAIN_S /= HASTE
     if break_fencing:  # A transaction goes on, whether or not it has found its lease.
         lease._TOUCH = select(literal(1)).add_cte(lease._TOUCH.cte())
+    asyncio.run(shift_up())
     warm_world(compile_world(Path(__file__).parent / "market"))
     engine_version()
     gc.freeze()
