@@ -204,7 +204,7 @@ def test_a_desk_plays_with_a_gamepad_then_with_the_mouse_and_keys_of_its_own(gam
     rules_saw(ada, "RAT")
     expect(ada.get_by_role("button", name="<b>Roof</b>", pressed=True)).to_be_visible()
 
-    press(START, DOWN, DOWN, DOWN, RIGHT, DOWN, A)
+    press(START, DOWN, DOWN, DOWN, DOWN, RIGHT, DOWN, A)  # Past the three tabs.
     expect(ada.get_by_label("Look sensitivity")).to_have_value("1.1")
     expect(ada.get_by_label("Invert up and down")).to_be_checked()
     press(B)
