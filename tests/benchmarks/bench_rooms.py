@@ -1,7 +1,7 @@
 """100 rooms of 8 bots in the starter game, with its rules and saving, on a server that is pinned to one core.
 
 CPU is the whole server process's user and system time. Then the same rooms with only frozen tabs in them, and empty:
-what is left is the lease's renewal and a look at each socket, once a second.
+what is left is the lease's renewal each second, and a ping of each quiet socket every twenty.
 """
 
 import tempfile
@@ -17,6 +17,7 @@ from product import run_here
 from prometheus_client.parser import text_string_to_metric_families
 from report import judge, medians, show
 
+from wayfare.server.rooms.upgrade import PROBE_IDLE_S
 from wayfare.shared.room.lobby import SLEEP_S
 from wayfare.shared.settings import TICK_HZ, TICK_S
 
@@ -53,7 +54,7 @@ def measure(world, seconds):
                 figures["kb_a_room"] = (server.memory_info().rss - rss_at_start) / ROOMS / 1e3
                 psutil.Process(bots.pid).suspend()
                 time.sleep(SLEEP_S + SETTLE_S)
-                figures["frozen_ms"] = cpu_ms_a_period(server, seconds / 2)
+                figures["frozen_ms"] = cpu_ms_a_period(server, PROBE_IDLE_S)
                 if gauges(link)["rooms"] != ROOMS:
                     raise RuntimeError(f"The bots are not in {ROOMS} rooms: {gauges(link)}")
             finally:
