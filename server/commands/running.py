@@ -114,7 +114,6 @@ def serve(
         Come back after this many seconds offline. By default, never.
     """
     from ...shared.wire.conditioner import Faults
-    from ..export.poster import poster_url
     from ..operations.workers import operate
     from ..origin import Line
     from ..releases.opening import open_world, world_here
@@ -128,7 +127,7 @@ def serve(
 
     if offline_for and offline_after is None:
         raise UserError("--offline-for says how long an outage lasts. Add --offline-after, to say when it starts.")
-    picture = poster_url(poster) if poster else ""
+    picture = _poster_url(poster) if poster else ""
     world, data = world or world_here(), data or platformdirs.user_data_path("wayfare")
     release, deployment = open_world(world, trust_rules or ())
     require_rules(world, release)
@@ -178,6 +177,12 @@ def host_(
     setup, doorman = serve.Setup(data, database, node, region), _doorman(data, allow_origin, trust_proxy)
     log = log or ("text" if sys.stderr.isatty() else "json")
     operate(partial(serve.host, store, doorman, setup), (host, port), workers, log, announce)
+
+
+def _poster_url(path: Path) -> str:
+    from ..export.poster import poster_url
+
+    return poster_url(path)
 
 
 def _doorman(data: Path, origins: list[str] | None, proxies: list[str] | None) -> "Doorman":
