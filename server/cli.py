@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 
 from cyclopts import App, Parameter
 
@@ -16,11 +17,12 @@ from .errors import UserError
 app = App(
     name="wayfare", help="Multiplayer 3D worlds, played by opening a link.", default_parameter=Parameter(negative=())
 )
-for command in (new, dev, serve, check, schema, bots, replay, export, zip_, keygen, catalog, backup, restore):
+COMMANDS: tuple[Callable[..., None], ...] = (
+    *(new, dev, serve, host_, check, schema, bots, replay, export, zip_, keygen, catalog, backup, restore),
+    *(publish, releases, rollback, unpublish, republish, collect, access, invite, moderator),
+)
+for command in COMMANDS:
     app.command(command)
-for command in (publish, releases, rollback, unpublish, republish, collect, access, invite, moderator):
-    app.command(command)
-app.command(host_)
 
 
 def main() -> None:
