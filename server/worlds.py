@@ -16,28 +16,22 @@ from .kernels import room_kernels
 from .watchdog import watchdog
 
 if TYPE_CHECKING:
-    from ..shared.content.terrain import Recipe
-    from ..shared.terrain.keys import TileKey
-    from ..shared.terrain.tile import Tile
-    from .tile_cache import TileCache
+    from .tile_mill import TileMill
 
 
 def warm_world(release: Release) -> World:
     """No place is decoded while someone waits. It may run on any thread."""
-    world = World(release.digest, release.units, room_kernels(), release.script, tiles=_tile)
+    tiles = _mill() if release.has_terrain else None
+    world = World(release.digest, release.units, room_kernels(), release.script, tiles=tiles)
     warm(world)
     return world
 
 
-def _tile(recipe: "Recipe", key: "TileKey") -> "Tile":
-    return _tile_cache().tile(recipe, key)
-
-
 @cache
-def _tile_cache() -> "TileCache":
-    from .tile_cache import TileCache  # Only a world that has terrain needs it.
+def _mill() -> "TileMill":
+    from .tile_mill import TileMill  # Only a world that has terrain needs it.
 
-    return TileCache()
+    return TileMill()
 
 
 def interpreted_world(release: Release) -> World:

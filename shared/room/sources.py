@@ -36,10 +36,9 @@ def stores_of(name: str, place: Place, colliders: Colliders, fetch: Fetch, tiles
 
         sources.append(CellSource(name, place.streaming, colliders.pool, fetch))
     if place.terrain:
-        from ..terrain.samples import generate
-        from .ground import BaseGround
+        from .ground import BaseGround, Tiles
 
-        sources.append(BaseGround(place.terrain, tiles or generate, colliders.pool))
+        sources.append(BaseGround(place.terrain, tiles or Tiles(), colliders.pool))
     return [Store(colliders, source) for source in sources]
 
 

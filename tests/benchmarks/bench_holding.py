@@ -1,11 +1,15 @@
 """256 players who sprint, turn and jump, spread over a 4 km place and over terrain: what the room's tick costs.
 
-It is the room alone, with no sockets. Times are this thread's CPU time, and tiles are generated with no cache.
+It is the room alone, with no sockets. Times are this thread's CPU time. Terrain is run twice, with an empty cache: with
+each tile made in the tick, as a solo game does, and at 30 Hz with the process that makes them for a server.
 Then what each step of taking a cell or a tile costs in Pyodide.
 """
 
 import json
+import os
+import tempfile
 import time
+from unittest.mock import patch
 
 import numpy as np
 from chromium import new_profile, visit, wait_until_playing
@@ -15,6 +19,7 @@ from report import judge, show
 
 from wayfare.server.compiler import Layout, Object, Primitive, World, compile_description
 from wayfare.server.kernels import compiled_kernels
+from wayfare.server.tile_mill import TileMill
 from wayfare.server.wanderer import Wanderer
 from wayfare.shared.content.terrain import Recipe
 from wayfare.shared.movement.body import FULL_STICK, RUN
@@ -34,19 +39,26 @@ def run(options):
     hills = compile_description(
         World(places={"main": Layout(objects=(Object(shape=Primitive.BOX),), terrain=Recipe(1))})
     )
-    for name, release in (("4 km of cells", big_release(4000)), ("terrain", hills)):
-        show(name, figures := spread_room(release, round(options.seconds * TICK_HZ)))
-        judge(f"p99 tick on {name}, against its 33 ms", figures["p99_ms"], 1000 * TICK_S)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        compiled_kernels()
+        with patch.dict(os.environ, WAYFARE_CACHE=cache):
+            for name, release, tiles in (
+                ("4 km of cells", big_release(4000), None),
+                ("terrain, made in the tick", hills, None),
+                ("terrain", hills, TileMill()),
+            ):
+                show(name, figures := spread_room(release, round(options.seconds * TICK_HZ), tiles))
+                judge(f"p99 tick on {name}, against its 33 ms", figures["p99_ms"], 1000 * TICK_S)
     with serve_entries("holding_page", terrain=True) as url, new_profile() as context, visit(context, url) as page:
         wait_until_playing(page)
         for name, times in json.loads(page.title()).items():
             show(name, {"steps": len(times), "mean_ms": np.mean(times), "p99_ms": np.percentile(times, 99)})
 
 
-def spread_room(release, ticks):
+def spread_room(release, ticks, tiles):
     warm(RoomWorld(release.digest, release.units, compiled_kernels()))
     start = time.thread_time()
-    world = RoomWorld(release.digest, release.units, compiled_kernels())
+    world = RoomWorld(release.digest, release.units, compiled_kernels(), tiles=tiles)
     opening_s, room, stage = time.thread_time() - start, Room(world), world.stages["main"]
     random, hands = np.random.default_rng(0), {}
     for number, (x, z) in enumerate(random.uniform(-SPREAD_M, SPREAD_M, (PLAYERS, 2)).tolist()):
@@ -55,6 +67,7 @@ def spread_room(release, ticks):
         hands[slot] = Wanderer(number), int(random.integers(65536))
     costs, waits = [], []
     for tick in range(1, ARRIVING_TICKS + ticks + 1):
+        due = time.monotonic() + TICK_S
         for slot, (wanderer, heading) in hands.items():
             command = wanderer.sample()
             command = command._replace(forward=FULL_STICK, yaw=heading, buttons=command.buttons | RUN)
@@ -64,6 +77,8 @@ def spread_room(release, ticks):
         room.publish(MOST_PEERS)
         costs.append(1000 * (time.thread_time() - start))
         waits.append(int((room._columns.status[:PLAYERS, TICK] < tick).sum()))
+        if tiles:
+            time.sleep(max(due - time.monotonic(), 0))
     pool = stage.colliders.pool
     arenas = pool.trees, pool.corners, pool.vertices, pool.streamed
     return {
