@@ -54,12 +54,16 @@ class Station:
         berth: Berth,
         *,
         resumes: bool = False,
+        only: str = "",
         developer_key: str = "",
     ) -> None:
-        """With `resumes`, its rooms can come back on their own release after it has gone."""
+        """With `resumes`, its rooms can come back on their own release after it has gone.
+
+        `only` names the one release that it has, if that is all. It trades players with no node that has others.
+        """
         self._berth, self._group = berth, setup.node or _default_name(berth)
         name, is_directed = berth.name_in(self._group), bool(setup.node or berth.worker)
-        card = NodeCard(name, engine_version(), setup.region, is_directed, resumes, "" if setup.node else self._group)
+        card = NodeCard(name, engine_version(), setup.region, is_directed, resumes, only if setup.node else self._group)
         self.node = Node(worlds, database, card, doorman, setup.faults, developer_key)
         self.app = create_app(worlds, doorman, self.node.release_of_room, setup.line, framed=not developer_key)
         self.app.router.add_get("/rooms/{world}", self.node.open_socket, allow_head=False)
@@ -80,10 +84,10 @@ async def serve(release: Release, name: str, poster: str, doorman: Doorman, setu
     async with open_database(setup) as database:
         bundle, world = await asyncio.gather(asyncio.to_thread(open_player), asyncio.to_thread(warm_world, release))
         worlds = CompiledWorlds(bundle, name, release, poster, world=world)
-        station = Station(worlds, database, doorman, setup, berth)
+        station = Station(worlds, database, doorman, setup, berth, only=f"{name} {worlds.record.id}")
         async with station.node.wings.using(worlds.record), station.open():
             await worlds.pages(worlds.record)
-            await asyncio.Future()
+            await station.node.endure()
 
 
 async def host(store_url: str | None, doorman: Doorman, setup: Setup, berth: Berth) -> None:
@@ -100,7 +104,7 @@ async def host(store_url: str | None, doorman: Doorman, setup: Setup, berth: Ber
         station = Station(worlds, saves, doorman, setup, berth, resumes=True)
         add_store_routes(station.app, store, doorman.require_operator)
         async with station.open(condition):
-            await asyncio.Future()
+            await station.node.endure()
 
 
 @asynccontextmanager

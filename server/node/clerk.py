@@ -5,10 +5,14 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ...shared.room.saves import ChangeSet
+from ..errors import UserError
 from ..rooms.saver import Saver
 from ..storage import Database, Fenced, Lease, NodeCard, Unavailable
 
 T = TypeVar("T")
+
+NAMESAKE_LEASES = 1.5  # So long it waits for a run of its name that may be draining, or may just have been killed.
+ASK_AGAIN_S = 0.1
 
 
 class Clerk:
@@ -23,6 +27,13 @@ class Clerk:
         return self._lease is not None
 
     async def take_lease(self) -> None:
+        """Fences an earlier run of its name only once that has fallen silent. Raises UserError if it does not."""
+        database, name, now = self._database, self._card.name, asyncio.get_running_loop().time
+        deadline = now() + NAMESAKE_LEASES * database.lease_s
+        while await self.saver.call(database.is_renewing, name):
+            if now() > deadline:
+                raise UserError(f"Another node named {name!r} is running on this database. Give each its own --node.")
+            await asyncio.sleep(ASK_AGAIN_S)
         self._lease = await self.saver.call(self._database.lease, self._card)
 
     async def call(self, ask: Callable[[Lease], T], hear: Callable[[T], object] | None = None) -> T:

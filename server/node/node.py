@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import NoReturn
 
 from aiohttp import web
 
@@ -57,6 +58,7 @@ class Node:
         self._usher = Usher(worlds, doorman, self._clerk, self.wings, card.engine, revisable=bool(developer_key))
         self._doorway = Doorway(self._usher)
         self._is_draining, self._is_in_touch = False, False
+        self._ousted = asyncio.Queue[UserError](1)
 
     def condition(self) -> Condition:
         lobbies = [wing.lobby for wing in self.wings]
@@ -104,6 +106,10 @@ class Node:
                 chore.cancel()
             await self._drain()
 
+    async def endure(self) -> NoReturn:
+        """Waits until it is cancelled. Raises UserError if its name went to another node while it was silent."""
+        raise await self._ousted.get()
+
     def _make_wing(self, record: ReleaseRecord, world: World) -> Wing:
         report, key = partial(logs.report_fault, record.world), self._doorman.moderator_key(record.world)
         hosting = Hosting(self._guard, report, key, self._developer_key, revisable=bool(self._developer_key))
@@ -125,6 +131,8 @@ class Node:
             if self._is_in_touch:
                 log.warning("The lease cannot be renewed", extra={"fault": error})
             self._is_in_touch = False
+        except UserError as error:
+            await self._ousted.put(error)
 
     def _hear(self, renewal: Renewal) -> None:
         if not self._is_in_touch:
@@ -156,7 +164,7 @@ class Node:
     def _start_afresh(self) -> None:
         metrics.LEASES_LOST.inc()
         self._is_in_touch = False
-        log.warning("The lease is lost: this node was silent for too long, or another has been given its name")
+        log.warning("The lease is lost: this node was silent for too long")
         for wing in self.wings:
             wing.start_afresh()
 

@@ -99,6 +99,13 @@ class Backend(ABC):
 
 
 @cache
+def columns_of(table: Table) -> str:
+    """What an INSERT is into. It names the columns, since a newer engine may have added some."""
+    names = ", ".join(f'"{column.name}"' for column in table.c)
+    return f"{table.name} ({names})"
+
+
+@cache
 def replacing(table: Table) -> str:
     """The end of an INSERT that replaces what is there. Both databases spell it alike."""
     keys = ", ".join(f'"{column.name}"' for column in table.primary_key)

@@ -10,13 +10,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, MetaData, Table, exists, select, update
+from sqlalchemy import Connection, MetaData, Table, exists, select
 
-from ...shared.room_codes import FIRST_PRIVATE
 from ..errors import UserError
 from . import schema
 from .backend import BATCH_ROWS, NOW, Backend
-from .holding import DAY_S, PRIVATE_DAYS
+from .holding import FREE
 from .migrations import migrate, revision_of
 from .sqlite import Sqlite
 
@@ -64,11 +63,8 @@ def restore(path: Path, target: Backend) -> Counter[str]:
                     f"{target.name}: it holds saves, and they were left as they are. "
                     f"To restore, {target.remedy}, one that is new or empty."
                 )
-            counts, rooms = _copy(tables, reader, target, writer), schema.rooms
-            writer.execute(update(rooms).values(lease=None, taken=0, resumes_until=None))
-            # Or an old backup's private rooms would be erased as soon as a node starts.
-            private = update(rooms).where(rooms.c.number >= FIRST_PRIVATE)
-            writer.execute(private.values(kept_until=NOW + PRIVATE_DAYS * DAY_S))
+            counts = _copy(tables, reader, target, writer)
+            writer.execute(FREE, {"resume_s": None})
     return counts
 
 

@@ -20,13 +20,18 @@ class Database:
     """Any thread may call it."""
 
     def __init__(self, data: Path, *, url: str | None = None, lease_s: float = LEASE_S) -> None:
-        self.backend, self._lease_s = locate(data, url, lease_s), lease_s
+        self.backend, self.lease_s = locate(data, url, lease_s), lease_s
         self.backend.create()
         migrate(self.backend)
 
     def lease(self, card: NodeCard) -> Lease:
         """An earlier run of the same name is fenced at once."""
-        return Lease(self.backend, card, self._lease_s)
+        return Lease(self.backend, card, self.lease_s)
+
+    def is_renewing(self, name: str) -> bool:
+        """Whether a run of that name has renewed in the last half of a lease's time."""
+        with self.backend.call() as connection:
+            return directory.is_renewing(connection, name, self.lease_s)
 
     def release_of_room(self, world: str, room: int) -> str | None:
         """While it runs, or waits for its players to return."""

@@ -73,6 +73,10 @@ def release_of_room(connection: Connection, world: str, room: int) -> str | None
     return release
 
 
+def is_renewing(connection: Connection, name: str, lease_s: float) -> bool:
+    return bool(connection.scalar(select(exists().where(leases.c.name == name, leases.c.expires > NOW + lease_s / 2))))
+
+
 def highest_public(connection: Connection, world: str) -> int:
     """Every public room up to it has a row."""
     return connection.scalar(_HIGHEST, {"world": world}) or 0

@@ -6,13 +6,12 @@ from sqlalchemy import Connection, Double, and_, bindparam, case, delete, exists
 
 from ...shared.room_codes import FIRST_PRIVATE, NEW_PRIVATE, is_private
 from .answers import Join
-from .backend import NOW
+from .backend import NOW, columns_of
 from .directory import highest_public
 from .schema import leases, records, rooms, seats
 
 RESUME_S = 120  # For this long, a room whose node has gone keeps its release for the players who return.
-PRIVATE_DAYS = 90  # A private room that nobody has entered for this long is erased,
-BLANK_PRIVATE_DAYS = 7  # or for this long if it has saved nothing.
+BLANK_PRIVATE_DAYS = 7  # A private room that has saved nothing keeps its code this long. Any other keeps it for ever.
 SWEEP_ROOMS = 100
 DAY_S = 24 * 3600.0
 
@@ -21,7 +20,7 @@ _THE_ROOM = and_(rooms.c.world == _WORLD, rooms.c.number == bindparam("room"))
 _HAS_RECORDS = exists().where(records.c.world == rooms.c.world, records.c.room == rooms.c.number)
 _IN_ROOM = select(func.count()).where(seats.c.world == rooms.c.world, seats.c.room == rooms.c.number).scalar_subquery()
 
-_SIT = text("INSERT INTO seats VALUES (:world, :key, :me, :room, false) ON CONFLICT DO NOTHING")
+_SIT = text(f"INSERT INTO {columns_of(seats)} VALUES (:world, :key, :me, :room, false) ON CONFLICT DO NOTHING")
 _WANT = update(seats).where(seats.c.world == _WORLD, seats.c.key == bindparam("player"), ~seats.c.wanted)
 _WANT = _WANT.values(wanted=True)
 _NUMBER = text("INSERT INTO rooms (world, number) VALUES (:world, :room) ON CONFLICT DO NOTHING")
@@ -37,19 +36,16 @@ _CLAIM = _ENTER.where(rooms.c.lease.is_(None)).values(
 _LEAVE = delete(seats).where(seats.c.world == _WORLD, seats.c.key.in_(bindparam("keys")), seats.c.lease == _ME)
 _LEFT = and_(rooms.c.world == _WORLD, rooms.c.number.in_(bindparam("numbers")), rooms.c.lease == _ME)
 _RECOUNT = update(rooms).where(_LEFT).values(taken=_IN_ROOM)
-_FREE = update(rooms).values(
+FREE = update(rooms).values(
     lease=None,
     taken=0,
     resumes_until=NOW + bindparam("resume_s", type_=Double),
-    kept_until=case(
-        (rooms.c.number < FIRST_PRIVATE, None),
-        else_=NOW + case((_HAS_RECORDS, PRIVATE_DAYS * DAY_S), else_=BLANK_PRIVATE_DAYS * DAY_S),
-    ),
+    kept_until=case((and_(rooms.c.number >= FIRST_PRIVATE, ~_HAS_RECORDS), NOW + BLANK_PRIVATE_DAYS * DAY_S)),
 )
-_FREE_EMPTY, _FREE_ALL = _FREE.where(_LEFT, rooms.c.taken == 0), _FREE.where(rooms.c.lease == _ME)
+_FREE_EMPTY, _FREE_ALL = FREE.where(_LEFT, rooms.c.taken == 0), FREE.where(rooms.c.lease == _ME)
 _ABANDONED = (
     select(rooms.c.world, rooms.c.number)
-    .where(rooms.c.kept_until < NOW)
+    .where(rooms.c.kept_until < NOW, ~_HAS_RECORDS)
     .limit(SWEEP_ROOMS)
     .with_for_update(skip_locked=True)
 )
@@ -98,5 +94,4 @@ def end(connection: Connection, lease: int, *, resumes: bool) -> None:
 
 def sweep(connection: Connection) -> None:
     if abandoned := connection.execute(_ABANDONED).all():
-        connection.execute(delete(records).where(tuple_(records.c.world, records.c.room).in_(abandoned)))
         connection.execute(delete(rooms).where(tuple_(rooms.c.world, rooms.c.number).in_(abandoned)))

@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, Dialect, LargeBinary, NullPool, Table, create_engine
 
 from ..errors import UserError
-from .backend import Backend, replacing
+from .backend import Backend, columns_of, replacing
 
 CONNECT_S = 3
 STATEMENT_S = 5
@@ -93,7 +93,8 @@ def _from_json(table: Table, dialect: Dialect) -> str:
         else f"CAST(r ->> {i} AS {column.type.compile(dialect)})"
         for i, column in enumerate(table.c)
     )
-    return f"INSERT INTO {table.name} SELECT {fields} FROM jsonb_array_elements(%s::jsonb) AS r {replacing(table)}"
+    rows = f"SELECT {fields} FROM jsonb_array_elements(%s::jsonb) AS r"
+    return f"INSERT INTO {columns_of(table)} {rows} {replacing(table)}"
 
 
 @contextmanager

@@ -17,7 +17,7 @@ _RECORDS = select(records.c.name, records.c.data).where(*_OF_ROOM)
 _ERASE = delete(records).where(*_OF_ROOM, records.c.id.in_(bindparam("ids")))
 _SANCTIONS = select(sanctions).filter_by(world=bindparam("world")).order_by(sanctions.c.serial)
 _COUNT = text(
-    "INSERT INTO worlds VALUES (:world, :more) "
+    "INSERT INTO worlds (name, sanctioned) VALUES (:world, :more) "
     "ON CONFLICT (name) DO UPDATE SET sanctioned = worlds.sanctioned + :more RETURNING sanctioned"
 )
 

@@ -1,4 +1,9 @@
-"""The tables as they are now. A change here needs a migration in `migrations/versions`; a test compares the two."""
+"""The tables as they are now. A change here needs a migration in `migrations/versions`; a test compares the two.
+
+Nodes of older engines share the database, and restart beside newer ones. So a migration should only add tables, indexes
+and columns that may be left out of an INSERT, and its revision is then "3.1", "3.2" and so on: every node of revision 3
+goes on using it. Any other migration takes the next whole number, which those nodes refuse.
+"""
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, String, Table, text
 
@@ -65,7 +70,7 @@ rooms = Table(
     Column("engine", String),
     Column("region", String),
     Column("resumes_until", Double),  # Times are in seconds since 1970, by the database's clock.
-    Column("kept_until", Double),  # Of a private room that nobody is in.
+    Column("kept_until", Double),  # Of a private room that nobody is in, and that has saved nothing.
     Index("rooms_held", "lease"),
     Index("rooms_kept", "kept_until"),
     Index("rooms_vacant", "world", "release", "region", "number", sqlite_where=IS_VACANT, postgresql_where=IS_VACANT),

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock
 from sqlalchemy import Connection, NullPool, QueuePool, Table, create_engine
 
-from .backend import Backend, replacing
+from .backend import Backend, columns_of, replacing
 
 BUSY_S = 3
 PATIENT_BUSY_S = 120
@@ -47,7 +47,7 @@ class Sqlite(Backend):
 
     def _put(self, connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
         values = ",".join([f"({','.join('?' * len(table.c))})"] * len(rows))
-        statement = f"INSERT INTO {table.name} VALUES {values} {replacing(table)}"
+        statement = f"INSERT INTO {columns_of(table)} VALUES {values} {replacing(table)}"
         connection.exec_driver_sql(statement, tuple(chain.from_iterable(rows)))
 
     def _connect(self, busy_s: float) -> sqlite3.Connection:

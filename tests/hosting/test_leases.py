@@ -65,7 +65,7 @@ def test_a_running_room_keeps_its_release_and_only_the_head_opens_rooms(site):
     assert {node.join(ask("di", room=room, **old)) for room in (None, 3, NEW_PRIVATE)} == {Refusal.OUTDATED}
 
 
-def test_a_private_room_is_found_only_by_its_code_and_erased_when_long_abandoned(site):
+def test_a_private_room_is_found_only_by_its_code_and_lasts_for_ever_unless_it_saved_nothing(site):
     node = site.node("a")
     built, blank, busy = (node.join(ask(key, room=NEW_PRIVATE)).room for key in ("ada", "bo", "cy"))
     assert all(map(is_private, (built, blank, busy)))
@@ -73,11 +73,11 @@ def test_a_private_room_is_found_only_by_its_code_and_erased_when_long_abandoned
     assert node.join(ask("ed", room=built ^ 1)) is Refusal.UNKNOWN_ROOM
     assert (node.join(ask("ed", room=busy)).room, node.join(ask("flo", room=busy))) == (busy, Refusal.FULL)
     node.commit("meadow", saves(leaving=["ada", "bo", "di"], rooms={built: {"": b"a fort"}, 1: {"": b"a town"}}))
-    for days, kept in ((6, {built, blank}), (83, {built}), (2, set())):
+    for days, kept in ((6, {built, blank}), (2, {built}), (3650, {built})):
         site.skip(days * holding.DAY_S)
         site.node("sweeper").renew()
         assert {number for (number,) in site.sql("SELECT number FROM rooms")} == {1, busy} | kept
-    assert site.sql("SELECT room FROM records") == [(1,)]
+    assert site.node("b").join(ask("ada", room=built)).records == {"": b"a fort"}
 
 
 def test_a_player_is_handed_over_with_their_last_save(site):
@@ -129,6 +129,9 @@ def test_a_drained_room_waits_a_while_for_its_players_and_a_restart_waits_for_no
     assert site.database.release_of_room("meadow", 1) == "r1"
     site.wait(holding.RESUME_S + LEASE, b)
     assert b.join(ask("ada", room=1, is_head=False)) is Refusal.OUTDATED
+    assert (site.database.is_renewing("a"), site.database.is_renewing("b")) == (False, True)
+    site.skip(0.6 * LEASE)
+    assert not site.database.is_renewing("b")
     killed = site.node("serve", directed=False, resumes=False)
     assert killed.join(ask("ada")).room == 1
     assert site.node("serve", directed=False, resumes=False).join(ask("ada", release="edited")).room == 1

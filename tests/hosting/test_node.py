@@ -9,7 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 from wayfare.server.access.invitations import new_secret, with_invitation, with_revoked
-from wayfare.server.node import node, usher, wings
+from wayfare.server.errors import UserError
+from wayfare.server.node import clerk, node, usher, wings
 from wayfare.server.publishing.records import Access, Invitation
 from wayfare.server.rooms.ticker import Ticker
 from wayfare.server.storage import Lease
@@ -118,6 +119,20 @@ async def test_a_fenced_node_drops_its_rooms_with_what_was_unsaved_and_starts_af
     again = await site.join("a", room=1, credential=ada.credential)
     assert await again.say("/count") == "2 of 2"
     assert len(site.worlds.opened) == 1
+
+
+@story
+async def test_of_two_nodes_with_one_name_the_one_that_is_renewing_keeps_it_and_the_other_stops(site, monkeypatch):
+    monkeypatch.setattr(clerk, "NAMESAKE_LEASES", 0)
+    ada, a = await site.join("a"), site.nodes["a"]
+    with pytest.raises(UserError, match=r"Another node named 'a'.*--node"):
+        async with node.Node(site.worlds, site.database, site.card("a"), site.doorman).running():
+            pass
+    assert await ada.say("/count") == "1 of 1"
+    successor = site.database.lease(site.card("a"))  # As one that started while "a" was paused would.
+    with pytest.raises(UserError, match="Another node named 'a'"):
+        await a.endure()
+    assert successor.renew().wanted == []
 
 
 @story

@@ -10,14 +10,15 @@ import msgpack
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import event, text
 
 from wayfare.server.errors import UserError
-from wayfare.server.storage import Database, Fenced, Unavailable, backup, saving
+from wayfare.server.storage import Database, Fenced, NodeCard, Unavailable, backup, migrations, saving
 from wayfare.server.storage.database import FILE_NAME, locate
-from wayfare.server.storage.migrations import migrate
+from wayfare.server.storage.migrations import KNOWN, migrate
 from wayfare.server.storage.schema import metadata
 from wayfare.shared.room.saves import SavedPlayer
 from wayfare.shared.room_codes import NEW_PRIVATE
@@ -128,6 +129,7 @@ def test_nodes_that_start_together_bring_older_saves_whole_to_the_schema(site, t
     together(site.open, site.open, site.open)
     with site.database.backend.session() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+    assert {script.revision for script in ScriptDirectory(migrations.__path__[0]).walk_revisions()} == set(KNOWN)
     assert_holds_revision_2(site)
     run_here("restore", tmp_path / "old", "--data", tmp_path / "restored")
     with closing(Site(tmp_path / "restored", None)) as restored:
@@ -139,6 +141,20 @@ def test_nodes_start_together_on_nothing_and_refuse_what_a_newer_version_wrote(s
     site.sql("UPDATE alembic_version SET version_num = '999'")
     with pytest.raises(UserError, match="newer Wayfare"):
         site.open()
+
+
+def test_an_old_engine_restarts_on_a_database_that_a_newer_one_has_added_to(site, tmp_path):
+    for table in metadata.tables:
+        site.sql(f"ALTER TABLE {table} ADD COLUMN novelty INTEGER")
+    site.sql("UPDATE alembic_version SET version_num = '3.1'")
+    node = site.open().lease(NodeCard("old", "e1"))
+    node.join(ask("ada"))
+    node.commit("meadow", saves(carrying("ada", b""), rooms={1: {"": b"a town"}}, sanctions={("banned", "d"): "Cy"}))
+    site.sql("UPDATE players SET novelty = 7")
+    node.commit("meadow", saves(ADA, leaving=["ada"]))
+    assert (node.join(ask("ada")).saved, site.sql("SELECT novelty FROM players")) == (ADA, [(7,)])
+    with pytest.raises(UserError, match="newer Wayfare"):  # It would leave out what it does not know of.
+        run_here("backup", tmp_path / "partial", "--data", site.folder, "--database", site.url or "")
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_as_it_was(tmp_path):
