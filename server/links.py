@@ -18,7 +18,7 @@ from .errors import UserError
 
 MAX_PAGE_BYTES = 2**20
 MAX_ADMISSION_BYTES = 64 * 1024
-ADVICE = "Give the whole play link that `wayfare serve` printed"
+ADVICE = "Give the whole play link that `wayfare serve` or `wayfare publish` printed"
 REFUSALS: dict[str, str] = {
     Reason.NO_INVITATION: "it needs an invitation. Give the whole link that `wayfare invite` printed, in quotes",
     Reason.EXPIRED: "the invitation has expired. Make another with `wayfare invite`",
@@ -76,8 +76,9 @@ class PlayLink:
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
             if refusal := REFUSALS.get((getattr(error, "headers", None) or {}).get(REFUSAL, "")):
                 raise Refused(f"{self.url}: {refusal}.") from None
-            cause = str(error) or "no answer"
-            raise UserError(f"{self.url} admits nobody: {cause}. {ADVICE}, while it is running.") from error
+            is_unknown = isinstance(error, aiohttp.ClientResponseError) and error.status == 404
+            cause = "there is no such world" if is_unknown else str(error) or "no answer"
+            raise UserError(f"{self.url} admits nobody: {cause}. {ADVICE}, while the server runs.") from error
         return msgspec.structs.replace(admission, rooms=_socket(address, admission), invitation=self.invitation)
 
     def socket(self, admission: Admission) -> str:

@@ -1,6 +1,7 @@
 """Runs a node on a port: for one release that this process has compiled, or for all the worlds of a store."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -26,6 +27,8 @@ from .storage import Database, NodeCard
 from .worlds import warm_world
 
 NAME_DIGITS = 8
+
+log = logging.getLogger("wayfare.node")
 
 
 class Setup(NamedTuple):
@@ -104,6 +107,8 @@ async def host(store_url: str | None, doorman: Doorman, setup: Setup, berth: Ber
         station = Station(worlds, saves, doorman, setup, berth, resumes=True)
         add_store_routes(station.app, store, doorman.require_operator)
         async with station.open(condition):
+            if not await worlds.names():
+                log.warning("No world is published in this store yet", extra={"store": store.name})
             await station.node.endure()
 
 

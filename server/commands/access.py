@@ -112,6 +112,8 @@ def invite(
         print(f"{page}?world={name}#invite={secret}")
         print(f"Anyone with this link may play {_until(made.expires)}. It is shown only this once.")
         print(f"To end it: wayfare invite {name} --revoke {invitations.id_of(secret)}\n{invitations.PROTECTION}")
+    if not head.release:
+        warn([f"{name} is unpublished, so no link to it works until it is published again"])
     if head.access is not Access.INVITATION:
         warn([f"{name} is {head.access}, so invitations count for nothing until: wayfare access {name} invitation"])
 

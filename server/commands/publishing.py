@@ -153,11 +153,14 @@ def releases(
     """
     from ..publishing import reports
 
-    listed = reports.listing(with_store(store, data, lambda opened: opened.heads(name)))
-    if json:
-        print_report(listed, json)
-    else:
-        print(reports.table(listed))
+    async def list_(opened: "Store") -> None:
+        listed = reports.listing(await opened.heads(name))
+        if json:
+            print_report(listed, json)
+        else:
+            print(reports.table(listed, opened.name))
+
+    with_store(store, data, list_)
 
 
 def rollback(name: str, release: str | None = None, /, *, store: StoreOption = None, data: DataOption = None) -> None:

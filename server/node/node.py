@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import NoReturn
@@ -36,6 +37,7 @@ DRAIN_S = 20.0  # For the last commits, if the database is away.
 DRAIN_AGAIN_S = 0.5
 REGION_HEADER = "X-Wayfare-Region"
 MAX_REGION = 64
+LOOKUPS_AT_ONCE = 2  # On threads of their own: a database that hangs must not take those that read the store.
 
 log = logging.getLogger("wayfare.node")
 
@@ -58,6 +60,7 @@ class Node:
         self._usher = Usher(worlds, doorman, self._clerk, self.wings, card.engine, revisable=bool(developer_key))
         self._doorway = Doorway(self._usher)
         self._is_draining, self._is_in_touch = False, False
+        self._lookups = ThreadPoolExecutor(LOOKUPS_AT_ONCE, "lookup")
         self._ousted = asyncio.Queue[UserError](1)
 
     def condition(self) -> Condition:
@@ -73,7 +76,8 @@ class Node:
 
     async def release_of_room(self, world: str, room: int) -> str | None:
         with suppress(Unavailable):
-            return await asyncio.to_thread(self._database.release_of_room, world, room)
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._lookups, self._database.release_of_room, world, room)
         return None
 
     async def open_socket(self, request: web.Request) -> web.StreamResponse:

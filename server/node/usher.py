@@ -57,6 +57,7 @@ class Usher:
         self._worlds, self._doorman, self._clerk, self._wings = worlds, doorman, clerk, wings
         self._engine, self._revisable = engine, revisable
         self._turns = asyncio.Semaphore(JOINS_AT_ONCE)
+        self._stranded: set[str] = set()  # The worlds that the log has said no node can run.
 
     async def lead(self, arrival: Arrival, hello: Hello, taken: Callable[[], object]) -> Redirect | Reason | None:
         """Returns None if a lobby here has the socket. It calls `taken` as it hands that over."""
@@ -89,6 +90,10 @@ class Usher:
                 answer = await self._ask(arrival, hello, record, wing, partial(self._seat, arrival, hello, wing, taken))
         if answer is Refusal.UNKNOWN_ROOM:
             self._doorman.wrong_guess(arrival.caller)
+        if answer is Refusal.NO_NODE and record.id == head.release and record.world not in self._stranded:
+            self._stranded.add(record.world)
+            about = {"world": record.world, "engine": record.engine}
+            log.warning("No node runs the engine of this world. Start one, or run `wayfare republish`", extra=about)
         if isinstance(answer, Elsewhere):
             return Redirect(answer.node, answer.room)
         return None if isinstance(answer, Seat) else _REASONS[answer]

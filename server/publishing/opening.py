@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
@@ -16,12 +17,14 @@ from .folder import FolderObjects
 from .store import Store
 
 VARIABLE = "WAYFARE_STORE"
+# A host with no scheme, or a scheme with no slashes. To publish into a new folder of that name would look like success.
+_HALF_A_URL = re.compile(r"[\w-]+(\.[\w-]+)+(/.*)?|[\w.-]{2,}:.*")
 
 
 @asynccontextmanager
 async def open_store(url: str | None, data: Path) -> AsyncIterator[Store]:
     """By default the environment's, or else `store` in the data folder. It makes no request. Raises UserError."""
-    url = url or os.environ.get(VARIABLE) or str(data / "store")
+    url = (given := url or os.environ.get(VARIABLE)) or str(data / "store")
     if url.startswith("s3://"):
         from .bucket import BucketObjects
 
@@ -31,8 +34,10 @@ async def open_store(url: str | None, data: Path) -> AsyncIterator[Store]:
 
         async with aclosing(OriginObjects(base := base_of("--store", url), _token_for(base, data))) as objects:
             yield Store(objects)
-    elif "://" in url:
-        raise UserError("--store: name a folder, a bucket as s3://BUCKET/PREFIX, or an origin as https://HOST/")
+    elif "://" in url or (given and _HALF_A_URL.fullmatch(url) and not Path(Path(url).parts[0]).is_dir()):
+        raise UserError(
+            "--store: name a folder as ./FOLDER, a bucket as s3://BUCKET/PREFIX, or an origin as https://HOST/"
+        )
     else:
         yield Store(FolderObjects(Path(url).expanduser()))
 

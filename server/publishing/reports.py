@@ -60,7 +60,7 @@ def listing(heads: Mapping[str, Head]) -> list[ListedWorld]:
     return [ListedWorld(name, head.access, head.release, releases(head)) for name, head in heads.items()]
 
 
-def table(worlds: list[ListedWorld]) -> str:
+def table(worlds: list[ListedWorld], store: str) -> str:
     lines = []
     for world in worlds:
         lines.append(f"{world.name} ({world.access if world.release else 'unpublished'})")
@@ -68,7 +68,7 @@ def table(worlds: list[ListedWorld]) -> str:
             mark, when = "*" if each.id == world.release else " ", f"{each.published.astimezone():%Y-%m-%d %H:%M}"
             engine = "" if each.engine == engine_version() else f"  (for the engine {each.engine})"
             lines.append(f"  {mark} {each.id}  {when}  {each.title}, from {each.source}{engine}")
-    return "\n".join(lines) or "The store has no worlds. Add one with `wayfare publish`."
+    return "\n".join(lines) or f"The store {store} has no worlds. Add one with `wayfare publish`."
 
 
 def collected(done: Collected, dry_run: bool) -> str:

@@ -50,6 +50,7 @@ class Timers:
         for record, data in records.items():
             if record.startswith(RECORD):
                 due, name, arguments, place = msgspec.msgpack.decode(data)
+                place = place if place in game.manifest.places else game.manifest.start
                 subject = _subject(game.keeper.decode(arguments))
                 self._set(Timer(due, int(record.removeprefix(RECORD)), name, arguments, place, True, subject))
         self._order = count(max((timer.order + 1 for timer in self._heap), default=0))

@@ -19,7 +19,7 @@ from wayfare.shared.room_codes import NEW_PRIVATE, is_private
 from wayfare.shared.wire.messages import Reason, Spare
 from wayfare.shared.wire.social import Durability, Saving
 
-from .nodes import site_in, until
+from .nodes import PATIENCE_S, site_in, until
 
 
 @pytest.fixture(autouse=True)
@@ -136,6 +136,19 @@ async def test_of_two_nodes_with_one_name_the_one_that_is_renewing_keeps_it_and_
 
 
 @story
+async def test_pages_that_wait_for_a_hung_database_leave_threads_for_content(site, monkeypatch):
+    monkeypatch.setattr(site.database, "release_of_room", lambda *_: back.wait())
+    back = threading.Event()
+    pages = asyncio.gather(*(site.nodes["a"].release_of_room("yard", 1) for _ in range(40)))
+    try:
+        await asyncio.sleep(0)
+        assert await asyncio.wait_for(asyncio.to_thread(str, "a unit"), PATIENCE_S)
+    finally:
+        back.set()
+    await pages
+
+
+@story
 async def test_a_seat_whose_socket_closes_while_it_is_being_found_is_given_back(site, monkeypatch):
     asked, answered, join = threading.Event(), threading.Event(), Lease.join
     monkeypatch.setattr(Lease, "join", lambda *given: (asked.set(), answered.wait(), join(*given))[-1])
@@ -179,9 +192,11 @@ async def test_a_ban_reaches_a_room_on_another_node(site):
 
 
 @story
-async def test_a_release_of_another_engine_is_never_opened_here_and_goes_to_a_node_that_runs_it(site):
+async def test_a_release_of_another_engine_is_never_opened_here_and_goes_to_a_node_that_runs_it(site, caplog):
     site.worlds.publish("relic", engine="0.9")
     assert ((await site.join("a", "relic")).lost, site.worlds.opened) == (Reason.NO_NODE, [])
+    await site.join("a", "relic")
+    assert caplog.text.count("wayfare republish") == 1
     await site.start("old", engine="0.9")
     assert ((await site.join("a", "relic")).visited, len(site.worlds.opened)) == (["a", "old"], 1)
 

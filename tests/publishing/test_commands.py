@@ -144,6 +144,17 @@ def test_mistakes_are_named_and_publish_nothing(in_folder, tmp_path):
     assert not Path(in_folder.url).exists()
 
 
+def test_half_a_url_is_not_taken_for_a_new_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for store in ("play.example", "play.example/games", "localhost:8040", "s3:/bucket", "https:/play.example"):
+        with pytest.raises(UserError, match="https://HOST/"):
+            run_here("releases", "--store", store)
+    Path("old.store").mkdir()
+    for store in ("old.store", "./new.store", "plain"):
+        run_here("releases", "--store", store)
+        assert f"{Path(store)} has no worlds" in capsys.readouterr().out
+
+
 def test_collect_spares_a_publish_in_progress_and_a_publish_waits_for_collect(in_folder, tmp_path, small_player):
     built = build(yard(tmp_path / "yard", "Old", steps=6), (), "")
     draft = draft_of("yard", built.release, built.retained, small_player)

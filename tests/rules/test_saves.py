@@ -101,6 +101,29 @@ def test_what_was_spawned_outlives_a_revision_that_lacks_its_kind(play, write):
     assert game.room.entity("block").position == (3, 0, 3)
 
 
+def test_a_release_that_renames_a_place_and_an_item_keeps_belongings_and_timers(play, tmp_path):
+    rules = """
+    def grow():
+        room.spawn("block", (3, 0, 3))
+
+    @rules.on_command("sow")
+    def sow(player, _):
+        player.set_checkpoint(player)
+        room.after(5, grow)
+    """
+    game = play(rules, OBJECTS, KINDS)
+    ada = game.join()
+    ada.walk_to((4, 0, 0))
+    ada.say("/sow")
+    description = tmp_path / "world.toml"
+    description.write_text(description.read_text().replace("yard", "court").replace('"key"', '"latchkey"'))
+    game.revise()
+    game.restart()
+    game.run(5)
+    assert (ada.player.place, ada.inventory["key"]) == ("court", 1)
+    assert game.room.entity("block").position.place == "court"
+
+
 def test_a_room_that_empties_keeps_its_state_and_stops_its_clock(play):
     game = play("")
     ada = game.join()
