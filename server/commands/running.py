@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -229,13 +230,8 @@ def dev(
     throttle
         Share this many kilobits a second among all downloads.
     """
-    from ...shared.wire.conditioner import Faults
-    from .. import loop
-    from ..dev.session import develop
-    from ..operations import logs
-    from ..origin import Line
+    from ..dev.building import Builder
     from ..releases.opening import is_zip
-    from ..serve import Setup
 
     if not world.exists():
         raise UserError(
@@ -243,11 +239,20 @@ def dev(
         )
     if is_zip(world):
         raise UserError(f"{world}: a release's zip cannot be edited. Name a world's folder, or use `wayfare serve`.")
-    line, faults = Line(latency / 1000, throttle and throttle * 1000 / 8), Faults(latency / 1000, jitter / 1000)
-    setup = Setup(data or platformdirs.user_data_path("wayfare"), faults=faults, line=line)
-    address, https_host = (host or "127.0.0.1", port), (host or "0.0.0.0") if https else None
-    logs.configure("text")
-    loop.run(loop.until_interrupted(develop(world, setup, address, https_host=https_host, fresh=fresh)))
+    with closing(Builder(world)) as builder:
+        builder.start()
+        from ...shared.wire.conditioner import Faults
+        from .. import loop
+        from ..dev.session import develop
+        from ..operations import logs
+        from ..origin import Line
+        from ..serve import Setup
+
+        line, faults = Line(latency / 1000, throttle and throttle * 1000 / 8), Faults(latency / 1000, jitter / 1000)
+        setup = Setup(data or platformdirs.user_data_path("wayfare"), faults=faults, line=line)
+        address, https_host = (host or "127.0.0.1", port), (host or "0.0.0.0") if https else None
+        logs.configure("text")
+        loop.run(loop.until_interrupted(develop(world, builder, setup, address, https_host=https_host, fresh=fresh)))
 
 
 def check(path: Path = Path(), /, *, json: bool = False) -> None:

@@ -33,9 +33,14 @@ class Builder:
         self._child: tuple[BaseProcess, Connection] | None = None
         self._known: dict[str, bytes] = {}
 
+    def start(self) -> tuple[BaseProcess, Connection]:
+        """Called early, it lets the process import the compiler while this one is busy."""
+        self._child = self._child or self._spawn()
+        return self._child
+
     async def build(self, draft: bytes | None = None) -> Build:
         """Cancelling it ends the process. What that had made is in the compiler's cache."""
-        process, pipe = self._child = self._child or self._start()
+        process, pipe = self.start()
         try:
             build = await asyncio.to_thread(self._ask, pipe, draft)
         except (EOFError, OSError):
@@ -59,7 +64,7 @@ class Builder:
             self._child[0].join()
             self._child = None
 
-    def _start(self) -> tuple[BaseProcess, Connection]:
+    def _spawn(self) -> tuple[BaseProcess, Connection]:
         context = multiprocessing.get_context("spawn")  # A fork would copy the server's threads and sockets.
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(self._path, theirs), name="compiler")

@@ -1,7 +1,7 @@
 """One run of `wayfare dev`: waits for a first good revision, hosts it, and proposes each later one to the rooms."""
 
 import asyncio
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from aiohttp import web
@@ -26,21 +26,22 @@ from .watching import Watcher
 DEV_FOLDER = "dev"  # In the data folder. It has the key, the certificate, and a folder of saves for each world.
 
 
-async def develop(path: Path, setup: Setup, address: tuple[str, int], *, https_host: str | None, fresh: bool) -> None:
+async def develop(
+    path: Path, builder: Builder, setup: Setup, address: tuple[str, int], *, https_host: str | None, fresh: bool
+) -> None:
     """Runs until it is cancelled. With `https_host`, it listens for HTTPS there too, on the next port."""
     # A lone model may lie among anything, so only its own folder is watched.
     root = path if path.is_dir() else path.resolve().parent
     watcher = Watcher(root, deep=path.is_dir() or path.suffix.lower() in (".toml", ".py"))
-    with closing(Builder(path)) as builder:
-        hosting = _host(Revisions(watcher, builder), path, setup, address, https_host, fresh)
-        tasks = asyncio.create_task(watcher.run()), asyncio.create_task(hosting)
-        try:
-            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            await ended.pop()
-        finally:
-            watcher.close()
-            tasks[1].cancel()
-            await asyncio.wait(tasks)
+    hosting = _host(Revisions(watcher, builder), path, setup, address, https_host, fresh)
+    tasks = asyncio.create_task(watcher.run()), asyncio.create_task(hosting)
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        await ended.pop()
+    finally:
+        watcher.close()
+        tasks[1].cancel()
+        await asyncio.wait(tasks)
 
 
 async def _host(
