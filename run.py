@@ -76,7 +76,10 @@ def main() -> int:
         install("source,dev")
         install_chromium()
         install_servers()
-        return subprocess.call([PROGRAMS / "pytest", *(arguments or WHOLE_SUITE)], cwd=ROOT)
+        # The tests start hundreds of processes, and most are too brief to leave these compiled for the next.
+        succeeds(PYTHON, "-m", "compileall", "-q", *(ROOT / folder for folder in ("shared", "server", "player", "web")))
+        with subprocess.Popen([PYTHON, "-m", "wayfare.server.kernels"], stdout=subprocess.DEVNULL):
+            return subprocess.call([PROGRAMS / "pytest", *(arguments or WHOLE_SUITE)], cwd=ROOT)
     sys.exit(__doc__)
 
 
