@@ -33,7 +33,7 @@ def shown(model):
 
 
 def test_the_manuals_dungeon_compiles(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "kits.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
     (tmp_path / "kit").mkdir()
     kit = {f"kit/{name}": doorway() for name in ("wall", "torch", "table", "doorway")}
     text = re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1]
