@@ -43,7 +43,7 @@ KERNEL_MODULES = (
 OTHER_MODULES = (settings, body, messages, snapshots, columns, warming, sys.modules[__name__])
 
 # The kernels allocate nothing. Without numba's runtime they do not count references either, which is most of a call.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _TARGET: Any = registry.cpu_target.target_context
 
 
@@ -54,7 +54,7 @@ def dispatchers() -> tuple[Any, ...]:
         for _, function in inspect.getmembers(module, inspect.isfunction):
             if function.__module__ == module.__name__:
                 register_jitable(**_OPTIONS)(function)
-    return tuple(numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function) for function in Kernels()[1:])
+    return tuple(map(numba.njit(**_OPTIONS), Kernels()[1:]))
 
 
 @cache
@@ -69,7 +69,8 @@ def code_name() -> str:
 
 def dump() -> bytes:
     """All that the dispatchers have compiled."""
-    return serialize.dumps([[result._reduce() for result in each.overloads.values()] for each in dispatchers()])
+    results = [[result._reduce() for result in each.overloads.values()] for each in dispatchers()]
+    return bytes(serialize.dumps(results))  # type: ignore[no-untyped-call]
 
 
 def load(code: bytes) -> tuple[Callable[..., Any], ...]:
@@ -77,5 +78,6 @@ def load(code: bytes) -> tuple[Callable[..., Any], ...]:
     with compiler_lock.global_compiler_lock:
         for dispatcher, results in zip(dispatchers(), pickle.loads(code), strict=True):
             for result in results if not dispatcher.overloads else ():
-                dispatcher.add_overload(compiler.CompileResult._rebuild(_TARGET, *result))
+                rebuilt = compiler.CompileResult._rebuild(_TARGET, *result)  # type: ignore[no-untyped-call]
+                dispatcher.add_overload(rebuilt)
     return dispatchers()
