@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from math import inf
 
 from ..content.units import digest_of
+from ..movement.body import AIRTIME
 from ..settings import TICK_HZ
 from ..wire.messages import (
     COMMAND_BYTES,
@@ -289,7 +290,8 @@ class Lobby:
         for connection in [each for each in self.connections if each.hall not in self._dozing]:
             self._sweep(connection)
         for hall in self._awake():
-            if all(connection.silent_s >= SLEEP_S for connection in hall.seated.values()):
+            silent = all(connection.silent_s >= SLEEP_S for connection in hall.seated.values())
+            if silent and not any(hall.room.body(slot)[AIRTIME] for slot in hall.seated):  # A jump is finished first.
                 self._dozing[hall] = self._ticks
 
     def _sweep(self, connection: Connection) -> None:

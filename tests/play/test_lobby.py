@@ -136,6 +136,20 @@ def test_a_lone_lobby_seats_each_player_in_the_room_that_they_name_until_it_is_f
     assert [player.closed or player.client.session.room for player in players] == [1, 9, 1, Reason.FULL, 2]
 
 
+def test_a_room_lands_a_frozen_tabs_long_jump_before_it_dozes(course):
+    stepper = course(movement=Movement(gravity=0.2))
+    ada = stepper.join()
+    stepper.run(10)
+    ada.hold(jump=True)
+    stepper.run(10)
+    ada.frozen, takeoff = True, ada.true_position
+    stepper.run((SLEEP_S + 2) * TICK_HZ)
+    assert ada.true_position[1] > takeoff[1]
+    assert not stepper.lobby.is_resting
+    stepper.run(5 * TICK_HZ)
+    assert stepper.lobby.is_resting
+
+
 def test_a_room_of_frozen_tabs_is_not_stepped_and_catches_up_when_one_wakes(stepper):
     ada = stepper.join()
     ada.frozen = True
