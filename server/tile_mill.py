@@ -26,7 +26,7 @@ from ..shared.terrain.tile import Tile
 from .tile_cache import TileCache
 
 MILL = (sys.executable, "-P", "-c", f"from {__name__} import grind; grind()")
-CROWD_TILES, CROWD_S = 64, 1.0  # The mill starts once so many are wanted in so short a time.
+CROWD_TILES, CROWD_S = 64, 2.0  # The mill starts once so many are wanted in so short a time.
 MAX_ORDERS = 256  # Any more are asked for again later.
 MAX_UNCLAIMED = 512  # Whoever wanted a tile may have turned away.
 RESTART_S = 5.0
@@ -59,7 +59,7 @@ class TileMill(CachedTiles):
         with self._lock:
             if order in self._made:
                 return _at_hand(self._made.pop(order))
-            if urgent or not (queue := self._queue or self._start_for_a_crowd()):
+            if not (queue := self._queue or self._start_for_a_crowd()) or urgent:
                 return super().surface(recipe, key, urgent)
             if order not in self._orders and len(self._orders) < MAX_ORDERS:
                 self._orders.add(order)
