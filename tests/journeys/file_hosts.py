@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-MANUAL = Path(__file__).parents[2] / "docs/hosting.md"
+MANUAL = [Path(__file__).parents[2] / "docs" / page for page in ("hosting.md", "exporting.md")]
 NGINX = shutil.which("nginx", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
 # One process, as whoever runs the tests, that writes only to its own folder.
 NGINX_CONFIGURATION = """
@@ -80,7 +80,7 @@ def running_nginx(home, servers):
 @contextmanager
 def nginx(root, rooms_port):
     """Runs the manual's two configurations, for files and for rooms, with a table of media types that lacks wasm."""
-    blocks = re.findall(r"```nginx\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```nginx\n(.*?)```", "".join(page.read_text("utf-8") for page in MANUAL), re.DOTALL)
     proxy, files = (block.replace("/var/www", str(root)).replace(":8040", f":{rooms_port}") for block in blocks)
     ports, home = free_ports(2), root.with_name("nginx")
     with running_nginx(home, MANUAL_SERVERS.format(*ports, files, proxy)):
