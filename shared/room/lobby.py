@@ -9,8 +9,11 @@ A node finds each player's room and save itself, and calls `admit`. A lone lobby
 from collections.abc import Mapping
 from math import inf
 
+from msgspec import DecodeError
+
 from ..content.units import digest_of
 from ..movement.body import AIRTIME
+from ..rules.seats import Belongings
 from ..settings import TICK_HZ
 from ..wire.messages import (
     COMMAND_BYTES,
@@ -244,6 +247,11 @@ class Lobby:
     def _seat(self, connection: Connection) -> None:
         if connection.manifest != self.world.digest:
             return self._direct(connection)
+        try:  # Before a room opens, which nobody would then be in to close.
+            Belongings.of(connection.saved.belongings if connection.saved else b"")
+        except DecodeError:
+            self._hosting.report("A player's save cannot be read by this engine. It is left as it is.")
+            return self.close(connection, Reason.OUTDATED)
         self._hosting.stir()
         if (number := connection.number) not in self.halls:
             guard, records, changed = self._hosting.guard, self.records.get(number, {}), self._moderation.tell_standing

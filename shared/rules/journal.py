@@ -25,7 +25,7 @@ _Copy: TypeAlias = tuple[list[Any], list[Any]]  # A state's containers, and a co
 _UNCOPIED: _Copy = [], [None]  # The two differ, so it counts as changed.
 
 
-class Holder(Protocol):
+class Holder(Hashable, Protocol):
     state: dict[Any, Any]
 
 

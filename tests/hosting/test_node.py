@@ -11,9 +11,12 @@ from msgspec.structs import replace
 from wayfare.server.access.invitations import new_secret, with_invitation, with_revoked
 from wayfare.server.errors import UserError
 from wayfare.server.node import clerk, node, usher, wings
+from wayfare.server.operations.berth import Berth
 from wayfare.server.publishing.records import Access, Invitation
 from wayfare.server.rooms.ticker import Ticker
+from wayfare.server.serve import Setup, Station
 from wayfare.server.storage import Lease
+from wayfare.server.storage.schema import players
 from wayfare.shared.room import lobby
 from wayfare.shared.room_codes import NEW_PRIVATE, is_private
 from wayfare.shared.wire.messages import Reason, Spare
@@ -146,6 +149,30 @@ async def test_pages_that_wait_for_a_hung_database_leave_threads_for_content(sit
     finally:
         back.set()
     await pages
+
+
+@story
+async def test_a_save_that_this_engine_cannot_read_turns_its_player_away_and_leaves_no_room_open(site, caplog):
+    ada, a = await site.join("a"), site.nodes["a"]
+    ada.give_up("left")
+    await until(lambda: all(wing.is_unused for wing in a.wings))
+    with site.database.backend.session() as connection, connection.begin():
+        connection.execute(players.update().values(belongings=b"of a later engine"))
+    again = await site.join("a", credential=ada.credential)
+    assert (again.lost, a.condition().rooms, "cannot be read" in caplog.records[-1].fault) == (Reason.OUTDATED, 0, True)
+    caplog.clear()
+
+
+@story
+async def test_named_servers_of_different_worlds_send_each_other_nobody(site, tmp_path_factory):
+    def lease(name, only):
+        setup, berth = Setup(tmp_path_factory.getbasetemp(), node=name), Berth(())
+        return site.database.lease(
+            Station(site.worlds, site.database, site.doorman, setup, berth, only=only).node._card
+        )
+
+    yard, _cave, _yard_too = lease("b", "yard"), lease("c", "cave"), lease("d", "yard")
+    assert yard.renew().spare == "d"
 
 
 @story
