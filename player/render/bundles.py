@@ -55,7 +55,7 @@ class Shelf(NamedTuple):
 @dataclass(slots=True, eq=False)
 class Batch:
     buffer: Buffer
-    sizes: list[int]  # Of its streams of vertices, and last of its indices.
+    sizes: list[int]  # Of its indices, and then of its streams of vertices.
     index_format: str
     material: Handle  # The arguments that bind it.
     ways: list[Way]
@@ -73,11 +73,11 @@ def _draw_calls(draws: Buffer, numbers: Iterable[int]) -> list[Call]:
 
 
 def _mesh_calls(batch: Batch, variant: Variant) -> list[Call]:
-    handle, starts = batch.buffer.handle, [0, *accumulate(batch.sizes)]
+    handle, starts = batch.buffer.handle, [*accumulate(batch.sizes)]
     further = [1] * variant.extras + [len(batch.sizes) - 2] * variant.deformed
     return [
-        ("setIndexBuffer", (handle, batch.index_format, starts[-2])),
-        ("setVertexBuffer", (0, handle)),
+        ("setIndexBuffer", (handle, batch.index_format, 0, starts[0])),
+        ("setVertexBuffer", (0, handle, starts[0])),
         *(("setVertexBuffer", (slot, handle, starts[stream])) for slot, stream in enumerate(further, LIST_SLOT + 1)),
     ]
 

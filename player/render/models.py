@@ -85,7 +85,8 @@ class Models:
             records = morphs_of(mesh)
             morphs = self._morphs.take(len(records))
             self._tables.morphs.write(morphs.start * MORPH.itemsize, records)
-        runs = [*streams_of(mesh, needs_extras(mesh, material), morphs.start), indices_of(mesh)]
+        # The indices lead, because some drivers ignore an index buffer's offset in an indirect draw.
+        runs = [indices_of(mesh), *streams_of(mesh, needs_extras(mesh, material), morphs.start)]
         data = np.concatenate([run.view(np.uint8) for run in runs])
         buffer = upload(self._device, f"geometry {geometry}", data, BufferUsage.VERTEX | BufferUsage.INDEX)
         draws = self._draws.add_batch(geometry, mesh.indices.size, mesh.error, is_sorted(material))
