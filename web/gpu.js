@@ -90,7 +90,10 @@ export function bind(device, context) {
       }
       return finishedFrame;
     },
-    finishedFrame: () => finishedFrame,
+    finishedFrame() {
+      queue.submit([]); // Firefox looks for finished work at each submission, and otherwise only ten times a second.
+      return finishedFrame;
+    },
     writeBuffer: (buffer, offset, data) => withBytes(data, (bytes) => queue.writeBuffer(buffer, offset, bytes)),
     writeTexture: (data, [target, layout, size]) =>
       withBytes(data, (bytes) => queue.writeTexture(target, bytes, layout, size)),
