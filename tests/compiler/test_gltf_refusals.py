@@ -95,6 +95,10 @@ def test_a_position_that_is_not_finite_is_refused(tmp_path):
     assert "not finite" in refusal(tmp_path, GltfFile().show(TRIANGLE + np.inf).glb())
 
 
+def test_a_position_at_the_end_of_what_a_float_holds_is_refused(tmp_path):
+    assert "a vertex lies 3e+38 units" in refusal(tmp_path, GltfFile().show(np.sign(TRIANGLE) * 3.4e38).glb())
+
+
 def test_an_index_past_the_last_vertex_is_refused(tmp_path):
     file = GltfFile()
     assert "uses vertex 3" in refusal(tmp_path, file.show(indices=file.accessor(np.array([0, 1, 3], "u1"))).glb())

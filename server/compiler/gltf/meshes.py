@@ -17,6 +17,7 @@ from .materials import Materials
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, STRIP, FAN = range(7)
 MAX_TRIANGLES = 10_000_000  # Of a model, counting each mesh once.
+MAX_COORDINATE = 1e18  # Its square fits a float. No node scales a real mesh down from further out.
 INFLUENCES = 4
 
 
@@ -55,7 +56,7 @@ class PrimitiveReader:
             tangents = pack_directions(self._attribute("TANGENT", "VEC4"))
         joints, weights = self._influences() if is_skinned and "JOINTS_0" in present else (None, None)
         others = {"second_uvs": second_uvs, "tangents": tangents, "joints": joints, "weights": weights}
-        positions = self._attribute("POSITION", "VEC3")
+        positions = _within_reach(self._attribute("POSITION", "VEC3"))
         return make_surface(positions, indices, material, normals, uvs, colors, morphs=self._morphs(), **others)
 
     def _decompress(self, draco: Draco) -> Array:
@@ -111,7 +112,8 @@ class PrimitiveReader:
                     layer[:] = self._per_vertex(name, self._accessors.floats(target[name], "VEC3"))
             return stack
 
-        return Morphs(changes("POSITION"), changes("NORMAL") if any("NORMAL" in each for each in targets) else None)
+        normals = changes("NORMAL") if any("NORMAL" in each for each in targets) else None
+        return Morphs(_within_reach(changes("POSITION")), normals)
 
     def _influences(self) -> tuple[Array, Array]:
         """The four joints that move each vertex most, of all its sets, and their shares of 255."""
@@ -129,6 +131,12 @@ class PrimitiveReader:
         if joints.min() < 0 or joints.max() >= 2**16:
             raise Damaged("a vertex's joint is not an unsigned 16-bit number")
         return joints.astype(np.uint16), shares
+
+
+def _within_reach(positions: Array) -> Array:
+    if (farthest := max(positions.max(initial=0), -positions.min(initial=0))) > MAX_COORDINATE:
+        raise Damaged(f"a vertex lies {farthest:.0e} units from its mesh's origin")
+    return positions
 
 
 def _assemble(indices: Array, mode: int) -> Array:
