@@ -52,6 +52,16 @@ def watch_size(target: Element, resized: Callable[[float, float, float], None]) 
     watch_ratio()
 
 
+def is_pointer_locked() -> bool:
+    return bool(getattr(document, "pointerLockElement", None))  # iPhones and iPads have no pointer lock at all.
+
+
+def free_pointer() -> None:
+    """Also calls off a lock that is still being granted."""
+    if hasattr(document, "exitPointerLock"):
+        document.exitPointerLock()
+
+
 def array_buffer(data: bytes) -> Any:
     return to_js(data).buffer
 

@@ -97,7 +97,7 @@ class Input:
         self._camera.look(gain * right_pixels, (-gain if self.preferences.invert else gain) * down_pixels)
 
     async def lock_pointer(self) -> None:
-        if browser.document.pointerLockElement:
+        if browser.is_pointer_locked():
             return
         # Where the lock is refused, dragging still looks around.
         if await browser.attempt(lambda: self._canvas.requestPointerLock()) is False:
@@ -123,7 +123,7 @@ class Input:
         self.flush()
 
     def _context_menu(self, event: Event) -> None:
-        ours = self._by_finger or self.hands.bindings.worked_by(MOUSE + "right") or browser.document.pointerLockElement
+        ours = self._by_finger or self.hands.bindings.worked_by(MOUSE + "right") or browser.is_pointer_locked()
         if ours and event.target == self._canvas:
             event.preventDefault()
         elif not event.defaultPrevented:
@@ -137,7 +137,7 @@ class Input:
         self._by_finger = event.pointerType == "touch"
 
     def _mouse_down(self, event: Event) -> None:
-        locking = event.button == 0 and self._lockable is not False and not browser.document.pointerLockElement
+        locking = event.button == 0 and self._lockable is not False and not browser.is_pointer_locked()
         source = MOUSE_SOURCES.get(event.button, "")
         if not (locking or self._by_finger) and self.hands.bindings.worked_by(source):
             if event.button == 1:
@@ -145,7 +145,7 @@ class Input:
             self.press(source)
 
     def _pointer_moved(self, event: Event) -> None:
-        if event.pointerType != "touch" and (event.buttons or browser.document.pointerLockElement):
+        if event.pointerType != "touch" and (event.buttons or browser.is_pointer_locked()):
             self.look(event.movementX, event.movementY)
 
     def _wheel(self, event: Event) -> None:

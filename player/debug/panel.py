@@ -53,7 +53,7 @@ class Panel:
         event.preventDefault()
         self._root.hidden = not self._root.hidden
         if not self._root.hidden:
-            browser.document.exitPointerLock()
+            browser.free_pointer()
             if self._refreshing is None or self._refreshing.done():
                 self._refreshing = spawn(self._refresh())
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...shared.wire.social import MAX_CHAT, Chat, Say, Standing
-from ..browser import Event, document, element, listen
+from ..browser import Event, document, element, is_pointer_locked, listen
 from .fields import is_key, tint_of
 from .roll import Roll
 from .rows import from_template
@@ -23,7 +23,7 @@ class ChatBox:
         for part in (self._log, element("chat-send"), element("chat-open")):  # These leave the field its focus.
             listen(part, "mousedown", lambda event: event.preventDefault())
         # The Escape that frees the pointer reaches no handler.
-        listen(document, "pointerlockchange", lambda _: None if document.pointerLockElement else self.close())
+        listen(document, "pointerlockchange", lambda _: None if is_pointer_locked() else self.close())
 
     @property
     def _is_open(self) -> bool:

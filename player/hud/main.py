@@ -9,7 +9,7 @@ from ...shared.conversation import Arrived, Crossing, Offer, Revising, Setting, 
 from ...shared.movement.body import INTERACT
 from ...shared.wire import social
 from ...shared.wire.messages import Roster, Welcome
-from ..browser import Event, Shelf, announce, document, element, listen, window
+from ..browser import Event, Shelf, announce, document, element, free_pointer, listen, window
 from .chat import ChatBox
 from .fields import is_key
 from .inventory import Inventory
@@ -117,7 +117,7 @@ class Hud:
 
     def _use_key(self, event: Event, on_button: bool) -> bool:
         if event.key == "Tab":
-            document.exitPointerLock()
+            free_pointer()
             return False
         if self._widgets.press_key(event.code):
             return True

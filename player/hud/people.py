@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...shared.wire.social import MAX_NAME, Asked, Moderate, Rename, Sanction, Standing
-from ..browser import Element, Event, document, element, listen
+from ..browser import Element, Event, element, free_pointer, listen
 from ..identity import NAME_KEY, Shelf
 from .fields import is_key, tint_of
 from .roll import Roll
@@ -41,7 +41,7 @@ class People:
     def toggle(self, *, focus: bool) -> None:
         if not self.close():
             self._panel.hidden, element("people-open").ariaExpanded = False, "true"
-            document.exitPointerLock()
+            free_pointer()
             self.draw()
             if focus:
                 self._panel.focus()

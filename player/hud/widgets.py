@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...shared.wire.social import AnyWidget, Bar, Board, Button, Press, Text
-from ..browser import Element, Event, document, element, listen
+from ..browser import Element, Event, element, free_pointer, listen
 from .rows import Rows, from_template
 
 BUTTON_KEYS = tuple(f"Digit{number}" for number in range(1, 10))
@@ -91,7 +91,7 @@ def _place(name: str, widget: AnyWidget) -> Placed:
     shown = element(f"at-{widget.at}").appendChild(from_template(f"widget-{type(widget).__name__.lower()}"))
     shown.dataset.widget = name
     if isinstance(widget, Button) and widget.at == "center":  # It is a question, and so the pointer is needed.
-        document.exitPointerLock()
+        free_pointer()
     rows = Rows(shown.querySelector("ol"), "board-row", _fill_row) if isinstance(widget, Board) else None
     return Placed(widget, shown, rows)
 

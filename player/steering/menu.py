@@ -37,7 +37,7 @@ class Menu:
         for kind in ("input", "change"):
             listen(element("menu-settings"), kind, self._edited)
         # A lock that was asked for just before the menu opened may be granted just after.
-        listen(document, "pointerlockchange", lambda _: self.is_open and document.exitPointerLock())
+        listen(document, "pointerlockchange", lambda _: self.is_open and browser.free_pointer())
         listen(document, "fullscreenchange", lambda _: self.show_settings())
         if start_again:
             element("menu-again").hidden = False
@@ -57,9 +57,9 @@ class Menu:
 
     def open(self) -> None:
         self._input.let_go()
-        self._relock = bool(document.pointerLockElement)
+        self._relock = browser.is_pointer_locked()
         if self._relock:
-            document.exitPointerLock()
+            browser.free_pointer()
         self._ask_to_erase(asking=False)
         self._dialog.showModal()
         self.show_settings()

@@ -138,8 +138,7 @@ class Steering:
         """A modal dialog, or a locked pointer, would keep the player from the failure's page."""
         await self._page.host.failed
         self._menu.close()
-        if browser.document.pointerLockElement:
-            browser.document.exitPointerLock()
+        browser.free_pointer()
 
     async def _read_layout(self) -> None:
         if layout := await browser.attempt(lambda: window.navigator.keyboard.getLayoutMap()):

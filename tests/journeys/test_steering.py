@@ -31,6 +31,13 @@ gamepad = "rt"
 mouse = "right"
 touch = false
 """
+AS_AN_IPHONE = """
+for (const owner of [Document, Element, Navigator]) {
+  for (const name of Object.keys(owner.prototype)) {
+    if (/pointerlock|fullscreen|^keyboard$|deviceMemory|userAgentData/i.test(name)) delete owner.prototype[name];
+  }
+}
+"""
 RULES = """
 from wayfare import Rules
 
@@ -121,9 +128,11 @@ class Hand:
         self._session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": list(points)})
 
 
-def test_a_phone_plays_with_three_fingers_at_once_and_remembers_a_setting(game, join):
+def test_a_phone_plays_with_three_fingers_at_once_and_remembers_a_setting(game, new_page, join):
     phone = {"viewport": {"width": 390, "height": 844}, "device_scale_factor": 0.25, "is_mobile": True}
-    ada = join(game.link, has_touch=True, **phone)
+    ada = new_page(has_touch=True, **phone)
+    ada.add_init_script(AS_AN_IPHONE)
+    join(game.link, ada)
     hand = Hand(ada)
     hand.tap(*middle(ada, "#touch-interact"))
     rules_saw(ada, "R")
