@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import Literal, TypeAlias
 
 import msgspec
+from aiohttp.http import HttpProcessingError
 
 from .metrics import RULES_FAULTS
 
@@ -59,6 +60,7 @@ def configure(form: LogFormat, worker: int = 0) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("wayfare").setLevel(logging.INFO if form == "json" else logging.WARNING)
     logging.getLogger("wayfare.sockets").setLevel(logging.WARNING)  # picows tells of every connection.
+    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
     if form == "json":
         logging.captureWarnings(True)
         sys.excepthook = lambda *error: logging.getLogger("wayfare").critical("Crashed", exc_info=error)
@@ -68,6 +70,11 @@ def report_fault(world: str, fault: str) -> None:
     """For `Hosting.report`: an error in a creator's rules."""
     RULES_FAULTS.inc()
     logging.getLogger("wayfare.rules").error("Error in the rules", extra={"world": world, "fault": fault})
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A request that is not HTTP gets its 400. Its traceback would tell nothing, and quote the request's secrets."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def _fields(record: logging.LogRecord) -> dict[str, object]:

@@ -14,7 +14,8 @@ HANDSHAKE_HEADERS = ("Upgrade", "Connection", "Sec-WebSocket-Version", "Sec-WebS
 
 
 async def upgrade(listener: Callable[[], WSListener], request: web.Request) -> web.StreamResponse:
-    if request.transport is None or not web.WebSocketResponse().can_prepare(request):
+    key = request.headers.get("Sec-WebSocket-Key", "")
+    if request.transport is None or not key.isascii() or not web.WebSocketResponse().can_prepare(request):
         raise web.HTTPUpgradeRequired(text="This address is for the player's WebSocket.")
     lines = ("GET / HTTP/1.1", *(f"{name}: {request.headers[name]:.100}" for name in HANDSHAKE_HEADERS), "", "")
     handshake = "\r\n".join(lines).encode(errors="replace")

@@ -137,6 +137,16 @@ def test_a_log_entry_is_one_line_of_json_with_no_secret_in_it(own_logging, capsy
     assert "hunter2" not in failed["exception"]
 
 
+def test_a_request_that_is_not_http_is_refused_and_leaves_nothing_in_the_log(own_logging, capsys):
+    async def story():
+        async with node(Condition) as client:
+            return await get(client, "/healthz", **{"Wayfare-Invitation": "hunter2" * 2000})
+
+    logs.configure("text")
+    assert asyncio.run(story())[0] == 400
+    assert not capsys.readouterr().err
+
+
 def test_at_a_terminal_only_trouble_is_logged(own_logging, capsys):
     logs.configure("text")
     logging.getLogger("wayfare.node").info("A room opened")

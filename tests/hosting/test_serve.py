@@ -113,13 +113,14 @@ def test_a_connection_that_a_proxy_has_used_before_can_become_the_room_socket_of
         "Sec-WebSocket-Key": "A" * 22 + "==",
     }
     foreign, statuses = upgrade | {"Origin": "https://a-page.example"}, []
-    for path, headers in (("/", {}), ("/rooms/yard", {}), ("/rooms/yard", foreign), ("/rooms/yard", upgrade)):
+    odd = upgrade | {"Sec-WebSocket-Key": "é"}
+    for path, headers in (("/", {}), *(("/rooms/yard", each) for each in ({}, odd, foreign, upgrade))):
         connection.request("GET", path, headers=headers)
         with connection.getresponse() as response:
             response.read()
             statuses.append(response.status)
     connection.close()
-    assert statuses == [200, 426, 403, 101]
+    assert statuses == [200, 426, 426, 403, 101]
 
 
 def test_each_mistake_gets_one_message_with_a_remedy_and_no_traceback(server, tmp_path):
