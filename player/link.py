@@ -6,7 +6,9 @@ Its fragment may bring a key or an invitation. No address that is made here has 
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from ..shared.room_codes import parse_room
-from .browser import window
+from .browser import Shelf, window
+
+REFUSED_KEY = "wayfare outdated"
 
 
 def query() -> dict[str, str]:
@@ -26,3 +28,17 @@ def key_in_link() -> str:
 def invited_room() -> int | None:
     """One that makes no sense is no reason to keep anybody out."""
     return parse_room(query().get("room", ""))
+
+
+def reload_for_head(admission: str) -> bool:
+    """Reloads, once for each admission, if the link names a room. Returns whether it does.
+
+    Such a link gets the page of that room's release, and a reload closes the room of one who was alone in it.
+    """
+    tab = Shelf("sessionStorage")
+    if not invited_room() or tab.get(REFUSED_KEY) == admission:
+        return False
+    tab.put(REFUSED_KEY, admission)
+    if is_noted := tab.get(REFUSED_KEY) == admission:  # Or it would reload for ever.
+        window.location.reload()
+    return is_noted

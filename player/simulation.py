@@ -8,11 +8,12 @@ import wayfare_channel
 from ..shared.conversation import Answer, Appetite, Checkpoint, Controls, Conversation, Hidden, Seated, Start, ToPage
 from ..shared.presentation.port import PortLink
 from ..shared.recovery import CAUSES, HUNG, SIMULATION_WAITS_S, Retries, Watchdog
+from ..shared.wire.messages import Reason
 from . import scope
 from .browser import Shelf, document, listen
 from .calls import Calls
 from .identity import chosen_name
-from .link import invited_room
+from .link import invited_room, reload_for_head
 
 TRIES_WITH_CHECKPOINT = 3  # After these, it may be the checkpoint that does the harm.
 
@@ -77,6 +78,8 @@ class Simulation:
             return
         if end.reason in CAUSES:
             self._replace(end.reason, end.detail)
+        elif end.reason == Reason.OUTDATED and not self.checkpoint and reload_for_head(self._host.admission):
+            return
         elif end.reason:  # A successor would fare no better.
             self._host.fail(end.reason, end.detail)
 

@@ -73,10 +73,9 @@ def test_a_player_keeps_everything_while_nodes_die_pause_and_drain_and_the_datab
     ada.has_everything()
     assert ada.hud["edition"] == "first"
 
-    ada.leave()
-    again = Collector(tab(), cluster.link)
-    again.expect_hud("edition", "second")
-    assert (again.place, again.inventory["coin"]) == ("vault", ada.coins)
+    ada.reload()
+    ada.expect_hud("edition", "second")
+    assert (ada.place, ada.inventory["coin"]) == ("vault", ada.coins)
 
     with pytest.raises(HTTPError, match="404"):
         urlopen(f"{cluster.front.url}metrics", context=cluster.front.trust)
