@@ -7,6 +7,7 @@ views of the bytes, so an array reaches numpy and the GPU without being parsed o
 """
 
 import math
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import msgpack
@@ -81,6 +82,15 @@ def unpack(data: Bytes, kind: type[T]) -> T:
 
     try:
         header = msgpack.unpackb(data[4:header_end], strict_map_key=False)
-        return msgspec.convert(header, kind, builtin_types=(bytes,), dec_hook=view)
+        if isinstance(kind, type):
+            return msgspec.convert(header, kind, builtin_types=(bytes,), dec_hook=view)
+        record: T = msgspec.convert((header,), _holder(kind), builtin_types=(bytes,), dec_hook=view).record
+        return record
     except (ValueError, TypeError, OverflowError, msgspec.ValidationError) as error:
         raise FormatError(str(error) or "the header is not msgpack") from error
+
+
+@cache
+def _holder(union: Any) -> Any:
+    """msgspec studies a bare union anew for each message, and a struct's field only once."""
+    return msgspec.defstruct("Holder", [("record", union)], array_like=True)
