@@ -26,6 +26,7 @@ def compile_all() -> bytes:
 
 def main() -> None:
     gc.set_threshold(100_000)  # The compiler makes millions of objects, and little garbage.
+    machine.count_no_index_from_the_end()
     folder = code_folder()
     cache, name = Cache(folder), machine.code_name()
     with ExitStack() as stack:

@@ -17,6 +17,7 @@ from typing import Any
 
 import numba
 from numba.core import compiler, compiler_lock, registry, serialize
+from numba.cpython import slicing
 from numba.extending import register_jitable
 
 from ...shared import settings
@@ -43,7 +44,8 @@ KERNEL_MODULES = (
 OTHER_MODULES = (settings, body, messages, snapshots, columns, warming, sys.modules[__name__])
 
 # The kernels allocate nothing. Without numba's runtime they do not count references either, which is most of a call.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Most of the rest is copying the description of each array in its arguments, so every call is inlined.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _TARGET: Any = registry.cpu_target.target_context
 
 
@@ -65,6 +67,11 @@ def code_name() -> str:
     for module in KERNEL_MODULES + OTHER_MODULES:
         digest.update(Path(inspect.getfile(module)).read_bytes())
     return digest.hexdigest()
+
+
+def count_no_index_from_the_end() -> None:
+    """No kernel does, and testing each index is a fifth of their time. It holds for all that this process compiles."""
+    slicing.fix_index = lambda builder, idx, size: idx
 
 
 def dump() -> bytes:

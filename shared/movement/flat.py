@@ -1,4 +1,7 @@
-"""The flat arrays that kernels index: memoryviews when interpreted, ndarrays when compiled."""
+"""The flat arrays that kernels index: memoryviews when interpreted, ndarrays when compiled.
+
+No index may be negative: compiled code does not count from the end.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
