@@ -236,10 +236,11 @@ class Room(Cast):
         self._left, self._changed = [], {}
         return roster
 
-    def snapshots(self) -> Iterator[tuple[int, memoryview]]:
-        """Each waking or awake client's slot and snapshot of this tick. The bytes last until the next one."""
-        out, start = self._columns.out.data, 0
-        for slot, end in enumerate(self._columns.ends[: self._slots_used].tolist()):
+    def snapshots(self) -> Iterator[tuple[int, bytes]]:
+        """Each waking or awake client's slot and snapshot of this tick."""
+        ends = self._columns.ends[: self._slots_used].tolist()
+        out, start = self._columns.out[: ends[-1] if ends else 0].tobytes(), 0
+        for slot, end in enumerate(ends):
             if end > start:
                 yield slot, out[start:end]
                 start = end

@@ -3,13 +3,15 @@
     u8 kind | u8 flags | i32 tick
     if OWNER:    i32 tick | u8 revision | u8 discontinuities | f8 body[BODY_SIZE]
     if CHANGES:  u16 leaving | u16 entering | u16 stances
-                 u16 slot[leaving] | Entry[entering] | u16 (slot + stance << 11)[stances]
+                 u16 slot[leaving] | Entry[entering] | u8 (stance + gap << 3)[stances]
     one bit for each peer that was in view and did not leave or enter, in slot order: did it accelerate?
     for each that did, four unary numbers: the change in its x, y, z and facing velocity
 
 A peer is a track of whole numbers, whose position moves by its velocity every tick. So steady motion costs one bit,
 and a turn about a byte. The nearest peers are on a fine grid and the rest on a coarse one. A rider's position is where
 it would be with its platform at the start of its path.
+
+A change of stance is for the slot that is `gap` past the last one's, or past 0. LEAP only skips 32 times as far.
 """
 
 import struct
@@ -27,7 +29,7 @@ COARSE, FINE = 1, 2
 STEPS_PER_METRE = (0, 32, 128)  # By grid.
 STEPS_PER_TURN = (0, 64, 256)
 CUT = 128  # Added to an entry's grid: it was teleported, or is someone new.
-STANCE_SHIFT = 11
+STANCE_BITS, GAP_BITS, LEAP = 3, 5, 7
 
 HEADER = struct.Struct("<BBi")
 OWNER_STATE = struct.Struct(f"<iBB{BODY_SIZE}d")
@@ -48,6 +50,7 @@ ENTRY = np.dtype(
 _SCALES = np.array(
     [[1 / max(m, 1)] * 3 + [1 / max(t, 1)] for m, t in zip(STEPS_PER_METRE, STEPS_PER_TURN, strict=True)]
 )
+_GAPS = np.array([byte >> STANCE_BITS << GAP_BITS * (byte & LEAP == LEAP) for byte in range(256)], "i4")
 
 
 class Owner(NamedTuple):
@@ -106,7 +109,7 @@ class Tracks:
             at += COUNTS.size
         left = np.frombuffer(data, "<u2", leaving, at)
         entries = np.frombuffer(data, ENTRY, entering, at + left.nbytes)
-        changes = np.frombuffer(data, "<u2", stances, at + left.nbytes + entries.nbytes)
+        changes = np.frombuffer(data, "u1", stances, at + left.nbytes + entries.nbytes)
         seen_before = self._grids[entries["slot"]] != 0 if entering and not flags & BASELINE else False
         if leaving or entering or flags & BASELINE:
             self._drop(self.slots if flags & BASELINE else np.concatenate((left, entries["slot"])))
@@ -116,7 +119,8 @@ class Tracks:
             self._enter(entries)
             self.cut = entries["slot"][~((entries["grid"] < CUT) & seen_before)].astype("i4")
         if stances:
-            self.stances[changes & (1 << STANCE_SHIFT) - 1] = changes >> STANCE_SHIFT
+            told = (kinds := changes & LEAP) != LEAP
+            self.stances[_GAPS.take(changes).cumsum()[told]] = kinds[told]
 
     def _drop(self, slots: Array) -> None:
         self._grids[slots] = 0

@@ -15,6 +15,7 @@ from wayfare.server.wanderer import Wanderer
 from wayfare.shared.movement.body import FACING
 from wayfare.shared.movement.character import IDLE, RISING, RUNNING
 from wayfare.shared.records import FormatError
+from wayfare.shared.room.bodies import STANCE
 from wayfare.shared.room.kernels import Kernels
 from wayfare.shared.room.replication import FINE_PEERS, INTEREST_TICKS
 from wayfare.shared.room.room import Room
@@ -98,6 +99,7 @@ def test_every_peer_in_a_crowd_is_within_three_centimetres_on_every_tick_for_two
         assert errors.max() < 0.03
         assert (errors < 0.007).sum() >= FINE_PEERS - 2
         assert np.abs((tracks.poses()[:, 3] - truth[:, FACING] + 0.5) % 1 - 0.5).max() <= 1 / 128
+        assert tracks.stances[tracks.slots].tolist() == room._columns.status[tracks.slots, STANCE].tolist()
         assert number == 0 or tracks.cut.tolist() == ([5, 6] if number == 120 else [])
     assert np.mean(sizes[30:]) < 2 * 256
 
