@@ -91,9 +91,8 @@ class Node:
         def connected(socket: RoomSocket) -> None:
             self._doorway.connect(Arrival(socket, request.match_info["world"], caller, region))
 
-        if self._faults:
-            return await upgrade(partial(FaultySocket, self._doorway, connected, self._faults), request)
-        return await upgrade(partial(RoomSocket, self._doorway, connected), request)
+        kind = partial(FaultySocket, self._faults) if self._faults else RoomSocket
+        return await upgrade(partial(kind, self._doorway, connected, self._ticker.intake), request)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

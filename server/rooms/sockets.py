@@ -5,6 +5,7 @@ import socket
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from types import MethodType
 from typing import Protocol
 
 from picows import WSCloseCode, WSFrame, WSListener, WSMsgType, WSTransport
@@ -14,6 +15,7 @@ from ...shared.room.connection import Connection
 from ...shared.room.lobby import CONGESTED_BYTES
 from ...shared.wire.conditioner import Conditioner, Faults
 from ...shared.wire.messages import MAX_REQUEST_BYTES, Reason
+from .intake import Intake
 
 CLOSE_GRACE_S = 2.0  # For a client to answer a close. Hanging up with its messages unread would lose it the reason.
 
@@ -37,29 +39,33 @@ class Desk(Protocol):
 class RoomSocket(WSListener):
     """One client's socket, which is also the lobby's outlet to it."""
 
+    # Each object that a message touches has left the processor's cache since the last, so there are few.
+    __slots__ = ("_connected", "_desk", "_fragments", "_intake", "_raw", "_transport", "connection", "send")
+
     send: Callable[[Bytes], None]
 
-    def __init__(self, desk: Desk, connected: "Callable[[RoomSocket], None]") -> None:
-        self.connection, self._connected = Connection(self), connected
+    def __init__(
+        self, desk: Desk, connected: "Callable[[RoomSocket], None]", intake: Intake, raw: socket.socket
+    ) -> None:
+        self.connection, self._connected, self._intake, self._raw = Connection(self), connected, intake, raw
         self._fragments = b""
         self.hand_to(desk)
 
     def hand_to(self, desk: Desk) -> None:
         self._desk = desk
-        self._deliver: Callable[[bytes], None] = partial(desk.receive, self.connection)
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         self._transport = transport
         # Otherwise the kernel would hold minutes of stale snapshots before a backlog showed.
-        raw = transport.underlying_transport.get_extra_info("socket")
-        raw.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, CONGESTED_BYTES)
-        self.send = partial(transport.send, _BINARY)
+        self._raw.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, CONGESTED_BYTES)
+        self._intake.add(self._raw, transport.underlying_transport)
+        self.send = MethodType(transport.send, _BINARY)
         self._connected(self)
 
     def on_ws_frame(self, transport: WSTransport, frame: WSFrame) -> None:
         kind = frame.msg_type
         if kind == _BINARY and frame.fin:
-            self._deliver(frame.get_payload_as_bytes())
+            self._desk.receive(self.connection, frame.get_payload_as_bytes())
         elif kind == WSMsgType.CLOSE:
             transport.send_close(WSCloseCode.OK)
             transport.disconnect()
@@ -67,7 +73,7 @@ class RoomSocket(WSListener):
             self._fragments += frame.get_payload_as_bytes()
             if frame.fin or not frame.payload_size or len(self._fragments) > MAX_REQUEST_BYTES:
                 message, self._fragments = self._fragments, b""
-                self._deliver(message)
+                self._desk.receive(self.connection, message)
         elif kind == WSMsgType.TEXT:
             self._desk.close(self.connection, Reason.MALFORMED)
         else:
@@ -77,6 +83,7 @@ class RoomSocket(WSListener):
                 self._desk.close(self.connection, Reason.FLOODING)
 
     def on_ws_disconnected(self, transport: WSTransport) -> None:
+        self._intake.remove(self._raw)
         self._desk.close(self.connection)
 
     def backlog(self) -> int:
@@ -90,27 +97,39 @@ class RoomSocket(WSListener):
 class FaultySocket(RoomSocket):
     """A socket on a bad network, for trying a world as its farthest players will have it."""
 
-    def __init__(self, desk: Desk, connected: Callable[[RoomSocket], None], faults: Faults) -> None:
-        super().__init__(desk, connected)
-        self._faults = faults
-        self._deliver = _delayed(
-            lambda data: self._desk.receive(self.connection, data), Conditioner(faults, seed=id(self) + 1)
-        )
+    def __init__(
+        self, faults: Faults, desk: Desk, connected: Callable[[RoomSocket], None], intake: Intake, raw: socket.socket
+    ) -> None:
+        self._faults, self._far = faults, _FarDesk(desk, Conditioner(faults, seed=id(self) + 1))
+        super().__init__(desk, connected, intake, raw)
 
     def hand_to(self, desk: Desk) -> None:
-        self._desk = desk
+        self._desk, self._far.desk = self._far, desk
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         super().on_ws_connected(transport)
-        self.send = _delayed(self.send, Conditioner(self._faults, seed=id(self)))
+        send, line = self.send, _Line(Conditioner(self._faults, seed=id(self)))
+        self.send = lambda data: line.carry(partial(send, bytes(data)))
 
 
-def _delayed(deliver: Callable[[bytes], None], conditioner: Conditioner) -> Callable[[Bytes], None]:
-    loop = asyncio.get_running_loop()
-    waiting: deque[bytes] = deque()  # Timers that fall in one millisecond may fire in any order.
+class _FarDesk:
+    """Messages come late, to whichever desk has the connection by then."""
 
-    def later(data: Bytes) -> None:
-        waiting.append(bytes(data))
-        loop.call_at(conditioner.arrival(loop.time()), lambda: deliver(waiting.popleft()))
+    def __init__(self, desk: Desk, conditioner: Conditioner) -> None:
+        self.desk, self._line = desk, _Line(conditioner)
 
-    return later
+    def receive(self, connection: Connection, data: bytes) -> None:
+        self._line.carry(lambda: self.desk.receive(connection, data))
+
+    def close(self, connection: Connection, reason: Reason | None = None) -> None:
+        self.desk.close(connection, reason)
+
+
+class _Line:
+    def __init__(self, conditioner: Conditioner) -> None:
+        self._conditioner, self._loop = conditioner, asyncio.get_running_loop()
+        self._waiting: deque[Callable[[], None]] = deque()  # Timers that fall in one millisecond may fire in any order.
+
+    def carry(self, deliver: Callable[[], None]) -> None:
+        self._waiting.append(deliver)
+        self._loop.call_at(self._conditioner.arrival(self._loop.time()), lambda: self._waiting.popleft()())

@@ -9,6 +9,7 @@ from ...shared.room.metronome import Metronome
 from ...shared.room.shedding import Shedder
 from ...shared.settings import TICK_HZ, TICK_S
 from ..operations import metrics
+from .intake import Intake
 
 MAX_BUSY = 2.0  # One long pause must not pass for lasting overload.
 
@@ -18,6 +19,7 @@ log = logging.getLogger("wayfare.rooms")
 class Ticker:
     def __init__(self) -> None:
         self.shedder = Shedder()  # Load is the process's, so its lobbies shed together.
+        self.intake = Intake()
         self.load = 0.0  # The share of about the last second in which the process was at work.
         self._loop = asyncio.get_running_loop()
         self._lobbies: dict[Lobby, None] = {}
@@ -39,6 +41,7 @@ class Ticker:
     def close(self) -> None:
         if self._timer:
             self._timer.cancel()
+        self.intake.close()
 
     def _set(self, when: float) -> None:
         self._timer = self._loop.call_at(when, self._ring)
@@ -51,6 +54,7 @@ class Ticker:
             lobby.rest(ticks)
 
     def _ring(self) -> None:
+        self.intake.read()
         if self._is_resting:
             self._end_rest()
         due = self._metronome.deadline
@@ -65,6 +69,7 @@ class Ticker:
         self._is_resting = bool(self._lobbies) and all(lobby.is_resting for lobby in self._lobbies)
         if self._is_resting or not self._lobbies:
             self._timer, self.load = None, 0.0
+        self.intake.plan(self._metronome.deadline if self._timer else None)
         if self._lobbies:
             self._set(self._metronome.deadline + self._is_resting * (TICK_HZ - 1) * TICK_S)
 

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from functools import partial
+from socket import socket
 
 from aiohttp import web
 from picows import WSAutoPingStrategy, WSListener
@@ -13,7 +15,7 @@ PROBE_IDLE_S = 20.0  # A socket this quiet is pinged, and dropped if it stays so
 HANDSHAKE_HEADERS = ("Upgrade", "Connection", "Sec-WebSocket-Version", "Sec-WebSocket-Key")
 
 
-async def upgrade(listener: Callable[[], WSListener], request: web.Request) -> web.StreamResponse:
+async def upgrade(listener: Callable[[socket], WSListener], request: web.Request) -> web.StreamResponse:
     key = request.headers.get("Sec-WebSocket-Key", "")
     if request.transport is None or not key.isascii() or not web.WebSocketResponse().can_prepare(request):
         raise web.HTTPUpgradeRequired(text="This address is for the player's WebSocket.")
@@ -22,7 +24,8 @@ async def upgrade(listener: Callable[[], WSListener], request: web.Request) -> w
     # aiohttp cannot let go of a connection, so it closes its own handle, and a second one keeps the socket open.
     duplicate = request.transport.get_extra_info("socket").dup()
     request.transport.close()
-    _, protocol = await asyncio.get_running_loop().connect_accepted_socket(lambda: _protocol(listener), duplicate)
+    factory = partial(_protocol, partial(listener, duplicate))
+    _, protocol = await asyncio.get_running_loop().connect_accepted_socket(factory, duplicate)
     protocol.get_buffer(len(handshake))[: len(handshake)] = handshake
     protocol.buffer_updated(len(handshake))
     return web.Response()  # It goes nowhere.

@@ -13,6 +13,7 @@ from wayfare.server.errors import UserError
 from wayfare.server.node import clerk, node, usher, wings
 from wayfare.server.operations.berth import Berth
 from wayfare.server.publishing.records import Access, Invitation
+from wayfare.server.rooms import intake
 from wayfare.server.rooms.ticker import Ticker
 from wayfare.server.serve import Setup, Station
 from wayfare.server.storage import Lease
@@ -226,6 +227,28 @@ async def test_a_release_of_another_engine_is_never_opened_here_and_goes_to_a_no
     assert caplog.text.count("wayfare republish") == 1
     await site.start("old", engine="0.9")
     assert ((await site.join("a", "relic")).visited, len(site.worlds.opened)) == (["a", "old"], 1)
+
+
+@story
+async def test_a_crowd_is_read_in_rounds_until_it_thins_and_whoever_goes_is_still_missed(site, monkeypatch):
+    monkeypatch.setattr(intake, "CROWD", 3)
+    monkeypatch.setattr(lobby, "SLEEP_S", 2 * PATIENCE_S)
+    a = site.nodes["a"]
+    ada, bo, cy, di, ed = [await site.join("a") for _ in range(5)]
+
+    def read_by_loop():
+        sockets = [connection.outlet for wing in a.wings for connection in wing.lobby.connections]
+        return [socket._transport.underlying_transport.is_reading() for socket in sockets]
+
+    await until(lambda: read_by_loop() == [False] * 5)
+    assert await ada.say("/count") == "1 of 1"
+    cy._transport.disconnect(graceful=False)
+    di._send(b"nonsense")
+    assert await until(lambda: di.lost) == Reason.MALFORMED
+    await until(lambda: read_by_loop() == [False] * 3)
+    ed.give_up("left")
+    await until(lambda: read_by_loop() == [True] * 2)
+    assert await bo.say("/count") == "1 of 2"
 
 
 @story
