@@ -2,12 +2,17 @@
 
 CPU is the whole server process's user and system time for each tick, and bytes include WebSocket framing. The error is
 between each peer as a client decodes it and its true position in the same tick.
+
+The floor is the same sockets, messages and sizes with no room behind them. Two ticks to a message is a design that the
+product does not have: peers would be heard of 15 times a second, and shown a tick later.
 """
 
 import json
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from shutil import which
 
@@ -27,17 +32,27 @@ from wayfare.shared.wire.snapshots import Tracks
 
 PLAYERS, CROWD = 256, 1000
 WARM_UP_S = 8  # For the bots to join and scatter.
+ALTER_S = 1.5  # The last part of that, for an altered server to change over.
+ALTERED = Path(__file__).with_name("altered_room.py")
 
 
 def run(options):
     arena = level("collision-world")
     ours = medians(lambda: wayfare_room([arena], PLAYERS, options.seconds), options.repeat)
     show(f"wayfare, {PLAYERS}", ours)
+    floor, paired = (
+        medians(partial(wayfare_room, [arena], PLAYERS, options.seconds, design), options.repeat)
+        for design in ("floor", "paired")
+    )
+    show(f"floor: sockets alone, {PLAYERS}", floor)
+    show(f"two ticks to a message, {PLAYERS}", paired)
     if options.peers:
         theirs = medians(lambda: colyseus_room(options.seconds), options.repeat)
         show(f"colyseus tuned, {PLAYERS}", theirs)
-        judge("CPU a tick, against Colyseus", ours["cpu_ms"], theirs["cpu_ms"])
-        judge("Bytes a client, against Colyseus", ours["bytes_per_s"], theirs["bytes_per_s"], 0.25)
+        judge("CPU a tick, against Colyseus", ours["cpu_ms"], theirs["cpu_ms"], 0.5)
+        shares = {"floor": floor["cpu_ms"] / theirs["cpu_ms"], "two_ticks": paired["cpu_ms"] / theirs["cpu_ms"]}
+        show("CPU as a share of Colyseus's", shares)
+        judge("Bytes a client, against Colyseus", ours["bytes_per_s"], theirs["bytes_per_s"], 0.125)
     show("peers within 20 m, every tick", errors := position_errors(arena))
     judge("p99 position error, against 5 cm", errors["p99_cm"], 5)
     for name, world in (("collision-world", [arena]), ("zdm2", [level("zdm2")]), ("demo", [])):
@@ -49,10 +64,16 @@ def start_bots(link, count, seconds):
     return subprocess.Popen([*command, f"--count={count}", f"--seconds={seconds}"], stdout=subprocess.PIPE)
 
 
-def wayfare_room(world, players, seconds):
-    with wayfare_serve(*world) as (link, process), start_bots(link, players, WARM_UP_S + seconds) as bots:
+def wayfare_room(world, players, seconds, design=None):
+    with (
+        wayfare_serve(*world, program=design and [sys.executable, ALTERED, design]) as (link, process),
+        start_bots(link, players, WARM_UP_S + seconds) as bots,
+    ):
         server = psutil.Process(process.pid)
-        time.sleep(WARM_UP_S)
+        time.sleep(WARM_UP_S - ALTER_S)
+        if design:
+            process.send_signal(signal.SIGUSR1)
+        time.sleep(ALTER_S)
         before = server.cpu_times()
         time.sleep(seconds)
         after, memory = server.cpu_times(), server.memory_info().rss
@@ -85,7 +106,7 @@ def position_errors(path, ticks=600):
         before = np.array([room.body(slot)[:3] for slot in hands])
         room.step()
         room.publish(MOST_PEERS)
-        tracks.read(bytes(next(room.snapshots())[1]))
+        tracks.read(next(room.snapshots())[1])
         truth = np.array([room.body(slot)[:3] for slot in hands])
         near = np.linalg.norm(truth - truth[0], axis=1) < 20
         near &= np.linalg.norm(truth - before, axis=1) < 3  # A respawn is told in the tick after it.

@@ -80,10 +80,11 @@ def serve_files(files):
 
 
 @contextmanager
-def wayfare_serve(*arguments):
+def wayfare_serve(*arguments, program=()):
     """Runs the real `wayfare serve`, and gives its play link and its process."""
     with tempfile.TemporaryDirectory() as data:
-        command = [which("wayfare", path=Path(sys.executable).parent), "serve", *arguments, "--port=0", "--data", data]
+        program = program or [which("wayfare", path=Path(sys.executable).parent)]
+        command = [*program, "serve", *arguments, "--port=0", "--data", data]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
                 links = (found[0] for line in process.stdout if (found := re.search(r"http://\S+", line)))
