@@ -12,7 +12,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 HERE = Path(__file__).parent
-CHECKS = {"contact_sheet", "kills", "soak"}  # These are long and time nothing, so `all` leaves them out.
+CHECKS = {"contact_sheet", "soak"}  # These are long and time nothing, so `all` leaves them out.
 
 
 def main():
