@@ -52,7 +52,7 @@ async function follow(adapter, { features, limits, calls, pipelines, drawn, rehe
 
 export function bind(device, context) {
   const { queue } = device;
-  let pinned;
+  let pinned, isEnding;
   let finishedFrame = 0;
 
   function unpin() {
@@ -82,6 +82,7 @@ export function bind(device, context) {
       pinned = { buffer, data: data.copy(), view: data.getBuffer("u8") };
     },
     present(plan, pinnedBytes, watchedFrame) {
+      if (isEnding) return finishedFrame;
       plan.attachment[plan.slot] = context.getCurrentTexture().createView();
       submit(plan.calls, pinnedBytes);
       if (watchedFrame) {
@@ -93,6 +94,12 @@ export function bind(device, context) {
     finishedFrame() {
       queue.submit([]); // Firefox looks for finished work at each submission, and otherwise only ten times a second.
       return finishedFrame;
+    },
+    destroy() {
+      // Firefox gives a page no more animation frames if its device ends while a frame is on its way to the screen.
+      isEnding = true;
+      const end = () => device.destroy();
+      queue.onSubmittedWorkDone().then(end, end);
     },
     writeBuffer: (buffer, offset, data) => withBytes(data, (bytes) => queue.writeBuffer(buffer, offset, bytes)),
     writeTexture: (data, [target, layout, size]) =>

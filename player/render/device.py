@@ -38,7 +38,7 @@ class Device:
         # Saved, because looking a method up costs several times as much as calling it.
         shim = wayfare_gpu.bind(device, self._context)
         self._write_buffer, self._write_texture = shim.writeBuffer, shim.writeTexture
-        self._pin, self._unpin = shim.pin, shim.unpin
+        self._pin, self._unpin, self._destroy = shim.pin, shim.unpin, shim.destroy
         self._submit, self._present, self._last_finished = shim.submit, shim.present, shim.finishedFrame
 
         self._on_error = create_proxy(lambda event: self.report(event.error.message))
@@ -158,7 +158,7 @@ class Device:
         return [each.segment for each in Intl.Segmenter.new().segment(text)]
 
     def lose(self) -> None:
-        self._device.destroy()
+        self._destroy()
 
     def close(self) -> None:
         if self._closed:
@@ -171,7 +171,7 @@ class Device:
         self._on_error.destroy()
         self._unpin()
         self._context.unconfigure()
-        self._device.destroy()
+        self._destroy()
 
     def _note_loss(self, info: Handle) -> None:
         if self.is_live:

@@ -136,3 +136,16 @@ def test_a_lost_device_ends_all_waiting_and_a_new_renderer_draws_the_same_pixels
     screen.send(models={2: model(card(alpha=Alpha.MASK))})  # Its pipelines begin to compile.
     screen.quality = None
     assert screen.call("remains") == {"tasks": 0, "held": False, "gpu": [0, 0]}
+
+
+def test_a_device_that_is_closed_in_mid_frame_ends_only_once_that_frame_is_done(screen):
+    screen.page.evaluate("""() => {
+        const { device } = document.getElementById("view").getContext("webgpu").getConfiguration();
+        const frame = Promise.withResolvers();
+        device.queue.onSubmittedWorkDone = () => frame.promise;
+        device.destroy = () => ((window.destroyed = true), GPUDevice.prototype.destroy.call(device));
+        window.finishFrame = frame.resolve;
+    }""")
+    screen.close()
+    assert not screen.page.evaluate("() => window.destroyed")
+    assert screen.page.evaluate("async () => (await finishFrame(), window.destroyed)")
