@@ -70,6 +70,8 @@ async function admitFromCatalog(id) {
 async function findAdapter() {
   if (!isSecureContext) return fail("insecure");
   if (!navigator.gpu) return fail("no-webgpu", "navigator.gpu is missing.");
+  // It came after everything else that the player needs of a browser.
+  if (!("info" in GPUAdapter.prototype)) return fail("no-webgpu", "This browser's WebGPU is too old.");
   const request = navigator.gpu.requestAdapter({ powerPreference: "high-performance" }).catch(() => null);
   const timeout = new Promise((resolve) => setTimeout(resolve, ADAPTER_TIMEOUT_MS));
   return (await Promise.race([request, timeout])) ?? fail("no-webgpu", "The browser gave no graphics adapter.");

@@ -121,6 +121,7 @@ def test_plain_http_from_another_machine(page, origin, host, refusal):
     "browser_lacking_it",
     [
         "delete Navigator.prototype.gpu; delete Promise.withResolvers",
+        "delete GPUAdapter.prototype.info",
         "navigator.gpu.requestAdapter = async () => null",
         "navigator.gpu.requestAdapter = async () => { throw new Error('blocked') }",
     ],
