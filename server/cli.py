@@ -34,3 +34,7 @@ def main() -> None:
         sys.exit(str(error))
     except BrokenPipeError:  # Whoever read the output has seen enough.
         sys.stdout = io.StringIO()
+    except OSError as error:
+        if error.filename is None:
+            raise
+        sys.exit(f"{error.filename}: {error.strerror}. Check the path, and that you may use it.")

@@ -12,6 +12,7 @@ from wayfare.server.cli import check
 from wayfare.server.compiler import compile_world, progress
 from wayfare.server.errors import UserError
 
+from ..product import wayfare
 from .gltf_files import GltfFile, encode_image, hill_file, puppet
 from .releases import YARD, write_world
 
@@ -108,3 +109,9 @@ def test_a_terminal_is_shown_progress_on_stderr_alone(monkeypatch, capsys):
     assert "Models" in terminal.getvalue()
     assert "1/3" in terminal.getvalue()
     assert capsys.readouterr().out == ""
+
+
+def test_a_path_that_the_system_refuses_ends_the_command_with_one_message():
+    result = wayfare("check", "a" * 300)
+    assert result.returncode == 1
+    assert result.stderr.startswith("a" * 300) and "Traceback" not in result.stderr
