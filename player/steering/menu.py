@@ -37,7 +37,7 @@ class Menu:
         for kind in ("input", "change"):
             listen(element("menu-settings"), kind, self._edited)
         # A lock that was asked for just before the menu opened may be granted just after.
-        listen(document, "pointerlockchange", lambda _: self.is_open and browser.free_pointer())
+        listen(document, "pointerlockchange", lambda _: browser.free_pointer() if self.is_open else None)
         listen(document, "fullscreenchange", lambda _: self.show_settings())
         if start_again:
             element("menu-again").hidden = False
