@@ -60,6 +60,10 @@ class Audit:
     def writes(self):
         return self._connection.execute("SELECT count(*) FROM audit").fetchone()[0]
 
+    def holds_players(self, node):
+        query = "SELECT count(*) FROM seats s JOIN leases l ON l.id = s.lease WHERE l.name = %s"
+        return self._connection.execute(query, [node]).fetchone()[0] > 0
+
     def trespasses(self):
         rows = self._connection.execute("SELECT DISTINCT what, writer, holder FROM audit WHERE NOT is_held")
         return [f"Two owners: {writer} wrote {what}, held by {holder or 'nobody'}" for what, writer, holder in rows]

@@ -18,7 +18,8 @@ from .traders import Trader
 
 MARKET = Path(__file__).parent / "market"
 LONGEST_GAP_S = 1.6  # Between kills, once the players are back.
-PAUSE_S = (0.3, 3.5)  # A lease lasts one second here, and a takeover follows within another.
+PAUSE_S = (0.3, 3.5)
+TAKEOVER_S = 2.0  # A lease lasts one second here, and a takeover follows within another.
 CENSUS_S = 0.2
 PATIENCE_S = 60.0  # For the players to be back.
 
@@ -116,6 +117,8 @@ class Trial:
         node.is_paused = True
         node.process.suspend()
         await asyncio.sleep(seconds)
+        while seconds > TAKEOVER_S and self._audit.holds_players(node.name):  # A busy machine is slower about it.
+            await asyncio.sleep(CENSUS_S)
         node.process.resume()
         node.is_paused = False
         self._figures["pauses"] += 1
