@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -73,9 +74,11 @@ def main() -> int:
         install("source")
         return subprocess.call([PROGRAMS / "wayfare", "serve", *arguments])
     if action == "test":
-        install("source,dev")
+        with ThreadPoolExecutor() as threads:
+            servers = threads.submit(install_servers)
+            install("source,dev")
+            servers.result()
         install_chromium()
-        install_servers()
         # The tests start hundreds of processes, and most are too brief to leave these compiled for the next.
         succeeds(PYTHON, "-m", "compileall", "-q", *(ROOT / folder for folder in ("shared", "server", "player", "web")))
         with subprocess.Popen([PYTHON, "-m", "wayfare.server.kernels"], stdout=subprocess.DEVNULL):

@@ -33,13 +33,12 @@ def run(options):
             ("PostgreSQL", postgres.new_database(), NODES),
             ("SQLite", None, NODES // 10),
         ):
-            print(f"{name}, {nodes * ROOMS_EACH * SEATS:,} players in {nodes * ROOMS_EACH:,} rooms")
             with (
                 tempfile.TemporaryDirectory() as data,
                 closing(Database(Path(data), url=url, lease_s=LEASE_S)) as saves,
             ):
                 fill(saves, nodes)
-                measure_calls(saves, url is not None)
+                measure_calls(f"{name}, {nodes * ROOMS_EACH * SEATS:,}", saves, url is not None)
 
 
 def fill(database, nodes):
@@ -59,7 +58,7 @@ def fill(database, nodes):
         connection.execute(text("ANALYZE"))
 
 
-def measure_calls(database, has_server):
+def measure_calls(name, database, has_server):
     lease = database.lease(NodeCard("measured", "engine", "region 0", True, True))
     with database.backend.call() as connection:
         server = psutil.Process(connection.scalar(text("SELECT pg_backend_pid()"))) if has_server else None
@@ -74,7 +73,7 @@ def measure_calls(database, has_server):
         wall, node, served = (1000 * (b - a) / len(arguments) for a, b in zip(before, clocks(), strict=True))
         bare.append(wall)
         figures = {"a second": 1000 / wall, "x bare": wall / bare[0], "node ms": node}
-        show(f"  {label}", figures | ({"server ms": served} if server else {}))
+        show(f"{name}: {label}", figures | ({"server ms": served} if server else {}))
 
     def update(_):
         with database.backend.call() as connection, database.backend.writing(connection):

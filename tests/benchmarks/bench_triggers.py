@@ -101,7 +101,8 @@ def run(options):
         for how, measure in (("no sockets", in_process), ("served", served)):
             figures = medians(partial(measure, arena, spots, ticks), options.repeat)
             show(f"{name}, {how}", figures)
-            judge("Added, as a share of the tick", figures["with_ms"] - figures["bare_ms"], figures["bare_ms"], 0.2)
+            added = figures["with_ms"] - figures["bare_ms"]
+            judge(f"{name}, {how}: added, as a share of the tick", added, figures["bare_ms"], 0.2)
 
 
 def trodden_spots(arena, ticks):

@@ -53,8 +53,8 @@ def share_of(picture, channel):
 
 
 def touch_portal(page, place):
-    """Walks straight up to the portal that leads to `place`."""
-    start = until(page, lambda _: True)
+    """Walks straight up to the portal that leads to `place`. A report has a place's portals a tick after arriving."""
+    start = until(page, lambda report: any(portal["to"] == place for portal in report["travel"]["portals"]))
     x, _, z = next(portal for portal in start["travel"]["portals"] if portal["to"] == place)["position"]
     face(page, x, z)
     page.keyboard.down("w")
