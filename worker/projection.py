@@ -23,8 +23,10 @@ def project(
     moved, restyled, cut = changes
     if restyled is not None:
         index = restyled.index
-        columns = store.models, store.tints, store.clips, store.clip_starts, store.stages, store.clip_holds, store.sways
+        columns = store.models, store.tints, store.clips, store.clip_starts, store.stages, store.clip_holds
+        sways = store.sways[index]
         looks = Looks(restyled.rows, *(column[index] for column in columns))
+        looks.sways = sways if sways.any() else None
         catalog.require_looks(looks.models, looks.clips)
         message.looks = looks
         if (store.ids[index] == NO_ID).any():

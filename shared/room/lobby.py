@@ -50,6 +50,7 @@ MESSAGES_PER_S = 2 * TICK_HZ
 HELLO_S = 10
 LOADING_S = 15 * 60  # To download a place and enter.
 SLEEP_S = 3  # A client that is silent for this long is a frozen tab. It keeps its seat, and is sent no backlog.
+LANDING_S = 10  # A room of frozen tabs finishes their jumps before it dozes, unless one takes longer than this.
 SILENT_S = 30 * 60
 CONGESTED_BYTES = 64 * 1024  # Unsent. Past this a client gets events but no snapshots,
 CONGESTED_S = 30  # for at most this long,
@@ -298,8 +299,9 @@ class Lobby:
         for connection in [each for each in self.connections if each.hall not in self._dozing]:
             self._sweep(connection)
         for hall in self._awake():
-            silent = all(connection.silent_s >= SLEEP_S for connection in hall.seated.values())
-            if silent and not any(hall.room.body(slot)[AIRTIME] for slot in hall.seated):  # A jump is finished first.
+            silent_s = min((connection.silent_s for connection in hall.seated.values()), default=LANDING_S)
+            in_the_air = (hall.room.body(slot)[AIRTIME] for slot in hall.seated)
+            if silent_s >= LANDING_S or (silent_s >= SLEEP_S and not any(in_the_air)):
                 self._dozing[hall] = self._ticks
 
     def _sweep(self, connection: Connection) -> None:

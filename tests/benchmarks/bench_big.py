@@ -2,9 +2,11 @@
 
 first_play_bytes   Of content, that the line had carried when the page said `playing`. Each visit has a new profile.
 first_play_ms      Until then.
+
 Then the player runs across the large one, along the x axis, for --seconds or until its edge, and paces
 to and fro over a border. It runs at RUN_SPEED, several times the usual, which is that much harder on streaming.
 The GPU is given no work meanwhile: a software one would take the cores from the threads that are being timed.
+
 tick_install_ms    What streaming took of each tick: decoding, collision and the bridge.
 frame_install_ms   What a frame that took or dropped content cost more than the median of those that did not.
 """

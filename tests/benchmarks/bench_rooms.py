@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from report import judge, medians, show
 
 from wayfare.server.rooms.upgrade import PROBE_IDLE_S
-from wayfare.shared.room.lobby import SLEEP_S
+from wayfare.shared.room.lobby import LANDING_S
 from wayfare.shared.settings import TICK_HZ, TICK_S
 
 ROOMS, SEATS = 100, 8
@@ -53,7 +53,7 @@ def measure(world, seconds):
                 figures = busy(link, server, seconds)
                 figures["kb_a_room"] = (server.memory_info().rss - rss_at_start) / ROOMS / 1e3
                 psutil.Process(bots.pid).suspend()
-                time.sleep(SLEEP_S + SETTLE_S)
+                time.sleep(LANDING_S + SETTLE_S)
                 figures["frozen_ms"] = cpu_ms_a_period(server, PROBE_IDLE_S)
                 if gauges(link)["rooms"] != ROOMS:
                     raise RuntimeError(f"The bots are not in {ROOMS} rooms: {gauges(link)}")

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from bench_startup import compare, time_to_playing
+from bench_startup import slow_times_of, time_to_playing
 from hosting import serve_app
 from origins import origin_of
 from product import Server, write_world
@@ -25,7 +25,7 @@ def run(options):
             for label, rooms in {"with rooms": server.link, "solo": None}.items():
                 bundle = open_player(None if rooms else prepare_solo(release, world).files)
                 with serve_app(origin_of(bundle, admission_for(release, name, rooms), release.files)) as url:
-                    _, slow[label] = compare(label, url, time_to_playing, options)
+                    slow[label] = slow_times_of(label, url, time_to_playing, options)
     show(
         "Solo against rooms at 50 Mbit/s", {visit: ms / slow["with rooms"][visit] for visit, ms in slow["solo"].items()}
     )

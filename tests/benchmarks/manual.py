@@ -20,7 +20,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 PAGE, PLOT = DOCS / "performance.md", DOCS / "images/targets.svg"
 HEADING = "\n## The benchmarks\n"
 SECTION = re.compile(r"^### `(\w+)`\n.*?(?=^### |\Z)", re.MULTILINE | re.DOTALL)
-VERDICT = re.compile(r"^\| (.+) \| (\S+) \| (\S+) \| (?:met|\*\*missed\*\*) \|$", re.MULTILINE)
+VERDICT = re.compile(r"^\| (.+) \| (\S+) \| (\S+) \| (met|\*\*missed\*\*) \|$", re.MULTILINE)
 HARDWARE = re.compile(r"^Measured on .*$", re.MULTILINE)
 TERM = re.compile(r"^ *(\S+(?:, \S+)*)  +(?=\S)", re.MULTILINE)  # A docstring explains its columns in aligned lines.
 LABELS_PX, TARGET_PX, LINE_PX, MOST_TARGETS = 560, 110, 17, 2.5
@@ -65,18 +65,19 @@ def table(columns, rows):
 def plot(sections):
     """A bar for each ratio, as a multiple of its target, the worst first."""
     found = ((name, *line) for name, text in sections.items() for line in VERDICT.findall(text))
-    bars = sorted(
-        ((float(ratio) / float(most), f"{name}: {claim}") for name, claim, ratio, most in found), reverse=True
-    )
+    bars = [
+        (outcome != "met", float(ratio) / float(most), f"{name}: {claim}")
+        for name, claim, ratio, most, outcome in found
+    ]
     height, line = LINE_PX * (len(bars) + 2), LABELS_PX + TARGET_PX
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {LABELS_PX + 3 * TARGET_PX} {height}" '
         'font-family="sans-serif" font-size="11"><rect width="100%" height="100%" fill="white"/>',
         f'<text x="{line}" y="12" text-anchor="middle">target</text><path d="M{line} 16V{height}" stroke="#555"/>',
     ]
-    for number, (share, label) in enumerate(bars, 1):
+    for number, (missed, share, label) in enumerate(sorted(bars, reverse=True), 1):
         y, width = LINE_PX * number + 4, round(TARGET_PX * min(max(share, 0), MOST_TARGETS))
-        colour = "#d55e00" if share > 1 else "#0072b2"
+        colour = "#d55e00" if missed else "#0072b2"
         parts.append(
             f'<text x="{LABELS_PX - 6}" y="{y + 10}" text-anchor="end">{html.escape(label)}</text>'
             f'<rect x="{LABELS_PX}" y="{y}" width="{width}" height="12" fill="{colour}"/>'

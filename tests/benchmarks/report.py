@@ -39,7 +39,7 @@ def rounded(value):
 
 def show(label, figures):
     reported.append(Row(label.strip(), dict(figures)))
-    print(f"{label:<36}{'   '.join(f'{name} {rounded(value)}' for name, value in figures.items())}", flush=True)
+    print(f"{label:<35} {'   '.join(f'{name} {rounded(value)}' for name, value in figures.items())}", flush=True)
 
 
 def judge(claim, ours, theirs, at_most=1.0):

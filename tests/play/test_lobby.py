@@ -18,7 +18,15 @@ from wayfare.shared.room.bodies import TICK
 from wayfare.shared.room.columns import Columns
 from wayfare.shared.room.connection import MESSAGE_BURST
 from wayfare.shared.room.kernels import Kernels
-from wayfare.shared.room.lobby import CONGESTED_BYTES, CONGESTED_S, HELLO_S, MAX_BACKLOG_BYTES, SILENT_S, SLEEP_S
+from wayfare.shared.room.lobby import (
+    CONGESTED_BYTES,
+    CONGESTED_S,
+    HELLO_S,
+    LANDING_S,
+    MAX_BACKLOG_BYTES,
+    SILENT_S,
+    SLEEP_S,
+)
 from wayfare.shared.settings import TICK_HZ, TICK_S, Movement, RoomSettings
 from wayfare.shared.wire.conditioner import Faults
 from wayfare.shared.wire.messages import (
@@ -147,6 +155,15 @@ def test_a_room_lands_a_frozen_tabs_long_jump_before_it_dozes(course):
     assert ada.true_position[1] > takeoff[1]
     assert not stepper.lobby.is_resting
     stepper.run(5 * TICK_HZ)
+    assert stepper.lobby.is_resting
+
+
+def test_a_frozen_tab_that_never_lands_does_not_keep_its_room_awake(stepper):
+    ada = stepper.join()
+    ada.room.teleport(ada.client.session.slot, (0, 5000, 0), 0)
+    ada.frozen = True
+    stepper.run((LANDING_S + 2) * TICK_HZ)
+    assert 10 < ada.true_position[1] < 5000
     assert stepper.lobby.is_resting
 
 

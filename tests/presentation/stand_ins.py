@@ -67,7 +67,8 @@ class Screen:
             transforms[:, :, 3] += message.origin
             self.poses.update(zip(poses.rows.tolist(), transforms, strict=True))
         if looks := message.looks:
-            self.sways.update(zip(looks.rows.tolist(), looks.sways.tolist(), strict=True))
+            sways = [[0.0] * 4] * len(looks.rows) if looks.sways is None else looks.sways.tolist()
+            self.sways.update(zip(looks.rows.tolist(), sways, strict=True))
             columns = (looks.rows, looks.models, looks.tints, looks.clips, looks.clip_starts, looks.stages)
             for row, model, *rest in zip(*(column.tolist() for column in columns), strict=True):
                 assert model == NO_MODEL or (model in self.models and row in self.poses)
