@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wayfare.server.compiler.shapes import Shape, ball, box, combine, lathe, prism, rod
+from wayfare.server.compiler.meshes.shapes import Shape, ball, box, combine, lathe, prism, rod
 from wayfare.server.demo import nature
 from wayfare.server.demo.surfaces import linear
 

@@ -30,6 +30,6 @@ def new(folder: Path, /) -> None:
 
 def schema() -> None:
     """Print the JSON Schema of world.toml, for an editor."""
-    from ..compiler.schema import world_schema
+    from ..compiler.description.schema import world_schema
 
     print(json.dumps(world_schema(), indent=2))

@@ -276,7 +276,7 @@ def check(path: Path = Path(), /, *, json: bool = False) -> None:
     if json:
         print_report(report, json)
     else:
-        from ..compiler.report_text import format_report
+        from ..compiler.report.text import format_report
 
         print(format_report(report))
 

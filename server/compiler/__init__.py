@@ -7,12 +7,19 @@ from ...shared.content.terrain import Caves, Flat, Floating, Hills, Island, Moun
 from ...shared.settings import Environment, Movement, RoomSettings, View
 from .build import compile_description as compile_description
 from .build import compile_world as compile_world
-from .primitives import Primitive
-from .release import Release as Release
-from .report import Report as Report
-from .report import describe as describe
-from .tables import Action, Bundle, Item, Material, Pace, Reaction, Sound, Streaming, StreamingLayer, Viewpoint
-from .world import (
+from .description.tables import (
+    Action,
+    Bundle,
+    Item,
+    Material,
+    Pace,
+    Reaction,
+    Sound,
+    Streaming,
+    StreamingLayer,
+    Viewpoint,
+)
+from .description.world import (
     Attachment,
     Avatar,
     Collider,
@@ -27,6 +34,10 @@ from .world import (
     TileMap,
     World,
 )
+from .models.primitives import Primitive
+from .release import Release as Release
+from .report.measures import Report as Report
+from .report.measures import describe as describe
 
 # What describes a world. Creators import these from `wayfare`.
 __all__ = [

@@ -13,27 +13,27 @@ from ...shared.content.place import Place
 from ...shared.content.units import UnitRef, digest_of, unseal
 from ...shared.rules.script import RULES_FILE, Script
 from ..errors import UserError
-from .arrangement import arrange, place
-from .assembly import assemble
-from .asset import Asset
+from .context import Workshop
+from .description.conditions import unmet_needs
+from .description.kinds import Kinds
+from .description.rules_source import read_code
+from .description.world import Layout, Object, Scatter, World
+from .description.world_file import read_generated, read_world
 from .folder import Folder
-from .interface import make_interface
-from .kinds import Kinds
-from .land import dry_heights, grounded
-from .landmarks import Atlas
-from .library import Entry, Library
-from .links import Links
 from .mistakes import Mistake, Mistakes, Source, Where, blame
-from .needs import unmet_needs
-from .places import SiteBuilder
+from .models.asset import Asset
+from .models.registry import Entry, Library
+from .output.assembly import assemble
+from .output.interface import make_interface
+from .output.sounds import add_sounds
+from .places.arrangement import arrange, place
+from .places.builder import SiteBuilder
+from .places.scatter import sow_all
+from .places.source_map import Atlas
+from .places.terrain import dry_heights, grounded
+from .portals.links import Links
 from .progress import Progress
 from .release import Release
-from .scatter import sow_all
-from .script import read_code
-from .sounds import add_sounds
-from .workshop import Workshop
-from .world import Layout, Object, Scatter, World
-from .world_file import read_generated, read_world
 
 WORLD_FILE = "world.toml"
 WORLD_MODULE = "world.py"

@@ -10,7 +10,7 @@ from typing import Any
 from ...shared.rules.errors import MAX_LISTED_NAMES as MAX_LISTED_NAMES
 from ...shared.rules.errors import suggest as suggest
 from ..errors import UserError
-from .lines import Key, find_lines
+from .description.toml_spans import Key, find_lines
 
 MAX_REPORTED = 100
 MAX_SHOWN_NAME = 64  # Characters of each name in a key.

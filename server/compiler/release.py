@@ -10,7 +10,7 @@ from ...shared.content.units import R, UnitRef, unseal
 from ...shared.rules.script import Script
 
 if TYPE_CHECKING:
-    from .landmarks import Atlas
+    from .places.source_map import Atlas
 
 
 @dataclass(frozen=True, slots=True)

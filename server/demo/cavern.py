@@ -7,8 +7,8 @@ import numpy as np
 from ...shared.content.place import Spawn
 from ...shared.records import Vec3
 from ...shared.settings import Environment
-from ..compiler.shapes import combine, lathe
-from ..compiler.world import Collider, Lamp, Layout, Object
+from ..compiler.description.world import Collider, Lamp, Layout, Object
+from ..compiler.meshes.shapes import combine, lathe
 from . import gates, grotto, life
 from .desert import SUNFIRE
 from .grotto import AQUA, CAVE_HEIGHT, CAVE_RADIUS, EMBER, JELLYFISH_S, LAKE_RADIUS, ROSE, WATER_LEVEL, floor_height

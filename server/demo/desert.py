@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...shared.records import Array
-from ..compiler.affine import compose
-from ..compiler.shapes import Shape, ball, box, combine, gradient, lathe, prism, rod, stairs
+from ..compiler.meshes.affine import compose
+from ..compiler.meshes.shapes import Shape, ball, box, combine, gradient, lathe, prism, rod, stairs
 from .islands import disc
 from .landmarks import gem, sector
 from .nature import roughen

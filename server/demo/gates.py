@@ -1,8 +1,8 @@
 """The demo's portals, and the frame that each stands in."""
 
 from ...shared.records import Vec3
-from ..compiler.shapes import box, lathe, prism
-from ..compiler.world import Doorway
+from ..compiler.description.world import Doorway
+from ..compiler.meshes.shapes import box, lathe, prism
 from .landmarks import gem, sector
 from .props import Piece, Prop
 from .surfaces import BRASS, Finish, masonry

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...shared.content.material import Material
 from ...shared.records import Array
-from ..compiler.affine import compose, unit
-from ..compiler.geometry import area_vectors
-from ..compiler.shapes import Shape, ball, combine, gradient, lathe, rod
+from ..compiler.meshes.affine import compose, unit
+from ..compiler.meshes.geometry import area_vectors
+from ..compiler.meshes.shapes import Shape, ball, combine, gradient, lathe, rod
 from .islands import disc
 from .landmarks import gem
 from .nature import roughen

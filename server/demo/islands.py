@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...shared.records import Array
-from ..compiler.shapes import Shape, gradient
+from ..compiler.meshes.shapes import Shape, gradient
 from .props import Piece
 from .surfaces import SOFT
 

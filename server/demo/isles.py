@@ -11,9 +11,9 @@ from ...shared.content.place import Spawn
 from ...shared.content.space import Motion
 from ...shared.records import Vec3
 from ...shared.settings import Environment
-from ..compiler.shapes import box, combine, lathe
-from ..compiler.spawns import GOLDEN_ANGLE, MAX_FOUND_SPAWNS
-from ..compiler.world import Collider, Layout, Object
+from ..compiler.description.world import Collider, Layout, Object
+from ..compiler.meshes.shapes import box, combine, lathe
+from ..compiler.spawning.spawns import GOLDEN_ANGLE, MAX_FOUND_SPAWNS
 from . import gates, landmarks, life, nature, village
 from .islands import Island
 from .landmarks import TERRACE_HEIGHT, TERRACE_RADIUS, TERRACE_RUN

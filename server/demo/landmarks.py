@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiler.shapes import Shape, ball, box, combine, lathe, loft, panel, prism, rod, stairs
+from ..compiler.meshes.shapes import Shape, ball, box, combine, lathe, loft, panel, prism, rod, stairs
 from .nature import great_tree
 from .palette import (
     AMBER,

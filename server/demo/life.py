@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...shared.records import Array
-from ..compiler.affine import compose
-from ..compiler.shapes import Shape, ball, box, combine, lathe, prism, rod
+from ..compiler.meshes.affine import compose
+from ..compiler.meshes.shapes import Shape, ball, box, combine, lathe, prism, rod
 from .landmarks import envelope
 from .palette import CORAL, CRYSTAL, GOLD, PLASTER, WOOD
 from .props import Piece, Prop, loop, track

@@ -4,8 +4,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...shared.records import Vec3
-from ..compiler.affine import apply, placement
-from ..compiler.world import Collider, Object
+from ..compiler.description.world import Collider, Object
+from ..compiler.meshes.affine import apply, placement
 from .props import LOOP
 
 ORIGIN = (0.0, 0.0, 0.0)

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from ...shared.content.model import Clip, Light
 from ...shared.records import Array, Vec3
-from ..compiler.affine import IDENTITY, apply, compose, from_quaternions, placement, unit
-from ..compiler.asset import Animation, Asset
-from ..compiler.geometry import area_vectors
-from ..compiler.shapes import Shape, combine
-from ..compiler.surface import Surface
-from ..compiler.world import Object
+from ..compiler.description.world import Object
+from ..compiler.meshes.affine import IDENTITY, apply, compose, from_quaternions, placement, unit
+from ..compiler.meshes.geometry import area_vectors
+from ..compiler.meshes.shapes import Shape, combine
+from ..compiler.meshes.surface import Surface
+from ..compiler.models.asset import Animation, Asset
 from .surfaces import PAINT, Finish, linear
 
 LOOP = "loop"  # The name of a prop's one clip.

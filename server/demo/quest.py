@@ -4,9 +4,9 @@ import numpy as np
 
 from ...shared.records import Vec3
 from ..chimes import chime
-from ..compiler.shapes import Shape, ball, box, lathe, prism
-from ..compiler.tables import Item, Pace
-from ..compiler.world import Collider, Object, StanceClips
+from ..compiler.description.tables import Item, Pace
+from ..compiler.description.world import Collider, Object, StanceClips
+from ..compiler.meshes.shapes import Shape, ball, box, lathe, prism
 from .desert import LAPIS, SUNFIRE
 from .isles import ISLANDS, LIGHTHOUSE, TERRACE
 from .landmarks import GALLERY_HEIGHT, gem

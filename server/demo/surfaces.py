@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from ...shared.content.material import Alpha, Material, TextureUse
 from ...shared.records import Array
-from ..compiler.affine import unit
-from ..compiler.color import parse_hex, to_byte, to_linear
-from ..compiler.pictures import Picture, Role
-from ..compiler.shapes import MATTE, gradient
+from ..compiler.meshes.affine import unit
+from ..compiler.meshes.shapes import MATTE, gradient
+from ..compiler.textures.color import parse_hex, to_byte, to_linear
+from ..compiler.textures.pictures import Picture, Role
 
 COBBLE_PIXELS, PIXELS = 256, 128
 WATER_METRES = 4.0

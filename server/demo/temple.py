@@ -6,8 +6,8 @@ import numpy as np
 
 from ...shared.content.place import Spawn
 from ...shared.settings import Environment
-from ..compiler.shapes import box, combine
-from ..compiler.world import Layout, Object
+from ..compiler.description.world import Layout, Object
+from ..compiler.meshes.shapes import box, combine
 from . import desert, gates, nature
 from .desert import LAPIS, LIMESTONE, RAY_S, SANDSTONE, SUNFIRE, TIER_HEIGHT, TIERS, TURQUOISE, dune_height
 from .palette import CRYSTAL

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiler.shapes import Shape, ball, box, combine, lathe, panel, prism, rod
+from ..compiler.meshes.shapes import Shape, ball, box, combine, lathe, panel, prism, rod
 from .palette import AMBER, CORAL, DARK_WOOD, FLAME, GOLD, IRON, LAMPLIGHT, PLASTER, STONE, TEAL, WOOD
 from .props import Lamp, Piece, Prop
 from .surfaces import BRASS, glow, masonry, shingles

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from ...shared.rules.script import RULES_FILE
-from ..compiler.asset import Asset
 from ..compiler.build import compile_description
+from ..compiler.description.world import World
+from ..compiler.models.asset import Asset
 from ..compiler.release import Release
-from ..compiler.world import World
 from . import quest
 from .cavern import make_cavern
 from .isles import make_isles

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from ..chimes import chime
-from ..compiler.schema import world_schema
+from ..compiler.description.schema import world_schema
 from ..errors import UserError
 from .star import star_glb
 

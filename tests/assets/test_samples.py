@@ -8,10 +8,10 @@ import pytest
 
 from wayfare.server.cli import check
 from wayfare.server.compiler import Avatar, Layout, Object, World, compile_description, compile_world, describe
-from wayfare.server.compiler.asset import Marks
 from wayfare.server.compiler.folder import Folder
 from wayfare.server.compiler.gltf import import_gltf
-from wayfare.server.compiler.proximity import are_near
+from wayfare.server.compiler.meshes.proximity import are_near
+from wayfare.server.compiler.models.asset import Marks
 from wayfare.shared.content.place import Spawn
 
 from ..compiler.releases import Opened, assert_safe, block, surfaces_at

@@ -3,9 +3,9 @@
 import numpy as np
 
 from wayfare.server.compiler import Layout, Object, Primitive, World, compile_description, compile_world
-from wayfare.server.compiler.asset import flatten
-from wayfare.server.compiler.geometry import place_copies
-from wayfare.server.compiler.report import open_model
+from wayfare.server.compiler.meshes.geometry import place_copies
+from wayfare.server.compiler.models.asset import flatten
+from wayfare.server.compiler.report.measures import open_model
 from wayfare.shared.content.place import Cell, CollisionMesh, Place
 from wayfare.shared.content.units import unseal
 

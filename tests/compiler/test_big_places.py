@@ -21,10 +21,10 @@ from wayfare.server.compiler import (
     describe,
     regions,
 )
-from wayfare.server.compiler.color import parse_hex
-from wayfare.server.compiler.geometry import boxes_of
-from wayfare.server.compiler.report import open_model
-from wayfare.server.compiler.report_text import format_report
+from wayfare.server.compiler.meshes.geometry import boxes_of
+from wayfare.server.compiler.report.measures import open_model
+from wayfare.server.compiler.report.text import format_report
+from wayfare.server.compiler.textures.color import parse_hex
 from wayfare.server.errors import UserError
 from wayfare.server.releases.references import references
 from wayfare.shared.content.regions import PackedCell, Skyline

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from wayfare.server.compiler import cache, compile_world, library, workshop
+from wayfare.server.compiler import cache, compile_world, context
+from wayfare.server.compiler.models import registry
 from wayfare.server.errors import UserError
 
 from .gltf_files import encode_image, hill_file
@@ -36,13 +37,13 @@ def world(tmp_path, shelf):
 @pytest.fixture
 def compiled(monkeypatch):
     """The names of the models that have been compiled, and not taken from the cache."""
-    names, make_piece = [], library.make_piece
+    names, make_piece = [], registry.make_piece
 
     def noted(workshop, recipe, *others):
         names.append(recipe.model)
         return make_piece(workshop, recipe, *others)
 
-    monkeypatch.setattr(library, "make_piece", noted)
+    monkeypatch.setattr(registry, "make_piece", noted)
     return names
 
 
@@ -89,7 +90,7 @@ def test_another_version_of_the_compiler_uses_nothing_of_this_ones(world, compil
     compile_world(world)
     everything = sorted(compiled)
     compiled.clear()
-    monkeypatch.setattr(workshop, "_compiler_version", lambda: "another")
+    monkeypatch.setattr(context, "_compiler_version", lambda: "another")
     compile_world(world)
     assert sorted(compiled) == everything
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from wayfare.player.render.parts import rig_of
-from wayfare.server.compiler import budgets, compile_world
+from wayfare.server.compiler import compile_world
+from wayfare.server.compiler.places import budgets
 from wayfare.server.errors import UserError
 from wayfare.shared.content.capacity import footprint_of
 from wayfare.shared.content.model import Model

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from wayfare.server.compiler import compile_world, describe
-from wayfare.server.compiler.stances import choose_stances
+from wayfare.server.compiler.models.stances import choose_stances
 
 from .gltf_files import TRIANGLE, GltfFile, hill_file, puppet
 from .releases import YARD, Opened, corners_of, open_alone, write_world

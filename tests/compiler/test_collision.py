@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from wayfare.server.compiler.collision import TOLERANCE, make_collision
-from wayfare.server.compiler.crowds import MAX_CUBE_TRIANGLES
-from wayfare.server.compiler.geometry import area_vectors
-from wayfare.server.compiler.proximity import are_near, tree_order
-from wayfare.server.compiler.shapes import ball, box
+from wayfare.server.compiler.meshes.collision import TOLERANCE, make_collision
+from wayfare.server.compiler.meshes.density import MAX_CUBE_TRIANGLES
+from wayfare.server.compiler.meshes.geometry import area_vectors
+from wayfare.server.compiler.meshes.proximity import are_near, tree_order
+from wayfare.server.compiler.meshes.shapes import ball, box
 
 from .releases import surfaces_at
 

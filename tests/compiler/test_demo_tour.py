@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from wayfare.server.compiler import compile_world
-from wayfare.server.compiler.affine import apply, placement
+from wayfare.server.compiler.meshes.affine import apply, placement
 from wayfare.server.demo import make_demo
 from wayfare.server.demo.isles import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE, TERRACE
 from wayfare.server.demo.landmarks import GALLERY_HEIGHT, TERRACE_HEIGHT
@@ -44,7 +44,7 @@ class Tourist:
     def travel(self, to):
         """Walks straight at the portal that leads there, and goes through."""
         session = self.player.client.session
-        portals = self.stepper.world.stages[session.place].portals
+        portals = self.stepper.world.places[session.place].portals
         number = [portal.to for portal in portals].index(to)
         x, _, z = np.subtract(portals[number].base.position, self.player.position)
         self.player.hold(forward=1, yaw=math.degrees(math.atan2(x, z)))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from wayfare.server.compiler import Object, compile_world
-from wayfare.server.compiler.asset import rigid_asset
-from wayfare.server.compiler.packing import MAX_ERROR_M
-from wayfare.server.compiler.proximity import are_near
-from wayfare.server.compiler.surface import make_surface
+from wayfare.server.compiler.meshes.proximity import are_near
+from wayfare.server.compiler.meshes.surface import make_surface
+from wayfare.server.compiler.models.asset import rigid_asset
+from wayfare.server.compiler.models.encoding import MAX_ERROR_M
 from wayfare.shared.content.material import Material
 from wayfare.shared.content.model import Detail, Model
 

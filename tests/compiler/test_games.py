@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.server.compiler import compile_world, describe
-from wayfare.server.compiler.report_text import format_report
+from wayfare.server.compiler.report.text import format_report
 from wayfare.server.errors import UserError
 from wayfare.shared.content.interface import Action, Item
 from wayfare.shared.content.material import Alpha

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.server.compiler import describe
-from wayfare.server.compiler.geometry import area_vectors
+from wayfare.server.compiler.meshes.geometry import area_vectors
 
 from .gltf_files import TRIANGLE, GltfFile, doorway, load
 from .releases import corners_of, open_alone

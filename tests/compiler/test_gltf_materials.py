@@ -9,8 +9,8 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from wayfare.server.compiler import compile_world
-from wayfare.server.compiler.mips import make_mips
-from wayfare.server.compiler.pictures import Role
+from wayfare.server.compiler.textures.mips import make_mips
+from wayfare.server.compiler.textures.pictures import Role
 from wayfare.shared.content.material import Alpha, Wrap
 
 from .gltf_files import TRIANGLE, UVS, GltfFile, encode_image, encode_ktx2

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from wayfare.server.compiler import arrangement, compile_world, describe
+from wayfare.server.compiler import compile_world, describe
+from wayfare.server.compiler.places import arrangement
 from wayfare.server.errors import UserError
 
 from .gltf_files import GltfFile, doorway, hill_file, puppet

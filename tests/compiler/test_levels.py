@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from wayfare.server.compiler import compile_world, describe, levels
-from wayfare.server.compiler.geometry import area_vectors, distinct_rows, place_copies
-from wayfare.server.compiler.report import open_model
-from wayfare.server.compiler.report_text import format_report
+from wayfare.server.compiler import compile_world, describe
+from wayfare.server.compiler.meshes.geometry import area_vectors, distinct_rows, place_copies
+from wayfare.server.compiler.models import chunks
+from wayfare.server.compiler.report.measures import open_model
+from wayfare.server.compiler.report.text import format_report
 
 from .big_worlds import Cut
 from .gltf_files import TRIANGLE, GltfFile
@@ -45,7 +46,7 @@ def open_edges(corners):
 
 
 def test_one_great_mesh_becomes_tiles_with_no_crack_to_see_or_feel(tmp_path, monkeypatch):
-    monkeypatch.setattr(levels, "BIG_TRIANGLES", 3000)
+    monkeypatch.setattr(chunks, "BIG_TRIANGLES", 3000)
     (tmp_path / "level.glb").write_bytes(meadow(700.3).glb())
     cut = Cut(compile_world(tmp_path / "level.glb"))
     assert len(cut.refs) == 36 and all(ref.solid and ref.stand_in for ref in cut.refs)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.server.compiler import compile_world, mistakes
-from wayfare.server.compiler.lines import find_lines
+from wayfare.server.compiler.description.toml_spans import find_lines
 from wayfare.server.errors import UserError
 
 from .gltf_files import doorway, puppet

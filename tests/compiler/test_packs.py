@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from wayfare.server.compiler import Collider, Doorway, Layout, Object, World, compile_description, stowage
-from wayfare.server.compiler.workshop import Workshop
+from wayfare.server.compiler import Collider, Doorway, Layout, Object, World, compile_description
+from wayfare.server.compiler.context import Workshop
+from wayfare.server.compiler.output import packs
 from wayfare.server.releases.references import references
 from wayfare.shared.content.packs import MAX_PACK_BYTES
 from wayfare.shared.content.place import Spawn
@@ -64,7 +65,7 @@ def new_bytes(before, after):
 
 def size_of(release, name):
     (ref,) = (each.ref for each in release.listings if each.name == name)
-    return sum(need.unit.size for need in stowage.needs_of(name, ref))
+    return sum(need.unit.size for need in packs.needs_of(name, ref))
 
 
 @pytest.fixture(scope="module")
@@ -146,10 +147,10 @@ def test_a_pack_holds_one_encoding_with_its_coarser_mips_first(kit):
 
 
 def test_packs_are_bounded_and_a_large_unit_is_a_file_of_its_own():
-    sizes = [stowage.MAX_PACKED_UNIT_BYTES + 1] + [stowage.MAX_PACKED_UNIT_BYTES] * 10
+    sizes = [packs.MAX_PACKED_UNIT_BYTES + 1] + [packs.MAX_PACKED_UNIT_BYTES] * 10
     units = {digest_of(data): data for number, size in enumerate(sizes) for data in [bytes([number]) * size]}
-    hold = stowage.Stowage(units)
-    hold.stow_cells({"main": [stowage.UnitRef(digest, len(data), 1) for digest, data in units.items()]})
+    hold = packs.Stowage(units)
+    hold.stow_cells({"main": [packs.UnitRef(digest, len(data), 1) for digest, data in units.items()]})
     assert sorted(map(len, hold.files().values())) == [sizes[0], 2 * sizes[1], MAX_PACK_BYTES, MAX_PACK_BYTES]
 
 

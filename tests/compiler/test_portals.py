@@ -5,8 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from wayfare.server.compiler import Doorway, Layout, World, budgets, compile_description, compile_world, describe
-from wayfare.server.compiler.report_text import format_report
+from wayfare.server.compiler import Doorway, Layout, World, compile_description, compile_world, describe
+from wayfare.server.compiler.places import budgets
+from wayfare.server.compiler.report.text import format_report
 from wayfare.server.errors import UserError
 from wayfare.shared.content.place import Spawn
 

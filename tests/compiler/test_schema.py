@@ -11,8 +11,8 @@ from jsonschema import Draft7Validator
 
 from wayfare.server.cli import app
 from wayfare.server.compiler import World, compile_world
-from wayfare.server.compiler.schema import world_schema
-from wayfare.server.compiler.world_file import read_world
+from wayfare.server.compiler.description.schema import world_schema
+from wayfare.server.compiler.description.world_file import read_world
 from wayfare.server.demo import make_demo
 from wayfare.server.errors import UserError
 
@@ -32,7 +32,7 @@ def test_the_command_prints_a_valid_schema_that_describes_every_key(capsys):
     schema = json.loads(capsys.readouterr().out)
     Draft7Validator.check_schema(schema)
     keys = [key for table in (schema, *schema["definitions"].values()) for key in table["properties"].values()]
-    written = tomllib.loads((ROOT / "server" / "compiler" / "descriptions.toml").read_text(encoding="utf-8"))
+    written = tomllib.loads((ROOT / "server/compiler/description/schema_help.toml").read_text(encoding="utf-8"))
     assert {key["description"] for key in keys} == {text for table in written.values() for text in table.values()}
 
 

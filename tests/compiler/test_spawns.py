@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from wayfare.server.compiler import Object, Primitive, compile_world, describe
-from wayfare.server.compiler.shapes import Shape, box, combine
+from wayfare.server.compiler.meshes.shapes import Shape, box, combine
 from wayfare.shared.content.space import Motion
 
 from .gltf_files import TRIANGLE, GltfFile

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from wayfare.server.compiler import compile_world
-from wayfare.server.compiler.color import to_linear, to_srgb
-from wayfare.server.compiler.mips import make_mips
-from wayfare.server.compiler.pictures import Picture, Role
+from wayfare.server.compiler.textures.color import to_linear, to_srgb
+from wayfare.server.compiler.textures.mips import make_mips
+from wayfare.server.compiler.textures.pictures import Picture, Role
 from wayfare.shared.content.texture import MAX_TEXTURE_SIDE, Encoding, Mips, TexelFormat, Texture
 
 from .gltf_files import encode_image, hill_file

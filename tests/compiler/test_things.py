@@ -13,7 +13,7 @@ from wayfare.server.compiler import (
     describe,
     things,
 )
-from wayfare.server.compiler.report import open_model
+from wayfare.server.compiler.report.measures import open_model
 from wayfare.server.errors import UserError
 from wayfare.shared.content.place import Cell, CollisionMesh
 from wayfare.shared.rules import script

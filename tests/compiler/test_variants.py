@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from wayfare.server.compiler import Lamp, Object, compile_world, describe
-from wayfare.server.compiler.asset import rigid_asset
-from wayfare.server.compiler.shapes import box
+from wayfare.server.compiler.meshes.shapes import box
+from wayfare.server.compiler.models.asset import rigid_asset
 from wayfare.server.errors import UserError
 from wayfare.shared.settings import Environment
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from wayfare.server.compiler import Collider, Primitive, compile_world, describe
-from wayfare.server.compiler.geometry import area_vectors
+from wayfare.server.compiler.meshes.geometry import area_vectors
 from wayfare.server.errors import UserError
 from wayfare.shared.content.manifest import open_manifest
 from wayfare.shared.content.space import Motion

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ....shared.content.model import Clip
 from ....shared.records import Array
-from ..affine import from_quaternions, to_model_space, unit
+from ..meshes.affine import from_quaternions, to_model_space, unit
 from ..mistakes import Mistake
 from .accessors import Accessors
 from .document import Animation, AnimationSampler, Damaged, Node, pick

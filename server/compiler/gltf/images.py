@@ -13,7 +13,7 @@ from PIL import Image
 from ....shared.content.units import digest_of
 from ....shared.records import Array
 from ..mistakes import Mistake
-from ..pictures import Picture, Role
+from ..textures.pictures import Picture, Role
 from .container import Container
 from .document import Damaged, pick
 

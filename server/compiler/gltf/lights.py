@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from ....shared.content.model import Light
 from ....shared.records import Array, Vec3
-from ..affine import to_vec3
-from ..lights import MAX_RANGE, usual_range
+from ..meshes.affine import to_vec3
+from ..places.lighting import MAX_RANGE, usual_range
 from .document import Document, pick
 
 LUMENS_PER_WATT = 683

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from ..asset import Marks
-from ..world import Collider
+from ..description.world import Collider
+from ..models.asset import Marks
 from .document import Camera, Node, pick
 from .things import TAG, read_thing
 

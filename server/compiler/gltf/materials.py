@@ -5,7 +5,7 @@ import math
 from msgspec.structs import replace
 
 from ....shared.content.material import MAX_FACTOR, Alpha, Material, TextureUse, Wrap
-from ..pictures import Picture, Role
+from ..textures.pictures import Picture, Role
 from . import document as gltf
 from .container import Container
 from .document import pick

@@ -7,9 +7,9 @@ import numpy as np
 from ....shared.content.material import Alpha
 from ....shared.content.mesh import MAX_MORPH_TARGETS, Morphs
 from ....shared.records import Array
-from ..color import to_byte, to_srgb
+from ..meshes.surface import Surface, make_surface, pack_directions
 from ..mistakes import Mistake
-from ..surface import Surface, make_surface, pack_directions
+from ..textures.color import to_byte, to_srgb
 from .accessors import Accessors
 from .container import Container
 from .document import Damaged, Draco, Primitive, pick

@@ -5,11 +5,11 @@ import numpy as np
 from ....shared.content.capacity import MAX_LINK
 from ....shared.content.model import Clip, Skin
 from ....shared.records import Array
-from ..affine import from_quaternions, to_model_space
-from ..asset import Animation, Asset
 from ..folder import Folder
+from ..meshes.affine import from_quaternions, to_model_space
+from ..meshes.surface import Surface
 from ..mistakes import Mistake, blame
-from ..surface import Surface
+from ..models.asset import Animation, Asset
 from . import document as gltf
 from .accessors import Accessors
 from .animations import Rig, bake, stated_duration, together

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from ..asset import Mark
-from ..kinds import require_plain
+from ..description.kinds import require_plain
+from ..description.tables import MAX_NAME, MAX_NAMES
+from ..description.world import Object
 from ..mistakes import Mistake
-from ..tables import MAX_NAME, MAX_NAMES
-from ..world import Object
+from ..models.asset import Mark
 from .document import Node
 
 TAG = re.compile(r"\s+#([^\W\d][\w-]*)")

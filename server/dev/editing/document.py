@@ -12,7 +12,7 @@ from typing import Any
 
 import tomlkit
 
-from ...compiler.lines import Form, Key, Span, find_spans
+from ...compiler.description.toml_spans import Form, Key, Span, find_spans
 from ...errors import UserError
 
 _LINE_END = re.compile(r"[ \t]*(?:#[^\n]*|\r)?(?:\n|\Z)")

@@ -11,8 +11,8 @@ from pathlib import Path
 from tomllib import TOMLDecodeError
 from typing import Any, NamedTuple
 
-from ...compiler.landmarks import Atlas
-from ...compiler.lines import Key
+from ...compiler.description.toml_spans import Key
+from ...compiler.places.source_map import Atlas
 from ...errors import UserError
 from ..revisions import Revision, Revisions
 from .commands import HELP, Edit

@@ -6,9 +6,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from ...compiler.description.world_file import MAX_WORLD_FILE_BYTES
 from ...compiler.folder import Folder
 from ...compiler.mistakes import blame
-from ...compiler.world_file import MAX_WORLD_FILE_BYTES
 from ...errors import UserError
 
 

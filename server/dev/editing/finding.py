@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ...compiler.lines import Key
+from ...compiler.description.toml_spans import Key
 from ...compiler.mistakes import spell_path, suggest
 from ...errors import UserError
 from .document import Document

@@ -8,10 +8,10 @@ from msgspec import Meta
 
 from ....shared.content.space import Point
 from ....shared.records import Array, Record
-from ....shared.room.sight import cast_loading
+from ....shared.room.simulation.queries import cast_loading
 from ....shared.room.world import World
-from ...compiler.affine import invert
-from ...compiler.landmarks import Landmarks
+from ...compiler.meshes.affine import invert
+from ...compiler.places.source_map import Landmarks
 
 REACH = 200.0  # Metres.
 THIN = 1e-9
@@ -32,8 +32,8 @@ class Sight:
         yaw, pitch = radians(stance.yaw), radians(stance.pitch)
         eye = np.array(stance.eye)
         ahead = np.array([sin(yaw) * cos(pitch), sin(pitch), cos(yaw) * cos(pitch)])
-        stage, ray = world.stages[stance.place], (*eye.tolist(), *ahead.tolist())
-        far, *_, struck = cast_loading(stage.furnished(), stage.holdings, world.kernels, ray, REACH, 0, 0)
+        place, ray = world.places[stance.place], (*eye.tolist(), *ahead.tolist())
+        far, *_, struck = cast_loading(place.furnished(), place.residency, world.kernels, ray, REACH, 0, 0)
         self.row = landmarks.rows.get(struck)  # Of the landmark that is looked at.
         entries = self._entries(eye, ahead)
         if entries.min() < far:

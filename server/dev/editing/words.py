@@ -5,8 +5,8 @@ import tomllib
 from functools import cache
 from typing import Any
 
-from ...compiler.lines import Key
-from ...compiler.schema import Schema, world_schema
+from ...compiler.description.schema import Schema, world_schema
+from ...compiler.description.toml_spans import Key
 from ...errors import UserError
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'[^']*'"""

@@ -1,0 +1,1 @@
+"""Geometry as plain arrays: transforms, surfaces, detail levels and collision meshes."""

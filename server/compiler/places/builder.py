@@ -1,0 +1,256 @@
+"""A layout becomes a site: cells of instances, spawns, and a fall limit, light and fog that fit it."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec import structs
+
+from ....shared.content.place import Spawn, Viewpoint
+from ....shared.content.space import MAX_COORDINATE
+from ....shared.content.things import Look
+from ....shared.records import Array, Vec3
+from ....shared.rules.script import Blueprint
+from ....shared.settings import Environment, Movement
+from ..context import Workshop
+from ..description.tables import Streaming
+from ..description.world import MAX_SPAWNS, Layout, Object
+from ..meshes.affine import compose, to_vec3
+from ..meshes.geometry import bounds_of
+from ..mistakes import Mistake, Mistakes, Where
+from ..models.compiled import Piece
+from ..models.names import wrong_cues
+from ..models.primitives import Primitive
+from ..models.registry import Entry, Library, Order
+from ..output.packs import Need
+from ..portals.arrivals import surroundings
+from ..portals.frames import Frame, are_clear_of, make_frames_cell
+from ..spawning.solids import Solids, are_within
+from ..spawning.spawns import MAX_FOUND_SPAWNS, Survey, find_spawns, find_spawns_within, spawns_around
+from ..streaming.division import Outskirts, divide, require_streamable
+from ..streaming.regions import Districts
+from .arrangement import place
+from .budgets import Demand, memory_warning, require_within_budgets
+from .cells import Draft, Instance, instantiate, make_cells
+from .lighting import fit_environment
+from .source_map import Landmarks, find_landmarks
+from .terrain import START_BOX, extent_of, find_spawns_on
+from .things import Stage
+from .viewpoints import find_viewpoints
+
+MAX_SURVEYED_TRIANGLES = 10_000_000
+SURVEY_RADII = 100  # Of a character: how far from its middle a big place is searched for spawns.
+FALL_HEIGHTS = 8  # How many of its own heights a character falls below the place before it is brought back.
+GROUND_COLOR = "#8fae76"
+SMALL_FRACTION = 0.1  # Of a character's height; anything smaller is easy to miss.
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """All of a place that does not depend on any other."""
+
+    cells: list[Draft]
+    has_added_ground: bool  # Whether the last of them is one that the compiler added, to stand on.
+    spawns: list[Spawn]
+    fall_limit: float
+    environment: Environment
+    frames: list[Frame]
+    solids: Solids
+    demand: Demand
+    viewpoints: tuple[Viewpoint, ...]
+    blueprints: tuple[Blueprint, ...]
+    districts: Districts | None  # Of one that streams.
+    landmarks: Landmarks
+
+    @property
+    def needs(self) -> list[Need]:
+        """Those of its core, and those that its regions share."""
+        return [*(n for draft in self.cells for n in draft.needs), *(self.districts.shared if self.districts else ())]
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    draft: Draft
+    blueprint: Blueprint
+
+
+class SiteBuilder:
+    """The library has tried to make all that was ordered."""
+
+    def __init__(self, workshop: Workshop, library: Library, movement: Movement, avatar: Order, players: int) -> None:
+        self.warnings: list[str] = []
+        self._workshop = workshop
+        self._library = library
+        self._movement = movement
+        self._avatar = avatar
+        self._players = players
+        self._looks: dict[str, Look] = {}  # Of the kinds.
+
+    def build_kind(self, entry: Entry, mistakes: Mistakes) -> Kind | None:
+        """None if it has a mistake. Kinds come before places."""
+        stage = Stage(self._movement, None)
+        if self._fill(stage, [entry], mistakes):
+            with mistakes.gather(entry.placed.label):
+                require_within_budgets(Demand(stage.instances), self._avatar, self._players)
+                [draft] = make_cells(stage.instances)
+                self._looks |= {each.thing.look: each.look for each in stage.instances if each.thing and each.look}
+                return Kind(replace(draft, cell=structs.replace(draft.cell, things=())), stage.blueprints[0])
+        return None
+
+    def build(self, layout: Layout, where: Where, entries: Sequence[Entry], mistakes: Mistakes) -> Site | None:
+        """None if it has a mistake."""
+        stage = Stage(self._movement, self._looks, {entry.placed.item.name for entry in entries})
+        if self._fill(stage, entries, mistakes, layout.streaming) and (
+            layout.terrain or any(entry.order for entry in entries)
+        ):
+            with mistakes.gather(where):
+                return self._site(layout, where, entries, stage)
+        return None
+
+    def _fill(
+        self, stage: Stage, entries: Sequence[Entry], mistakes: Mistakes, streaming: Streaming | None = None
+    ) -> bool:
+        added = 0
+        for number, entry in enumerate(entries, 1):
+            item, label, order = entry.placed.item, entry.placed.label, entry.order
+            has_cues = item.clip is not None or item.parts or item.clips or item.on_touch or item.on_interact
+            outline = self._library.outline(order.recipe.model) if order and has_cues else None
+            wrong = list(wrong_cues(item, outline.nodes, outline.clips)) if outline else []
+            for key, mistake in wrong:
+                mistakes.add(label.origin(key, item.kind), mistake)
+            if not wrong and (order is None or order.made):
+                try:
+                    require_streamable(entry, streaming)
+                    stage.add(entry, number)
+                    added += 1
+                except Mistake as mistake:
+                    mistakes.add(label, mistake)
+        return added == len(entries) and self._avatar.made is not None
+
+    def _site(self, layout: Layout, where: Where, entries: Sequence[Entry], stage: Stage) -> Site:
+        instances, outskirts = divide(layout.streaming, entries, stage.instances)
+        demand = Demand(instances)
+        if outskirts:
+            outskirts.add_to(demand)
+        pieces = [(entry.placed.transform, entry.order.piece) for entry in entries if entry.order and not entry.copies]
+        require_within_budgets(demand, self._avatar, self._players)
+        if warning := memory_warning(self._avatar, instances):
+            self.warnings.append(f"{where}: {warning}")
+        frames = [Frame.of(doorway, self._movement) for doorway in layout.portals]
+        at_portals = outskirts.solids_within([surroundings(f, self._movement) for f in frames]) if outskirts else []
+        cells, solids = make_cells(instances), Solids(self._workshop, [*instances, *at_portals], layout.terrain)
+        beyond = [*(outskirts.boxes if outskirts else ()), *([extent_of(layout.terrain)] if layout.terrain else ())]
+        if frames:
+            cells.append(make_frames_cell(self._workshop, frames))
+        is_lone_model = len(entries) == 1 and entries[0].placed.item.model is not None and not entries[0].copies
+        light = layout.environment.sun_direction
+        if layout.spawns:
+            survey = Survey(layout.spawns)
+        elif marked := _marked_spawns(pieces):  # It is still surveyed, to be lit as it would be without them.
+            is_light = not outskirts and not layout.terrain and solids.triangles <= MAX_SURVEYED_TRIANGLES
+            survey = Survey(marked, self._survey(solids, light, is_lone_model).covered if is_light else 0.0)
+        elif layout.terrain:
+            near = outskirts.solids_within([START_BOX]) if outskirts else []
+            boxes = np.reshape([each.bounds for each in (*instances, *near)], (-1, 2, 3))
+            survey = Survey(tuple(find_spawns_on(layout.terrain, boxes, self._movement)))
+        else:
+            survey = (outskirts and self._survey_middle(instances, outskirts, light)) or self._survey(
+                solids, light, is_lone_model
+            )
+            touching = are_within(
+                stage.sensitive, np.array([spawn.position for spawn in survey.spawns]), self._movement
+            )
+            survey = Survey(tuple(itertools.compress(survey.spawns, ~touching)) or survey.spawns, survey.covered)
+        spawns = list(survey.spawns)
+        if not spawns:
+            item, spawns = self._lay_ground(bounds_of(np.array([*(cell.bounds for cell in cells), *beyond])), where)
+            ground = self._library.order_apart(place(item, where))
+            assert ground.order is not None
+            added = instantiate(ground, ground.order.piece.body, len(entries) + 1)
+            cells += make_cells([added])
+            solids = Solids(self._workshop, [*instances, *at_portals, added])
+        if not layout.spawns:
+            feet = np.array([spawn.position for spawn in spawns])
+            clear = are_clear_of(frames, feet, self._movement)
+            spawns = [spawn for spawn, of_each in zip(spawns, clear, strict=True) if of_each.all()]
+            if not spawns:
+                raise Mistake("there is nowhere to stand without touching a portal", "Give it more ground")
+        low, high = bounds_of(np.array([*(cell.bounds for cell in cells), *beyond]))
+        lowest_spawn = min(spawn.position[1] for spawn in spawns)
+        fall_limit = layout.fall_limit
+        if fall_limit is None:
+            fall_limit = max(min(float(low[1]), lowest_spawn) - FALL_HEIGHTS * self._movement.height, -MAX_COORDINATE)
+        elif fall_limit >= lowest_spawn:
+            raise Mistake(f"it is not below the spawn at height {lowest_spawn:g}", "Lower it", ("fall_limit",))
+        has_lamps = any(each.load.lights for each in instances if each.load)
+        environment = fit_environment(layout.environment, math.dist(low, high), survey.covered, has_lamps, _sun(pieces))
+        districts = Districts(self._workshop, outskirts) if outskirts else None
+        landmarks = find_landmarks(stage.instances)
+        if districts:
+            landmarks.rows.update({streamed: landmarks.rows[own] for streamed, own in districts.written_ids()})
+        listed = find_viewpoints(layout.viewpoints, pieces), tuple(stage.blueprints), districts, landmarks
+        return Site(cells, not survey.spawns, spawns, fall_limit, environment, frames, solids, demand, *listed)
+
+    def _survey_middle(self, core: Sequence[Instance], outskirts: Outskirts, light: Vec3) -> Survey | None:
+        """Of a big place, only a small part is searched. None if nothing that streams is solid."""
+        survey, reach = None, SURVEY_RADII * self._movement.radius * np.array([[-1, -np.inf, -1], [1, np.inf, 1]])
+        for middle in outskirts.middles():
+            box = middle + reach
+            solids = Solids(self._workshop, [*core, *outskirts.solids_within([box])]).within(box)
+            if (survey := self._survey(solids, light, False, box)).spawns:
+                break
+        return survey
+
+    def _survey(self, solids: Solids, light: Vec3, is_lone_model: bool, box: Array | None = None) -> Survey:
+        if not solids.triangles:
+            return Survey()
+        if solids.triangles > MAX_SURVEYED_TRIANGLES:
+            raise Mistake(
+                f"spawns are not searched for in over {MAX_SURVEYED_TRIANGLES:,} triangles", "List its spawns"
+            )
+        survey = self._workshop.remember(
+            Survey,
+            (solids.identity(), self._movement, light, is_lone_model, box),
+            lambda: (
+                find_spawns(solids.corners(), self._movement, light, may_be_prop=is_lone_model)
+                if box is None
+                else find_spawns_within(solids.corners(), box, self._movement, light)
+            ),
+        )
+        in_the_way = solids.are_in_a_path(np.array([spawn.position for spawn in survey.spawns]), self._movement)
+        return Survey(tuple(itertools.compress(survey.spawns, ~in_the_way)) or survey.spawns, survey.covered)
+
+    def _lay_ground(self, bounds: Array, where: Where) -> tuple[Object, list[Spawn]]:
+        height = self._movement.height
+        size = bounds[1] - bounds[0]
+        centre = bounds.mean(axis=0)
+        centre[1] = bounds[0, 1] - 0.002  # A hair lower, so that a flat base does not flicker against it.
+        distance = math.hypot(size[0], size[2]) / 2 + max(1.5 * height, size[1])
+        width = 2 * (distance + height * (math.sqrt(MAX_FOUND_SPAWNS) + 6))
+        self.warnings.append(f"{where}: it has nowhere to stand, so a ground was put under it.")
+        if size.max() < SMALL_FRACTION * height:
+            self.warnings.append(f"{where}: it is only {size.max():.2g} m across. A world.toml can give it a scale.")
+        base = to_vec3(centre - (0, height, 0))
+        ground = Object(shape=Primitive.CYLINDER, size=(width, height, width), position=base, color=GROUND_COLOR)
+        return ground, spawns_around(centre, distance, self._movement)
+
+
+def _marked_spawns(pieces: Sequence[tuple[Array, Piece]]) -> tuple[Spawn, ...]:
+    """Each is at the origin of its node, and faces that node's +z."""
+    nodes = (compose(transform, node) for transform, piece in pieces for node in piece.spawns)
+    spawns = []
+    for node in itertools.islice(nodes, MAX_SPAWNS):
+        if not np.abs(node[:, 3]).max() <= MAX_COORDINATE:
+            raise Mistake(f"a spawn that it marks is over {MAX_COORDINATE:,.0f} m from the origin", "Move it nearer")
+        spawns.append(Spawn(to_vec3(node[:, 3]), math.degrees(math.atan2(node[0, 2], node[2, 2]))))
+    return tuple(spawns)
+
+
+def _sun(pieces: Sequence[tuple[Array, Piece]]) -> tuple[Vec3, Vec3] | None:
+    """The first directional light that shines from above, in the place's space."""
+    for transform, piece in pieces:
+        if piece.sun and (direction := transform[:, :3] @ piece.sun[0])[1] < 0:
+            return to_vec3(direction), piece.sun[1]
+    return None

@@ -1,0 +1,1 @@
+"""What `wayfare check` says of a release."""

@@ -1,0 +1,1 @@
+"""Finds where a character can stand, and where players start."""

@@ -1,0 +1,1 @@
+"""Images become mip chains, in each encoding that a GPU may sample."""
