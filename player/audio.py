@@ -1,7 +1,7 @@
 """Plays what the worker says there is to hear, at the player's head and turned as the camera is.
 
-A browser allows sound only after a gesture. Until then, and while the tab is hidden, single sounds are let go and loops
-wait, so nothing stale is ever played. Nothing here runs between notes unless a sound with a position is playing.
+A browser allows sound only after a gesture. Until then, and while the tab is hidden, one-shot sounds are dropped and
+loops wait, so nothing stale is ever played. Nothing here runs between notes unless a sound with a position is playing.
 """
 
 import asyncio
@@ -18,9 +18,9 @@ from . import browser, scope
 if TYPE_CHECKING:
     from .page import Page
 
-MAX_VOICES = 24  # Of single sounds at once. The oldest gives way.
+MAX_VOICES = 24  # Of one-shot sounds at once. The oldest gives way.
 MAX_DECODED_BYTES = 2**28  # Past this, those that were played longest ago are decoded again when next needed.
-MAX_LATE_S = 1.0  # A single sound that cannot start for this long is not played that time.
+MAX_LATE_S = 1.0  # A one-shot sound that cannot start for this long is not played that time.
 NEAR = 1.5  # Metres, within which a sound moves toward the middle.
 WIDTH = 0.85  # How far to one side a sound can be.
 FOLLOW_S = 0.05
@@ -39,8 +39,8 @@ def mix(voice: Voice, ears: Vec3, yaw: float) -> tuple[float, float]:
 
 
 @dataclass(slots=True, eq=False)
-class Channel:
-    """One voice as it plays."""
+class Playback:
+    """The Web Audio nodes of a voice that is playing."""
 
     voice: Voice
     source: Any
@@ -62,8 +62,8 @@ class Audio:
         self._buffers: dict[str, Any] = {}  # The one that was played longest ago comes first.
         self._failed: set[str] = set()
         self._wanted: dict[int, Voice] = {}
-        self._loops: dict[int, Channel] = {}
-        self._singles: list[Channel] = []
+        self._loops: dict[int, Playback] = {}
+        self._one_shots: list[Playback] = []
         self._played: dict[str, int] = {}  # By name.
         self._following: asyncio.Task[None] | None = None
         page.reports["audio"] = self.report
@@ -85,7 +85,7 @@ class Audio:
                 self._ears = position
                 if self._wanted.keys() - loops:
                     self._wanted = {loop: voice for loop, voice in self._wanted.items() if loop in loops}
-                    self._settle_loops()
+                    self._sync_loops()
 
     def set_volume(self, volume: float) -> None:
         """From 0 to 1, in steps that sound even."""
@@ -94,9 +94,9 @@ class Audio:
             self._master.gain.setTargetAtTime(volume * volume, self._context.currentTime, GLIDE_S)
 
     def report(self) -> Result:
-        def described(channel: Channel) -> Result:
-            gain, pan = channel.mixed
-            return {"sound": self._recordings[channel.voice.digest].name, "gain": gain, "pan": pan}
+        def described(playback: Playback) -> Result:
+            gain, pan = playback.mixed
+            return {"sound": self._recordings[playback.voice.digest].name, "gain": gain, "pan": pan}
 
         self._forget_ended()
         return {
@@ -105,7 +105,7 @@ class Audio:
             "ready": sorted(self._recordings[digest].name for digest in self._buffers),
             "failed": sorted(self._recordings[digest].name for digest in self._failed),
             "played": dict(self._played),
-            "voices": list(map(described, self._singles)),
+            "voices": list(map(described, self._one_shots)),
             "loops": list(map(described, self._loops.values())),
         }
 
@@ -125,15 +125,15 @@ class Audio:
             self._master = master = browser.window.GainNode.new(context, gain=self._volume * self._volume)
             limiter = browser.window.DynamicsCompressorNode.new(context, threshold=-3, knee=0, ratio=20)
             master.connect(limiter).connect(context.destination)
-        self._settle_loops()
+        self._sync_loops()
 
     def _follow_page(self) -> None:
         """Some browsers let a context run only from within a gesture, and some stop it for a phone call."""
         self._wake()
         if not self._context:
             return
-        while self._singles and browser.document.hidden:
-            self._singles.pop().source.stop()
+        while self._one_shots and browser.document.hidden:
+            self._one_shots.pop().source.stop()
         pending = self._context.suspend() if browser.document.hidden else self._context.resume()
         scope.spawn(browser.attempt(lambda: pending))
 
@@ -151,7 +151,7 @@ class Audio:
             scope.warn(f"This browser cannot play the sound {recording.name!r}; all can play MP3 and WAV. {error}")
             return
         sizes = {digest: 4 * buffer.length * buffer.numberOfChannels for digest, buffer in self._buffers.items()}
-        self._settle_loops()
+        self._sync_loops()
         for digest in list(sizes)[:-1]:
             if sum(sizes.values()) > MAX_DECODED_BYTES:
                 del sizes[digest], self._buffers[digest]
@@ -165,16 +165,16 @@ class Audio:
             asyncio.get_running_loop().call_later(FOLLOW_S, self._play, voice, asked_at)
             return
         self._forget_ended()
-        if len(self._singles) >= MAX_VOICES:
-            self._stop(self._singles.pop(0), GLIDE_S / 4)
-        self._singles.append(self._start(voice))
+        if len(self._one_shots) >= MAX_VOICES:
+            self._stop(self._one_shots.pop(0), GLIDE_S / 4)
+        self._one_shots.append(self._start(voice))
 
-    def _settle_loops(self) -> None:
-        for loop, channel in list(self._loops.items()):
-            if (voice := self._wanted.get(loop)) and voice.digest == channel.voice.digest:
-                if voice != channel.voice:
-                    channel.voice = voice
-                    self._remix(channel)
+    def _sync_loops(self) -> None:
+        for loop, playback in list(self._loops.items()):
+            if (voice := self._wanted.get(loop)) and voice.digest == playback.voice.digest:
+                if voice != playback.voice:
+                    playback.voice = voice
+                    self._remix(playback)
             else:
                 self._stop(self._loops.pop(loop), FADE_S)
         for loop in self._wanted.keys() - self._loops.keys() if self._audible else ():
@@ -183,7 +183,7 @@ class Audio:
             else:
                 self._decode(voice.digest)
 
-    def _start(self, voice: Voice) -> Channel:
+    def _start(self, voice: Voice) -> Playback:
         window, context, now = browser.window, self._context, self._context.currentTime
         self._buffers[voice.digest] = buffer = self._buffers.pop(voice.digest)
         gain, pan = mixed = mix(voice, self._ears, self._camera.yaw)
@@ -197,27 +197,27 @@ class Audio:
         self._played[name] = self._played.get(name, 0) + 1
         if voice.position and (self._following is None or self._following.done()):
             self._following = scope.spawn(self._follow())
-        return Channel(voice, source, level.gain, side.pan, mixed, inf if voice.loop else now + buffer.duration)
+        return Playback(voice, source, level.gain, side.pan, mixed, inf if voice.loop else now + buffer.duration)
 
-    def _stop(self, channel: Channel, fade_s: float) -> None:
+    def _stop(self, playback: Playback, fade_s: float) -> None:
         now = self._context.currentTime
-        channel.gain.setTargetAtTime(0, now, fade_s)
-        channel.source.stop(now + 6 * fade_s)
+        playback.gain.setTargetAtTime(0, now, fade_s)
+        playback.source.stop(now + 6 * fade_s)
 
     def _forget_ended(self) -> None:
-        if self._singles:
+        if self._one_shots:
             now = self._context.currentTime
-            self._singles = [channel for channel in self._singles if now < channel.end]
+            self._one_shots = [playback for playback in self._one_shots if now < playback.end]
 
-    def _remix(self, channel: Channel) -> None:
-        if (mixed := mix(channel.voice, self._ears, self._camera.yaw)) != channel.mixed:
-            channel.mixed, now = mixed, self._context.currentTime
-            channel.gain.setTargetAtTime(mixed[0], now, GLIDE_S)
-            channel.pan.setTargetAtTime(mixed[1], now, GLIDE_S)
+    def _remix(self, playback: Playback) -> None:
+        if (mixed := mix(playback.voice, self._ears, self._camera.yaw)) != playback.mixed:
+            playback.mixed, now = mixed, self._context.currentTime
+            playback.gain.setTargetAtTime(mixed[0], now, GLIDE_S)
+            playback.pan.setTargetAtTime(mixed[1], now, GLIDE_S)
 
     async def _follow(self) -> None:
-        while placed := [each for each in (*self._singles, *self._loops.values()) if each.voice.position]:
-            for channel in placed:
-                self._remix(channel)
+        while placed := [each for each in (*self._one_shots, *self._loops.values()) if each.voice.position]:
+            for playback in placed:
+                self._remix(playback)
             await asyncio.sleep(FOLLOW_S)
             self._forget_ended()

@@ -1,6 +1,6 @@
-"""Which key or button works which control. Keys go by where they are, whatever letter is on them.
+"""Maps keys and buttons to controls. Keys go by their position, whatever letter is on them.
 
-A source is a `KeyboardEvent.code`, or a button such as `mouse:left` or `pad:a`. It works one control at most:
+A source is a `KeyboardEvent.code`, or a button such as `mouse:left` or `pad:a`. It is bound to one control at most:
 the player's choice comes first, then the world's, then ours.
 """
 
@@ -41,40 +41,45 @@ BUILT_IN = (
 class Bindings:
     def __init__(self, actions: Sequence[Action], chosen: Chosen) -> None:
         self._chosen = chosen
-        own = [_control_of(action, number) for number, action in enumerate(actions)]
+        own = [_from_action(action, number) for number, action in enumerate(actions)]
         of_player = {key for control in (*BUILT_IN, *own) for key in chosen.get(control.name, ())}
         of_world = {source for control in own for source in chosen.get(control.name, control.keys) + control.pad}
         self.controls: dict[str, Control] = {}
-        self._worked: dict[str, Control] = {}
+        self._by_source: dict[str, Control] = {}
         for default in (*BUILT_IN, *own):
             taken = of_player if default.name.startswith(ACTION) else of_player | of_world
             keys = chosen.get(default.name) or (key for key in default.keys if key not in taken)
             control = self.controls[default.name] = default._replace(
                 # Keys that were chosen in two worlds may meet in a third.
-                keys=tuple(key for key in keys if key not in self._worked),
+                keys=tuple(key for key in keys if key not in self._by_source),
                 pad=tuple(button for button in default.pad if button not in taken),
             )
             for source in (*control.keys, *control.pad, TOUCH + control.name):
-                self._worked[source] = control
+                self._by_source[source] = control
 
     @property
     def actions(self) -> list[Control]:
         return list(self.controls.values())[len(BUILT_IN) :]
 
-    def worked_by(self, source: str) -> Control | None:
-        return self._worked.get(source)
+    def control_of(self, source: str) -> Control | None:
+        return self._by_source.get(source)
 
     def choosing(self, name: str, key: str) -> dict[str, tuple[str, ...]]:
-        """The player's choices once `key` works `name`. A control that loses it gets the key that `name` had."""
+        """The player's choices once `key` is bound to `name`. A control that loses it gets the key that `name` had."""
         chosen, had = dict(self._chosen), self.controls[name].keys
-        if (other := self.worked_by(key)) and other.name != name:
+        if (other := self.control_of(key)) and other.name != name:
             chosen[other.name] = had[:1] + tuple(kept for kept in other.keys if kept != key)
         # A new key for Forward leaves its arrow alone.
         chosen[name] = (key, *(kept for kept in had[1:] if kept.startswith("Arrow") and kept != key))
         return chosen
 
 
-def _control_of(action: Action, number: int) -> Control:
+def button_bits(actions: Sequence[Action]) -> dict[str, int]:
+    """What a test or a debug command can tap, by name."""
+    return {"jump": JUMP, "interact": INTERACT} | {each.name: FIRST_ACTION << n for n, each in enumerate(actions)}
+
+
+def _from_action(action: Action, number: int) -> Control:
     mouse = (MOUSE + action.mouse,) if action.mouse else ()
     pad = (PAD + action.gamepad,) if action.gamepad else ()
     return Control(ACTION + action.name, action.title, action.keys + mouse, pad, FIRST_ACTION << number, action.touch)

@@ -16,6 +16,7 @@ Event: TypeAlias = Any
 window, document = js.window, js.document
 now_ms: Callable[[], float] = js.performance.now
 REVOKE_AFTER_MS = 60_000
+COMPOSING = 229  # A key code: Safari's only sign that an Enter belongs to an input method.
 _FOREVER = asyncio.Event()
 
 
@@ -28,6 +29,20 @@ def listen(target: Element, kind: str, handler: Callable[[Event], object]) -> No
         handler(event)  # Its result must not cross over, or it would leave a proxy behind.
 
     target.addEventListener(kind, lasting(call), passive=False)
+
+
+def is_key(event: Event, key: str) -> bool:
+    """False for a key that an input method is using to choose or drop its letters."""
+    return getattr(event, "key", "") == key and not event.isComposing and event.keyCode != COMPOSING
+
+
+def is_typing(event: Event) -> bool:
+    return getattr(event.target, "tagName", "") in ("INPUT", "TEXTAREA", "SELECT")
+
+
+def text_of(field: Element) -> str:
+    """Trimmed. A pasted string may hold half of a surrogate pair, which no message or address could carry."""
+    return str(field.value).encode(errors="replace").decode().strip()
 
 
 def announce(kind: str, detail: dict[str, str]) -> None:
@@ -60,6 +75,19 @@ def free_pointer() -> None:
     """Also calls off a lock that is still being granted."""
     if hasattr(document, "exitPointerLock"):
         document.exitPointerLock()
+
+
+def can_fill_screen() -> bool:
+    """An iPhone cannot, nor can a frame unless the page around it allows that."""
+    return bool(getattr(document, "fullscreenEnabled", False))
+
+
+def is_fullscreen() -> bool:
+    return bool(getattr(document, "fullscreenElement", None))
+
+
+async def set_fullscreen(on: bool) -> None:
+    await attempt(lambda: document.documentElement.requestFullscreen() if on else document.exitFullscreen())
 
 
 def array_buffer(data: bytes) -> Any:
@@ -115,7 +143,7 @@ async def hold_lock(name: str, wait_s: float) -> bool:
     return granted.result() if granted.done() else not request.exception()
 
 
-class Shelf:
+class WebStorage:
     """`localStorage` or `sessionStorage`. Where the browser denies it, it is empty and keeps nothing."""
 
     def __init__(self, name: str) -> None:
@@ -124,9 +152,12 @@ class Shelf:
     def get(self, key: str) -> str:
         try:
             return str(getattr(window, self._name).getItem(key) or "")
-        except JsException:
+        except (JsException, AttributeError):  # In an app's web view it may be null.
             return ""
 
     def put(self, key: str, value: str) -> None:
-        with suppress(JsException):
+        with suppress(JsException, AttributeError):
             getattr(window, self._name).setItem(key, value)
+
+
+local_storage, session_storage = WebStorage("localStorage"), WebStorage("sessionStorage")

@@ -6,10 +6,10 @@ lock; a reload takes its seat back, and a new tab takes the first that is free.
 
 import os
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Protocol
 
 from ..shared.wire.messages import CREDENTIAL_BYTES
 from ..shared.wire.social import MAX_KEY, MAX_NAME
+from .storage import Storage
 
 NAME_KEY = "wayfare name"
 MAX_SEATS = 16
@@ -17,14 +17,8 @@ BROWSER_BYTES = CREDENTIAL_BYTES // 2
 RELOAD_S = 1.0  # For the page that is being replaced to let go of its seat.
 
 
-class Shelf(Protocol):
-    def get(self, key: str) -> str: ...
-
-    def put(self, key: str, value: str) -> None: ...
-
-
 async def claim_credential(
-    rooms_url: str, device: Shelf, tab: Shelf, hold_lock: Callable[[str, float], Awaitable[bool]]
+    rooms_url: str, device: Storage, tab: Storage, hold_lock: Callable[[str, float], Awaitable[bool]]
 ) -> bytes:
     """Credentials are kept apart by `rooms_url`, so that no server is ever shown one that works on another."""
     world = f"wayfare {rooms_url}"
@@ -40,12 +34,12 @@ async def claim_credential(
     return _new_credential(map(device.get, seats))
 
 
-def chosen_name(device: Shelf) -> str:
+def chosen_name(device: Storage) -> str:
     """Empty until the player has chosen one, which then serves for every world of this site."""
     return device.get(NAME_KEY)[:MAX_NAME]
 
 
-def keep_key(rooms_url: str, tab: Shelf, offered: str) -> str:
+def keep_key(rooms_url: str, tab: Storage, offered: str) -> str:
     """A moderator's or the developer's key lasts as long as its tab, and goes only to the rooms that it came for."""
     place = f"wayfare key {rooms_url}"
     if offered:

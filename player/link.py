@@ -6,7 +6,7 @@ Its fragment may bring a key or an invitation. No address that is made here has 
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from ..shared.room_codes import parse_room
-from .browser import Shelf, window
+from .browser import session_storage, window
 
 REFUSED_KEY = "wayfare outdated"
 
@@ -35,10 +35,9 @@ def reload_for_head(admission: str) -> bool:
 
     Such a link gets the page of that room's release, and a reload closes the room of one who was alone in it.
     """
-    tab = Shelf("sessionStorage")
-    if not invited_room() or tab.get(REFUSED_KEY) == admission:
+    if not invited_room() or session_storage.get(REFUSED_KEY) == admission:
         return False
-    tab.put(REFUSED_KEY, admission)
-    if is_noted := tab.get(REFUSED_KEY) == admission:  # Or it would reload for ever.
+    session_storage.put(REFUSED_KEY, admission)
+    if is_noted := session_storage.get(REFUSED_KEY) == admission:  # Or it would reload for ever.
         window.location.reload()
     return is_noted

@@ -26,12 +26,12 @@ from ..shared.recovery import LOOK_S, is_fair
 from ..shared.room_codes import room_name
 from . import browser, scope
 from .camera import Camera
-from .debug.channel import Channel
+from .debug.channel import DebugChannel
+from .deferred import start_parts
 from .drawing import Drawing
 from .identity import claim_credential, keep_key
 from .input import Input
 from .link import changed, key_in_link
-from .parts import start_parts
 from .placement import Placement
 from .simulation import Simulation
 
@@ -52,7 +52,7 @@ class Page:
         self._aimed = self._seated = self._played = self._framed = False
         self.simulation = simulation = Simulation(host, self._hear, self._follow)
         self.input = Input(host.canvas, self.camera, simulation.steer)
-        self.channel = Channel(self)
+        self.channel = DebugChannel(self)
         tier = self.input.preferences.quality
         self.drawing = Drawing(host, lambda: simulation.worker.newScene(), self._show_state, simulation.say, tier)
 
@@ -64,10 +64,10 @@ class Page:
         """Returns once a failure page is shown."""
         browser.watch_size(self.host.canvas, self.drawing.resize)
         self.host.everyFrame(scope.lasting(self._frame))
-        shelves = browser.Shelf("localStorage"), browser.Shelf("sessionStorage")
-        self.key = keep_key(self.admission.rooms, shelves[1], key_in_link())
+        rooms = self.admission.rooms
+        self.key = keep_key(rooms, browser.session_storage, key_in_link())
         browser.window.history.replaceState(browser.window.history.state, "", changed())
-        credential = await claim_credential(self.admission.rooms, *shelves, browser.hold_lock)
+        credential = await claim_credential(rooms, browser.local_storage, browser.session_storage, browser.hold_lock)
         self.input.flush()
         self.simulation.start(credential, self.key)
         watching = scope.spawn(self._watch())

@@ -11,9 +11,9 @@ from msgspec import Meta
 
 from ..shared.records import Record
 from ..shared.settings import View
-from .identity import Shelf
+from .storage import Storage
 
-SHELF_KEY = "wayfare settings"
+STORAGE_KEY = "wayfare settings"
 MAX_STORED_CHARACTERS = 65_536
 
 Keys = Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=40)], ...], Meta(max_length=8)]
@@ -29,10 +29,10 @@ class Preferences(Record, frozen=True):
     keys: dict[str, Keys] = msgspec.field(default_factory=dict)  # By control.
 
 
-def load_preferences(shelf: Shelf) -> Preferences:
+def load_preferences(storage: Storage) -> Preferences:
     stored: dict[str, Any] = {}
     with suppress(msgspec.DecodeError, RecursionError):
-        stored = msgspec.json.decode(shelf.get(SHELF_KEY)[:MAX_STORED_CHARACTERS], type=dict[str, Any])
+        stored = msgspec.json.decode(storage.get(STORAGE_KEY)[:MAX_STORED_CHARACTERS], type=dict[str, Any])
     if isinstance(keys := stored.get("keys"), dict):
         stored["keys"] = {name: keys[name] for name in keys if _fits(keys[name], Keys)}
     return msgspec.convert(
@@ -40,8 +40,8 @@ def load_preferences(shelf: Shelf) -> Preferences:
     )
 
 
-def save_preferences(shelf: Shelf, preferences: Preferences) -> None:
-    shelf.put(SHELF_KEY, msgspec.json.encode(preferences).decode())
+def save_preferences(storage: Storage, preferences: Preferences) -> None:
+    storage.put(STORAGE_KEY, msgspec.json.encode(preferences).decode())
 
 
 def _fits(value: object, kind: Any) -> bool:

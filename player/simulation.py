@@ -10,7 +10,7 @@ from ..shared.presentation.port import PortLink
 from ..shared.recovery import CAUSES, HUNG, SIMULATION_WAITS_S, Retries, Watchdog
 from ..shared.wire.messages import Reason
 from . import scope
-from .browser import Shelf, document, listen
+from .browser import document, listen, local_storage
 from .calls import Calls
 from .identity import chosen_name
 from .link import invited_room, reload_for_head
@@ -40,7 +40,7 @@ class Simulation:
     def start(self, credential: bytes, key: str) -> None:
         self._credential, self._key = credential, key
         checkpoint = self.checkpoint if self.retries.in_a_row <= TRIES_WITH_CHECKPOINT else b""
-        name = chosen_name(Shelf("localStorage"))
+        name = chosen_name(local_storage)
         self.say(Start(credential, invited_room(), scope.time_origin_ms(), checkpoint, name, key))
         if document.hidden:
             self.say(Hidden(True))

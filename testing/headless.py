@@ -5,17 +5,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+from ..player.bindings import button_bits
 from ..server.compiler import compile_world
 from ..server.stepper import Stepper
 from ..server.watchdog import watchdog
 from ..shared.commands import Result
-from ..shared.movement.body import FIRST_ACTION, FULL_TURN, INTERACT, JUMP, Command
+from ..shared.movement.body import FULL_TURN, Command
 from ..shared.room.hosting import Hosting, check_rules
 from ..shared.room.kernels import Kernels
+from ..shared.rules.api.player import Player
+from ..shared.rules.api.room import Room
+from ..shared.rules.api.values import Vec3
 from ..shared.rules.errors import known
-from ..shared.rules.player import Player
-from ..shared.rules.room import Room
-from ..shared.rules.values import Vec3
 from ..shared.settings import TICK_HZ
 from ..shared.wire.cues import Play
 from ..shared.wire.messages import Bundled, Bundles, Event, Message, Refused, Welcome
@@ -52,9 +53,9 @@ class HeadlessGame:
     @property
     def room(self) -> Room:
         """What the rules call `rules.room`. A test may read and change it as they do."""
-        if not (halls := self.stepper.lobby.halls):
+        if not (hosted_rooms := self.stepper.lobby.hosted_rooms):
             raise AssertionError("A room is open only while somebody is in it. Call game.join() first.")
-        return halls[min(halls)].game.view
+        return hosted_rooms[min(hosted_rooms)].game.view
 
     def join(self, name: str = "", *, moderator: bool = False) -> "HeadlessPlayer":
         self._players.append(player := HeadlessPlayer(self, name, MODERATOR_KEY if moderator else ""))
@@ -111,7 +112,7 @@ class HeadlessPlayer(Tester):
         self._game, self._name, self._key = game, name, key
         self._widgets: dict[str, AnyWidget] = {}
         self._chat, self._toasts = list[str](), list[str]()
-        self._bundles: list[str] = []  # That it has yet to say it has.
+        self._bundles: list[str] = []  # Those that the room has asked for and that it has yet to confirm.
         self._held = Command()
         self._pilot: Pilot | None = None
         self._connect(None)
@@ -120,13 +121,13 @@ class HeadlessPlayer(Tester):
     def player(self) -> Player:
         """What the rules are given for this player. A test may use it to set a scene."""
         connection = self.seat.connection
-        if not connection.hall:
+        if not connection.hosted:
             raise AssertionError(f"{self._name or 'This player'} is not in the room ({self.seat.closed or 'left'}).")
-        return connection.hall.game.seats.by_slot[connection.slot].player
+        return connection.hosted.game.seats.by_slot[connection.slot].player
 
     @property
     def is_playing(self) -> bool:
-        return self.seat.connection.hall is not None
+        return self.seat.connection.hosted is not None
 
     @property
     def position(self) -> Vec3:
@@ -165,8 +166,7 @@ class HeadlessPlayer(Tester):
 
     def act(self, action: str, *, seconds: float = 0.0) -> None:
         """Presses one of the world's actions, holds it for `seconds`, and releases it."""
-        actions = self._game.stepper.world.manifest.interface.actions
-        bits = {"jump": JUMP, "interact": INTERACT} | {each.name: FIRST_ACTION << n for n, each in enumerate(actions)}
+        bits = button_bits(self._game.stepper.world.manifest.interface.actions)
         self.seat.set_controls(self._held._replace(buttons=bits[known("action named", action, bits)]))
         self._game.run(seconds)
         self.seat.set_controls(self._held)

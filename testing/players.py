@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from math import atan2, degrees, hypot
 
-from ..shared.rules.presence import Presence, Where
-from ..shared.rules.values import Vec3
+from ..shared.rules.api.presence import Presence, Where
+from ..shared.rules.api.values import Vec3
 from ..shared.settings import EYE
 from ..worker.pilot import Walk
 

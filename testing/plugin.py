@@ -1,15 +1,18 @@
 """The pytest plugin. Installing Wayfare turns it on, and it loads nothing until a test asks for a fixture."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
-from .browser import browser_game as browser_game
-from .browser import wayfare_browser as wayfare_browser
+from .chromium import UNOPTIMIZED_FLAG, NoBrowserError, launch_options, launched
 
 if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+    from .browser import BrowserGame
     from .headless import HeadlessGame
 
 WORLD_FILES = ("world.toml", "world.py", "rules.py")
@@ -36,3 +39,24 @@ def game(world_folder: Path) -> Iterator["HeadlessGame"]:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     with running:
         yield running
+
+
+@pytest.fixture
+def wayfare_browser() -> Iterator["Browser"]:
+    """A Chromium with WebGPU on the CPU."""
+    with ExitStack() as stack:
+        try:
+            browser = stack.enter_context(launched(launch_options(UNOPTIMIZED_FLAG)))
+        except NoBrowserError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        yield browser
+
+
+@pytest.fixture
+def browser_game(world_folder: Path, wayfare_browser: "Browser", tmp_path: Path) -> Iterator["BrowserGame"]:
+    """The world, served with no saves. `join` opens it as a new player. Any fault fails the test."""
+    from .browser import BrowserGame
+    from .server import Server
+
+    with Server(tmp_path, world_folder) as server, BrowserGame(server, wayfare_browser) as game:
+        yield game

@@ -6,7 +6,7 @@ from pathlib import Path
 from shutil import which
 
 from wayfare.server.cli import app
-from wayfare.testing.serving import Server as Server
+from wayfare.testing.server import Server as Server
 
 WAYFARE = which("wayfare", path=Path(sys.executable).parent)
 

@@ -1,30 +1,30 @@
 """`wayfare.command`: the page's own commands, and through them the worker's."""
 
 import asyncio
-from math import degrees, radians
+from math import radians
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ...shared.commands import Commands, NoArguments, Result, Series, is_edit
+from ...shared.commands import Commands, NoArguments, Result, is_edit
 from ...shared.content.space import MAX_COORDINATE
-from ...shared.movement.body import FIRST_ACTION, INTERACT, JUMP
 from ...shared.records import Record
-from ...shared.settings import TICK_S, View
+from ...shared.settings import View
 from .. import browser
+from ..bindings import button_bits
 from ..calls import STOPPED
-from ..camera import Camera
 from ..drawing import NO_CANVAS
 from ..link import changed
 from ..placement import InWorker, Placement
 from ..render import TIERS
 from .readout import parse_line
+from .report import bearing, complete_report
 
 if TYPE_CHECKING:
     from ..page import Page
-    from .flight import Flight
+    from .free_camera import FreeCamera
 
 MAX_ARGUMENT_CHARACTERS = 4096
 
@@ -67,11 +67,11 @@ class Kill(Record):
     spoil: bool = False
 
 
-class Channel:
+class DebugChannel:
     def __init__(self, page: "Page") -> None:
         self._page, self._commands = page, Commands()
         self.developer = False  # As the room last said.
-        self._flight: Flight | None = None
+        self._free_camera: FreeCamera | None = None
         add = self._commands.add
         add("look", "yaw=DEGREES pitch=DEGREES: aims the camera. Yaw 0 is +z, and 90 is +x.", Look, self._look)
         add("fly", "on=true|false x= y= z= speed=: frees the camera from the player.", Fly, self._fly)
@@ -105,7 +105,7 @@ class Channel:
                 if self.developer:
                     result = await self._edit(name, {}) | result
             case "report":
-                await self._complete(result)
+                await complete_report(self._page, result)
             case "graphs":
                 drawn = await self._page.drawing.report()
                 result |= {name: drawn.get(name, []) for name in ("frame_ms", "installing_frame_ms", "interval_ms")}
@@ -129,46 +129,6 @@ class Channel:
 
         return await edit(self._page, line, values)
 
-    async def _complete(self, report: Result) -> None:
-        page, camera, drawing = self._page, self._page.camera, self._page.drawing
-        drawn = await drawing.report()
-        if "error" in drawn:
-            report |= drawn
-            return
-        frame_ms, interval_ms = Series(), Series()
-        frame_ms.extend(drawn["frame_ms"])
-        interval_ms.extend(drawn["interval_ms"])
-        ticks = min(interval_ms.percentile(0.5) / 1000 / TICK_S, 1.0)  # A frame shows the work of one at most.
-
-        def threads(percent: int) -> dict[str, float]:
-            return {
-                "page": page.steer_ms.percentile(percent / 100),
-                "renderer": frame_ms.percentile(percent / 100),
-                "simulation": round(ticks * report["tick"][f"cpu_ms_p{percent}"], 3),
-            }
-
-        report["frame"] = {
-            "count": drawn["frames"],
-            "placement": drawing.placement.value,
-            **{f"cpu_ms_p{percent}": round(sum(threads(percent).values()), 3) for percent in (50, 95)},
-            "threads_ms_p50": threads(50),
-            **{f"interval_ms_p{percent}": interval_ms.percentile(percent / 100) for percent in (50, 95)},
-        }
-        report["camera"] = {"view": camera.mode.value, **_bearing(camera), "flying": camera.flying}
-        report["camera"]["eye"] = camera.viewpoint and camera.viewpoint.position
-        report["renderer"] = drawn["renderer"]
-        report |= {name: section() for name, section in page.reports.items()}
-        report["recovery"] = report.get("recovery", {}) | {
-            "devices_lost": drawing.devices.in_all,
-            "simulations_lost": page.simulation.retries.in_all,
-            "render_workers_lost": drawing.workers.in_all,
-            "fallback": drawing.fallback,
-        }
-        for name, number in page.host.census().to_py().items():
-            report["memory"] |= {f"page_{name}": number, f"renderer_{name}": drawn.get("memory", {}).get(name, 0)}
-        report["memory"]["gpu_objects"] = drawn["renderer"]["gpu_objects"] if drawn["renderer"] else 0
-        report["browser"] = browser.window.navigator.userAgent
-
     async def _place(self, choice: ChoosePlacement) -> Result:
         if self._page.drawing.calls.closed:
             return STOPPED
@@ -184,7 +144,7 @@ class Channel:
         return {} if drawing.devices.in_all > before else refusal
 
     async def _kill_worker(self, kill: Kill) -> Result:
-        """Only does the harm, and answers once the page has noticed it by itself."""
+        """Causes the fault without telling the page, and answers once the page has detected it."""
         simulation, drawing = self._page.simulation, self._page.drawing
         if kill.worker == "terrain":
             if kill.hang or kill.spoil:
@@ -216,10 +176,10 @@ class Channel:
         else:
             yaw = camera.yaw if look.yaw is None else radians(look.yaw)
             camera.aim_from_eyes(yaw, camera.aimed_pitch if look.pitch is None else radians(look.pitch))
-        return _bearing(camera)
+        return bearing(camera)
 
     async def _fly(self, order: Fly) -> Result:
-        from .flight import Flight  # Few pages ever need it.
+        from .free_camera import FreeCamera  # Few pages ever need it.
 
         page = self._page
         if not order.on:
@@ -229,12 +189,11 @@ class Channel:
             return {"error": "The world has not loaded yet."}
         if not self.may_debug:
             return {"error": "This world has switched `debug` off, and with it the free camera."}
-        self._flight = self._flight or Flight(page.camera, page.input)
-        return self._flight.take_off(order, player["position"], player["height"])
+        self._free_camera = self._free_camera or FreeCamera(page.camera, page.input)
+        return self._free_camera.take_off(order, player["position"], player["height"])
 
     async def _tap(self, tap: Tap) -> Result:
-        actions = self._page.setting.interface.actions if self._page.setting else ()
-        bits = {"jump": JUMP, "interact": INTERACT} | {each.name: FIRST_ACTION << n for n, each in enumerate(actions)}
+        bits = button_bits(self._page.setting.interface.actions if self._page.setting else ())
         if tap.control not in bits:
             return {"error": f"There is no action called {tap.control!r}. There are: {', '.join(bits)}."}
         self._page.input.tap(bits[tap.control])
@@ -254,9 +213,3 @@ class Channel:
         report = await self.run("report", {}) | {"graphs": await self.run("graphs", {})}
         browser.offer_download("wayfare-report.json", msgspec.json.format(msgspec.json.encode(report)))
         return {}
-
-
-def _bearing(camera: Camera) -> Result:
-    if camera.flying and (point := camera.viewpoint):
-        return {"yaw": point.yaw, "pitch": point.pitch}
-    return {"yaw": degrees(camera.yaw), "pitch": degrees(camera.pitch)}

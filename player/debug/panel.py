@@ -9,10 +9,10 @@ from ...shared.commands import Result
 from ...shared.conversation import Setting, ToPage
 from ...shared.wire.social import Standing
 from .. import browser
-from ..browser import Event, element, listen
+from ..browser import Event, element, is_key, listen, text_of
 from ..camera import Camera
 from ..scope import spawn
-from .channel import Channel
+from .channel import DebugChannel
 from .readout import facts, graph_points, parse_line
 
 REFRESH_S = 0.25
@@ -21,10 +21,10 @@ MAX_RECALLED = 100
 
 
 class Panel:
-    def __init__(self, channel: Channel, camera: Camera) -> None:
+    def __init__(self, channel: DebugChannel, camera: Camera) -> None:
         self._channel, self._camera, self._root = channel, camera, element("debug")
         self._refreshing: asyncio.Task[None] | None = None
-        self._recording = self._wanted = False
+        self._recording = False
         self._lines, self._back = deque[str](maxlen=MAX_RECALLED), 0  # The latest first, and how far back it is.
         listen(browser.window, "keydown", self._key_down)
         listen(element("debug-line"), "keydown", self._typed)
@@ -32,11 +32,7 @@ class Panel:
         listen(element("debug-ghost"), "change", lambda event: self._press(event, f"ghost on={event.target.checked}"))
         listen(element("debug-fly"), "change", lambda event: self._press(event, f"fly on={event.target.checked}"))
         listen(element("debug-zoom"), "change", lambda event: event.target.blur())
-        listen(
-            element("debug-record"),
-            "click",
-            lambda e: self._press(e, f"record.{'stop' if self._recording else 'start'}"),
-        )
+        listen(element("debug-record"), "click", self._toggle_recording)
 
     def hear(self, note: ToPage) -> None:
         if isinstance(note, Standing):
@@ -58,8 +54,8 @@ class Panel:
                 self._refreshing = spawn(self._refresh())
 
     def _typed(self, event: Event) -> None:
-        if event.key == "Enter" and event.target.value.strip():
-            spawn(self._run(line := event.target.value))
+        if is_key(event, "Enter") and (line := text_of(event.target)):
+            spawn(self._run(line))
             if not self._lines or self._lines[0] != line:
                 self._lines.appendleft(line)
             event.target.value, self._back = "", 0
@@ -67,8 +63,11 @@ class Panel:
             event.preventDefault()
             self._back = min(max(self._back + step, 0), len(self._lines))
             event.target.value = self._lines[self._back - 1] if self._back else ""
-        elif event.key == "Escape":
+        elif is_key(event, "Escape"):
             event.target.blur()
+
+    def _toggle_recording(self, event: Event) -> None:
+        self._press(event, "record.stop" if self._recording else "record.start")
 
     def _press(self, event: Event, line: str) -> None:
         event.target.blur()  # So that the keys move the player again.
@@ -95,6 +94,8 @@ class Panel:
         earlier, earlier_at = None, 0.0
         while not self._root.hidden:
             report, graphs = await asyncio.gather(self._channel.run("report", {}), self._channel.run("graphs", {}))
+            if "error" in report:  # The player has stopped, and the failure's page says why.
+                return
             now = browser.now_ms() / 1000
             for name, text in facts(report, earlier or report, now - earlier_at).items():
                 self._root.querySelector(f"[data-fact={name}]").textContent = text
@@ -111,13 +112,13 @@ class Panel:
 
     async def _draw_map(self, report: Result) -> None:
         figure = element("debug-map")
-        streams = report["player"] and report["content"]["streaming"] and "camera" in report
+        streams = report["player"] and report["content"]["streaming"]
         figure.hidden = not streams
-        if not streams or "error" in (pieces := await self._channel.run("stream.cells", {})):
+        if not streams or "error" in (listing := await self._channel.run("stream.cells", {})):
             return
-        from .chart import chart_of  # A small place does without it.
+        from .stream_map import map_of  # A small place does without it.
 
-        reach, paths, marks, caption = chart_of(report, pieces, 2 ** float(element("debug-zoom").value))
+        reach, paths, marks, caption = map_of(report, listing, 2 ** float(element("debug-zoom").value))
         figure.querySelector("svg").setAttribute("viewBox", f"{-reach} {-reach} {2 * reach} {2 * reach}")
         figure.querySelector("output").textContent = caption
         for path in figure.querySelectorAll("path[data-shows]"):

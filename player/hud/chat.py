@@ -3,17 +3,17 @@
 from collections.abc import Callable
 
 from ...shared.wire.social import MAX_CHAT, Chat, Say, Standing
-from ..browser import Event, document, element, is_pointer_locked, listen
-from .fields import is_key, tint_of
-from .roll import Roll
+from ..browser import Event, document, element, is_key, is_pointer_locked, listen, text_of
+from .members import Members, tint_of
 from .rows import from_template
 
 MAX_LINES = 100
+FOLLOW_WITHIN_PX = 8  # Of its end, the log scrolls to each new line.
 
 
 class ChatBox:
-    def __init__(self, roll: Roll, ask: Callable[[Say], None]) -> None:
-        self._roll, self._ask = roll, ask
+    def __init__(self, members: Members, ask: Callable[[Say], None]) -> None:
+        self._members, self._ask = members, ask
         self._box, self._log, self._line = element("chat"), element("chat-log"), element("chat-line")
         self._line.maxLength = MAX_CHAT
         listen(self._line, "keydown", self._typed)
@@ -44,19 +44,19 @@ class ChatBox:
             element("chat-open").ariaExpanded = "false"
             self._line.blur()
 
-    def stand(self, standing: Standing) -> None:
+    def show_standing(self, standing: Standing) -> None:
         self._line.placeholder = self._line.dataset.muted if standing.muted else self._line.dataset.free
 
     def show(self, chat: Chat) -> None:
-        if chat.author in self._roll.muted:
+        if chat.author in self._members.muted:
             return
         line, log = from_template("chat-said" if chat.author else "chat-told"), self._log
         line.dataset.author, line.lastElementChild.textContent = chat.author, chat.text
         if chat.author:
             line.firstElementChild.textContent = chat.name
-        if author := next((member for member in self._roll.players.values() if member.id == chat.author), None):
+        if author := next((member for member in self._members.players.values() if member.id == chat.author), None):
             line.style.setProperty("--tint", tint_of(author))
-        following = self._is_open and log.scrollHeight - log.scrollTop < log.clientHeight + 8
+        following = self._is_open and log.scrollHeight - log.scrollTop < log.clientHeight + FOLLOW_WITHIN_PX
         log.append(line)
         if log.childElementCount > MAX_LINES:
             log.firstElementChild.remove()
@@ -65,7 +65,7 @@ class ChatBox:
 
     def drop_muted(self) -> None:
         for line in list(self._log.children):
-            if line.dataset.author in self._roll.muted:
+            if line.dataset.author in self._members.muted:
                 line.remove()
 
     def _typed(self, event: Event) -> None:
@@ -78,7 +78,7 @@ class ChatBox:
         event.preventDefault()
 
     def _send(self) -> None:
-        if text := self._line.value.strip()[:MAX_CHAT]:
+        if text := text_of(self._line)[:MAX_CHAT]:
             self._ask(Say(text))
         self._line.value = ""
         self.close()

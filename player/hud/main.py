@@ -1,4 +1,4 @@
-"""Gives each note to the piece that shows it, and each key to the piece that wants it. No piece takes a key of play."""
+"""Routes the worker's notes and the player's keys to the parts of the HUD. It leaves the game's own keys alone."""
 
 from typing import TYPE_CHECKING
 
@@ -9,16 +9,15 @@ from ...shared.conversation import Arrived, Crossing, Offer, Revising, Setting, 
 from ...shared.movement.body import INTERACT
 from ...shared.wire import social
 from ...shared.wire.messages import Roster, Welcome
-from ..browser import Event, Shelf, announce, document, element, free_pointer, listen, window
+from ..browser import Event, announce, document, element, free_pointer, is_key, listen, local_storage, window
 from .chat import ChatBox
-from .fields import is_key
 from .inventory import Inventory
+from .members import Members
 from .notices import Notices
-from .people import People
-from .roll import Roll
+from .people import PeoplePanel
 from .saving import SavingSign
 from .toolbar import connect_toolbar
-from .widgets import Widgets
+from .widgets import WidgetLayer
 
 if TYPE_CHECKING:
     from ..page import Page
@@ -29,14 +28,15 @@ HAS_ITS_OWN_KEYS = "input, textarea, select, dialog, #debug"
 
 class Hud:
     def __init__(self, page: "Page") -> None:
-        ask, device = page.simulation.say, Shelf("localStorage")
+        ask = page.simulation.say
         self._solo, self._root = page.admission.solo, element("hud")
         self._off: set[str] = set()
-        self._roll, self._widgets, self._inventory, self._notices = Roll(device), Widgets(ask), Inventory(), Notices()
+        self._members, self._widgets = Members(local_storage), WidgetLayer(ask)
+        self._inventory, self._notices = Inventory(), Notices()
         self._saving = SavingSign(solo=self._solo)
         page.reports["saving"] = lambda: {"state": self._saving.state}
-        self._chat = ChatBox(self._roll, ask)
-        self._people = People(self._roll, device, ask, self._chat.drop_muted)
+        self._chat = ChatBox(self._members, ask)
+        self._people = PeoplePanel(self._members, ask, self._chat.drop_muted)
         connect_toolbar(self._notices.toast if page.admission.restricted else None)
         listen(element("prompt"), "click", lambda _: page.input.tap(INTERACT))
         listen(element("own"), "submit", lambda event: event.preventDefault())
@@ -52,16 +52,16 @@ class Hud:
     def hear(self, note: ToPage) -> None:
         match note:
             case Setting(interface):
-                self._follow(interface)
+                self._apply_interface(interface)
             case Welcome() | Roster():
                 if isinstance(note, Welcome):
                     self._widgets.clear()
                     self._inventory.show({})
                     self._notices.clear_trouble()
                     self.hear(social.Standing())
-                self._roll.hear(note)
+                self._members.hear(note)
                 self._people.draw()
-                self._widgets.mark_name(own.name if (own := self._roll.own) else "")
+                self._widgets.mark_name(own.name if (own := self._members.own) else "")
             case social.Widgets(changed):
                 self._widgets.show(changed)
             case social.Holdings(counts):
@@ -69,31 +69,31 @@ class Hud:
             case social.Chat():
                 self._chat.show(note)
             case social.Standing():
-                self._chat.stand(note)
-                self._people.stand(note)
+                self._chat.show_standing(note)
+                self._people.show_standing(note)
             case social.Saving():
                 self._saving.show(note)
             case social.Toast():
                 self._notices.toast(note)
             case social.Trouble():
-                self._notices.trouble(note)
+                self._notices.show_trouble(note)
             case Offer(prompt):
                 element("prompt").hidden, element("prompt-text").textContent = not prompt, prompt
             case Crossing():
-                self._notices.cross(note)
+                self._notices.show_crossing(note)
             case Waiting():
-                self._notices.wait(note)
+                self._notices.show_waiting(note)
             case Streamed(happenings):
                 for each in happenings:
                     announce("wayfare:stream", asdict(each))
             case Arrived(title):
-                self._notices.arrive(title)
+                self._notices.show_arrival(title)
             case Revising():
-                self._notices.revise(note)
+                self._notices.show_revision(note)
 
-    def _follow(self, interface: Interface) -> None:
+    def _apply_interface(self, interface: Interface) -> None:
         """Nothing is shown until the world has said what it wants, so nothing flashes."""
-        off = {piece for piece, on in asdict(interface.ui).items() if not on}
+        off = {part for part, on in asdict(interface.ui).items() if not on}
         self._off = off | set(NOT_IN_SOLO if self._solo else ())
         self._root.dataset.off, self._root.hidden = " ".join(self._off), False
         element("chat-log").hidden = "chat" in off  # In a solo game the rules still speak and take commands.
@@ -102,7 +102,7 @@ class Hud:
         if "players" in self._off:
             self._people.close()
         self._inventory.declare(interface.items)
-        self._widgets.leave_keys({key for action in interface.actions for key in action.keys})
+        self._widgets.reserve_keys({key for action in interface.actions for key in action.keys})
 
     def _key_down(self, event: Event) -> None:
         if event.defaultPrevented or not hasattr(event, "key") or event.ctrlKey or event.altKey or event.metaKey:

@@ -1,4 +1,4 @@
-"""Words that come and go: toasts, how a travel or a revision is going, and a creator's trouble."""
+"""Passing messages: toasts, the progress of a travel or a revision, and errors in the creator's rules or files."""
 
 from ...shared.conversation import Crossing, Revising, Waiting
 from ...shared.wire.social import Toast, Trouble
@@ -17,17 +17,17 @@ class Notices:
         listen(element("trouble-close"), "click", lambda _: self.dismiss_trouble())
 
     def toast(self, toast: Toast) -> None:
-        shelf, shown = element("toasts"), from_template("toast")
-        for other in list(shelf.children):
+        toasts, shown = element("toasts"), from_template("toast")
+        for other in list(toasts.children):
             if other.textContent == toast.text:
                 other.remove()
         shown.textContent = toast.text
         shown.style.setProperty("--seconds", f"{toast.seconds:.2f}s")
-        shelf.append(shown)
-        if shelf.childElementCount > MAX_TOASTS:
-            shelf.firstElementChild.remove()
+        toasts.append(shown)
+        if toasts.childElementCount > MAX_TOASTS:
+            toasts.firstElementChild.remove()
 
-    def cross(self, crossing: Crossing) -> None:
+    def show_crossing(self, crossing: Crossing) -> None:
         notice = element("crossing")
         notice.hidden = not (crossing.destination or crossing.locked)
         notice.toggleAttribute("data-locked", bool(crossing.locked))
@@ -37,20 +37,20 @@ class Notices:
         bar = element("crossing-bar")
         bar.hidden, bar.value = bool(crossing.failure or crossing.locked), crossing.fraction
 
-    def wait(self, waiting: Waiting) -> None:
+    def show_waiting(self, waiting: Waiting) -> None:
         notice = element("waiting")
         notice.hidden = not waiting.waiting
         notice.textContent = notice.dataset.failed if waiting.failure else notice.dataset.loading
 
-    def arrive(self, title: str) -> None:
-        self.cross(Crossing())
+    def show_arrival(self, title: str) -> None:
+        self.show_crossing(Crossing())
         element("arrival-title").textContent = title
         arrival = element("arrival")
         for animation in arrival.getAnimations(subtree=True):
             animation.currentTime = 0
         arrival.hidden = False
 
-    def revise(self, revising: Revising) -> None:
+    def show_revision(self, revising: Revising) -> None:
         status, words = element("revising"), getattr(element("revising").dataset, revising.step)
         status.dataset.step = revising.step
         if revising.step == "done":  # Its detail names the new revision. With none, the world is as it was.
@@ -60,7 +60,7 @@ class Notices:
         for animation in status.getAnimations():
             animation.currentTime = 0
 
-    def trouble(self, trouble: Trouble) -> None:
+    def show_trouble(self, trouble: Trouble) -> None:
         if trouble.text != self._dismissed.get(trouble.kind):
             self._dismissed.pop(trouble.kind, None)
             self._show_troubles(self._troubles | {trouble.kind: trouble.text})

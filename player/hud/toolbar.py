@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ...shared.wire.social import Toast
 from .. import browser
-from ..browser import Element, Event, document, element, listen, window
+from ..browser import Element, document, element, listen, window
 from ..link import changed
 from ..scope import spawn
 
@@ -19,10 +19,9 @@ def connect_toolbar(advise: Callable[[Toast], None] | None) -> None:
     listen(button, "click", lambda _: spawn(invite(button, element("invitation"))))
     if advise:
         listen(button, "click", lambda _: advise(Toast(button.dataset.restricted, ADVICE_S)))
-    listen(element("invitation"), "blur", _put_link_away)
-    listen(element("fullscreen"), "click", lambda _: spawn(_toggle_fullscreen()))
-    # A frame has it only if the page around it allows that.
-    element("fullscreen").hidden = not getattr(document, "fullscreenEnabled", False)
+    listen(element("invitation"), "blur", lambda event: event.target.toggleAttribute("hidden", True))
+    listen(element("fullscreen"), "click", lambda _: spawn(browser.set_fullscreen(not browser.is_fullscreen())))
+    element("fullscreen").hidden = not browser.can_fill_screen()
 
 
 async def invite(button: Element, field: Element) -> None:
@@ -41,12 +40,3 @@ async def invite(button: Element, field: Element) -> None:
     button.textContent = button.dataset.copied
     await asyncio.sleep(COPIED_S)
     button.textContent = button.dataset.label
-
-
-def _put_link_away(_: Event) -> None:
-    element("invitation").hidden = True
-
-
-async def _toggle_fullscreen() -> None:
-    change = document.exitFullscreen if document.fullscreenElement else document.documentElement.requestFullscreen
-    await browser.attempt(change)

@@ -16,7 +16,7 @@ class Placed(NamedTuple):
     rows: Rows[tuple[str, str, bool]] | None
 
 
-class Widgets:
+class WidgetLayer:
     """The first nine buttons each have a number key, which works while the pointer is locked."""
 
     def __init__(self, ask: Callable[[Press], None]) -> None:
@@ -40,8 +40,8 @@ class Widgets:
     def clear(self) -> None:
         self.show(dict.fromkeys(self._placed))
 
-    def leave_keys(self, codes: set[str]) -> None:
-        """These are the world's own actions'."""
+    def reserve_keys(self, codes: set[str]) -> None:
+        """The world's actions use these, so no button gets one."""
         self._taken = codes
         self._number_buttons()
 

@@ -11,20 +11,20 @@ from .. import browser, main, scope
 
 
 async def start(host: Any) -> None:
-    await asyncio.gather(main.start(host), Keeper(host).run())
+    await asyncio.gather(main.start(host), RoomSupervisor(host).run())
 
 
-class Keeper:
-    """Keeps a room's worker running. One that dies or hangs has a successor, which starts from the last save."""
+class RoomSupervisor:
+    """Keeps a room's worker running. One that dies or hangs is replaced by one that starts from the last save."""
 
     def __init__(self, host: Any) -> None:
         self._host, self._solo = host, host.solo
         self._retries, self._watchdog = Retries(SIMULATION_WAITS_S), Watchdog()
-        self._stopped: list[str] = []
+        self._stopped: list[str] = []  # Handlers that hung. The next room is told of them.
         self._beats = 0
 
     async def run(self) -> None:
-        notices = None
+        notice = None
         scope.spawn(self._await_end())
         failed = asyncio.ensure_future(self._host.failed)
         while not failed.done():
@@ -32,12 +32,12 @@ class Keeper:
             await asyncio.sleep(LOOK_S)
             if is_fair(monotonic() - began, hidden=browser.document.hidden):
                 self._look()
-            if notices:
-                notices.look()
+            if notice:
+                notice.look()
             elif browser.document.documentElement.dataset.state == "playing":
-                from .notices import Notices  # First play does without it.
+                from .notice import SoloNotice  # First play does without it.
 
-                notices = Notices(self._host)
+                notice = SoloNotice(self._host)
 
     def _look(self) -> None:
         if (beats := self._solo.beats) != self._beats:

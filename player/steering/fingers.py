@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import dist, log
 from typing import TypeAlias
 
-from ..controls import Lean
+from ..input_state import Lean
 from .sticks import lean_of
 
 STICK_RADIUS = 52.0  # In CSS pixels, as is every length here.
@@ -14,7 +14,7 @@ STICK_SHARE = 0.4  # Of the screen's width, from the left,
 STICK_HEIGHT = 300.0  # and from the bottom this or half of the screen, whichever is more.
 LOOK_GAIN = 2.0  # Over a mouse's pixels: a thumb has less room.
 ZOOM_GAIN = 900.0
-LEAST_SPREAD = 20.0
+LEAST_SPREAD = 20.0  # Fingers that are closer count as this far apart, so that a pinch cannot leap.
 
 Spot: TypeAlias = tuple[float, float]
 

@@ -16,7 +16,7 @@ LONGEST_FRAME_S = 0.1  # The camera does not make up for a stall.
 
 
 class Gamepad:
-    """`used` is called when the player touches it."""
+    """`used` is called whenever the player presses a button or moves a stick."""
 
     def __init__(self, controls: Input, menu: Menu, used: Callable[[], None]) -> None:
         self._input, self._menu, self._used = controls, menu, used
@@ -25,17 +25,17 @@ class Gamepad:
         self._polled_at = 0.0
         self._pressed: frozenset[str] = frozenset()  # In the game, as opposed to in the menu.
         for kind in ("gamepadconnected", "gamepaddisconnected"):
-            listen(window, kind, lambda _: self._count())
-        self._count()
+            listen(window, kind, lambda _: self._connections_changed())
+        self._connections_changed()
 
-    def _count(self) -> None:
+    def _connections_changed(self) -> None:
         frames = self._input.each_frame
         if self._poll in frames:
             frames.remove(self._poll)
         if _pads():
             frames.append(self._poll)
         self._stamp = None
-        self._take(Reading(), self._polled_at)
+        self._apply(Reading(), self._polled_at)
 
     def _poll(self, now: float) -> None:
         pads, reading = _pads() if document.hasFocus() else [], Reading()
@@ -44,9 +44,9 @@ class Gamepad:
             if pad.timestamp != self._stamp:
                 reading = read_standard(list(pad.axes), [button.pressed for button in pad.buttons])
         self._stamp = pad.timestamp if pad else None
-        self._take(reading, now)
+        self._apply(reading, now)
 
-    def _take(self, reading: Reading, now: float) -> None:
+    def _apply(self, reading: Reading, now: float) -> None:
         controls, menu, before = self._input, self._menu, self._reading
         elapsed_s, self._polled_at, self._reading = min(now - self._polled_at, LONGEST_FRAME_S), now, reading
         if reading not in (before, Reading()):
@@ -59,23 +59,23 @@ class Gamepad:
         if "start" in fresh and menu.enabled:
             menu.open()
             return
-        if self._work_rules_buttons(fresh):
+        if self._navigate_rules_buttons(fresh):
             return
         held = reading.buttons
-        if any(reading.move) and controls.hands.bindings.controls["run"].pad[:1] == (PAD + STICK_CLICK,):
+        if any(reading.move) and controls.state.bindings.controls["run"].pad[:1] == (PAD + STICK_CLICK,):
             held |= {STICK_CLICK}  # One click runs until the stick is let go.
         for name in self._pressed - held:
             controls.release(PAD + name)
         for name in fresh:
             controls.press(PAD + name)
         self._pressed = self._pressed & held | fresh
-        controls.hands.lean(STICK, reading.move)
+        controls.state.lean(STICK, reading.move)
         if any(reading.look):
             controls.look(*reading.look_pixels(elapsed_s))
 
-    def _work_rules_buttons(self, fresh: frozenset[str]) -> bool:
+    def _navigate_rules_buttons(self, fresh: frozenset[str]) -> bool:
         """B, unless an action has it, goes through the buttons that rules show. Says if A has pressed one."""
-        stepping = "b" in fresh and not self._input.hands.bindings.worked_by(PAD + "b")
+        stepping = "b" in fresh and not self._input.state.bindings.control_of(PAD + "b")
         if not (stepping or "a" in fresh):
             return False
         buttons, focused = rules_buttons(), document.activeElement

@@ -27,7 +27,7 @@ class Keymap:
 
     def show(self) -> None:
         """Rows are kept while the controls are the same, and so is the focus."""
-        controls = [control for name, control in self._input.hands.bindings.controls.items() if name not in self.hidden]
+        controls = [control for name, control in self._input.state.bindings.controls.items() if name not in self.hidden]
         if [button.value for button in self._buttons()] != [control.name for control in controls]:
             rows = (
                 make("label", make("span", dir="auto"), make("small"), make("button", value=control.name))
@@ -52,9 +52,8 @@ class Keymap:
 
     def _keys_of(self, control: Control) -> str:
         names = [self._labels.of_source(key) for key in control.keys]
-        return " / ".join(name for name in names if name != "Right Shift" or "Shift" not in names) or str(
-            self._list.dataset.none
-        )
+        listed = " / ".join(name for name in names if name != "Right Shift" or "Shift" not in names)
+        return listed or str(self._list.dataset.none)
 
     def _click(self, event: Event) -> None:
         if event.target.tagName == "BUTTON" and not (self._bound_by_mouse and event.detail):
@@ -84,11 +83,11 @@ class Keymap:
             self._bind(event.code)
 
     def _bind(self, key: str) -> None:
-        bindings, name, self._asking = self._input.hands.bindings, self._asking, ""
-        loser, self._notice.textContent = bindings.worked_by(key), ""
+        bindings, name, self._asking = self._input.state.bindings, self._asking, ""
+        loser, self._notice.textContent = bindings.control_of(key), ""
         self._choose(bindings.choosing(name, key))
         if loser and loser.name not in (name, *self.hidden):
-            keys = self._keys_of(self._input.hands.bindings.controls[loser.name])
+            keys = self._keys_of(self._input.state.bindings.controls[loser.name])
             self._notice.textContent = self._notice.dataset.moved.format(control=loser.title, keys=keys)
 
     def _reset(self, _: Event) -> None:

@@ -59,8 +59,8 @@ class Labels:
         sources = {Device.KEYBOARD: control.keys, Device.GAMEPAD: control.pad, Device.TOUCH: ()}[self.device]
         return self.of_source(sources[0]) if sources else ""
 
-    def hints(self, bindings: Bindings, ui: Switches, there: Container[str]) -> list[Hint]:
-        """`there` says which of "interact", "viewpoint", "buttons" and "chat" have been of any use in this world."""
+    def hints(self, bindings: Bindings, ui: Switches, features: Container[str]) -> list[Hint]:
+        """`features` says which of "interact", "viewpoint", "buttons" and "chat" have been of any use in this world."""
         if self.device is Device.TOUCH:
             return [Hint(("Drag",), "look"), Hint(("Pinch",), "zoom")]
 
@@ -73,12 +73,12 @@ class Labels:
             Hint(("Mouse" if keyboard else "Right stick",), "look"),
             Hint(keys("run"), "run"),
             Hint(keys("jump"), "jump"),
-            Hint(keys("interact") * ("interact" in there), "interact"),
+            Hint(keys("interact") * ("interact" in features), "interact"),
             *(Hint(keys(action.name), action.title) for action in bindings.actions),
             Hint(keys("view"), "view"),
-            Hint(keys("viewpoint") * ("viewpoint" in there), "viewpoints"),
-            Hint(("B",) * ("buttons" in there and not (keyboard or bindings.worked_by(PAD + "b"))), "buttons"),
-            Hint(("Enter",) * ("chat" in there and keyboard), "chat"),
+            Hint(keys("viewpoint") * ("viewpoint" in features), "viewpoints"),
+            Hint(("B",) * ("buttons" in features and not (keyboard or bindings.control_of(PAD + "b"))), "buttons"),
+            Hint(("Enter",) * ("chat" in features and keyboard), "chat"),
             Hint(("Esc" if keyboard else "Start",) * ui.menu, "menu"),
             Hint(("F2",) * (ui.debug and keyboard), "debug"),
         ]

@@ -1,4 +1,4 @@
-"""The menu: a modal dialog that keys, a gamepad or a finger can work. The game goes on behind it, hands off."""
+"""The menu: a modal dialog for keys, a gamepad or a finger. The game goes on behind it, and gets no input."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import msgspec
 
 from .. import browser
 from ..browser import Element, Event, document, element, listen, window
-from ..input import TEXT_FIELDS, Input
+from ..input import Input
 from ..preferences import Preferences
 from ..scope import spawn
 from .keymap import Keymap
@@ -50,8 +50,7 @@ class Menu:
     def describe(self, title: str, *, enabled: bool, fullscreen: bool) -> None:
         element("menu-title").textContent = title
         self.enabled, self._button.hidden = enabled, not enabled
-        # A frame has it only if the page around it allows that.
-        self._fullscreen.parentElement.hidden = not (fullscreen and getattr(document, "fullscreenEnabled", False))
+        self._fullscreen.parentElement.hidden = not (fullscreen and browser.can_fill_screen())
         if not enabled:
             self.close()
 
@@ -79,7 +78,7 @@ class Menu:
                 field.value = "" if value is None else str(value).lower()
             if field.type == "range":
                 field.previousElementSibling.textContent = f"{value:.0%}"
-        self._fullscreen.checked = bool(getattr(document, "fullscreenElement", None))
+        self._fullscreen.checked = browser.is_fullscreen()
         self.keymap.show()
 
     def step(self, step: str) -> None:
@@ -99,7 +98,7 @@ class Menu:
                     field.stepUp(way)
                 else:
                     field.selectedIndex = (field.selectedIndex + way) % field.options.length
-                self._take(field)
+                self._apply_field(field)
             case "a":
                 field.click()
             case "up" | "down" | "left" | "right":
@@ -126,7 +125,7 @@ class Menu:
                 event.preventDefault()
                 self.step(ARROWS[code])
         elif code == "Escape" and self.enabled and not event.repeat:
-            busy = getattr(target, "tagName", "") in TEXT_FIELDS or document.querySelector("dialog[open]")
+            busy = browser.is_typing(event) or document.querySelector("dialog[open]")
             if not busy and document.documentElement.dataset.state == "playing":
                 event.preventDefault()  # Or this same press would close it.
                 self.open()
@@ -149,9 +148,9 @@ class Menu:
 
     def _edited(self, event: Event) -> None:
         if (event.type == "input") == (event.target.type == "range"):  # A slider is heard as it moves.
-            self._take(event.target)
+            self._apply_field(event.target)
 
-    def _take(self, field: Element) -> None:
+    def _apply_field(self, field: Element) -> None:
         if field == self._fullscreen:
             spawn(self._fill_screen(field.checked))
             return
@@ -161,7 +160,7 @@ class Menu:
         self._change(**{field.name: getattr(edited, field.name)})
 
     async def _fill_screen(self, fill: bool) -> None:
-        await browser.attempt(document.documentElement.requestFullscreen if fill else document.exitFullscreen)
+        await browser.set_fullscreen(fill)
         self.show_settings()
         if fill and self.is_open:  # What fills the screen is put on top of a dialog that was already open.
             self.close()

@@ -3,14 +3,13 @@
 from urllib.parse import parse_qs
 
 from ...shared.room_codes import NEW, is_private, parse_code, room_name
-from ..browser import element, listen, window
-from ..hud.fields import is_key
+from ..browser import element, is_key, listen, text_of, window
 from ..hud.toolbar import invite
 from ..link import changed
 from ..scope import spawn
 
 
-class Rooms:
+class RoomPage:
     def __init__(self, *, restricted: bool) -> None:
         self._code, self._mistake = element("room-code"), element("room-mistake")
         element("room-restricted").hidden = not restricted
@@ -31,7 +30,7 @@ class Rooms:
         element("room-public").hidden = not private
 
     def _join(self) -> None:
-        text = self._code.value
+        text = text_of(self._code)
         pasted = parse_qs(text.partition("?")[2]).get("room")  # A friend's whole link will do as well.
         if room := parse_code(pasted[0] if pasted else text):
             _go(room_name(room))

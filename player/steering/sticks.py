@@ -5,11 +5,11 @@ from math import hypot
 from typing import NamedTuple
 
 from ...shared.content.interface import GAMEPAD_BUTTONS
-from ..controls import Lean
+from ..input_state import Lean
 
 DEAD_ZONE = 0.18  # A worn stick rests up to this far from its middle.
-FULL_TILT = 0.85  # And it may not reach its rim. Beyond this, a stick on the screen runs.
-RUNNING_TILT = 0.97
+FULL_TILT = 0.85  # Full speed, since a worn stick may not reach its rim.
+RUNNING_TILT = 0.97  # Beyond this, the stick on a touch screen runs.
 LOOK_PIXELS_PER_S = (1100.0, 700.0)  # As if a mouse moved so fast, across and up.
 MENU_TILT = 0.6
 FIRST_REPEAT_S, REPEAT_S = 0.4, 0.1

@@ -24,10 +24,10 @@ class Touch:
             listen(window, kind, self._lift)
         for kind in ("touchstart", "contextmenu"):  # No magnifier, callout or click after a long press.
             listen(self._layer, kind, lambda event: event.cancelable and event.preventDefault())
-        controls.on_letting_go.append(self._lift_all)
+        controls.on_let_go.append(self._lift_all)
 
     def show_actions(self) -> None:
-        actions = (action for action in self._input.hands.bindings.actions if action.touch)
+        actions = (action for action in self._input.state.bindings.actions if action.touch)
         buttons = (
             make("button", _caption(action.title), data_control=action.name, tabindex="-1", dir="auto")
             for action in actions
@@ -71,7 +71,7 @@ class Touch:
             self._pressed = pressed
         if (stick := self._fingers.stick) != self._drawn:
             self._drawn = stick
-            controls.hands.lean(STICK, lean)
+            controls.state.lean(STICK, lean)
             controls.flush()
             self._stick.className = ("running" if lean.running else "held") if stick else ""
             self._stick.style.cssText = (

@@ -17,7 +17,7 @@ from compiler.gltf_files import encode_image, hill_file
 from journeys.playing import pixels, share_of
 from report import judge, show
 
-from wayfare.testing.serving import Server
+from wayfare.testing.server import Server
 
 SIZES = {"A small game": (3, 150), "Ten times that": (30, 1500)}  # Models and objects.
 SAVES, RELOADS = 5, 3

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.request import urlopen
 
-from wayfare.testing.serving import COMMAND, Server
+from wayfare.testing.server import COMMAND, Server
 
 from .front import Front
 

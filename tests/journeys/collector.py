@@ -2,8 +2,8 @@
 
 from math import dist
 
+from wayfare.testing.browser import BrowserPlayer
 from wayfare.testing.pages import at_rest, state, until
-from wayfare.testing.visitors import BrowserPlayer
 
 from .playing import travel
 

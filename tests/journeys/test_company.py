@@ -6,9 +6,9 @@ from math import dist
 import pytest
 from playwright.sync_api import expect
 
-from wayfare.testing.browser import browser_game as browser_game
-from wayfare.testing.serving import Server
-from wayfare.testing.visitors import BrowserPlayer
+from wayfare.testing.browser import BrowserPlayer
+from wayfare.testing.plugin import browser_game as browser_game
+from wayfare.testing.server import Server
 
 from ..product import write_world
 from .playing import SMALL, at_rest, command, ticks_pass
@@ -133,8 +133,10 @@ def test_two_players_read_the_hud_talk_and_are_moderated(browser_game):
     page.click("#people-open")
     page.get_by_role("button", name=f"Mute {MARKUP}").click()
     assert page.locator("#hud :is(img, i, u), #chat-log b, #prompt b, .board b").count() == 0
-    bo.say("psst")
-    bo.expect_chat("psst")
+    bo.page.click("#chat-open")
+    bo.page.evaluate("document.activeElement.value = 'psst \\ud83d'")  # Half of an emoji.
+    bo.page.keyboard.press("Enter")
+    bo.expect_chat("psst ?")
     ada.say("Anyone?")
     ada.expect_chat("Ada: Anyone?")
     assert not any(line.startswith(f"{MARKUP}:") for line in ada.chat)

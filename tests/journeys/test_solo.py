@@ -49,7 +49,11 @@ def spin(player):
 def add_up(player):
     sum(range(2**30), sum(range(2**30), sum(range(2**30))))
 """
-NO_STORAGE = "Object.defineProperty(window, 'indexedDB', { get() { throw new DOMException('', 'SecurityError'); } })"
+NO_STORAGE = """
+for (const name of ["indexedDB", "sessionStorage"])
+  Object.defineProperty(window, name, { get() { throw new DOMException("", "SecurityError"); } });
+Object.defineProperty(window, "localStorage", { value: null }); // As in an app's web view.
+"""
 
 
 def shows(page, widget, text):

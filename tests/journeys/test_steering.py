@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ..product import YARD, Server, write_world
-from .playing import at_rest, command, state, ticks_pass, until, walk
+from .playing import at_rest, command, state, ticks_pass, until
 
 GAME = """
 [[places.yard.objects]]
@@ -64,11 +64,13 @@ def throw(player):
 def block(player):
     note(player, "B")
 """
-# Chromium cannot be given a gamepad from outside, so this stands in for the one call that reads it.
 ABOVE_HINTS = """() => {
     const box = (id) => document.getElementById(id).getBoundingClientRect();
     return box("at-bottom").bottom <= box("hints").top;
 }"""
+BOTH_SHIFTS_ON_WINDOWS = """for (const [kind, side] of [["keydown", "Left"], ["keydown", "Right"], ["keyup", "Right"]])
+  document.body.dispatchEvent(new KeyboardEvent(kind, { code: `Shift${side}`, bubbles: true }));"""
+# Chromium cannot be given a gamepad from outside, so this stands in for the one call that reads it.
 GAMEPAD = """
 window.polls = 0;
 navigator.getGamepads = () => (polls++, [null, window.pad ?? null]);
@@ -81,6 +83,7 @@ window.hold = (axes, down) => {
 };"""
 A, B, X, RT, BACK, START, DOWN, RIGHT = 0, 1, 2, 7, 8, 9, 13, 15
 REST = [0, 0, 0, 0]
+RUNNING = 6  # Metres a second: more than a walk.
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +148,7 @@ def test_a_phone_plays_with_three_fingers_at_once_and_remembers_a_setting(game, 
     hand.put(2, 250, 500)
     hand.put(2, 300, 540)
     hand.put(1, 90, 800)
-    running = until(ada, lambda report: dist(report["player"]["velocity"], (0, 0, 0)) > 6)
+    running = until(ada, lambda report: dist(report["player"]["velocity"], (0, 0, 0)) > RUNNING)
     assert (running["camera"]["yaw"], running["camera"]["pitch"]) == pytest.approx((344, -27), abs=1)
     hand.tap(*middle(ada, "#touch-actions button"))
     rules_saw(ada, "RT")
@@ -235,7 +238,10 @@ def test_a_desk_plays_with_a_gamepad_then_with_the_mouse_and_keys_of_its_own(gam
     expect(menu.get_by_role("status")).to_have_text("Throw now has W / Click.")
     ada.keyboard.press("Escape")
     expect(hints).to_contain_text("FASD move")
-    walk(ada, "f", metres=1)
+    ada.evaluate(BOTH_SHIFTS_ON_WINDOWS)
+    ada.keyboard.down("f")
+    assert 1 < dist(ticks_pass(ada, 15)["player"]["velocity"], (0, 0, 0)) < RUNNING
+    ada.keyboard.up("f")
     ada.keyboard.press("w")
     rules_saw(ada, "RATT")
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from wayfare.server.cli import app
+from wayfare.testing.browser import BrowserPlayer
 from wayfare.testing.headless import HeadlessGame
-from wayfare.testing.visitors import BrowserPlayer
 
 from ..product import Server, run_here
 from .file_hosts import http_server

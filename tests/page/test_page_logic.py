@@ -3,7 +3,7 @@
 import asyncio
 
 from wayfare.player.debug.readout import graph_points, parse_line
-from wayfare.player.hud.roll import MAX_LISTED, MAX_MUTED, Roll
+from wayfare.player.hud.members import MAX_LISTED, MAX_MUTED, Members
 from wayfare.player.identity import MAX_SEATS, claim_credential, keep_key
 from wayfare.shared.commands import Commands
 from wayfare.shared.records import Record
@@ -11,7 +11,7 @@ from wayfare.shared.settings import Movement
 from wayfare.shared.wire.messages import Member, Roster, Welcome
 
 
-class Shelf(dict):
+class Storage(dict):
     def get(self, key):
         return super().get(key, "")
 
@@ -22,7 +22,7 @@ class Profile:
     """One browser: its storage, and the locks that its open tabs hold."""
 
     def __init__(self):
-        self.device, self.locks = Shelf(), {}
+        self.device, self.locks = Storage(), {}
 
     def open(self, tab, rooms="ws://here/rooms/demo"):
         async def hold_lock(name, _wait_s):
@@ -35,25 +35,25 @@ class Profile:
 
 
 def test_each_tab_is_its_own_player_and_keeps_them_through_a_reload_and_a_restart():
-    profile, first, second = Profile(), Shelf(), Shelf()
+    profile, first, second = Profile(), Storage(), Storage()
     ada, bo = profile.open(first), profile.open(second)
     assert ada != bo
-    assert profile.open(Shelf(second)) not in (ada, bo)  # A duplicated tab copies its storage but not its lock.
+    assert profile.open(Storage(second)) not in (ada, bo)  # A duplicated tab copies its storage but not its lock.
     profile.close(first)
     profile.close(second)
     assert profile.open(second) == bo
-    assert profile.open(Shelf()) == ada
+    assert profile.open(Storage()) == ada
 
 
 def test_another_server_is_shown_another_credential():
-    profile, tab = Profile(), Shelf()
+    profile, tab = Profile(), Storage()
     assert profile.open(tab) != profile.open(tab, rooms="ws://elsewhere/rooms/demo")
 
 
 def test_damaged_storage_or_too_many_tabs_still_give_a_whole_credential():
     profile = Profile()
     profile.device["wayfare ws://here/rooms/demo 0"] = "not hex"
-    credentials = {profile.open(Shelf()) for _ in range(MAX_SEATS + 2)}
+    credentials = {profile.open(Storage()) for _ in range(MAX_SEATS + 2)}
     assert [len(credential) for credential in credentials] == [32] * (MAX_SEATS + 2)
 
 
@@ -82,15 +82,15 @@ def test_a_graph_puts_its_newest_value_at_the_right_and_its_largest_at_the_top()
 
 def test_the_tabs_of_one_browser_can_be_banned_together_and_no_other_with_them():
     home, other = Profile(), Profile()
-    first, second, stranger = home.open(Shelf()), home.open(Shelf()), other.open(Shelf())
+    first, second, stranger = home.open(Storage()), home.open(Storage()), other.open(Storage())
     assert first != second
     assert first[:16] == second[:16] != stranger[:16]
 
 
 def test_a_key_outlasts_a_reload_and_goes_to_no_other_world():
-    tab = Shelf()
+    tab = Storage()
     assert keep_key("ws://here/rooms/a", tab, "secret") == keep_key("ws://here/rooms/a", tab, "") == "secret"
-    assert keep_key("ws://here/rooms/b", tab, "") == keep_key("ws://here/rooms/a", Shelf(), "") == ""
+    assert keep_key("ws://here/rooms/b", tab, "") == keep_key("ws://here/rooms/a", Storage(), "") == ""
 
 
 def member(slot, **fields):
@@ -98,24 +98,24 @@ def member(slot, **fields):
 
 
 def test_a_crowd_is_counted_without_characters_listed_in_part_and_found_by_name():
-    roll = Roll(Shelf())
-    roll.hear(Welcome(1, 3, [*map(member, range(1000)), member(1000, thing=7)]))
-    assert (len(roll.players), roll.own.id, len(roll.others(""))) == (1000, "id3", MAX_LISTED)
-    assert roll.own not in roll.others("")
-    roll.hear(Roster([0, 1000], [member(999, name="Ada")]))
-    assert (len(roll.players), [one.id for one in roll.others(" aD")]) == (999, ["id999"])
-    roll.hear(Welcome(2, 0, [member(0)]))
-    assert (len(roll.players), roll.others("")) == (1, [])
+    members = Members(Storage())
+    members.hear(Welcome(1, 3, [*map(member, range(1000)), member(1000, thing=7)]))
+    assert (len(members.players), members.own.id, len(members.others(""))) == (1000, "id3", MAX_LISTED)
+    assert members.own not in members.others("")
+    members.hear(Roster([0, 1000], [member(999, name="Ada")]))
+    assert (len(members.players), [one.id for one in members.others(" aD")]) == (999, ["id999"])
+    members.hear(Welcome(2, 0, [member(0)]))
+    assert (len(members.players), members.others("")) == (1, [])
 
 
 def test_mutes_are_remembered_shared_by_tabs_and_bounded():
-    device = Shelf()
-    one, other = Roll(device), Roll(device)
+    device = Storage()
+    one, other = Members(device), Members(device)
     one.toggle_mute("a")
     other.toggle_mute("b")
-    assert Roll(device).muted == ["a", "b"]
+    assert Members(device).muted == ["a", "b"]
     one.toggle_mute("a")
-    assert Roll(device).muted == ["b"]
+    assert Members(device).muted == ["b"]
     for number in range(MAX_MUTED):
         one.toggle_mute(str(number))
     assert len(one.muted) == MAX_MUTED and "b" not in one.muted

@@ -11,9 +11,9 @@ from pytest import approx
 
 from wayfare.player.bindings import BUILT_IN, Bindings
 from wayfare.player.camera import EYE, GLIDE_S, LIFT, Camera
-from wayfare.player.controls import Hands, Lean
+from wayfare.player.input_state import InputState, Lean
 from wayfare.player.obstacles import Obstacles
-from wayfare.player.preferences import SHELF_KEY, Preferences, load_preferences, save_preferences
+from wayfare.player.preferences import STORAGE_KEY, Preferences, load_preferences, save_preferences
 from wayfare.player.steering.fingers import STICK_RADIUS, Fingers
 from wayfare.player.steering.labels import Device, Labels
 from wayfare.player.steering.sticks import MenuSteps, Reading, read_standard
@@ -28,15 +28,15 @@ OPEN_AIR = Obstacles(np.zeros((3, 3, 0), "f4"), (0, 0, 0))
 PHONE = (390, 844)
 
 
-class Shelf(dict):
+class Storage(dict):
     put = dict.__setitem__
 
 
 def holding(*sources, actions=(THROW, WAVE), chosen=None):
-    hands = Hands(Bindings(actions, chosen or {}))
+    state = InputState(Bindings(actions, chosen or {}))
     for source in sources:
-        hands.press(source)
-    return hands
+        state.press(source)
+    return state
 
 
 def names(bindings, source):
@@ -44,13 +44,13 @@ def names(bindings, source):
 
 
 def test_keys_and_sticks_combine_cancel_and_let_go():
-    hands, camera = holding("KeyW", "ArrowUp", "KeyA", "KeyD", "ShiftLeft", "KeyZ"), Camera()
-    hands.release("KeyW".__eq__)
-    hands.lean("pad:stick", Lean(0.5, 1.0))
-    command = hands.command(camera)
+    state, camera = holding("KeyW", "ArrowUp", "KeyA", "KeyD", "ShiftLeft", "KeyZ"), Camera()
+    state.release("KeyW".__eq__)
+    state.lean("pad:stick", Lean(0.5, 1.0))
+    command = state.command(camera)
     assert (command.right, command.forward, command.buttons) == (64, FULL_STICK, RUN)
-    hands.release(lambda _: True)
-    assert hands.command(camera) == holding().command(camera)
+    state.release(lambda _: True)
+    assert state.command(camera) == holding().command(camera)
 
 
 @pytest.mark.parametrize("source", ["KeyF", "mouse:left", "pad:rt", "touch:action:throw"])
@@ -61,9 +61,9 @@ def test_an_action_is_the_same_bit_on_every_device_and_turns_the_player_to_its_a
 
 
 def test_a_revision_that_renumbers_actions_does_not_fire_another_but_the_walk_goes_on():
-    hands = holding("KeyF", "KeyW")
-    hands.bindings = Bindings((WAVE, THROW), {})
-    assert (hands.command(Camera()).buttons, hands.command(Camera()).forward) == (0, FULL_STICK)
+    state = holding("KeyF", "KeyW")
+    state.bindings = Bindings((WAVE, THROW), {})
+    assert (state.command(Camera()).buttons, state.command(Camera()).forward) == (0, FULL_STICK)
 
 
 def test_the_players_choice_of_a_key_comes_before_the_worlds_and_that_before_ours():
@@ -95,17 +95,17 @@ def test_no_run_of_choices_leaves_a_key_with_two_controls_or_a_control_with_none
 
 
 def test_settings_come_back_and_damage_costs_only_what_it_touched():
-    shelf, chosen = Shelf(), Preferences(2.0, True, 0.5, "low", False, Mode.OVERHEAD, {"jump": ("KeyJ",)})
-    save_preferences(shelf, chosen)
-    assert load_preferences(shelf) == chosen
+    storage, chosen = Storage(), Preferences(2.0, True, 0.5, "low", False, Mode.OVERHEAD, {"jump": ("KeyJ",)})
+    save_preferences(storage, chosen)
+    assert load_preferences(storage) == chosen
     harm = {"sensitivity": 900, "view": "isometric", "haptics": True, "keys": {"jump": ["KeyJ"], "run": 7}}
-    shelf[SHELF_KEY] = json.dumps(json.loads(shelf[SHELF_KEY]) | harm)
-    assert load_preferences(shelf) == Preferences(1.0, True, 0.5, "low", False, None, {"jump": ("KeyJ",)})
+    storage[STORAGE_KEY] = json.dumps(json.loads(storage[STORAGE_KEY]) | harm)
+    assert load_preferences(storage) == Preferences(1.0, True, 0.5, "low", False, None, {"jump": ("KeyJ",)})
 
 
 @pytest.mark.parametrize("text", ["", "{", "[]", "null", '{"keys": 3}', '{"volume": 1e999}', '{"a":' + "[" * 50_000])
 def test_settings_that_are_no_settings_give_the_defaults(text):
-    assert load_preferences(Shelf({SHELF_KEY: text})) == Preferences()
+    assert load_preferences(Storage({STORAGE_KEY: text})) == Preferences()
 
 
 @pytest.mark.parametrize("pitch", [-70, -30, -12, -3, 0, 25])
@@ -127,11 +127,11 @@ def test_in_third_person_the_aim_from_the_eyes_meets_the_line_of_the_crosshair(p
 
 
 def test_from_overhead_the_aim_is_level_and_goes_the_way_that_the_player_last_walked():
-    hands, camera = holding("KeyD"), Camera()
+    state, camera = holding("KeyD"), Camera()
     camera.set_mode(Mode.OVERHEAD)
-    assert hands.command(camera)[:4] == (0, FULL_STICK, FULL_TURN * 3 // 4, 0)  # Facing +z, the right is -x.
-    hands.release(lambda _: True)
-    assert hands.command(camera)[:4] == (0, 0, FULL_TURN * 3 // 4, 0)
+    assert state.command(camera)[:4] == (0, FULL_STICK, FULL_TURN * 3 // 4, 0)  # Facing +z, the right is -x.
+    state.release(lambda _: True)
+    assert state.command(camera)[:4] == (0, 0, FULL_TURN * 3 // 4, 0)
 
 
 @pytest.mark.parametrize("calm", [False, True])

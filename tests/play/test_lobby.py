@@ -14,10 +14,10 @@ from pytest import approx
 from wayfare.server.kernels import compiled_kernels
 from wayfare.server.stepper import Stepper
 from wayfare.shared.movement.body import FULL_STICK, RUN, Command
-from wayfare.shared.room.bodies import TICK
-from wayfare.shared.room.columns import Columns
 from wayfare.shared.room.connection import MESSAGE_BURST
 from wayfare.shared.room.kernels import Kernels
+from wayfare.shared.room.kernels.bodies import TICK
+from wayfare.shared.room.kernels.columns import Columns
 from wayfare.shared.room.lobby import (
     CONGESTED_BYTES,
     CONGESTED_S,
@@ -183,7 +183,7 @@ def test_a_room_of_frozen_tabs_is_not_stepped_and_catches_up_when_one_wakes(step
     stepper.run((SLEEP_S + 2) * TICK_HZ)
     stepper.lobby.rest(SILENT_S * TICK_HZ)
     stepper.run(1)
-    assert (ada.closed, stepper.lobby.halls) == (Reason.SILENT, {})
+    assert (ada.closed, stepper.lobby.hosted_rooms) == (Reason.SILENT, {})
 
 
 @pytest.mark.parametrize("cheat", ["flood", "replay", "future", "past"])
@@ -295,7 +295,7 @@ def test_a_client_that_was_congested_gets_a_baseline_and_plays_on(stepper, monke
 
 def test_prediction_and_input_load_neither_the_room_nor_rules():
     code = (
-        "import sys, wayfare.worker.debugging, wayfare.player.controls, wayfare.player.camera;"
+        "import sys, wayfare.worker.debugging, wayfare.player.input_state, wayfare.player.camera;"
         "print(*(name for name in sys.modules if name.startswith('wayfare.')))"
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from wayfare.testing.chromium import NoBrowserError, launch_options, launched
-from wayfare.testing.serving import Server
+from wayfare.testing.server import Server
 
 
 def test_a_missing_chromium_says_how_to_get_one(monkeypatch, tmp_path):
@@ -16,7 +16,7 @@ def test_a_missing_chromium_says_how_to_get_one(monkeypatch, tmp_path):
 
 
 def test_the_fixtures_load_without_playwright_and_say_so_when_used():
-    source = "import sys; sys.modules['playwright'] = None; import wayfare.testing.browser as b\nwith b.launched({}): 0"
+    source = "import sys; sys.modules['playwright'] = None; import wayfare.testing.plugin as b\nwith b.launched({}): 0"
     result = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
     assert "pip install playwright" in result.stderr
 

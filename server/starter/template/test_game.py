@@ -1,7 +1,7 @@
 """Run these with `pytest`. Wayfare provides `game` and `browser_game`."""
 
+from wayfare.testing.browser import BrowserGame
 from wayfare.testing.headless import HeadlessGame
-from wayfare.testing.visitors import BrowserGame
 
 STEPS = [(-3, 1, -1), (-3, 2, -5), (1, 3, -7)]
 

@@ -10,14 +10,13 @@ from ...shared.wire.messages import Welcome
 from ...shared.wire.social import Widgets
 from .. import browser
 from ..browser import Event, element, listen, window
-from ..input import TEXT_FIELDS
 from ..preferences import save_preferences
 from ..scope import spawn
 from .gamepad import Gamepad, rules_buttons
 from .labels import Device, Labels
 from .markup import flag, make, mount
 from .menu import Menu
-from .rooms import Rooms
+from .rooms import RoomPage
 from .touch import Touch
 from .viewpoints import Viewpoints
 
@@ -33,47 +32,47 @@ class Steering:
         mount()
         self._page, self._setting, self._set_volume = page, page.setting, set_volume
         self._show_interact_key = show_interact_key
-        self._there: set[str] = set()  # What is worth a hint only in some worlds.
+        self._features: set[str] = set()  # The optional hints that this world has a use for.
         self._view: tuple[str, bool] | None = None
         self._labels = Labels(Device.TOUCH if window.matchMedia("(pointer: coarse)").matches else Device.KEYBOARD)
         self._prefers_calm = window.matchMedia("(prefers-reduced-motion: reduce)")
         start_again = (lambda: page.host.solo.startAgain()) if page.admission.solo else None
-        self._menu = Menu(page.input, self._labels, self._change, start_again)
-        self._rooms = Rooms(restricted=page.admission.restricted)
+        self._menu = Menu(page.input, self._labels, self._change_preferences, start_again)
+        self._rooms = RoomPage(restricted=page.admission.restricted)
         self._touch = Touch(page.host.canvas, page.camera, page.input)
         self._viewpoints = Viewpoints(page.camera)
-        Gamepad(page.input, self._menu, lambda: self._use(Device.GAMEPAD))
+        Gamepad(page.input, self._menu, lambda: self._use_device(Device.GAMEPAD))
         page.input.on_press["viewpoint"] = self._viewpoints.next
         page.input.each_frame.append(self._frame)
         listen(window, "pointerdown", self._pointer_down)
         listen(window, "keydown", self._key_down)
         listen(window, "focus", lambda _: spawn(self._read_layout()))
         listen(self._prefers_calm, "change", lambda _: self._show())
-        browser.watch_size(element("hints"), _make_way_for_hints)
+        browser.watch_size(element("hints"), _publish_hints_height)
         set_volume(page.input.preferences.volume)
-        self._take(page.setting)
+        self._apply_setting(page.setting)
         spawn(self._read_layout())
-        spawn(self._make_way_for_failure())
+        spawn(self._close_on_failure())
 
     def hear(self, note: ToPage) -> None:
         match note:
             case Setting() if note != self._setting:
-                self._take(note)
+                self._apply_setting(note)
             case Seated(room):
                 self._rooms.show(room)
             case Offer(prompt):
                 self._touch.offer(prompt)
                 if prompt:
-                    self._have("interact", True)
+                    self._set_feature("interact", True)
             case Widgets() | Welcome():
-                self._have("buttons", bool(rules_buttons()))
+                self._set_feature("buttons", bool(rules_buttons()))
 
-    def _have(self, thing: str, there: bool) -> None:
-        if there != (thing in self._there):
-            self._there ^= {thing}
+    def _set_feature(self, name: str, present: bool) -> None:
+        if present != (name in self._features):
+            self._features ^= {name}
             self._show()
 
-    def _take(self, setting: Setting) -> None:
+    def _apply_setting(self, setting: Setting) -> None:
         page, ui = self._page, setting.interface.ui
         if setting.view != self._setting.view:
             page.camera.set_mode(page.input.preferences.view or setting.view)
@@ -83,14 +82,14 @@ class Steering:
         self._menu.describe(setting.title, enabled=ui.menu, fullscreen=ui.fullscreen)
         self._rooms.offer(ui.invite and not page.admission.solo)
         self._menu.keymap.hidden = set() if self._viewpoints.points else {"viewpoint"}
-        self._have("viewpoint", bool(self._viewpoints.points))
-        self._have("chat", ui.chat and not page.admission.solo)
+        self._set_feature("viewpoint", bool(self._viewpoints.points))
+        self._set_feature("chat", ui.chat and not page.admission.solo)
         self._show()
 
-    def _change(self, **settings: Any) -> None:
+    def _change_preferences(self, **settings: Any) -> None:
         page = self._page
         page.input.preferences = preferences = replace(page.input.preferences, **settings)
-        save_preferences(browser.Shelf("localStorage"), preferences)
+        save_preferences(browser.local_storage, preferences)
         if "keys" in settings:
             page.input.bind(self._setting.interface.actions)
         if "volume" in settings:
@@ -103,13 +102,13 @@ class Steering:
 
     def _show(self) -> None:
         page, labels, ui = self._page, self._labels, self._setting.interface.ui
-        bindings, calm = page.input.hands.bindings, page.input.preferences.reduced_motion
+        bindings, calm = page.input.state.bindings, page.input.preferences.reduced_motion
         page.camera.calm = self._prefers_calm.matches if calm is None else calm
         flag("reduced-motion", page.camera.calm)
         flag("touch", labels.device is Device.TOUCH and ui.touch_controls)
         flag("hints", labels.device is not Device.TOUCH and ui.hints)
         browser.document.documentElement.dataset.device = labels.device.value
-        hints = labels.hints(bindings, ui, self._there) * ui.hints
+        hints = labels.hints(bindings, ui, self._features) * ui.hints
         items = (make("li", *(make("kbd", key) for key in keys), " ", make("bdi", does)) for keys, does in hints)
         element("hints").replaceChildren(*items)
         self._show_interact_key(labels.of_control(bindings, "interact"))
@@ -122,19 +121,19 @@ class Steering:
             self._view, browser.document.documentElement.dataset.view = view, view[0]
             flag("aiming", camera.aiming)
 
-    def _use(self, device: Device) -> None:
+    def _use_device(self, device: Device) -> None:
         if device is not self._labels.device:
             self._labels.device = device
             self._show()
 
     def _pointer_down(self, event: Event) -> None:
-        self._use(Device.TOUCH if event.pointerType == "touch" else Device.KEYBOARD)
+        self._use_device(Device.TOUCH if event.pointerType == "touch" else Device.KEYBOARD)
 
     def _key_down(self, event: Event) -> None:
-        if getattr(event.target, "tagName", "") not in TEXT_FIELDS:  # Where the keyboard may be on the screen.
-            self._use(Device.KEYBOARD)
+        if not browser.is_typing(event):  # That may be a keyboard on the screen.
+            self._use_device(Device.KEYBOARD)
 
-    async def _make_way_for_failure(self) -> None:
+    async def _close_on_failure(self) -> None:
         """A modal dialog, or a locked pointer, would keep the player from the failure's page."""
         await self._page.host.failed
         self._menu.close()
@@ -146,6 +145,6 @@ class Steering:
             self._show()
 
 
-def _make_way_for_hints(width: float, height: float, pixel_ratio: float) -> None:
-    """They take more lines in a narrow window, or with many actions."""
+def _publish_hints_height(width: float, height: float, pixel_ratio: float) -> None:
+    """The HUD keeps clear of the hints, which take more lines in a narrow window or with many actions."""
     browser.document.documentElement.style.setProperty("--hints", f"{height}px")

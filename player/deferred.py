@@ -14,7 +14,7 @@ def start_parts(page: "Page") -> list[Callable[[ToPage], None]]:
     from .audio import Audio
     from .debug.panel import Panel
     from .hud.main import Hud
-    from .steering.part import Steering
+    from .steering.main import Steering
 
     audio, hud = Audio(page), Hud(page)
     return [

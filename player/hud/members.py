@@ -3,15 +3,19 @@
 from itertools import islice
 
 from ...shared.wire.messages import Member, Roster, Welcome
-from ..identity import Shelf
+from ..storage import Storage
 
 MUTED_KEY = "wayfare muted"
 MAX_MUTED = 1000  # The oldest are forgotten.
 MAX_LISTED = 50  # The rest are found by name.
 
 
-class Roll:
-    def __init__(self, device: Shelf) -> None:
+def tint_of(member: Member) -> str:
+    return f"#{bytes(member.tint).hex()}"
+
+
+class Members:
+    def __init__(self, device: Storage) -> None:
         self.players: dict[int, Member] = {}  # By slot, in the order that they came. Characters are not players.
         self._own_slot = -1
         self._device = device

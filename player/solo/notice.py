@@ -10,10 +10,10 @@ from .. import browser, scope
 
 UNREADABLE = "Your save could not be read, so this is a new game."
 OFFLINE = {"ready": "Ready to play offline", "too-large": "This game is too large to play offline."}
-SHOWN_LOOKS = 5
+SHOWN_LOOKS = 5  # Calls of `look`, for which a message stays.
 
 
-class Notices:
+class SoloNotice:
     def __init__(self, host: Any) -> None:
         document, self._solo = browser.document, host.solo
         styles, self._line = document.createElement("link"), document.createElement("p")
@@ -21,7 +21,7 @@ class Notices:
         self._line.id, self._line.role = "solo-notice", "status"
         document.head.append(styles)
         document.body.append(self._line)
-        self._marks = document.documentElement.dataset
+        self._root_data = document.documentElement.dataset
         self._kept, self._offline = asyncio.ensure_future(host.kept), ""
         self._news, self._looks = UNREADABLE if self._solo.unreadable else "", 0
         scope.spawn(_ask_to_persist())
@@ -29,10 +29,10 @@ class Notices:
     def look(self) -> None:
         solo = self._solo
         if not self._offline and solo.offline and self._kept.done():
-            self._marks.offline = self._offline = solo.offline if self._kept.result() else "no-storage"
-            shelf, key = browser.Shelf("localStorage"), f"wayfare offline {browser.window.location.pathname}"
-            if shelf.get(key) != self._offline and not self._news:  # A revisit is not told again.
-                shelf.put(key, self._offline)
+            self._root_data.offline = self._offline = solo.offline if self._kept.result() else "no-storage"
+            storage, key = browser.local_storage, f"wayfare offline {browser.window.location.pathname}"
+            if storage.get(key) != self._offline and not self._news:  # A revisit is not told again.
+                storage.put(key, self._offline)
                 self._news, self._looks = OFFLINE.get(self._offline, ""), 0
         self._looks += 1
         if self._looks > SHOWN_LOOKS:

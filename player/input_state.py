@@ -1,4 +1,4 @@
-"""All that the player holds, on every device at once, as the command that it asks for."""
+"""Adds up the keys, buttons and sticks that are held on every device, and makes a movement command of them."""
 
 from collections.abc import Callable
 from math import atan2, hypot, tau
@@ -11,14 +11,14 @@ from .camera import Camera
 
 
 class Lean(NamedTuple):
-    """Of a stick, within the unit circle."""
+    """How far a stick is pushed, within the unit circle."""
 
     right: float = 0.0
     forward: float = 0.0
     running: bool = False
 
 
-class Hands:
+class InputState:
     def __init__(self, bindings: Bindings) -> None:
         self._bindings = bindings
         self._down: set[str] = set()
@@ -35,7 +35,7 @@ class Hands:
     def bindings(self, bindings: Bindings) -> None:
         """What is held stays held only if it means the same, or a revision could fire another action."""
         before, self._bindings = self._bindings, bindings
-        self.release(lambda source: before.worked_by(source) != bindings.worked_by(source))
+        self.release(lambda source: before.control_of(source) != bindings.control_of(source))
 
     @property
     def held(self) -> tuple[float, float, int]:
@@ -77,7 +77,7 @@ class Hands:
         )
 
     def _add_up(self) -> None:
-        held = {control.name: control.bit for control in map(self._bindings.worked_by, self._down) if control}
+        held = {control.name: control.bit for control in map(self._bindings.control_of, self._down) if control}
         leans = self._leans.values()
         right = ("right" in held) - ("left" in held) + sum(lean.right for lean in leans)
         forward = ("forward" in held) - ("back" in held) + sum(lean.forward for lean in leans)

@@ -6,26 +6,26 @@ from pytest import approx
 
 from wayfare.player.bindings import Bindings
 from wayfare.player.camera import Camera
-from wayfare.player.controls import Hands
-from wayfare.player.debug.chart import chart_of
-from wayfare.player.debug.flight import HURRY, SPEED, Flight
+from wayfare.player.debug.free_camera import HURRY, SPEED, FreeCamera
+from wayfare.player.debug.stream_map import map_of
+from wayfare.player.input_state import InputState
 from wayfare.shared.movement.body import Command
 
 from .test_steering import OPEN_AIR
 
 
 def test_the_keys_fly_the_camera_with_no_glide_and_the_room_hears_of_no_key():
-    camera, controls = Camera(), SimpleNamespace(hands=Hands(Bindings((), {})), each_frame=[])
+    camera, controls = Camera(), SimpleNamespace(state=InputState(Bindings((), {})), each_frame=[])
     camera.aim(0, 0)
     camera.view((0, 0, 0), 1.7, 7, OPEN_AIR, 0.1)
-    Flight(camera, controls).take_off(SimpleNamespace(x=100, y=50, z=0, speed=None), (0, 0, 0), 1.7)
+    FreeCamera(camera, controls).take_off(SimpleNamespace(x=100, y=50, z=0, speed=None), (0, 0, 0), 1.7)
     for key in ("KeyW", "KeyD", "Space", "ShiftLeft"):
-        controls.hands.press(key)
+        controls.state.press(key)
     controls.each_frame[0](0.1)
     metres = 0.1 * SPEED * HURRY
     eye, *_, hidden_row = camera.view((0, 0, 0), 1.7, 7, OPEN_AIR, 0.1)
     assert (eye, hidden_row) == (approx((100 - metres, 50 + metres, metres)), -1)
-    assert controls.hands.command(camera, tapped=0xFF) == Command()
+    assert controls.state.command(camera, tapped=0xFF) == Command()
 
 
 def test_the_map_is_around_the_eye_and_has_only_this_place():
@@ -40,7 +40,7 @@ def test_the_map_is_around_the_eye_and_has_only_this_place():
         "terrain": None,
     }
     cells = [cell(96, "loaded"), cell(300, "no_room"), cell(900, "absent"), cell(0, "failed", here=False)]
-    chart = chart_of(report, {"cells": cells, "tiles": []}, zoom=1)
-    assert (chart.reach, chart.paths["loaded"]) == (256, "M-4 0h32v32h-32z")
-    assert chart.paths.keys() == {"loaded", "no_room", "absent"}
-    assert "2.0 of 3 MB, full\n1 no room" in chart.caption
+    drawn = map_of(report, {"cells": cells, "tiles": []}, zoom=1)
+    assert (drawn.reach, drawn.paths["loaded"]) == (256, "M-4 0h32v32h-32z")
+    assert drawn.paths.keys() == {"loaded", "no_room", "absent"}
+    assert "2.0 of 3 MB, full\n1 no room" in drawn.caption

@@ -21,14 +21,14 @@ HURRY = 6.0  # Times that, with the key for running.
 LONGEST_FRAME_S = 0.25  # A tab that was hidden does not leap.
 
 
-class Flight:
+class FreeCamera:
     def __init__(self, camera: Camera, controls: "Input") -> None:
-        self._camera, self._hands = camera, controls.hands
+        self._camera, self._state = camera, controls.state
         self._speed, self._framed_at = SPEED, 0.0
         controls.each_frame.append(self._frame)
 
     def take_off(self, order: "Fly", feet: Vec3, height: float) -> Result:
-        """From where the camera is, but for what the order gives."""
+        """Starts where the camera is, except for any coordinate that the order gives."""
         camera = self._camera
         point = camera.viewpoint
         if point is None:
@@ -43,7 +43,7 @@ class Flight:
     def _frame(self, now: float) -> None:
         elapsed_s, self._framed_at = min(now - self._framed_at, LONGEST_FRAME_S), now
         if self._camera.flying and (point := self._camera.viewpoint):
-            right, forward, buttons = self._hands.held
+            right, forward, buttons = self._state.held
             up = bool(buttons & JUMP) - bool(buttons & INTERACT)
             metres = elapsed_s * self._speed * (HURRY if buttons & RUN else 1.0)
             self._camera.viewpoint = moved(point, metres * right, metres * up, metres * forward)

@@ -9,15 +9,15 @@ from ...shared.commands import Result
 LEAST_REACH = 128.0
 
 
-class Chart(NamedTuple):
+class StreamMap(NamedTuple):
     reach: float  # From the middle to an edge.
     paths: dict[str, str]  # By the names that hud.html gives them.
     marks: dict[str, str]  # Their transforms, likewise.
     caption: str
 
 
-def chart_of(report: Result, pieces: Result, zoom: float) -> Chart:
-    """`pieces` is the result of `stream.cells`. With a `zoom` of 1, every cell that is wanted is in view."""
+def map_of(report: Result, listing: Result, zoom: float) -> StreamMap:
+    """`listing` is the result of `stream.cells`. With a `zoom` of 1, every cell that is wanted is in view."""
     camera, (feet_x, _, feet_z) = report["camera"], report["player"]["position"]
     x, _, z = camera["eye"] or report["player"]["position"]
     boxes: dict[str, list[str]] = defaultdict(list)
@@ -26,10 +26,10 @@ def chart_of(report: Result, pieces: Result, zoom: float) -> Chart:
     def draw(name: str, left: float, top: float, width: float, depth: float) -> None:
         boxes[name].append(f"M{left - x:.0f} {top - z:.0f}h{width:.0f}v{depth:.0f}h{-width:.0f}z")
 
-    for tile in pieces["tiles"]:
+    for tile in listing["tiles"]:
         for name in ("tile", *(flag for flag in ("solid", "edited") if tile[flag])):
             draw(name, tile["origin"][0], tile["origin"][2], tile["size"], tile["size"])
-    for cell in pieces["cells"]:
+    for cell in listing["cells"]:
         (left, _, top), (right, _, bottom) = cell["bounds"]
         if cell["here"] and (name := _name_of(cell)):
             draw(name, left, top, right - left, bottom - top)
@@ -41,7 +41,7 @@ def chart_of(report: Result, pieces: Result, zoom: float) -> Chart:
         "eye": f"rotate({-camera['yaw']:.0f}) scale({reach / 100:.3f})",
     }
     paths = {name: "".join(dict.fromkeys(each)) for name, each in boxes.items()}
-    return Chart(reach, paths, marks, f"{2 * reach:,.0f} m across\n{_caption(report)}")
+    return StreamMap(reach, paths, marks, f"{2 * reach:,.0f} m across\n{_caption(report)}")
 
 
 def _name_of(cell: Result) -> str:
