@@ -13,8 +13,8 @@ from ...shared.content.place import Place
 from ...shared.content.units import UnitRef, digest_of, unseal
 from ...shared.rules.script import RULES_FILE, Script
 from ..errors import UserError
-from .context import Workshop
-from .description.conditions import unmet_needs
+from .context import BuildContext
+from .description.conditions import unmet_conditions
 from .description.kinds import Kinds
 from .description.rules_source import read_code
 from .description.world import Layout, Object, Scatter, World
@@ -22,14 +22,14 @@ from .description.world_file import read_generated, read_world
 from .folder import Folder
 from .mistakes import Mistake, Mistakes, Source, Where, blame
 from .models.asset import Asset
-from .models.registry import Entry, Library
+from .models.registry import Entry, ModelRegistry
 from .output.assembly import assemble
 from .output.interface import make_interface
 from .output.sounds import add_sounds
 from .places.arrangement import arrange, place
-from .places.builder import SiteBuilder
-from .places.scatter import sow_all
-from .places.source_map import Atlas
+from .places.builder import PlaceBuilder
+from .places.scatter import expand_scatters
+from .places.source_map import SourceMap
 from .places.terrain import dry_heights, grounded
 from .portals.links import Links
 from .progress import Progress
@@ -109,8 +109,8 @@ def _build(
     sounds: Mapping[str, bytes] | None = None,
 ) -> Release:
     """Without `sources`, the rules are those in the folder."""
-    with closing(Progress()) as progress, closing(Workshop(progress)) as workshop:
-        return _Build(world, root, folder, assets, sources, workshop).run(sounds or {})
+    with closing(Progress()) as progress, closing(BuildContext(progress)) as context:
+        return _Build(world, root, folder, assets, sources, context).run(sounds or {})
 
 
 class _Build:
@@ -121,54 +121,56 @@ class _Build:
         folder: Folder | None,
         assets: Mapping[str, Asset],
         sources: Mapping[str, str] | None,
-        workshop: Workshop,
+        context: BuildContext,
     ) -> None:
         self._root = root
         self._folder = folder
-        self._workshop = workshop
+        self._context = context
         self._mistakes = Mistakes()
         places = {name: grounded(each, root.at("places", name), self._mistakes) for name, each in world.places.items()}
         self._world = world = replace(world, places=places)
         self._code = read_code(folder if sources is None else None, sources or {}, self._mistakes)
-        self._library = Library(workshop, folder, assets, world, root, self._code)
+        self._registry = ModelRegistry(context, folder, assets, world, root, self._code)
         self._kinds = Kinds(world, root, self._mistakes)
 
     def run(self, given_sounds: Mapping[str, bytes]) -> Release:
         world, root, mistakes = self._world, self._root, self._mistakes
-        workshop, library = self._workshop, self._library
+        context, registry = self._context, self._registry
         links, interface = Links(world, mistakes, root), make_interface(world, root, mistakes)
-        sounds = add_sounds(workshop, self._folder, given_sounds, world, root, mistakes)
-        avatar = library.order_avatar(world.avatar, world.movement.height, root.at("avatar"))
-        ordered = {name: self._order_kind(name, item) for name, item in self._kinds.objects.items()}
-        entries = {name: self._order_place(layout, root.at("places", name)) for name, layout in world.places.items()}
-        library.make(mistakes)
+        sounds = add_sounds(context, self._folder, given_sounds, world, root, mistakes)
+        avatar = registry.request_avatar(world.avatar, world.movement.height, root.at("avatar"))
+        requested = {name: self._request_kind(name, item) for name, item in self._kinds.objects.items()}
+        entries = {name: self._request_place(layout, root.at("places", name)) for name, layout in world.places.items()}
+        registry.make(mistakes)
 
-        builder = SiteBuilder(workshop, library, world.movement, avatar, world.room.max_players)
-        kinds = {name: kind for name, entry in ordered.items() if (kind := builder.build_kind(entry, mistakes))}
-        sites = {}
+        builder = PlaceBuilder(context, registry, world.movement, avatar, world.room.max_players)
+        kinds = {name: kind for name, entry in requested.items() if (kind := builder.build_kind(entry, mistakes))}
+        drafts = {}
         for name, layout in world.places.items():
-            with workshop.progress.step("Places", len(world.places)):
-                if site := builder.build(layout, root.at("places", name), entries[name], mistakes):
-                    sites[name] = site
-        portals = links.portals(sites, workshop, avatar)
+            with context.progress.step("Places", len(world.places)):
+                if draft := builder.build(layout, root.at("places", name), entries[name], mistakes):
+                    drafts[name] = draft
+        portals = links.portals(drafts, context, avatar)
         mistakes.refuse_any()
 
         with blame(root.at("places")):
-            places, spawned, grounds, stowage = assemble(workshop, world, avatar, kinds, sites, portals)
+            places, spawned, grounds, packer = assemble(context, world, avatar, kinds, drafts, portals)
         settings, game = (world.movement, world.view, world.room), (spawned, sounds, interface)
         manifest = Manifest(
-            1, world.title, links.start, places, avatar.piece.ref, *settings, avatar.piece.stances, *game
+            1, world.title, links.start, places, avatar.compiled.ref, *settings, avatar.compiled.stances, *game
         )
         data = encode_manifest(manifest)
         digest = digest_of(data)
-        workshop.units[digest] = data
-        units, files = dict(sorted(workshop.units.items())), stowage.files()
-        things = {name: site.blueprints for name, site in sites.items() if site.blueprints}
+        context.units[digest] = data
+        units, files = dict(sorted(context.units.items())), packer.files()
+        things = {name: draft.blueprints for name, draft in drafts.items() if draft.blueprints}
         blueprints = {name: kind.blueprint for name, kind in kinds.items()}
         script = Script(self._code.sources, things, blueprints, links.locks(), _bundles_in(places, units))
-        warnings = (*library.warnings(), *builder.warnings, *links.warnings(), *self._warnings(script))
-        atlas = Atlas(Path(root.source.name), root.source.text, {name: site.landmarks for name, site in sites.items()})
-        return Release(manifest, digest, units, files, warnings, grounds, library.listings(), script, atlas)
+        warnings = (*registry.warnings(), *builder.warnings, *links.warnings(), *self._warnings(script))
+        source_map = SourceMap(
+            Path(root.source.name), root.source.text, {name: draft.object_map for name, draft in drafts.items()}
+        )
+        return Release(manifest, digest, units, files, warnings, grounds, registry.listings(), script, source_map)
 
     def _warnings(self, script: Script) -> Iterator[str]:
         doorways = [
@@ -176,32 +178,32 @@ class _Build:
             for name, layout in self._world.places.items()
             for number, doorway in enumerate(layout.portals, 1)
         ]
-        yield from unmet_needs([*self._kinds.conditions, *doorways], script, self._code.words)
+        yield from unmet_conditions([*self._kinds.conditions, *doorways], script, self._code.words)
         if self._folder and self._root.source.has_keys and not script.sources:
             for path in sorted(self._folder.root.glob("[Rr][Uu][Ll][Ee]*.[Pp][Yy]*")):
                 if path.name != RULES_FILE:
                     yield f"{path}: it is not run. A world's rules are in a file named exactly {RULES_FILE}."
 
-    def _order_kind(self, name: str, item: Object) -> Entry:
+    def _request_kind(self, name: str, item: Object) -> Entry:
         """Its position is for the objects of its kind. Rules say where they spawn one."""
-        return self._library.order(place(replace(item, position=(0.0, 0.0, 0.0)), self._root.at("kinds", name)))
+        return self._registry.request(place(replace(item, position=(0.0, 0.0, 0.0)), self._root.at("kinds", name)))
 
-    def _order_place(self, layout: Layout, where: Where) -> list[Entry]:
+    def _request_place(self, layout: Layout, where: Where) -> list[Entry]:
         mistakes, before = self._mistakes, len(self._mistakes)
         generated = read_generated(layout, where, self._folder, mistakes)
         others = [(item, label) for item, label in generated if not isinstance(item, Scatter)]
         arranged = arrange(layout, others, where, self._kinds, self._code.words, mistakes)
-        entries = [self._library.order(placed, not where.source.has_keys, layout) for placed in arranged]
+        entries = [self._registry.request(placed, not where.source.has_keys, layout) for placed in arranged]
         scatters = [(scatter, where.at("scatter", number)) for number, scatter in enumerate(layout.scatter, 1)]
         scatters += [(item, label) for item, label in generated if isinstance(item, Scatter)]
         ground = partial(dry_heights, layout.terrain) if layout.terrain else None
-        for placed, copies in sow_all(scatters, self._kinds, ground, mistakes):
-            entries.append(self._library.order(placed, copies=copies))
+        for placed, copies in expand_scatters(scatters, self._kinds, ground, mistakes):
+            entries.append(self._registry.request(placed, copies=copies))
         is_explained = len(mistakes) > before or len(self._kinds.objects) < len(self._world.kinds)
-        if not any(entry.order for entry in entries) and not is_explained and not layout.terrain:
+        if not any(entry.request for entry in entries) and not is_explained and not layout.terrain:
             mistakes.add(where, Mistake("it has no model or shape", "Add one to its objects or its maps"))
         if layout.lights:
-            entries.append(self._library.order_lamps(layout.lights, where.at("lights")))
+            entries.append(self._registry.request_lamps(layout.lights, where.at("lights")))
         return entries
 
 

@@ -38,7 +38,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
-class Workshop:
+class BuildContext:
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
         self.units: dict[str, bytes] = {}

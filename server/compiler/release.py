@@ -10,7 +10,7 @@ from ...shared.content.units import R, UnitRef, unseal
 from ...shared.rules.script import Script
 
 if TYPE_CHECKING:
-    from .places.source_map import Atlas
+    from .places.source_map import SourceMap
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,9 @@ class Release:
     grounds: frozenset[str] = frozenset()  # The digests of cells that the compiler added, to stand on.
     listings: tuple[Listing, ...] = ()
     script: Script = field(default_factory=Script)  # For rooms alone. It is no unit, so no host publishes it.
-    atlas: "Atlas | None" = field(default=None, compare=False)  # For edits. One that was read from a zip has none.
+    source_map: "SourceMap | None" = field(
+        default=None, compare=False
+    )  # For edits. One that was read from a zip has none.
 
     def load(self, ref: UnitRef, kind: type[R]) -> R:
         return unseal(ref, self.units[ref.digest], kind)

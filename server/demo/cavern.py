@@ -13,7 +13,7 @@ from . import gates, grotto, life
 from .desert import SUNFIRE
 from .grotto import AQUA, CAVE_HEIGHT, CAVE_RADIUS, EMBER, JELLYFISH_S, LAKE_RADIUS, ROSE, WATER_LEVEL, floor_height
 from .placing import around, playing, scenery, solid
-from .props import Piece, Prop, join
+from .props import Part, Prop, join
 from .surfaces import linear
 
 GATE = gates.doorway("temple", (0.0, 0.0, 27.0), 180, gates.SUNLIGHT)
@@ -50,12 +50,12 @@ def make_cavern(random: np.random.Generator) -> tuple[Layout, dict[str, Prop]]:
     dais = lathe([(4.6, -0.6), (4.4, 0.25), (3.2, 0.25), (3.1, 0.5)], 9).fade(("#4a4690", "#8f8ad0"))
     parts = (
         (grotto.cave(random), solid("cave")),
-        (Prop(Piece(causeway + dais)), solid("causeway")),
+        (Prop(Part(causeway + dais)), solid("causeway")),
         (gates.gate("#d8d0ff", "#f0a060", SUNFIRE), solid("gate", GATE.position, GATE.yaw)),
     )
     props = {
         "cavern": join(parts),
-        "spire": Prop(Piece(grotto.spire(random))),
+        "spire": Prop(Part(grotto.spire(random))),
         "heart": grotto.heart(),
         "glow worms": grotto.glow_worms(random),
         "lake": life.pond(LAKE_RADIUS + 1.5),

@@ -9,7 +9,7 @@ from .islands import disc
 from .landmarks import gem, sector
 from .nature import roughen
 from .palette import CORAL, GOLD
-from .props import Piece, Prop, loop, track
+from .props import Part, Prop, loop, track
 from .surfaces import BRASS, SOFT, WATER_METRES, glow, masonry, water
 
 SAND = ("#d98c4a", "#eeb064", "#f8d288", "#ffe9b0")
@@ -36,7 +36,7 @@ def dunes() -> Prop:
     x, z = DESERT_RADIUS * (0.35 * outwards + 0.65 * outwards**3) * np.array([np.sin(angle), np.cos(angle)])
     corners = np.stack([x, dune_height(x, z), z], axis=1)[triangles]
     x, y, z = np.moveaxis(corners, -1, 0)
-    return Prop(Piece(Shape(corners, gradient(SAND, 0.45 + y / 22 + np.sin(x / 5 + np.sin(z / 7)) / 7))))
+    return Prop(Part(Shape(corners, gradient(SAND, 0.45 + y / 22 + np.sin(x / 5 + np.sin(z / 7)) / 7))))
 
 
 def ziggurat() -> Prop:
@@ -59,8 +59,8 @@ def ziggurat() -> Prop:
     horn = sector(5.6, 6.6, 262, 196, 12, 1.1).at(0, top + 11.5, -3.4, (90, 0, 0))
     piers = prism([(2.6, 0), (4.8, 0), (4.3, 7.3), (3.1, 6.1)], 1.5).at(0, top, -4).paired()
     return Prop(
-        Piece(combine([*walls, piers.paint(LIMESTONE)]), masonry()),
-        Piece(
+        Part(combine([*walls, piers.paint(LIMESTONE)]), masonry()),
+        Part(
             combine(
                 [
                     *friezes,
@@ -80,9 +80,9 @@ def sun() -> Prop:
     crown = combine(ray.at(turn=(0, 0, 22.5 * n), scale=1 - n % 2 / 5) for n in range(16))
     rings = [track(yaw=way * turn, pitch=70, scale=size) for way, size in ((1, 2.15), (-2, 1.85))]
     return Prop(
-        Piece(ball(1.5, 12, 6), SUNFIRE, track(yaw=turn)),
-        Piece(crown.paint(GOLD), tracks=track(roll=turn / 4)),
-        Piece(sector(0.92, 1, 0, 360, 16, 0.08), BRASS, np.array(rings)),
+        Part(ball(1.5, 12, 6), SUNFIRE, track(yaw=turn)),
+        Part(crown.paint(GOLD), tracks=track(roll=turn / 4)),
+        Part(sector(0.92, 1, 0, 360, 16, 0.08), BRASS, np.array(rings)),
         seconds=12,
     )
 
@@ -128,13 +128,13 @@ def basin() -> Prop:
     """The kerb of a pool that is long in z. It hides the ends of the sliding water."""
     side = box(0.6, 0.55, POOL_LENGTH).at(POOL_WIDTH / 2, -0.2)
     ends = combine(box(POOL_WIDTH + 0.6, 0.55, 1).at(0, -0.2, z * (POOL_LENGTH + 1) / 2) for z in (-1, 1))
-    return Prop(Piece((side.paired() + ends).paint(LIMESTONE), masonry()))
+    return Prop(Part((side.paired() + ends).paint(LIMESTONE), masonry()))
 
 
 def ripples() -> Prop:
     sheet = box(POOL_WIDTH, 0.02, POOL_LENGTH + 0.9).at(y=0.2)
     sway = track(z=WATER_METRES / 10 * np.sin(2 * np.pi * loop(12)))
-    return Prop(Piece(sheet.only(sheet.corners[..., 1].min(axis=1) > 0.21), water(), sway), seconds=6)
+    return Prop(Part(sheet.only(sheet.corners[..., 1].min(axis=1) > 0.21), water(), sway), seconds=6)
 
 
 def palm() -> Shape:
@@ -166,13 +166,13 @@ def pyramid() -> Shape:
 
 def banner() -> Prop:
     """A pole from whose yard a long cloth sways."""
-    gust, hinge, pieces = 2 * np.pi * loop(12), track(y=6.6, z=0.12), []
+    gust, hinge, parts = 2 * np.pi * loop(12), track(y=6.6, z=0.12), []
     for index, color in enumerate((CORAL, CORAL, GOLD)):
         hinge = compose(hinge, track(y=-1.2 * (index > 0), pitch=-5 - (3 + 5 * index) * np.sin(gust - 1.2 * index)))
         hem = [(0, -0.8)] if color == GOLD else [(-0.55, -1.2), (0.55, -1.2)]
-        pieces.append(Piece(prism([(0.55, 0), (-0.55, 0), *hem], 0.02).paint(color), tracks=hinge))
+        parts.append(Part(prism([(0.55, 0), (-0.55, 0), *hem], 0.02).paint(color), tracks=hinge))
     pole = rod((0, 0, 0), (0, 7, 0), 0.08) + rod((-0.7, 6.6, 0.1), (0.7, 6.6, 0.1), 0.06) + gem().at(y=6.9, scale=0.4)
-    return Prop(Piece(pole.paint(GOLD)), *pieces, seconds=2.6)
+    return Prop(Part(pole.paint(GOLD)), *parts, seconds=2.6)
 
 
 def ray() -> Prop:
@@ -184,14 +184,12 @@ def ray() -> Prop:
     body = ball(1, 6, 4).at(scale=(0.9, 0.36, 1.9)) + lathe([(0.14, 0), (0, 3.6)], 3).at(z=-1.6, turn=(-90, 0, 0))
     inner = prism([(0, -1.5), (1.5, -0.6), (1.5, 0.9), (0, 1.6)], 0.16).at(turn=(90, 0, 0)).paint(TURQUOISE)
     outer = prism([(0, -0.6), (2.0, -0.9), (0, 0.9)], 0.1).at(turn=(90, 0, 0)).paint(LAPIS)
-    pieces = [Piece(body.fade(skin), SOFT, flight)]
+    parts = [Part(body.fade(skin), SOFT, flight)]
     for side in (-1, 1):
         shoulder = compose(flight, track(0.4 * side, roll=16 * side * np.sin(beat)))
         wrist = compose(shoulder, track(1.5 * side, roll=24 * side * np.sin(beat - 1)))
-        pieces += [
-            Piece(part.at(scale=(side, 1, 1)), tracks=path) for part, path in ((inner, shoulder), (outer, wrist))
-        ]
-    return Prop(*pieces, seconds=RAY_S)
+        parts += [Part(part.at(scale=(side, 1, 1)), tracks=path) for part, path in ((inner, shoulder), (outer, wrist))]
+    return Prop(*parts, seconds=RAY_S)
 
 
 def _square(profile: list[tuple[float, float]]) -> Shape:

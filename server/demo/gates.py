@@ -4,7 +4,7 @@ from ...shared.records import Vec3
 from ..compiler.description.world import Doorway
 from ..compiler.meshes.shapes import box, lathe, prism
 from .landmarks import gem, sector
-from .props import Piece, Prop
+from .props import Part, Prop
 from .surfaces import BRASS, Finish, masonry
 
 WIDTH, HEIGHT = 2.4, 3.4
@@ -25,8 +25,8 @@ def gate(stone: str, trim: str, light: Finish) -> Prop:
     collar = box(0.56, 0.14, 0.7).at(side + 0.26, HEIGHT - 0.4)
     studs = lathe([(0, 0), (0.1, 0.2), (0, 0.4)], 4).at(side + 0.27, 1.7, scale=(1, 1.3, 5.5))
     return Prop(
-        Piece(pier.paired().paint(stone), masonry()),
-        Piece((foot + lintel).paired().paint(trim)),
-        Piece(ring + collar.paired(), BRASS),
-        Piece(gem().at(y=HEIGHT + 0.55, scale=0.5) + studs.paired(), light),
+        Part(pier.paired().paint(stone), masonry()),
+        Part((foot + lintel).paired().paint(trim)),
+        Part(ring + collar.paired(), BRASS),
+        Part(gem().at(y=HEIGHT + 0.55, scale=0.5) + studs.paired(), light),
     )

@@ -12,7 +12,7 @@ from ..compiler.meshes.shapes import Shape, ball, combine, gradient, lathe, rod
 from .islands import disc
 from .landmarks import gem
 from .nature import roughen
-from .props import Lamp, Piece, Prop, loop, track
+from .props import Lamp, Part, Prop, loop, track
 from .surfaces import HAZE, Finish, glow
 
 SHINE = Finish(Material(unlit=True))
@@ -50,7 +50,7 @@ def cave(random: np.random.Generator) -> Prop:
     vault = points[triangles[outwards[triangles].min(axis=1) > 0, ::-1]]
     shade = 0.9 - vault[..., 1] / CAVE_HEIGHT * 0.7 + random.uniform(-0.4, 0.1, (len(vault), 1))
     dome = Shape(vault, gradient(STONE, shade))
-    return Prop(Piece(floor + dome))
+    return Prop(Part(floor + dome))
 
 
 def spire(random: np.random.Generator) -> Shape:
@@ -66,7 +66,7 @@ def crystals(colors: Sequence[str], random: np.random.Generator) -> Prop:
         shard.at(0, 0, 0.15, (random.uniform(20, 55), 0, 0), random.uniform(0.4, 0.75)).at(turn=(0, 72 * n, 0))
         for n in range(5)
     )
-    return Prop(Piece(_faceted(combine([shard, *leaning])), SHINE))
+    return Prop(Part(_faceted(combine([shard, *leaning])), SHINE))
 
 
 def mushroom(colors: Sequence[str]) -> Prop:
@@ -81,7 +81,7 @@ def mushroom(colors: Sequence[str]) -> Prop:
         for y, z in ((3.45, 1.7), (3.93, 1.05))
     )
     underside = Shape(gills.corners[:, ::-1], gills.colors[:, ::-1])
-    return Prop(Piece(stalk), Piece(combine([_faceted(cap), gills, underside, spots.paint(colors[3])]), SHINE))
+    return Prop(Part(stalk), Part(combine([_faceted(cap), gills, underside, spots.paint(colors[3])]), SHINE))
 
 
 def heart() -> Prop:
@@ -94,9 +94,9 @@ def heart() -> Prop:
     shaft = lathe([(6, 0), (5.2, 10), (4.5, 20), (3.8, CAVE_HEIGHT + 1)], 12)
     shaft = shaft.only(np.ptp(shaft.corners[..., 1], axis=1) > 0).fade(("#7fe0ff00", "#7fe0ff0a", "#c8f4ff28"))
     return Prop(
-        Piece(core, SHINE, track(y=7.5 + bob, yaw=360 * age)),
-        Piece(_faceted(gem().at(y=-0.8).fade(ROSE[1:])), SHINE, shards),
-        Piece(shaft, HAZE),
+        Part(core, SHINE, track(y=7.5 + bob, yaw=360 * age)),
+        Part(_faceted(gem().at(y=-0.8).fade(ROSE[1:])), SHINE, shards),
+        Part(shaft, HAZE),
         lamps=[Lamp((0, 7.5, 0), "#55d8ff", 260, 34)],
         seconds=30,
     )
@@ -111,8 +111,8 @@ def jellyfish(colors: Sequence[str]) -> Prop:
     arm = rod((0, 0, 0.4), (0.1, -0.9, 0.28), 0.035) + rod((0.1, -0.9, 0.28), (-0.1, -2, 0.42), 0.02)
     arms = combine(arm.at(turn=(0, 72 * n, 0), scale=(1, 1 - n % 2 / 4, 1)) for n in range(5)).fade(colors[:3])
     return Prop(
-        Piece(bell, SHINE, compose(drift, track(scale=1 + 0.12 * np.sin(pulse)))),
-        Piece(arms, SHINE, compose(drift, track(roll=7 * np.sin(pulse - 1)))),
+        Part(bell, SHINE, compose(drift, track(scale=1 + 0.12 * np.sin(pulse)))),
+        Part(arms, SHINE, compose(drift, track(roll=7 * np.sin(pulse - 1)))),
         seconds=JELLYFISH_S,
     )
 
@@ -123,7 +123,7 @@ def glow_worms(random: np.random.Generator) -> Prop:
     across, heights = 0.86 * CAVE_RADIUS * np.sin(tilts), 0.86 * CAVE_HEIGHT * np.cos(tilts)
     spots = np.stack([across * np.sin(yaws), heights, across * np.cos(yaws)], axis=1)
     worms = lathe([(0, -0.3), (0.12, 0)], 3).corners * random.uniform(0.6, 1.3, (150, 1, 1, 1)) + spots[:, None, None]
-    return Prop(Piece(Shape.of(worms), glow("#6fffe0", 3)))
+    return Prop(Part(Shape.of(worms), glow("#6fffe0", 3)))
 
 
 def _faceted(shape: Shape) -> Shape:

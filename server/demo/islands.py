@@ -6,7 +6,7 @@ import numpy as np
 
 from ...shared.records import Array
 from ..compiler.meshes.shapes import Shape, gradient
-from .props import Piece
+from .props import Part
 from .surfaces import SOFT
 
 FACET = 1.9  # Metres along a triangle of meadow.
@@ -27,7 +27,7 @@ class Island:
             height += rise * np.cos(np.minimum(np.hypot(x - hill_x, z - hill_z) / radius, 1) * np.pi / 2) ** 2
         return height
 
-    def pieces(self, random: np.random.Generator) -> tuple[Piece, Piece]:
+    def parts(self, random: np.random.Generator) -> tuple[Part, Part]:
         rings = max(round(self.radius / FACET), 2)
         phases = random.uniform(0, 2 * np.pi, 3)
         outwards, angle, triangles = disc(rings)
@@ -46,7 +46,7 @@ class Island:
         patches = np.sin(across / 4 + phases[2]) * np.cos(along / 3.3 + np.sin(across / 7)) / 4
         lushness = 0.45 + patches + (high - self.centre[1]) / 7
         layer = 1 + (rock[..., 1] - self.centre[1]) / depth.max() + random.uniform(-0.07, 0.07, (len(rock), 1))
-        return Piece(Shape(meadow, gradient(MEADOW, lushness)), SOFT), Piece(Shape(rock, gradient(ROCK, layer)))
+        return Part(Shape(meadow, gradient(MEADOW, lushness)), SOFT), Part(Shape(rock, gradient(ROCK, layer)))
 
 
 def disc(rings: int) -> tuple[Array, Array, Array]:

@@ -19,7 +19,7 @@ from .islands import Island
 from .landmarks import TERRACE_HEIGHT, TERRACE_RADIUS, TERRACE_RUN
 from .palette import AMBER, CORAL, PLASTER, STONE, TEAL
 from .placing import ORIGIN, around, beside, playing, scenery, solid
-from .props import Piece, Prop, join
+from .props import Part, Prop, join
 from .surfaces import VAPOUR, cobbles, linear
 
 PLAZA_RADIUS, PAVING_HEIGHT, WATER_LEVEL = 10.0, 0.08, -0.18
@@ -112,14 +112,14 @@ def _props(random: np.random.Generator) -> dict[str, Prop]:
         "stepping stone": nature.stepping_stone(random),
         "jetty": landmarks.deck(3, 5),
     }
-    return {name: Prop(Piece(shape)) for name, shape in shapes.items()} | {
-        **{name: Prop(*island.pieces(random)) for name, island in ISLANDS.items()},
-        "far island": Prop(*Island(ORIGIN, 5, ((1, 0, 4, 1.4),)).pieces(random), Piece(far_pines)),
+    return {name: Prop(Part(shape)) for name, shape in shapes.items()} | {
+        **{name: Prop(*island.parts(random)) for name, island in ISLANDS.items()},
+        "far island": Prop(*Island(ORIGIN, 5, ((1, 0, 4, 1.4),)).parts(random), Part(far_pines)),
         **{f"house {index}": village.house(*house[2:]) for index, house in enumerate(HOUSES)},
         "paving": Prop(
-            Piece(combine([lathe([(PLAZA_RADIUS, -0.2), (PLAZA_RADIUS, PAVING_HEIGHT)], 24), *paths]), cobbles())
+            Part(combine([lathe([(PLAZA_RADIUS, -0.2), (PLAZA_RADIUS, PAVING_HEIGHT)], 24), *paths]), cobbles())
         ),
-        "cloud": Prop(Piece(nature.cloud(random), VAPOUR)),
+        "cloud": Prop(Part(nature.cloud(random), VAPOUR)),
         "festoons": village.festoons(list(pairwise(posts))),
         "red stall": village.stall(CORAL),
         "teal stall": village.stall(TEAL),

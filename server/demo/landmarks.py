@@ -22,7 +22,7 @@ from .palette import (
     TEAL,
     WOOD,
 )
-from .props import Lamp, Piece, Prop, loop, track
+from .props import Lamp, Part, Prop, loop, track
 from .surfaces import BRASS, GLASS, HAZE, cobbles, masonry, shingles, water
 from .village import paper_lantern
 
@@ -54,10 +54,10 @@ def terrace() -> Prop:
     compass = (star + sector(0.95, 1.03, 0, 360, 24, 0.02).at(y=0.01)).at(0, top + 0.01, COMPASS)
     enamel = lathe([(0.97, 0.006), (0, 0.007)], 24).at(0, top, COMPASS).paint("#1f7f9c")
     return Prop(
-        Piece(compass, BRASS),
-        Piece((tower + stringers).fade(("#a898c0", PLASTER), -3, top), masonry()),
-        Piece(lathe([(rim, top - 0.1), (rim, top)], 20), cobbles()),
-        Piece((rail + balusters + flight).paint(STONE) + enamel),
+        Part(compass, BRASS),
+        Part((tower + stringers).fade(("#a898c0", PLASTER), -3, top), masonry()),
+        Part(lathe([(rim, top - 0.1), (rim, top)], 20), cobbles()),
+        Part((rail + balusters + flight).paint(STONE) + enamel),
         lamps=[Lamp((0, top + 3.5, 1), LAMPLIGHT, 34, 9)],  # So that a new player sees their own colours.
     )
 
@@ -65,7 +65,7 @@ def terrace() -> Prop:
 def fountain() -> Prop:
     basin = sector(3.0, 3.5, 0, 360, 16, 0.6).at(y=0.55)
     pedestal = lathe([(1.0, 0), (0.45, 0.7), (0.4, 1.3), (1.35, 1.75), (1.35, 1.9)], 10).paint("#8f9ab8")
-    return Prop(Piece(basin.paint(STONE), masonry()), Piece(pedestal))
+    return Prop(Part(basin.paint(STONE), masonry()), Part(pedestal))
 
 
 def orrery() -> Prop:
@@ -84,11 +84,11 @@ def orrery() -> Prop:
         & (np.ptp(jet.corners[..., 1], axis=1) > 0)
     )
     return Prop(
-        Piece(jet.only(pours), HAZE, track(yaw=turn)),
-        Piece(lathe([(3.1, 0.36), (0, 0.37)], 16), water(), track(yaw=turn)),
-        Piece(ring, BRASS, np.array(rings)),
-        Piece(ball(0.95, 14, 8).at(y=3.6), GLASS),
-        Piece(gem().at(y=-0.7, scale=0.85), CRYSTAL, track(y=3.6, yaw=-turn)),
+        Part(jet.only(pours), HAZE, track(yaw=turn)),
+        Part(lathe([(3.1, 0.36), (0, 0.37)], 16), water(), track(yaw=turn)),
+        Part(ring, BRASS, np.array(rings)),
+        Part(ball(0.95, 14, 8).at(y=3.6), GLASS),
+        Part(gem().at(y=-0.7, scale=0.85), CRYSTAL, track(y=3.6, yaw=-turn)),
         lamps=[Lamp((0, 3.9, 0), CRYSTAL_LIGHT, 26, 10)],
         seconds=24,
     )
@@ -98,8 +98,8 @@ def shrine() -> Prop:
     steps = lathe([(2.2, -0.3), (2.2, 0.25), (1.5, 0.25), (1.5, 0.5)], 8).paint(STONE)
     shards = combine(gem().at(0, 0.3, 0.5, (28, 0, 0), 0.9).at(turn=(0, yaw, 0)) for yaw in (20, 140, 260))
     return Prop(
-        Piece(steps, masonry()),
-        Piece(gem().at(y=1.3, scale=2) + shards, CRYSTAL),
+        Part(steps, masonry()),
+        Part(gem().at(y=1.3, scale=2) + shards, CRYSTAL),
         lamps=[Lamp((0, 2.5, 0), CRYSTAL_LIGHT, 25, 9)],
     )
 
@@ -110,7 +110,7 @@ def lantern_tree(random: np.random.Generator) -> Prop:
     cords = combine(rod(knot, np.add(knot, (0, 2.5, 0)), 0.03) for knot in knots).paint(IRON)
     lanterns = combine(paper_lantern().at(*knot, scale=1.9) for knot in knots)
     lamps = [Lamp((x, 5.5, 3.5), LAMPLIGHT, 45, 13) for x in (-4, 4)]
-    return Prop(Piece(tree + cords), Piece(lanterns, AMBER), lamps=lamps)
+    return Prop(Part(tree + cords), Part(lanterns, AMBER), lamps=lamps)
 
 
 def lighthouse() -> Prop:
@@ -140,9 +140,9 @@ def lighthouse() -> Prop:
         for y, yaw in ((3.2, 30), (5.7, 0), (8.2, 60), (13.1, 30), (8.2, 180), (3.2, 240))
     )
     return Prop(
-        Piece(bands, masonry()),
-        Piece(combine([stair, gallery, combine([rail, posts, cornice, bars]).paint(IRON), roof])),
-        Piece(ball(1.05, 8, 4).at(y=BEAM_HEIGHT) + windows, FLAME),
+        Part(bands, masonry()),
+        Part(combine([stair, gallery, combine([rail, posts, cornice, bars]).paint(IRON), roof])),
+        Part(ball(1.05, 8, 4).at(y=BEAM_HEIGHT) + windows, FLAME),
         lamps=[Lamp((0, BEAM_HEIGHT, 0), LAMPLIGHT, 40, 10), Lamp((5, 7, 6), LAMPLIGHT, 80, 14)],
     )
 
@@ -153,7 +153,7 @@ def beam() -> Prop:
         ("#ffe6a8a0", "#ffd28a30", "#ffc88010", "#ffc08000")
     )
     shaft = shaft.only(np.ptp(shaft.corners[..., 1], axis=1) > 0).at(turn=(0, 0, 90))  # Without its ends.
-    return Prop(Piece(shaft.paired(), HAZE, track(yaw=360 * loop(36))), seconds=20)
+    return Prop(Part(shaft.paired(), HAZE, track(yaw=360 * loop(36))), seconds=20)
 
 
 def windmill() -> Prop:
@@ -163,10 +163,10 @@ def windmill() -> Prop:
     axle = rod((0, HUB[1], 0), HUB, 0.25).paint(DARK_WOOD)
     windows = combine(panel(0.7, 1).at(0, 4.4, 2.38, (-6.7, 0, 0)).at(turn=(0, yaw, 0)) for yaw in range(-45, 315, 90))
     return Prop(
-        Piece(tower, masonry()),
-        Piece(cap, shingles()),
-        Piece(porch + axle),
-        Piece(windows + paper_lantern().at(0, 3.1, 3), AMBER),
+        Part(tower, masonry()),
+        Part(cap, shingles()),
+        Part(porch + axle),
+        Part(windows + paper_lantern().at(0, 3.1, 3), AMBER),
         lamps=[Lamp((0, 3, 4.6), LAMPLIGHT, 22, 10)],
     )
 
@@ -175,7 +175,7 @@ def sails() -> Prop:
     cloth = combine(box(1.5, 0.95, 0.05).at(0.85, 1.4 + 1.05 * n).paint((PLASTER, CORAL)[n == 4]) for n in range(5))
     sail = cloth.at(turn=(0, 12, 0)) + box(0.2, 6.8, 0.2).paint(DARK_WOOD)
     cross = combine(sail.at(turn=(0, 0, 90 * index)) for index in range(4))
-    return Prop(Piece(cross, tracks=track(*HUB, roll=20 - 90 * loop(12))), seconds=3.5)
+    return Prop(Part(cross, tracks=track(*HUB, roll=20 - 90 * loop(12))), seconds=3.5)
 
 
 def arch() -> Prop:
@@ -183,25 +183,25 @@ def arch() -> Prop:
     pillars = lathe([(0.26, 0), (0.2, 4.1)], 6).at(2.0).paired() + box(4.9, 0.26, 0.24).at(y=3.2)
     lintel = prism([(0, 4.0), (2.0, 4.03), (2.9, 4.3), (3.0, 4.6), (2.0, 4.38), (0, 4.33)], 0.5).paired()
     return Prop(
-        Piece(pillars.paint(CORAL) + lintel.paint(IRON)),
-        Piece(paper_lantern().at(y=3.2, scale=1.4), AMBER),
+        Part(pillars.paint(CORAL) + lintel.paint(IRON)),
+        Part(paper_lantern().at(y=3.2, scale=1.4), AMBER),
         lamps=[Lamp((0, 2.5, 0.8), LAMPLIGHT, 8, 6)],
     )
 
 
 def bridge(length: float) -> Prop:
     """Arched planks along z, centred on the origin."""
-    planks, pieces, lights = round(length / 0.7), [], []
+    planks, parts, lights = round(length / 0.7), [], []
     along = np.linspace(-1, 1, planks + 1)
     rail = np.stack([np.full_like(along, 1.45), 1.2 * (1 - along**2) + 1, along * length / 2], axis=1)
     for index, (x, y, z) in enumerate(rail):
         pitch = math.degrees(math.atan(4.8 * along[index] / length))
-        pieces.append(box(3, 0.14, 0.72).at(0, y - 1.08, z, (pitch, 0, 0)).paint((WOOD, PALE_WOOD)[index % 2]))
+        parts.append(box(3, 0.14, 0.72).at(0, y - 1.08, z, (pitch, 0, 0)).paint((WOOD, PALE_WOOD)[index % 2]))
         if index % 4 == 0:
-            pieces.append(rod((x, y - 1.2, z), (x, y + 0.2, z), 0.11).paired().paint(CORAL))
+            parts.append(rod((x, y - 1.2, z), (x, y + 0.2, z), 0.11).paired().paint(CORAL))
             lights.append(ball(0.17, 4, 2).at(x, y + 0.35, z).paired())
-    pieces += [rod(start, end, 0.07).paired().paint(CORAL) for start, end in zip(rail[:-2:2], rail[2::2], strict=True)]
-    return Prop(Piece(combine(pieces)), Piece(combine(lights), AMBER))
+    parts += [rod(start, end, 0.07).paired().paint(CORAL) for start, end in zip(rail[:-2:2], rail[2::2], strict=True)]
+    return Prop(Part(combine(parts)), Part(combine(lights), AMBER))
 
 
 def deck(width: float, depth: float) -> Shape:
@@ -227,17 +227,17 @@ def ferry() -> Prop:
     ropes = combine(rope.at(turn=(0, 90 * index, 0)) for index in range(4))
     hull = lathe([(1.2, -1), (2.45, -0.25)], 4).paint(TEAL)
     return Prop(
-        Piece(combine([deck(3.6, 3.6), ropes, envelope(GOLD).at(y=4.3), hull])),
-        Piece(gem().at(y=3.4, scale=0.6), FLAME),
+        Part(combine([deck(3.6, 3.6), ropes, envelope(GOLD).at(y=4.3), hull])),
+        Part(gem().at(y=3.4, scale=0.6), FLAME),
         lamps=[Lamp((0, 3, 0), LAMPLIGHT, 16, 8)],
     )
 
 
 def lift() -> Prop:
     return Prop(
-        Piece(lathe([(1.3, -0.4), (1.8, -0.15), (1.8, 0)], 8), BRASS),
-        Piece(lathe([(1.3, 0), (1.3, 0.02)], 8).paint(TEAL)),
-        Piece(gem().at(y=-1.4, scale=0.8), CRYSTAL),
+        Part(lathe([(1.3, -0.4), (1.8, -0.15), (1.8, 0)], 8), BRASS),
+        Part(lathe([(1.3, 0), (1.3, 0.02)], 8).paint(TEAL)),
+        Part(gem().at(y=-1.4, scale=0.8), CRYSTAL),
     )
 
 

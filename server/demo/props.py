@@ -20,7 +20,7 @@ from .surfaces import PAINT, Finish, linear
 LOOP = "loop"  # The name of a prop's one clip.
 
 
-class Piece(NamedTuple):
+class Part(NamedTuple):
     shape: Shape
     finish: Finish = PAINT
     tracks: Array | None = None  # f8[frames, 3, 4], or f8[copies, frames, 3, 4]; without any it stands still
@@ -40,20 +40,20 @@ class Lamp(NamedTuple):
 
 
 class Prop:
-    """With `seconds`, it has a clip that long in which each piece follows its tracks, which are of equal length."""
+    """With `seconds`, it has a clip that long in which each part follows its tracks, which are of equal length."""
 
-    def __init__(self, *pieces: Piece, lamps: Sequence[Lamp] = (), seconds: float = 0.0) -> None:
-        self.pieces, self.lamps, self.seconds = pieces, lamps, seconds
+    def __init__(self, *parts: Part, lamps: Sequence[Lamp] = (), seconds: float = 0.0) -> None:
+        self.parts, self.lamps, self.seconds = parts, lamps, seconds
 
     def asset(self) -> Asset:
-        nodes, parts, names = [IDENTITY[None]], [], {}
-        for index, (_, _, tracks, name) in enumerate(self.pieces):
+        nodes, rows, names = [IDENTITY[None]], [], {}
+        for index, (_, _, tracks, name) in enumerate(self.parts):
             if tracks is None:
-                parts.append((0, index))
+                rows.append((0, index))
             else:
                 copies = tracks.reshape(-1, *tracks.shape[-3:])
                 names[len(nodes)] = name
-                parts += [(len(nodes) + copy, index) for copy in range(len(copies))]
+                rows += [(len(nodes) + copy, index) for copy in range(len(copies))]
                 nodes += list(copies)
         lights = []
         for lamp in self.lamps:
@@ -64,23 +64,23 @@ class Prop:
             [names.get(node, "") for node in range(len(nodes))],
             np.full(len(nodes), -1, np.int32),
             frames[len(frames) // 2],  # Some loops begin and end at no size.
-            [piece.surface() for piece in self.pieces],
-            np.array(parts, np.uint32),
+            [part.surface() for part in self.parts],
+            np.array(rows, np.uint32),
             (Animation.of(Clip(LOOP, self.seconds, frames)),) if self.seconds else (),
-            tuple({picture.id: picture for piece in self.pieces for picture in piece.finish.pictures}.values()),
+            tuple({picture.id: picture for part in self.parts for picture in part.finish.pictures}.values()),
             tuple(lights),
         )
 
 
 def join(placed: Iterable[tuple[Prop, Object]]) -> Prop:
-    """Still props, where their objects put them, as one that has a piece for each finish."""
+    """Still props, where their objects put them, as one that has a part for each finish."""
     shapes, lamps = defaultdict(list), []
     for prop, item in placed:
-        for shape, finish, *_ in prop.pieces:
+        for shape, finish, *_ in prop.parts:
             shapes[finish].append(shape.at(*item.position, item.rotation, item.scale))
         matrix = placement(item.position, item.rotation, item.scale)
         lamps += [lamp._replace(position=apply(matrix, np.array(lamp.position)).tolist()) for lamp in prop.lamps]
-    return Prop(*(Piece(combine(alike), finish) for finish, alike in shapes.items()), lamps=lamps)
+    return Prop(*(Part(combine(alike), finish) for finish, alike in shapes.items()), lamps=lamps)
 
 
 def loop(steps: int) -> Array:

@@ -12,7 +12,7 @@ from .isles import ISLANDS, LIGHTHOUSE, TERRACE
 from .landmarks import GALLERY_HEIGHT, gem
 from .palette import AMBER, CORAL, DARK_WOOD, GOLD, IRON, STONE
 from .placing import around, beside
-from .props import LOOP, Piece, Prop, loop, track
+from .props import LOOP, Part, Prop, loop, track
 from .surfaces import Finish, glow
 from .temple import SUMMIT_HEIGHT
 
@@ -41,12 +41,12 @@ def make_sounds() -> dict[str, bytes]:
 
 def make_props() -> dict[str, Prop]:
     return {
-        "spark": Prop(Piece(_sparkle().at(y=0.9), glow("#ffb81f", 1.9))),
+        "spark": Prop(Part(_sparkle().at(y=0.9), glow("#ffb81f", 1.9))),
         "wick": _spirit(AMBER, CORAL, IRON),
         "shade": _spirit(glow("#8a3cff", 1.6), IRON, "#ffffff"),
         "chest": _chest(),
-        "altar": Prop(Piece(lathe([(0.6, 0), (0.3, 0.3), (0.25, 0.8), (0.55, 1.05)], 6).fade((STONE, GOLD)))),
-        "sunstone": Prop(Piece(gem(), SUNFIRE)),
+        "altar": Prop(Part(lathe([(0.6, 0), (0.3, 0.3), (0.25, 0.8), (0.55, 1.05)], 6).fade((STONE, GOLD)))),
+        "sunstone": Prop(Part(gem(), SUNFIRE)),
     }
 
 
@@ -119,7 +119,7 @@ def _spirit(light: Finish, hat: str, eyes: str) -> Prop:
     body = lathe([(0, 0), (0.2, 0.3), (0.42, 0.6), (0.42, 0.9), (0.25, 1.15)], 6)
     cap = lathe([(0.55, 1.08), (0.2, 1.28), (0, 1.6)], 6).paint(hat)
     face = ball(0.06, 4, 2).at(0.11, 0.8, 0.37, scale=(1, 1.8, 0.6)).paired().paint(eyes)
-    return Prop(Piece(body, light, hover), Piece(cap + face, tracks=hover), seconds=1.6)
+    return Prop(Part(body, light, hover), Part(cap + face, tracks=hover), seconds=1.6)
 
 
 def _chest() -> Prop:
@@ -128,7 +128,7 @@ def _chest() -> Prop:
     straps = dome.at(0.42, 0, -0.02, scale=(0.16, 1.08, 1.045)).paired() + box(0.2, 0.26, 0.06).at(0, -0.1, 0.92)
     bands = box(0.16, 0.69, 0.94).at(0.42).paired()
     return Prop(
-        Piece(box(1.3, 0.7, 0.9).paint(LAPIS) + bands.paint(GOLD) + box(1.15, 0.71, 0.75).paint(DARK_WOOD)),
-        Piece(box(0.9, 0.73, 0.5), SUNFIRE),
-        Piece(dome.at(scale=(1.3, 1, 1)).paint(LAPIS) + straps.paint(GOLD), tracks=track([0], 0.7, -0.45), name="lid"),
+        Part(box(1.3, 0.7, 0.9).paint(LAPIS) + bands.paint(GOLD) + box(1.15, 0.71, 0.75).paint(DARK_WOOD)),
+        Part(box(0.9, 0.73, 0.5), SUNFIRE),
+        Part(dome.at(scale=(1.3, 1, 1)).paint(LAPIS) + straps.paint(GOLD), tracks=track([0], 0.7, -0.45), name="lid"),
     )

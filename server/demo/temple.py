@@ -12,7 +12,7 @@ from . import desert, gates, nature
 from .desert import LAPIS, LIMESTONE, RAY_S, SANDSTONE, SUNFIRE, TIER_HEIGHT, TIERS, TURQUOISE, dune_height
 from .palette import CRYSTAL
 from .placing import around, playing, scenery, solid
-from .props import Piece, Prop, join
+from .props import Part, Prop, join
 from .surfaces import linear, masonry
 
 ZIGGURAT, POOL, PAVING_HEIGHT = (0.0, 0.0, -24.0), (0.0, 0.0, 12.0), 0.06
@@ -42,7 +42,7 @@ def make_temple(random: np.random.Generator) -> tuple[Layout, dict[str, Prop]]:
         "pyramid": desert.pyramid(),
         "boulder": nature.rock(random).fade(("#b5603f", "#f0b67c")),
     }
-    props = {name: Prop(Piece(shape)) for name, shape in shapes.items()} | {
+    props = {name: Prop(Part(shape)) for name, shape in shapes.items()} | {
         "dunes": desert.dunes(),
         "temple": _buildings(),
         "sun": desert.sun(),
@@ -70,7 +70,7 @@ def _buildings() -> Prop:
             (desert.ziggurat(), solid("ziggurat", ZIGGURAT)),
             (desert.basin(), solid("basin", POOL)),
             (
-                Prop(Piece(paving + beams, masonry()), Piece(combine([borders, statues, ruins, mosaic]))),
+                Prop(Part(paving + beams, masonry()), Part(combine([borders, statues, ruins, mosaic]))),
                 solid("avenue"),
             ),
             (gates.gate(LIMESTONE, LAPIS, SUNFIRE), solid("gate", LOWER_GATE.position, LOWER_GATE.yaw)),

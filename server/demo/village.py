@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiler.meshes.shapes import Shape, ball, box, combine, lathe, panel, prism, rod
 from .palette import AMBER, CORAL, DARK_WOOD, FLAME, GOLD, IRON, LAMPLIGHT, PLASTER, STONE, TEAL, WOOD
-from .props import Lamp, Piece, Prop
+from .props import Lamp, Part, Prop
 from .surfaces import BRASS, glow, masonry, shingles
 
 DOOR_WIDTH, DOOR_HEIGHT, HOUSE_WIDTH, HOUSE_DEPTH = 1.5, 2.4, 6.0, 5.0
@@ -43,10 +43,10 @@ def house(storeys: int, plaster: str, tiles: str) -> Prop:
     furniture = (box(HOUSE_WIDTH - 0.4, 0.06, HOUSE_DEPTH) + table).paint(WOOD) + rug
     shell = combine([walls(eaves, 0.3), lintel, gable]).paint(plaster)
     return Prop(
-        Piece(combine([shell, combine(timber).paired().paint(DARK_WOOD), frames, furniture])),
-        Piece((walls(PLINTH, 0.44) + chimney).paint(STONE), masonry()),
-        Piece(roof.paint(tiles), shingles()),
-        Piece(panes + paper_lantern().at(1.5, 1.35, -1.1) + paper_lantern().at(0, 3.05, front + 0.4), AMBER),
+        Part(combine([shell, combine(timber).paired().paint(DARK_WOOD), frames, furniture])),
+        Part((walls(PLINTH, 0.44) + chimney).paint(STONE), masonry()),
+        Part(roof.paint(tiles), shingles()),
+        Part(panes + paper_lantern().at(1.5, 1.35, -1.1) + paper_lantern().at(0, 3.05, front + 0.4), AMBER),
         lamps=[Lamp((0, 2.3, front + 1.8), LAMPLIGHT, 13, 8)],
     )
 
@@ -67,9 +67,9 @@ def parlour() -> Prop:
     )
     shelf = (box(1.3, 0.06, 0.3).paint(DARK_WOOD) + books).at(1.7, 1.6, wall)
     return Prop(
-        Piece(hearth.at(z=wall + 0.15), masonry()),
-        Piece(combine([soot.at(z=wall + 0.15), bed.at(-2, 0, -0.9), shelf])),
-        Piece(flames.at(z=wall + 0.3), FLAME),
+        Part(hearth.at(z=wall + 0.15), masonry()),
+        Part(combine([soot.at(z=wall + 0.15), bed.at(-2, 0, -0.9), shelf])),
+        Part(flames.at(z=wall + 0.3), FLAME),
         lamps=[Lamp((0, 0.9, -0.9), LAMPLIGHT, 7, 4.5)],
     )
 
@@ -81,7 +81,7 @@ def chimney_top(storeys: int) -> tuple[float, float, float]:
 def door() -> Prop:
     """Hinged on the origin."""
     leaf = box(DOOR_WIDTH - 0.04, DOOR_HEIGHT - 0.1, 0.1).at(DOOR_WIDTH / 2, 0.08).paint(TEAL)
-    return Prop(Piece(leaf + ball(0.07, 6, 3).at(DOOR_WIDTH - 0.2, 1.1, scale=(1, 1, 2)).paint(GOLD)))
+    return Prop(Part(leaf + ball(0.07, 6, 3).at(DOOR_WIDTH - 0.2, 1.1, scale=(1, 1, 2)).paint(GOLD)))
 
 
 def stall(canvas: str) -> Prop:
@@ -92,7 +92,7 @@ def stall(canvas: str) -> Prop:
         ball(0.3, 5, 3).at(0.62 * index - 0.93, 0.95, 0.6, scale=(1, 0.7, 1)).paint(color)
         for index, color in enumerate(("#e8402f", GOLD, "#8cbf4a", "#ff8a2b"))
     )
-    return Prop(Piece(combine([awning, poles, fruit, box(2.6, 0.9, 0.8).at(z=0.6).paint(WOOD)])))
+    return Prop(Part(combine([awning, poles, fruit, box(2.6, 0.9, 0.8).at(z=0.6).paint(WOOD)])))
 
 
 def planter(random: np.random.Generator) -> Prop:
@@ -100,7 +100,7 @@ def planter(random: np.random.Generator) -> Prop:
     leaves = ball(0.42, 7, 4).at(y=0.55).fade(("#1f6b55", "#58a847"))
     blossom = lathe([(0.1, 0.44), (0, 0.42)], 5).fade(("#ffe27a", "#ff7fb0"))
     blossoms = (blossom.at(y=0.55, turn=(20 + 4.2 * n, 137 * n + random.uniform(0, 20), 0)) for n in range(18))
-    return Prop(Piece(combine([pot, leaves, *blossoms])))
+    return Prop(Part(combine([pot, leaves, *blossoms])))
 
 
 def paper_lantern() -> Shape:
@@ -113,7 +113,7 @@ def lamp_post() -> Prop:
     cap = lathe([(0.42, POST_HEIGHT - 0.15), (0, POST_HEIGHT + 0.25)], 4)
     flame = lathe([(0.18, POST_HEIGHT - 0.68), (0.3, POST_HEIGHT - 0.15)], 4)
     lamp = Lamp((0, POST_HEIGHT - 0.9, 0), LAMPLIGHT, 62, 10)
-    return Prop(Piece((post + cap).paint(IRON)), Piece(flame, AMBER), lamps=[lamp])
+    return Prop(Part((post + cap).paint(IRON)), Part(flame, AMBER), lamps=[lamp])
 
 
 def stone_lantern() -> Prop:
@@ -121,9 +121,9 @@ def stone_lantern() -> Prop:
     bars = combine(rod((0.23, 1.19, z), (0.23, 1.75, z), 0.04) for z in (-0.23, 0.23)).paired()
     cap = lathe([(0.56, 1.72), (0.16, 1.95), (0, 2.2)], 4)
     return Prop(
-        Piece(pillar.paint(STONE), masonry()),
-        Piece(bars + cap, BRASS),
-        Piece(ball(0.19, 6, 4).at(y=1.45, scale=(1, 1.25, 1)), FLAME),
+        Part(pillar.paint(STONE), masonry()),
+        Part(bars + cap, BRASS),
+        Part(ball(0.19, 6, 4).at(y=1.45, scale=(1, 1.25, 1)), FLAME),
         lamps=[Lamp((0, 1.6, 0), LAMPLIGHT, 11, 9)],
     )
 
@@ -141,9 +141,9 @@ def festoons(spans: list[tuple[tuple[float, float, float], tuple[float, float, f
         knots += list(points[1:-1])
     lantern = paper_lantern()
     return Prop(
-        Piece(combine(cords).paint(IRON)),
+        Part(combine(cords).paint(IRON)),
         *(
-            Piece(combine(lantern.at(*knot) for knot in knots[index :: len(PAPER)]), glow(color, 2.8))
+            Part(combine(lantern.at(*knot) for knot in knots[index :: len(PAPER)]), glow(color, 2.8))
             for index, color in enumerate(PAPER)
         ),
     )

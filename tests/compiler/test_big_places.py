@@ -170,8 +170,8 @@ layers.signs = {{ load_radius = 300 }}\nbundles.keep = {{ radius = 0 }}"""
 
 def test_an_edit_finds_a_streamed_object_by_its_collider():
     release = build(block((9, 1, 9)), block((1, 1, 1), (200, 0, 0)), streaming=Streaming())
-    landmarks = release.atlas.places["main"]
-    keys = [landmarks.each[landmarks.rows[int(cell.colliders.ids[0])]].key[-1] for cell in Cut(release).streamed]
+    object_map = release.source_map.places["main"]
+    keys = [object_map.each[object_map.rows[int(cell.colliders.ids[0])]].key[-1] for cell in Cut(release).streamed]
     assert keys == [1, 2]
 
 

@@ -37,13 +37,13 @@ def world(tmp_path, shelf):
 @pytest.fixture
 def compiled(monkeypatch):
     """The names of the models that have been compiled, and not taken from the cache."""
-    names, make_piece = [], registry.make_piece
+    names, compile_model = [], registry.compile_model
 
-    def noted(workshop, recipe, *others):
-        names.append(recipe.model)
-        return make_piece(workshop, recipe, *others)
+    def noted(context, spec, *others):
+        names.append(spec.model)
+        return compile_model(context, spec, *others)
 
-    monkeypatch.setattr(registry, "make_piece", noted)
+    monkeypatch.setattr(registry, "compile_model", noted)
     return names
 
 

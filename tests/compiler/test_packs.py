@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from wayfare.server.compiler import Collider, Doorway, Layout, Object, World, compile_description
-from wayfare.server.compiler.context import Workshop
+from wayfare.server.compiler.context import BuildContext
 from wayfare.server.compiler.output import packs
 from wayfare.server.releases.references import references
 from wayfare.shared.content.packs import MAX_PACK_BYTES
@@ -149,8 +149,8 @@ def test_a_pack_holds_one_encoding_with_its_coarser_mips_first(kit):
 def test_packs_are_bounded_and_a_large_unit_is_a_file_of_its_own():
     sizes = [packs.MAX_PACKED_UNIT_BYTES + 1] + [packs.MAX_PACKED_UNIT_BYTES] * 10
     units = {digest_of(data): data for number, size in enumerate(sizes) for data in [bytes([number]) * size]}
-    hold = packs.Stowage(units)
-    hold.stow_cells({"main": [packs.UnitRef(digest, len(data), 1) for digest, data in units.items()]})
+    hold = packs.Packer(units)
+    hold.pack_cells({"main": [packs.UnitRef(digest, len(data), 1) for digest, data in units.items()]})
     assert sorted(map(len, hold.files().values())) == [sizes[0], 2 * sizes[1], MAX_PACK_BYTES, MAX_PACK_BYTES]
 
 
@@ -174,7 +174,7 @@ def test_two_hundred_places_are_few_files_and_first_play_hardly_grows(kit):
 
 def test_ten_times_the_places_are_ten_times_the_work(kit, monkeypatch):
     # A profile sees one thread, and which jobs the others would take is chance.
-    monkeypatch.setattr(Workshop, "map", lambda _, job, items: list(map(job, items)))
+    monkeypatch.setattr(BuildContext, "map", lambda _, job, items: list(map(job, items)))
 
     def calls(count):
         world = chain(count)

@@ -134,9 +134,9 @@ def test_objects_are_added_shaped_copied_and_removed(desk):
 
 def test_a_move_is_in_metres_of_the_place_whatever_the_cell_and_the_kind(desk):
     desk.type("move #3 by=0,0,2")
-    assert desk.published[-1].release.atlas.places["yard"].transforms[2, :, 3].tolist() == [4, 1, 2]
+    assert desk.published[-1].release.source_map.places["yard"].transforms[2, :, 3].tolist() == [4, 1, 2]
     desk.type("move #3 7,0,-3")
-    assert desk.published[-1].release.atlas.places["yard"].transforms[2, :, 3].tolist() == [7, 0, -3]
+    assert desk.published[-1].release.source_map.places["yard"].transforms[2, :, 3].tolist() == [7, 0, -3]
 
 
 def test_spawns_lights_kinds_and_the_worlds_own_keys_are_edited_too(desk):
@@ -252,7 +252,7 @@ def test_what_the_creator_saves_in_their_editor_is_never_lost(desk):
 
 def test_any_line_is_done_or_refused_in_words(desk):
     latest = desk.revisions.latest
-    sight = Sight(latest.world, latest.release.atlas.places["yard"], AHEAD)
+    sight = Sight(latest.world, latest.release.source_map.places["yard"], AHEAD)
     paths = "crate #0 #3 it place spawns spawns[1] objects[4] grid.x kinds kinds.coin maps[1] size[4] tags name [1] ''"
     values = '1,2,3 1,2 here there nan 1e999 -1 box light +a -a {} {a=1} [[]] [1] true 2020-01-01 " ] = , a.b'
     word = st.sampled_from(f"{paths} {values}".split())

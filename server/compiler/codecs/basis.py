@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ....shared.records import Array
-from .sandbox import Overwhelmed, Sandbox
+from .sandbox import Sandbox, SandboxFailure
 
 RGBA32 = 13
 PAGE_BYTES = 2**16
@@ -110,7 +110,7 @@ def decode_ktx2(data: bytes, width: int, height: int) -> Array:
             and transcoder.call("KTX2File.startTranscoding", file)
             and transcoder.call("KTX2File.transcodeImage", file, transcoder.handle(pixels), 0, 0, 0, RGBA32, 0, -1, -1)
         )
-    except Overwhelmed as error:
+    except SandboxFailure as error:
         raise ValueError("the transcoder failed") from error
     finally:
         transcoder.close()

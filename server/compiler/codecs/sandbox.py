@@ -21,7 +21,7 @@ _engine = wasmtime.Engine()
 _compiling = threading.Lock()
 
 
-class Overwhelmed(Mistake):
+class SandboxFailure(Mistake):
     def __init__(self) -> None:
         super().__init__("its data is damaged, or too large to work on", "Export it again, or split it")
 
@@ -56,7 +56,7 @@ class Sandbox:
         try:
             return function(self.store, *arguments)
         except wasmtime.Trap as trap:
-            raise Overwhelmed from trap
+            raise SandboxFailure from trap
 
     def read(self, address: int, size: int) -> bytearray:
         return self.memory.read(self.store, address, address + size)

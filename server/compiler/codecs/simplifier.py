@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 
 from ....shared.records import Array
-from .sandbox import MAX_MEMORY_BYTES, Overwhelmed, Sandbox
+from .sandbox import MAX_MEMORY_BYTES, Sandbox, SandboxFailure
 
 LOCK_BORDER, ERROR_ABSOLUTE, PERMISSIVE = 1, 4, 32
 LOCK, PROTECT = 1, 2
@@ -26,7 +26,7 @@ def simplify(
             data = np.asarray(values, dtype).tobytes()
             size = len(data) + -len(data) % 4
             if size >= MAX_MEMORY_BYTES or (address := int(box.call(box.exports["sbrk"], size))) < 0:
-                raise Overwhelmed
+                raise SandboxFailure
             box.write(address, data)
             return address
 

@@ -66,7 +66,7 @@ def _run(folder: Folder, name: str, seed: str, take: Callable[[dict[str, Any]], 
     modules = read_code(beside, {}, mistakes, path.name).sources
     mistakes.refuse_any()
     try:
-        with _borrowed_interpreter(path.parent, modules, seed):
+        with _isolated_imports(path.parent, modules, seed):
             return take(runpy.run_path(str(path), run_name=path.stem))
     except Mistake:
         raise
@@ -78,7 +78,7 @@ def _run(folder: Folder, name: str, seed: str, take: Callable[[dict[str, Any]], 
 
 
 @contextmanager
-def _borrowed_interpreter(folder: Path, files: Iterable[str], seed: str) -> Iterator[None]:
+def _isolated_imports(folder: Path, files: Iterable[str], seed: str) -> Iterator[None]:
     """The folder's modules are imported afresh and then forgotten, and `random` gives the same numbers each time."""
     before, state, wrote_bytecode = set(sys.modules), random.getstate(), sys.dont_write_bytecode
     sys.path.insert(0, str(folder))

@@ -17,15 +17,17 @@ MAX_MODULES = 1000
 
 
 @dataclass(slots=True)
-class Code:
+class RulesSource:
     sources: dict[str, str] = field(default_factory=dict)  # By path within the world's folder.
     words: set[str] = field(default_factory=set)  # Every string literal.
     swung: set[str] = field(default_factory=set)  # The literals that name a part in a call of `swing`.
 
 
-def read_code(folder: Folder | None, given: Mapping[str, str], mistakes: Mistakes, first: str = RULES_FILE) -> Code:
+def read_code(
+    folder: Folder | None, given: Mapping[str, str], mistakes: Mistakes, first: str = RULES_FILE
+) -> RulesSource:
     """A module is looked up in `given`, then in the folder. One that neither has is the standard library's or pip's."""
-    code, pending, tried = Code(), [first], {first}
+    code, pending, tried = RulesSource(), [first], {first}
     while pending:
         name = pending.pop()
         if name not in given and not (folder and folder.has(name)):
@@ -61,7 +63,7 @@ def _parse(path: Path, source: str | Folder) -> tuple[str, ast.Module]:
     return source, tree
 
 
-def _note(node: ast.AST, code: Code) -> None:
+def _note(node: ast.AST, code: RulesSource) -> None:
     match node:
         case ast.Constant(value=str(word)):
             code.words.add(word)

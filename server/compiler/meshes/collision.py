@@ -6,7 +6,7 @@ import numpy as np
 
 from ....shared.content.place import CollisionMesh
 from ....shared.records import Array
-from .density import relieve_crowds
+from .density import limit_density
 from .geometry import distinct_rows, drop_unused, join_meshes, with_area
 from .proximity import are_near, tree_order
 
@@ -28,7 +28,7 @@ def make_collision(vertices: Array, triangles: Array, tolerance: float) -> Colli
         thinned = [_thin(vertices, patch, tolerance) for patch in patches]
         if sum(len(patch) for _, patch in thinned) < len(triangles):
             vertices, triangles = _tidy(*join_meshes(thinned), tolerance)
-    relieved = relieve_crowds(vertices, triangles, metre=tolerance / TOLERANCE)
+    relieved = limit_density(vertices, triangles, metre=tolerance / TOLERANCE)
     if relieved[1] is not triangles:
         vertices, triangles = _tidy(*relieved, tolerance)
     if not len(triangles):

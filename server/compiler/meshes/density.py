@@ -13,7 +13,7 @@ GRIDS_M = (0.025, 0.05, 0.1, 0.2, 0.4)
 BROAD_M2 = 0.05  # A triangle this large may be a floor or a wall, and never moves.
 
 
-def relieve_crowds(vertices: Array, triangles: Array, metre: float) -> tuple[Array, Array]:
+def limit_density(vertices: Array, triangles: Array, metre: float) -> tuple[Array, Array]:
     """The mesh itself if nowhere is crowded. `metre` is in the mesh's units."""
     for grid in GRIDS_M:
         if len(triangles) <= MAX_CUBE_TRIANGLES:

@@ -1,7 +1,7 @@
-"""Cuts one huge model into scraps that can stream: a model for each mesh that repeats, and tiles of all the rest.
+"""Cuts one huge model into chunks that can stream: a model for each mesh that repeats, and tiles of all the rest.
 
 No triangle is split, and every tile's vertices are on one grid, so tiles meet exactly. A triangle that is wider than
-a tile goes into a scrap of such triangles, which is then too wide to stream, and stays in the core.
+a tile goes into a chunk of such triangles, which is then too wide to stream, and stays in the core.
 """
 
 import math
@@ -34,8 +34,8 @@ KINDS = tuple(Collider)
 SHEET, WIDE = -1, -2  # Beside the size classes: the tiles of a mesh that was cut, and triangles that were too wide.
 
 
-class Cutting(NamedTuple):
-    """What one scrap is made from, in its own space."""
+class ChunkSource(NamedTuple):
+    """What one chunk is made from, in its own space."""
 
     drawn: Asset
     solid: list[tuple[Array, Array]]
@@ -94,7 +94,7 @@ def split_still(asset: Asset) -> tuple[Array, Asset | None]:
 
 def cut_up(
     asset: Asset, parts: Array, by_node: Mapping[int, Collider], otherwise: Collider, scale: float, cell_size: float
-) -> Iterator[Cutting]:
+) -> Iterator[ChunkSource]:
     """A node's collider holds for all under it that has none of its own. A box is one for each node that has a mesh."""
     kinds: list[int] = []
     for node, parent in enumerate(asset.parents.tolist()):
@@ -112,11 +112,11 @@ def cut_up(
         drawn, solid = surfaces if is_seen[first] else [], _solid(surfaces, KINDS[kinds[nodes[first]]])
         transforms = asset.rest[nodes[rows]].astype(np.float64)
         if len(rows) >= MIN_REPEATS and (drawn or solid):
-            yield Cutting(rigid_asset("", *drawn, pictures=asset.pictures), solid, transforms)
+            yield ChunkSource(rigid_asset("", *drawn, pictures=asset.pictures), solid, transforms)
         elif drawn or solid:
             for transform in transforms:
                 tiler.add(drawn, solid, transform)
-    yield from tiler.cuttings()
+    yield from tiler.sources()
 
 
 class _Tiler:
@@ -145,7 +145,7 @@ class _Tiler:
             for key, used, indices in self._shares(vertices, triangles, whole):
                 self._tiles[key].solid.append((vertices[used], indices))
 
-    def cuttings(self) -> Iterator[Cutting]:
+    def sources(self) -> Iterator[ChunkSource]:
         for (x, z, kind), tile in sorted(self._tiles.items()):
             origin = np.rint(np.array([x, 0, z]) * self._side / self._step) * self._step
             solid = [(vertices - origin, triangles) for vertices, triangles in tile.solid]
@@ -155,7 +155,7 @@ class _Tiler:
             points = np.concatenate([*(each.positions for each in surfaces), *(each for each, _ in solid)])
             grain = tile.largest / max(float(np.ptp(bounds_of(points), axis=0).max()), 1e-9)
             drawn = rigid_asset("", *surfaces, pictures=self._pictures)
-            yield Cutting(drawn, solid, placement(origin)[None], grain, kind == SHEET)
+            yield ChunkSource(drawn, solid, placement(origin)[None], grain, kind == SHEET)
 
     def _snapped(self, transform: Array, points: Array) -> Array:
         return np.asarray(np.rint(apply(transform, points) / self._step) * self._step)
@@ -177,8 +177,8 @@ class _Tiler:
             yield (x, z, kind), used, renumbered.reshape(len(rows), -1)
 
 
-def scale_of(cutting: Cutting, scale: float) -> float:
-    return max(scale * float(stretch(cutting.transforms).max()), 1e-6)
+def scale_of(source: ChunkSource, scale: float) -> float:
+    return max(scale * float(stretch(source.transforms).max()), 1e-6)
 
 
 def _solid(surfaces: Sequence[Surface], collider: Collider) -> list[tuple[Array, Array]]:

@@ -1,4 +1,4 @@
-"""A recipe says all that a world wants of one model. The piece that it gives is compiled once, and then cached."""
+"""Compiles one model. Its `ModelSpec` has all that the world wants of it, and is the key of its cache entry."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ from ....shared.content.model import ClipRef, ModelRef
 from ....shared.content.things import UP, Stances
 from ....shared.content.units import UnitRef
 from ....shared.records import Array, Record, Vec3
-from ..context import Workshop
+from ..context import BuildContext
 from ..description.tables import MIN_SCALE, Material
 from ..description.toml_spans import Key
 from ..description.world import Avatar, Collider, Placement, Preset, StanceClips, Variant
@@ -23,10 +23,10 @@ from ..mistakes import Mistake, suggest
 from ..textures.pictures import Picture
 from .asset import Asset, Mark, Marks, bounds_at_rest, flatten
 from .branches import cut, find_branches, hinge_of, inherited, without
-from .chunks import Cutting, count_triangles, cut_up, is_worth_cutting, require_light, scale_of, split_still
+from .chunks import ChunkSource, count_triangles, cut_up, is_worth_cutting, require_light, scale_of, split_still
 from .colliders import box_mesh, solid_mesh
 from .encoding import add_model
-from .materials import finished
+from .materials import with_material
 from .stances import choose_stances, guess_clip
 from .variants import (
     attach,
@@ -44,7 +44,7 @@ from .variants import (
 EMPTY_CUBE = np.array([[-1.0] * 3, [1.0] * 3])  # As Blender draws an empty.
 
 
-class Recipe(Struct):
+class ModelSpec(Struct):
     model: str
     variant: Variant
     preset: Preset = field(default_factory=Preset)
@@ -61,10 +61,10 @@ class Recipe(Struct):
     marked_parts: list[str] | None = None  # The same within each thing that its file marks. None leaves those in it.
     cell_size: float = 0.0  # Of the places where it could be cut up, if it is huge,
     is_cut_sooner: bool = False  # or in one that was told to stream, if it is merely wide,
-    is_whole: bool = False  # unless an object needs it in one piece.
+    is_whole: bool = False  # unless an object needs it in one compiled model.
 
 
-class Load(Record):
+class RenderCost(Record):
     """What each instance asks of the renderer."""
 
     draws: int
@@ -86,7 +86,7 @@ class Body(Record):
 
     bounds: tuple[Vec3, Vec3]  # With its parts.
     ref: ModelRef | None = None
-    load: Load | None = None
+    load: RenderCost | None = None
     solids: tuple[Solid, ...] = ()
     parts: "tuple[Branch, ...]" = ()
 
@@ -94,8 +94,8 @@ class Body(Record):
         return next((solid for solid in self.solids if solid.collider == collider), None)
 
 
-class Scrap(Record):
-    """Some of a model that was cut up. The last fields mean what a prop's do."""
+class Chunk(Record):
+    """Some of a model that was cut up. The last fields mean what a prototype's do."""
 
     collider: Collider  # Of the objects that it is for.
     body: Body
@@ -120,7 +120,7 @@ class Camera(Record):
     fov: float
 
 
-class Piece(Record):
+class CompiledModel(Record):
     body: Body
     marked: tuple[Branch, ...]
     cameras: tuple[Camera, ...]
@@ -129,7 +129,7 @@ class Piece(Record):
     spawns: Array  # f4[spawns, 3, 4]: the nodes that its file marks
     stances: Stances
     sun: tuple[Vec3, Vec3] | None
-    scraps: tuple[Scrap, ...] = ()  # With these, its body has only what moves or shines.
+    chunks: tuple[Chunk, ...] = ()  # With these, its body has only what moves or shines.
     warnings: list[tuple[str, str]] = field(default_factory=list)  # Each with the name of its file.
     files: dict[str, str] = field(default_factory=dict)  # The digest of each that it was made from.
 
@@ -139,17 +139,17 @@ class Piece(Record):
         return self.body.ref
 
     @property
-    def load(self) -> Load:
+    def load(self) -> RenderCost:
         assert self.body.load is not None
         return self.body.load
 
 
-def make_piece(
-    workshop: Workshop, recipe: Recipe, asset_named: Callable[[str], Asset], texture: Picture | None
-) -> Piece:
-    original, variant = asset_named(recipe.model), recipe.variant
-    asset, stances = _with_wanted_clips(original, recipe)
-    preset = recipe.preset
+def compile_model(
+    context: BuildContext, spec: ModelSpec, asset_named: Callable[[str], Asset], texture: Picture | None
+) -> CompiledModel:
+    original, variant = asset_named(spec.model), spec.variant
+    asset, stances = _with_wanted_clips(original, spec)
+    preset = spec.preset
     if preset.offset or preset.rotation or preset.scale:
         asset = transformed(asset, placement(preset.offset or 0.0, preset.rotation or (0, 0, 0), preset.scale or 1.0))
     asset = select_parts(asset, variant.hide or _found_in(asset, preset.hide or ()), variant.only)
@@ -158,79 +158,79 @@ def make_piece(
         *variant.move.items(),
     ):
         asset = move_parts(asset, pattern, placement(change.position, change.rotation, change.scale))
-    if recipe.material:
-        asset = finished(asset, recipe.material, texture, np.array(recipe.size))
+    if spec.material:
+        asset = with_material(asset, spec.material, texture, np.array(spec.size))
     body = asset
     for each in variant.attach:
         other = select_parts(asset_named(each.model), each.hide, each.only)
         asset = attach(asset, body, each.to, other, placement(each.position, each.rotation, each.scale))
     if isinstance(variant, Avatar):  # What it holds does not count towards its height.
-        asset = in_place(transformed(asset, standing(body, recipe.height, variant.yaw)))
+        asset = in_place(transformed(asset, standing(body, spec.height, variant.yaw)))
         # The traveller's materials say for themselves which take a player's colour.
         asset = painted(asset, variant.color, variant.tint or () if variant.model else variant.tint)
-    elif recipe.height:
-        asset = in_place(transformed(asset, standing(body, recipe.height, 0.0)))
+    elif spec.height:
+        asset = in_place(transformed(asset, standing(body, spec.height, 0.0)))
     asset = with_lamps(asset, variant.lights)
 
-    by_node = _node_colliders(body, recipe)
+    by_node = _node_colliders(body, spec)
     spawns = asset.rest[np.setdiff1d(asset.marks.spawns, asset.hidden).astype(np.intp)]
     shown = [node for node in asset.marks.cameras if node not in asset.hidden]
     cameras = tuple(Camera(asset.names[node], asset.rest[node], asset.marks.cameras[node]) for node in shown)
-    branches = find_branches(asset, () if recipe.marked_parts is None else asset.marks.things, may_nest=True)
-    marked = tuple(_marked(workshop, asset, nodes, by_node, recipe) for nodes in branches.values())
-    whole, scraps = _cut_if_huge(workshop, without(asset, branches.values()), by_node, recipe)
+    branches = find_branches(asset, () if spec.marked_parts is None else asset.marks.things, may_nest=True)
+    marked = tuple(_marked(context, asset, nodes, by_node, spec) for nodes in branches.values())
+    whole, chunks = _cut_if_huge(context, without(asset, branches.values()), by_node, spec)
     clips = tuple(ClipRef(animation.name, animation.duration) for animation in original.animations)
     names = tuple(filter(None, dict.fromkeys(original.names)))
-    return Piece(whole, marked, cameras, clips, names, spawns, stances, asset.sun, scraps)
+    return CompiledModel(whole, marked, cameras, clips, names, spawns, stances, asset.sun, chunks)
 
 
 def _cut_if_huge(
-    workshop: Workshop, asset: Asset, by_node: dict[int, Collider], recipe: Recipe
-) -> tuple[Body, tuple[Scrap, ...]]:
-    scale, cell_size = recipe.scale, recipe.cell_size
-    if recipe.is_whole or not cell_size or not is_worth_cutting(asset, scale, cell_size, recipe.is_cut_sooner):
+    context: BuildContext, asset: Asset, by_node: dict[int, Collider], spec: ModelSpec
+) -> tuple[Body, tuple[Chunk, ...]]:
+    scale, cell_size = spec.scale, spec.cell_size
+    if spec.is_whole or not cell_size or not is_worth_cutting(asset, scale, cell_size, spec.is_cut_sooner):
         require_light(asset)
-        return _body(workshop, asset, by_node, recipe), ()
+        return _body(context, asset, by_node, spec), ()
     parts, others = split_still(asset)
     jobs = []
-    for collider in recipe.colliders:
+    for collider in spec.colliders:
         own = asset.marks.colliders | by_node if collider == Collider.MESH else by_node
         jobs += [(collider, each) for each in cut_up(asset, parts, own, collider, scale, cell_size)]
 
-    def make(job: tuple[Collider, Cutting]) -> Scrap:
-        collider, cutting = job
-        inputs = collider, cutting.drawn.surfaces, cutting.solid, (enlarged := scale_of(cutting, scale))
-        with workshop.progress.step("Tiles", len(jobs)):
-            body = workshop.remember(Body, inputs, lambda: _scrap_body(workshop, cutting, collider, enlarged))
-        return Scrap(collider, body, cutting.transforms, cutting.grain, cutting.is_sheet)
+    def make(job: tuple[Collider, ChunkSource]) -> Chunk:
+        collider, source = job
+        inputs = collider, source.drawn.surfaces, source.solid, (enlarged := scale_of(source, scale))
+        with context.progress.step("Tiles", len(jobs)):
+            body = context.remember(Body, inputs, lambda: _chunk_body(context, source, collider, enlarged))
+        return Chunk(collider, body, source.transforms, source.grain, source.is_sheet)
 
-    scraps = tuple(each for each in workshop.map(make, jobs) if each.body.ref or each.body.solids)
+    chunks = tuple(each for each in context.map(make, jobs) if each.body.ref or each.body.solids)
     if others is None:
-        return Body(_box(np.zeros((2, 3)))), scraps
+        return Body(_box(np.zeros((2, 3)))), chunks
     require_light(others)
     is_animated = len(others.parts) > 0  # Or else its nodes have other numbers, and nothing to collide by.
-    return _body(workshop, others, by_node if is_animated else {}, recipe), scraps
+    return _body(context, others, by_node if is_animated else {}, spec), chunks
 
 
-def _scrap_body(workshop: Workshop, cutting: Cutting, collider: Collider, scale: float) -> Body:
-    mesh = make_collision(*join_meshes(cutting.solid), TOLERANCE / scale) if cutting.solid else None
+def _chunk_body(context: BuildContext, source: ChunkSource, collider: Collider, scale: float) -> Body:
+    mesh = make_collision(*join_meshes(source.solid), TOLERANCE / scale) if source.solid else None
     corners = _box(bounds_of(mesh.vertices) if mesh else np.zeros((2, 3)))
-    solids = (Solid(collider, workshop.add(mesh), len(mesh.triangles), corners),) if mesh else ()
-    if not len((drawn := cutting.drawn).parts):
+    solids = (Solid(collider, context.add(mesh), len(mesh.triangles), corners),) if mesh else ()
+    if not len((drawn := source.drawn).parts):
         return Body(corners, solids=solids)
-    ref, footprint = add_model(workshop, drawn, (), scale)
-    return Body(ref.bounds, ref, Load(len(drawn.parts), count_triangles(drawn), 1, 0, footprint), solids)
+    ref, footprint = add_model(context, drawn, (), scale)
+    return Body(ref.bounds, ref, RenderCost(len(drawn.parts), count_triangles(drawn), 1, 0, footprint), solids)
 
 
 def _body(
-    workshop: Workshop, asset: Asset, by_node: dict[int, Collider], recipe: Recipe, keeps_names: bool = True
+    context: BuildContext, asset: Asset, by_node: dict[int, Collider], spec: ModelSpec, keeps_names: bool = True
 ) -> Body:
     """Without names, equal branches give equal units."""
-    tops = np.flatnonzero(matching(asset, _found_in(asset, recipe.parts))).tolist()
+    tops = np.flatnonzero(matching(asset, _found_in(asset, spec.parts))).tolist()
     parts, swinging, copies = [], [], Counter[str]()
     for top, nodes in find_branches(asset, set(tops), may_nest=False).items():
         if len((branch := cut(asset, nodes)).shown_parts):
-            body = _body(workshop, branch, inherited(asset, nodes, by_node), structs.replace(recipe, parts=[]), False)
+            body = _body(context, branch, inherited(asset, nodes, by_node), structs.replace(spec, parts=[]), False)
             name, frame = asset.names[top], asset.rest[top]
             name += f".{copies[name]:03}" if copies[name] else ""
             copies[asset.names[top]] += 1
@@ -239,13 +239,13 @@ def _body(
     bounds = bounds_at_rest(asset) if parts else None
     asset = without(asset if keeps_names else replace(asset, names=[""] * len(asset.names)), swinging)
     baked = tuple(animation.bake() for animation in asset.animations)
-    ref, footprint = add_model(workshop, asset, baked, recipe.scale)
-    solids = [_solid(workshop, asset, ref, collider, by_node, recipe.scale) for collider in recipe.colliders]
-    load = Load(len(asset.shown_parts), count_triangles(asset), len(asset.names), len(asset.lights), footprint)
+    ref, footprint = add_model(context, asset, baked, spec.scale)
+    solids = [_solid(context, asset, ref, collider, by_node, spec.scale) for collider in spec.colliders]
+    load = RenderCost(len(asset.shown_parts), count_triangles(asset), len(asset.names), len(asset.lights), footprint)
     return Body(ref.bounds if bounds is None else _box(bounds), ref, load, tuple(filter(None, solids)), tuple(parts))
 
 
-def _marked(workshop: Workshop, asset: Asset, nodes: Array, by_node: dict[int, Collider], recipe: Recipe) -> Branch:
+def _marked(context: BuildContext, asset: Asset, nodes: Array, by_node: dict[int, Collider], spec: ModelSpec) -> Branch:
     mark, frame, branch = asset.marks.things[int(nodes[0])], asset.rest[nodes[0]], cut(asset, nodes)
     rest = compose(invert(frame), branch.rest).astype(np.float32)
     rest[0] = IDENTITY
@@ -259,10 +259,10 @@ def _marked(workshop: Workshop, asset: Asset, nodes: Array, by_node: dict[int, C
         )
     if not len(branch.parts) and not branch.lights:
         return Branch(mark.name, frame, Body(_box(np.zeros((2, 3)))), mark=mark)
-    scale = recipe.scale * max(float(stretch(frame)), MIN_SCALE)
-    colliders = [] if "pickup" in mark.keys else recipe.colliders
-    own = structs.replace(recipe, scale=scale, colliders=colliders, parts=recipe.marked_parts)
-    return Branch(mark.name, frame, _body(workshop, branch, inherited(asset, nodes, by_node), own, False), mark=mark)
+    scale = spec.scale * max(float(stretch(frame)), MIN_SCALE)
+    colliders = [] if "pickup" in mark.keys else spec.colliders
+    own = structs.replace(spec, scale=scale, colliders=colliders, parts=spec.marked_parts)
+    return Branch(mark.name, frame, _body(context, branch, inherited(asset, nodes, by_node), own, False), mark=mark)
 
 
 def _box(bounds: Array) -> tuple[Vec3, Vec3]:
@@ -274,16 +274,16 @@ def require_clip(name: str, names: list[str], key: Key = ()) -> None:
         raise Mistake(f"the model has no clip named {name!r}", suggest(name, names), key)
 
 
-def _with_wanted_clips(asset: Asset, recipe: Recipe) -> tuple[Asset, Stances]:
+def _with_wanted_clips(asset: Asset, spec: ModelSpec) -> tuple[Asset, Stances]:
     names = [animation.name for animation in asset.animations]
-    wanted, by_stance = recipe.clips, {}
-    if recipe.stances:
-        chosen = {stance: name for stance, name in structs.asdict(recipe.stances).items() if name is not None}
+    wanted, by_stance = spec.clips, {}
+    if spec.stances:
+        chosen = {stance: name for stance, name in structs.asdict(spec.stances).items() if name is not None}
         by_stance = choose_stances(names, chosen)
         wanted = [*wanted, *by_stance.values()]
         for name in by_stance.values():
             require_clip(name, names)
-    elif recipe.plays_any_clip and names:
+    elif spec.plays_any_clip and names:
         idle = guess_clip("idle", names)
         if asset.ensemble and not idle:
             return replace(asset, animations=(asset.ensemble,)), Stances()
@@ -298,14 +298,14 @@ def _found_in(asset: Asset, patterns: Iterable[str]) -> list[str]:
     return [pattern for pattern in patterns if any(is_named(name, pattern) for name in asset.names)]
 
 
-def _node_colliders(asset: Asset, recipe: Recipe) -> dict[int, Collider]:
-    shared = recipe.preset.colliders or {}
-    rules = [*((pattern, shared[pattern]) for pattern in _found_in(asset, shared)), *recipe.part_colliders.items()]
+def _node_colliders(asset: Asset, spec: ModelSpec) -> dict[int, Collider]:
+    shared = spec.preset.colliders or {}
+    rules = [*((pattern, shared[pattern]) for pattern in _found_in(asset, shared)), *spec.part_colliders.items()]
     return {node: kind for pattern, kind in rules for node in np.flatnonzero(matching(asset, [pattern])).tolist()}
 
 
 def _solid(
-    workshop: Workshop, asset: Asset, ref: ModelRef, collider: Collider, by_node: dict[int, Collider], scale: float
+    context: BuildContext, asset: Asset, ref: ModelRef, collider: Collider, by_node: dict[int, Collider], scale: float
 ) -> Solid | None:
     """Made from the unquantized triangles, and true to within the tolerance when it is enlarged by up to `scale`."""
     if collider == Collider.MESH:
@@ -320,4 +320,4 @@ def _solid(
     if mesh is None:
         return None
     corners = tuple(map(to_vec3, bounds_of(mesh.vertices))) if by_node else ()
-    return Solid(collider, workshop.add(mesh), len(mesh.triangles), corners)
+    return Solid(collider, context.add(mesh), len(mesh.triangles), corners)

@@ -12,7 +12,7 @@ from ....shared.content.mesh import Mesh
 from ....shared.content.model import Clip, ClipRef, Detail, DetailRef, Geometry, Model, ModelRef
 from ....shared.content.texture import TextureRef
 from ....shared.records import Array
-from ..context import Workshop, fingerprint
+from ..context import BuildContext, fingerprint
 from ..meshes.affine import compose, stretch, to_vec3
 from ..meshes.detail_levels import make_levels
 from ..meshes.geometry import bounds_of
@@ -33,7 +33,7 @@ MAX_PATCHES = 64
 MIN_SHARING_FRACTION = 0.5  # A variant that shows less of its model's geometry leaves the rest out.
 
 
-def add_model(workshop: Workshop, asset: Asset, clips: tuple[Clip, ...], scale: float) -> tuple[ModelRef, Footprint]:
+def add_model(context: BuildContext, asset: Asset, clips: tuple[Clip, ...], scale: float) -> tuple[ModelRef, Footprint]:
     """`clips` are its animations, baked. `scale` is the most that an instance is enlarged."""
     asset = _without_most_hidden(_with_morphs_fixed(asset, clips))
     scale = _power_of_two(scale)  # So that variants of about one size share their details.
@@ -46,13 +46,13 @@ def add_model(workshop: Workshop, asset: Asset, clips: tuple[Clip, ...], scale: 
         surface, step, enlargement = job
         max_error = _power_of_two(MAX_ERROR_M / (scale * enlargement)) if is_detailed else 0.0
         bare = replace(surface, material=Material(alpha=surface.material.alpha))
-        return workshop.once(fingerprint((bare, step, max_error)), partial(make_levels, bare, step, max_error))
+        return context.once(fingerprint((bare, step, max_error)), partial(make_levels, bare, step, max_error))
 
     named = {use.id for surface in asset.surfaces for use in surface.material.maps if use}
     pictures = {picture.id: picture for picture in asset.pictures if picture.id in named}
-    textures = workshop.map(partial(_texture, workshop), [pictures[name] for name in sorted(named)])
+    textures = context.map(partial(_texture, context), [pictures[name] for name in sorted(named)])
     steps = _steps(asset, stretches * scale)
-    chains = workshop.map(levels_of, zip(asset.surfaces, steps.tolist(), stretches.tolist(), strict=True))
+    chains = context.map(levels_of, zip(asset.surfaces, steps.tolist(), stretches.tolist(), strict=True))
 
     coarse, full = (sum(len(chain[level].indices) for chain in chains) for level in (0, -1))
     if coarse > MAX_COARSE_FRACTION * full:
@@ -69,32 +69,30 @@ def add_model(workshop: Workshop, asset: Asset, clips: tuple[Clip, ...], scale: 
             f"it has {footprint.links:,} joints, morphs and deformed parts, and a model may have {MAX_LINK:,}",
             "Let its meshes share a skin, or split it into several models",
         )
-    details = workshop.map(
-        partial(_add_detail, workshop, chains, stretches), range(1, max(map(len, chains), default=1))
-    )
+    details = context.map(partial(_add_detail, context, chains, stretches), range(1, max(map(len, chains), default=1)))
     low, high = bounds_at_rest(asset)
     clip_refs = tuple(ClipRef(clip.name, clip.duration) for clip in clips)
     bounds = to_vec3(low), to_vec3(high)
-    return ModelRef(workshop.add(model), bounds, model.gpu_bytes, tuple(textures), tuple(details), clip_refs), footprint
+    return ModelRef(context.add(model), bounds, model.gpu_bytes, tuple(textures), tuple(details), clip_refs), footprint
 
 
-def _texture(workshop: Workshop, picture: Picture) -> TextureRef:
+def _texture(context: BuildContext, picture: Picture) -> TextureRef:
     def make() -> TextureRef:
         from ..textures.encoding import add_texture
 
-        with workshop.progress.step("Textures"):
-            return add_texture(workshop, picture)
+        with context.progress.step("Textures"):
+            return add_texture(context, picture)
 
-    return workshop.remember(TextureRef, picture.id, make)
+    return context.remember(TextureRef, picture.id, make)
 
 
-def _add_detail(workshop: Workshop, chains: Sequence[list[Mesh]], stretches: Array, level: int) -> DetailRef:
+def _add_detail(context: BuildContext, chains: Sequence[list[Mesh]], stretches: Array, level: int) -> DetailRef:
     meshes = [chain[level] if level < len(chain) else None for chain in chains]
     mends = max(c[level - 1].error * by for c, by in zip(chains, stretches.tolist(), strict=True) if level < len(c))
     while meshes[-1] is None:
         meshes.pop()
     detail = Detail(level, meshes)
-    return DetailRef(workshop.add(detail), mends, detail.gpu_bytes)
+    return DetailRef(context.add(detail), mends, detail.gpu_bytes)
 
 
 def _with_morphs_fixed(asset: Asset, clips: Sequence[Clip]) -> Asset:

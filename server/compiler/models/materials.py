@@ -20,7 +20,7 @@ from .asset import Asset
 PROJECTIONS = np.array([[(0, 0, -1), (0, -1, 0)], [(1, 0, 0), (0, 0, 1)], [(1, 0, 0), (0, -1, 0)]])
 
 
-def finished(asset: Asset, material: Material, picture: Picture | None, size: Array) -> Asset:
+def with_material(asset: Asset, material: Material, picture: Picture | None, size: Array) -> Asset:
     """`size` is a shape's. A texture is laid by a model's own UVs, or else as tiles along the axes."""
     changes: dict[str, Any] = {key: getattr(material, key) for key in ("metallic", "roughness", "unlit")}
     changes["emissive_strength"] = material.glow

@@ -8,17 +8,17 @@ from ..description.toml_spans import Key
 from ..description.world import Avatar, Object
 from ..mistakes import Mistake, suggest
 from .asset import Asset
-from .compiled import Recipe, require_clip
+from .compiled import ModelSpec, require_clip
 from .variants import is_named, matching
 
 
-def wrong_names(recipe: Recipe, asset_named: Callable[[str], Asset]) -> Iterator[tuple[Key, Mistake]]:
+def wrong_names(spec: ModelSpec, asset_named: Callable[[str], Asset]) -> Iterator[tuple[Key, Mistake]]:
     """Each missing model, part and stance's clip, with its key."""
-    variant = recipe.variant
+    variant = spec.variant
     parts = _keyed(hide=variant.hide or (), only=variant.only)
     parts |= {("swing", name): name for name in variant.swing} | {("move", name): name for name in variant.move}
-    parts |= {("colliders", name): name for name in recipe.part_colliders}
-    stances = structs.asdict(recipe.stances) if recipe.stances else {}
+    parts |= {("colliders", name): name for name in spec.part_colliders}
+    stances = structs.asdict(spec.stances) if spec.stances else {}
     table = "clips" if isinstance(variant, Avatar) else "stances"
     clips: dict[Key, str] = {(table, stance): name for stance, name in stances.items() if name}
     if isinstance(variant, Avatar):
@@ -27,10 +27,10 @@ def wrong_names(recipe: Recipe, asset_named: Callable[[str], Asset]) -> Iterator
         parts["attach", number, "to"] = each.to
         for key, mistake in _look_up(each.model, _keyed(hide=each.hide, only=each.only), {}, asset_named):
             yield ("attach", number, *key), mistake
-    yield from _look_up(recipe.model, parts, clips, asset_named)
+    yield from _look_up(spec.model, parts, clips, asset_named)
 
 
-def wrong_cues(item: Object, nodes: Sequence[str], clips: Sequence[str]) -> Iterator[tuple[Key, Mistake]]:
+def wrong_clips_and_parts(item: Object, nodes: Sequence[str], clips: Sequence[str]) -> Iterator[tuple[Key, Mistake]]:
     """Each clip that an object plays and each part that it swings, which its model lacks."""
     played: dict[Key, str | None] = {("clip",): item.clip}
     swung = _keyed(parts=item.parts)

@@ -1,4 +1,4 @@
-"""The models that a world shows. Objects that want the same thing of one share a piece, however many they are."""
+"""Collects what objects ask of their models, so that those that ask the same share one compiled model."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,9 +12,9 @@ from msgspec import structs
 
 from ....shared.records import FormatError, Record
 from ...errors import UserError
-from ..context import Workshop, fingerprint
+from ..context import BuildContext, fingerprint
 from ..description.kinds import movement_of
-from ..description.rules_source import Code
+from ..description.rules_source import RulesSource
 from ..description.tables import Material, Streaming
 from ..description.world import MAX_STEPS, Avatar, Collider, Lamp, Layout, Object, Variant, World
 from ..folder import Folder
@@ -25,7 +25,7 @@ from ..places.scatter import Copies
 from ..release import Listing
 from ..textures.pictures import Picture, Role
 from .asset import Asset, rigid_asset
-from .compiled import Branch, Piece, Recipe, make_piece
+from .compiled import Branch, CompiledModel, ModelSpec, compile_model
 from .names import wrong_names
 from .presets import Presets
 from .primitives import Primitive, primitive_asset
@@ -38,34 +38,34 @@ TRAVELLER, LAMPS = f"{BUILT_IN}traveller", f"{BUILT_IN}lights"
 
 
 @dataclass(slots=True)
-class Order:
-    """A recipe, which grows with each object that asks for it, and then the piece that it gave."""
+class ModelRequest:
+    """A spec, which grows with each object that asks for it, and then the compiled model that it gave."""
 
-    recipe: Recipe
+    spec: ModelSpec
     labels: dict[Where, None] = field(default_factory=dict)  # Of the objects that asked, in order.
-    made: Piece | None = None
+    made: CompiledModel | None = None
 
     @property
-    def piece(self) -> Piece:
+    def compiled(self) -> CompiledModel:
         assert self.made is not None
         return self.made
 
     @property
     def name(self) -> str:
-        return self.recipe.model.removeprefix(BUILT_IN)
+        return self.spec.model.removeprefix(BUILT_IN)
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """An object, and what was ordered for it."""
+    """An object, and what was requested for it."""
 
     placed: Placed
-    order: Order | None  # A trigger or a marker needs none.
+    request: ModelRequest | None  # A trigger or a marker needs none.
     collider: Collider
     copies: Copies | None = None  # Of one that is scattered. It is placed from each.
 
 
-class Outline(Record):
+class ModelNames(Record):
     """The names in a model, which are known without compiling it."""
 
     nodes: tuple[str, ...]
@@ -73,26 +73,26 @@ class Outline(Record):
     has_things: bool
 
 
-class Library:
+class ModelRegistry:
     def __init__(
         self,
-        workshop: Workshop,
+        context: BuildContext,
         folder: Folder | None,
         assets: Mapping[str, Asset],
         world: World,
         root: Where,
-        code: Code,
+        code: RulesSource,
     ) -> None:
-        self._workshop = workshop
+        self._context = context
         self._folder = folder
         self._assets = assets
         self._world = world
         self._root = root
         self._code = code
         self._presets = Presets(world.models, root.at("models"))
-        self._orders: dict[bytes, Order] = {}
+        self._requests: dict[bytes, ModelRequest] = {}
 
-    def order(
+    def request(
         self, placed: Placed, plays_any_clip: bool = False, layout: Layout | None = None, copies: Copies | None = None
     ) -> Entry:
         """With the `layout` that it is in, a huge model may be cut up."""
@@ -107,115 +107,115 @@ class Library:
         variant = structs.replace(variant, hide=item.hide or ())
         preset = self._presets.of(item)
         collider = item.collider or preset.collider or Collider.MESH
-        preset = structs.replace(preset, collider=None)  # One piece serves objects with different colliders.
-        recipe = Recipe(name, variant, preset, item.colliders, scale=0.0, plays_any_clip=plays_any_clip)
+        preset = structs.replace(preset, collider=None)  # One compiled model serves objects with different colliders.
+        spec = ModelSpec(name, variant, preset, item.colliders, scale=0.0, plays_any_clip=plays_any_clip)
         if item.pickup or item.character:
-            collider, recipe.preset, recipe.part_colliders = Collider.NONE, structs.replace(preset, colliders=None), {}
+            collider, spec.preset, spec.part_colliders = Collider.NONE, structs.replace(preset, colliders=None), {}
         if item.material is not None:
-            recipe.material = self._world.materials[item.material]
-            if recipe.material.texture and item.shape:
-                recipe.size = to_vec3(np.abs(item.factors))
-        clips = self._add_names(recipe, placed)
+            spec.material = self._world.materials[item.material]
+            if spec.material.texture and item.shape:
+                spec.size = to_vec3(np.abs(item.factors))
+        clips = self._add_names(spec, placed)
         if copies:
-            recipe.marked_parts = None
-        order = self._order(recipe, placed.label)
-        recipe = order.recipe
-        recipe.scale = max(recipe.scale, 1.0 if recipe.height else placed.scale * (copies.scale if copies else 1))
-        _allow_cutting(recipe, placed, None if copies else layout)
-        if collider not in recipe.colliders:
-            recipe.colliders = sorted([*recipe.colliders, collider])
-        if not clips.issubset(recipe.clips):
-            recipe.clips = sorted(clips.union(recipe.clips))
-        return Entry(placed, order, collider, copies)
+            spec.marked_parts = None
+        request = self._request(spec, placed.label)
+        spec = request.spec
+        spec.scale = max(spec.scale, 1.0 if spec.height else placed.scale * (copies.scale if copies else 1))
+        _allow_cutting(spec, placed, None if copies else layout)
+        if collider not in spec.colliders:
+            spec.colliders = sorted([*spec.colliders, collider])
+        if not clips.issubset(spec.clips):
+            spec.clips = sorted(clips.union(spec.clips))
+        return Entry(placed, request, collider, copies)
 
-    def _add_names(self, recipe: Recipe, placed: Placed) -> set[str]:
-        """Tells the recipe what to cut out of its model and how it stands. Returns the clips that may be played."""
+    def _add_names(self, spec: ModelSpec, placed: Placed) -> set[str]:
+        """Tells the spec what to cut out of its model and how it stands. Returns the clips that may be played."""
         item, code = placed.item, self._code
         reactions = item.reactions.values() if placed.is_thing else ()
         clips = {clip for clip in (item.clip, *(reaction.play for reaction in reactions)) if clip is not None}
         if item.character and not item.shape:
-            recipe.stances = item.stances
+            spec.stances = item.stances
             with suppress(Mistake):  # It is reported with the object.
-                recipe.height = movement_of(item, self._world.movement).height
+                spec.height = movement_of(item, self._world.movement).height
         if item.kind is None and not item.character:
-            recipe.marked_parts = []
+            spec.marked_parts = []
         patterns = {*item.parts, *(pattern for reaction in reactions for pattern in reaction.swing)}
         is_mentioned = code.swung or (placed.is_thing and (code.words or patterns or item.clips))
-        if is_mentioned and (outline := self.outline(recipe.model)):
-            swung = self._workshop.once(f"swung {recipe.model}", lambda: _found(code.swung, outline.nodes))
-            if outline.has_things and recipe.marked_parts is not None:
-                recipe.marked_parts = swung
+        if is_mentioned and (outline := self.outline(spec.model)):
+            swung = self._context.once(f"swung {spec.model}", lambda: _found(code.swung, outline.nodes))
+            if outline.has_things and spec.marked_parts is not None:
+                spec.marked_parts = swung
             if placed.is_thing:
-                recipe.parts = [] if item.character else sorted({*swung, *patterns})
+                spec.parts = [] if item.character else sorted({*swung, *patterns})
                 clips |= {c for c in outline.clips if c in code.words or any(is_named(c, p) for p in item.clips)}
         return clips
 
-    def order_apart(self, placed: Placed) -> Entry:
-        """Orders and makes a piece after the others, without changing them."""
-        library = Library(
-            self._workshop,
+    def request_and_compile(self, placed: Placed) -> Entry:
+        """Requests and makes a compiled model after the others, without changing them."""
+        registry = ModelRegistry(
+            self._context,
             self._folder,
             self._assets,
             structs.replace(self._world, materials={}),
             self._root,
             self._code,
         )
-        entry = library.order(placed)
+        entry = registry.request(placed)
         mistakes = Mistakes()
-        library.make(mistakes)
+        registry.make(mistakes)
         mistakes.refuse_any()
         return entry
 
-    def order_avatar(self, avatar: Avatar, height: float, label: Where) -> Order:
+    def request_avatar(self, avatar: Avatar, height: float, label: Where) -> ModelRequest:
         name = avatar.model or TRAVELLER
         outline = self.outline(name) if self._code.words and avatar.model else None
         clips = sorted(self._code.words.intersection(outline.clips)) if outline else []
-        recipe = Recipe(name, avatar, self._presets.of(avatar), clips=clips, height=height, stances=avatar.clips)
-        return self._order(recipe, label)
+        spec = ModelSpec(name, avatar, self._presets.of(avatar), clips=clips, height=height, stances=avatar.clips)
+        return self._request(spec, label)
 
-    def order_lamps(self, lamps: tuple[Lamp, ...], label: Where) -> Entry:
+    def request_lamps(self, lamps: tuple[Lamp, ...], label: Where) -> Entry:
         """A place's own lights are one model on the origin."""
-        order = self._order(Recipe(LAMPS, Variant(lights=lamps)), label)
-        return Entry(place(Object(model=LAMPS), label), order, Collider.NONE)
+        request = self._request(ModelSpec(LAMPS, Variant(lights=lamps)), label)
+        return Entry(place(Object(model=LAMPS), label), request, Collider.NONE)
 
     def make(self, mistakes: Mistakes) -> None:
-        """Makes every piece that has been ordered, and adds why any could not be made."""
+        """Makes every compiled model that has been requested, and adds why any could not be made."""
 
-        spoilt = []
+        unreadable = []
         for name, material in self._world.materials.items():
             try:
                 self._texture(material)
             except Mistake as mistake:
-                spoilt.append(material)
+                unreadable.append(material)
                 mistakes.add(self._root.at("materials", name, "texture"), mistake)
 
-        def make_one(order: Order) -> Mistake | UserError | None:
+        def make_one(request: ModelRequest) -> Mistake | UserError | None:
             try:
-                with self._workshop.progress.step("Models", len(self._orders)), _within_formats():
-                    order.made = self._piece(order.recipe)
+                with self._context.progress.step("Models", len(self._requests)), _within_formats():
+                    request.made = self._compile(request.spec)
             except (Mistake, UserError) as failure:
                 return failure
             return None
 
-        orders = [order for order in self._orders.values() if order.recipe.material not in spoilt]
-        for order, failure in zip(orders, self._workshop.map(make_one, orders), strict=True):
+        requests = [request for request in self._requests.values() if request.spec.material not in unreadable]
+        for request, failure in zip(requests, self._context.map(make_one, requests), strict=True):
             if failure:
-                self._report(order, failure, mistakes)
+                self._report(request, failure, mistakes)
 
-    def outline(self, model: str) -> Outline | None:
-        """None if the model cannot be read, which making its piece reports."""
+    def outline(self, model: str) -> ModelNames | None:
+        """None if the model cannot be read, which making its compiled model reports."""
 
-        def read() -> Outline:
+        def read() -> ModelNames:
             asset = self._open(model)[0]
             nodes = tuple(filter(None, dict.fromkeys(asset.names)))
-            return Outline(nodes, tuple(each.name for each in asset.animations), bool(asset.marks.things))
+            return ModelNames(nodes, tuple(each.name for each in asset.animations), bool(asset.marks.things))
 
-        def recall() -> Outline | None:
+        def recall() -> ModelNames | None:
             with suppress(Mistake, UserError):
-                return self._workshop.remember(Outline, self._identity(model), read)
+                return self._context.remember(ModelNames, self._identity(model), read)
             return None
 
-        return self._workshop.once(f"outline {model}", recall)
+        return self._context.once(f"outline {model}", recall)
 
     def _texture(self, material: Material) -> Picture | None:
         if (name := material.texture) is None:
@@ -230,34 +230,42 @@ class Library:
 
     def listings(self) -> tuple[Listing, ...]:
         """Every model, and then all that was cut out of them."""
-        orders = self._orders.values()
-        cut = (each for order in orders for each in _listed(order.name, (*order.piece.body.parts, *order.piece.marked)))
-        whole = (Listing(order.name, order.piece.ref, order.piece.clips) for order in orders if order.piece.body.ref)
+        requests = self._requests.values()
+        cut = (
+            each
+            for request in requests
+            for each in _listed(request.name, (*request.compiled.body.parts, *request.compiled.marked))
+        )
+        whole = (
+            Listing(request.name, request.compiled.ref, request.compiled.clips)
+            for request in requests
+            if request.compiled.body.ref
+        )
         return (*whole, *cut)
 
     def warnings(self) -> list[str]:
         """Each is given once, however many files of a kit it is true of."""
         files: dict[str, dict[str, None]] = {}
-        for order in self._orders.values():
-            for name, warning in order.piece.warnings:
+        for request in self._requests.values():
+            for name, warning in request.compiled.warnings:
                 files.setdefault(warning, {})[name] = None
         root = self._folder.root if self._folder else Path()
         of_files = [
             f"{root / first}{f' (and {len(others)} more)' if others else ''}: {warning}."
             for warning, (first, *others) in files.items()
         ]
-        parts = {order.recipe.model: order.piece.names for order in self._orders.values()}
+        parts = {request.spec.model: request.compiled.names for request in self._requests.values()}
         return [*of_files, *self._presets.warnings(parts)]
 
-    def _order(self, recipe: Recipe, label: Where) -> Order:
-        order = self._orders.setdefault(msgspec.msgpack.encode(recipe), Order(recipe))
-        order.labels[label] = None
-        return order
+    def _request(self, spec: ModelSpec, label: Where) -> ModelRequest:
+        request = self._requests.setdefault(msgspec.msgpack.encode(spec), ModelRequest(spec))
+        request.labels[label] = None
+        return request
 
-    def _report(self, order: Order, failure: Mistake | UserError, mistakes: Mistakes) -> None:
-        first, *others = order.labels
+    def _report(self, request: ModelRequest, failure: Mistake | UserError, mistakes: Mistakes) -> None:
+        first, *others = request.labels
         with mistakes.gather(first):
-            wrong = list(wrong_names(order.recipe, lambda name: self._open(name)[0]))
+            wrong = list(wrong_names(request.spec, lambda name: self._open(name)[0]))
             for key, mistake in wrong:
                 line = others[0].at(*key).line if others else 0
                 note = f" The same goes for {len(others)} more, the next at line {line}." if line else ""
@@ -265,29 +273,29 @@ class Library:
             if not wrong:
                 mistakes.add(first, failure)
 
-    def _piece(self, recipe: Recipe) -> Piece:
-        names = [recipe.model, *(each.model for each in recipe.variant.attach)]
+    def _compile(self, spec: ModelSpec) -> CompiledModel:
+        names = [spec.model, *(each.model for each in spec.variant.attach)]
 
-        material = recipe.material
+        material = spec.material
         textures = [material.texture] if material and material.texture else []
 
-        def make() -> Piece:
+        def make() -> CompiledModel:
             texture = self._texture(material) if material else None
-            piece = make_piece(self._workshop, recipe, lambda name: self._open(name)[0], texture)
+            compiled = compile_model(self._context, spec, lambda name: self._open(name)[0], texture)
             for name in names:
                 asset, files = self._open(name)
-                piece.warnings += [(name, warning) for warning in asset.warnings]
-                piece.files |= files
-            return piece
+                compiled.warnings += [(name, warning) for warning in asset.warnings]
+                compiled.files |= files
+            return compiled
 
-        def is_current(piece: Piece) -> bool:
+        def is_current(compiled: CompiledModel) -> bool:
             try:
-                return all(self._identity(name) == digest for name, digest in piece.files.items())
+                return all(self._identity(name) == digest for name, digest in compiled.files.items())
             except Mistake:
                 return False
 
         identities = [self._identity(name) for name in (*names, *textures)]
-        return self._workshop.remember(Piece, (recipe, identities), make, is_current)
+        return self._context.remember(CompiledModel, (spec, identities), make, is_current)
 
     def _identity(self, name: str) -> str:
         def find() -> str:
@@ -300,7 +308,7 @@ class Library:
             folder.read(name)
             return folder.digests[name]
 
-        return self._workshop.once(f"identity {name}", find)
+        return self._context.once(f"identity {name}", find)
 
     def _open(self, name: str) -> tuple[Asset, dict[str, str]]:
         """A model, with the digest of every file that has been read for it."""
@@ -315,7 +323,7 @@ class Library:
             folder = self._folder_for(name)
             return import_gltf(folder, name), folder.digests
 
-        return self._workshop.once(f"model {name}", load)
+        return self._context.once(f"model {name}", load)
 
     def _folder_for(self, name: str) -> Folder:
         if self._folder is None:
@@ -323,13 +331,13 @@ class Library:
         return Folder(self._folder.root, self._folder.seen)
 
 
-def _allow_cutting(recipe: Recipe, placed: Placed, layout: Layout | None) -> None:
+def _allow_cutting(spec: ModelSpec, placed: Placed, layout: Layout | None) -> None:
     item, settings = placed.item, (layout and layout.streaming) or STREAMING
     if not layout or not settings.enabled or placed.is_thing or placed.motion or item.pinned or item.bundle:
-        recipe.is_whole = True
+        spec.is_whole = True
     elif item.model:
-        recipe.cell_size = min(recipe.cell_size or math.inf, settings.cell_size)
-        recipe.is_cut_sooner |= layout.streaming is not None
+        spec.cell_size = min(spec.cell_size or math.inf, settings.cell_size)
+        spec.is_cut_sooner |= layout.streaming is not None
 
 
 def _listed(owner: str, branches: Iterable[Branch]) -> Iterator[Listing]:

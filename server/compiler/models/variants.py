@@ -67,7 +67,7 @@ def attach(asset: Asset, body: Asset, pattern: str, other: Asset, matrix: Array)
     That is the asset as it was before anything was attached.
     """
     for node in np.flatnonzero(matching(body, [pattern])).tolist():
-        asset = _graft(asset, node, other, compose(matrix, other.rest))
+        asset = _append_nodes(asset, node, other, compose(matrix, other.rest))
     return asset
 
 
@@ -87,7 +87,7 @@ def with_lamps(asset: Asset, lamps: Sequence[Lamp]) -> Asset:
     )
     rest = np.array([pointing(lamp.position, lamp.direction) for lamp in lamps], np.float32)
     holder = Asset([""] * len(lamps), np.full(len(lamps), -1, np.int32), rest, [], asset.parts[:0], lights=lights)
-    return _graft(asset, -1, holder, rest)
+    return _append_nodes(asset, -1, holder, rest)
 
 
 def standing(asset: Asset, height: float, yaw: float) -> Array:
@@ -151,7 +151,7 @@ def _require_movable(asset: Asset, moved: Array) -> None:
                 )
 
 
-def _graft(asset: Asset, parent: int, other: Asset, local: Array) -> Asset:
+def _append_nodes(asset: Asset, parent: int, other: Asset, local: Array) -> Asset:
     """With the nodes of `other` fixed at `local` in the space of `parent`, or of the model if that is -1."""
     first = len(asset.names)
 

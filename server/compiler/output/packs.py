@@ -46,7 +46,7 @@ class _Users:
     places: set[str] = field(default_factory=set)
 
 
-class Stowage:
+class Packer:
     def __init__(self, units: Mapping[str, bytes]) -> None:
         """`units` may still grow."""
         self._units = units
@@ -54,7 +54,7 @@ class Stowage:
         self._spots: dict[str, Spot] = {}
         self._met: set[UnitRef] = set()
 
-    def stow_models(self, avatar: Sequence[Need], places: Mapping[str, Sequence[Need]]) -> None:
+    def pack_models(self, avatar: Sequence[Need], places: Mapping[str, Sequence[Need]]) -> None:
         users: dict[UnitRef, _Users] = defaultdict(_Users)
         needs = {}
         for name, wanted in places.items():
@@ -69,7 +69,7 @@ class Stowage:
             families[need.stage].append(need)
             needs.pop(need.unit, None)
         for family in families.values():
-            self._stow_needs(family)
+            self._pack_needs(family)
 
         families.clear()
         for unit, need in needs.items():
@@ -88,9 +88,9 @@ class Stowage:
             for need in family:
                 buckets[bucket_of(need.model, count)].append(need)
             for bucket in buckets.values():
-                self._stow_needs(bucket)
+                self._pack_needs(bucket)
 
-    def stow_apart(self, groups: Iterable[Sequence[Need]]) -> None:
+    def pack_apart(self, groups: Iterable[Sequence[Need]]) -> None:
         """Kinds, regions and bundles, after the models. What has a place stays there, so first play costs no more."""
         for needs in groups:
             stages = defaultdict(list)
@@ -99,9 +99,9 @@ class Stowage:
                     self._met.add(need.unit)
                     stages[need.stage].append(need)
             for family in stages.values():
-                self._stow_needs(family)
+                self._pack_needs(family)
 
-    def stow_cells(self, places: Mapping[str, Sequence[UnitRef]]) -> None:
+    def pack_cells(self, places: Mapping[str, Sequence[UnitRef]]) -> None:
         audiences = defaultdict(set)
         for name, cells in places.items():
             for cell in cells:
@@ -110,7 +110,7 @@ class Stowage:
         for cell, audience in audiences.items():
             families[frozenset(audience)].append(cell)
         for family in families.values():
-            self._stow(family)
+            self._pack(family)
 
     def index(self, units: Iterable[UnitRef]) -> tuple[Pack, ...]:
         """Where those of them are that are in packs."""
@@ -129,7 +129,7 @@ class Stowage:
         unpacked = {digest: data for digest, data in self._units.items() if digest not in self._spots}
         return dict(sorted((unpacked | self._packs).items()))
 
-    def _stow(self, units: Iterable[UnitRef]) -> None:
+    def _pack(self, units: Iterable[UnitRef]) -> None:
         """Lays them end to end in as few packs as may be. One that is large, or would be alone, stays a file."""
         runs: list[list[UnitRef]] = [[]]
         size = 0
@@ -152,8 +152,8 @@ class Stowage:
                 self._spots[unit.digest] = Spot(digest, len(data), offset)
                 offset += unit.size
 
-    def _stow_needs(self, needs: Iterable[Need]) -> None:
-        self._stow(need.unit for need in sorted(needs, key=lambda need: (need.level, need.model, need.unit.digest)))
+    def _pack_needs(self, needs: Iterable[Need]) -> None:
+        self._pack(need.unit for need in sorted(needs, key=lambda need: (need.level, need.model, need.unit.digest)))
 
 
 def needs_of(name: str, model: ModelRef) -> Iterator[Need]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from ....shared.content.sound import Sound, SoundRef
 from ....shared.content.units import digest_of
-from ..context import Workshop
+from ..context import BuildContext
 from ..description import tables
 from ..description.kinds import unknown
 from ..description.world import World
@@ -20,12 +20,17 @@ SIGNATURE = re.compile(rb"RIFF....WAVE|ID3|\xff[\xe2-\xfd]|OggS|fLaC|....ftyp|\x
 
 
 def add_sounds(
-    workshop: Workshop, folder: Folder | None, given: Mapping[str, bytes], world: World, root: Where, mistakes: Mistakes
+    context: BuildContext,
+    folder: Folder | None,
+    given: Mapping[str, bytes],
+    world: World,
+    root: Where,
+    mistakes: Mistakes,
 ) -> dict[str, SoundRef]:
     """A file is looked up in `given`, then in the folder."""
 
     def add(data: bytes) -> SoundRef:
-        return SoundRef(workshop.add(Sound(data)))
+        return SoundRef(context.add(Sound(data)))
 
     sounds = {}
     for name, written in world.sounds.items():
@@ -39,7 +44,7 @@ def add_sounds(
                 raise Mistake("this world has no folder to find it in", "Give compile_description a source")
             if not SIGNATURE.match(data):
                 raise Mistake(f"{sound.file!r} is not a sound that browsers play", f"Save it as {FORMATS}")
-            unit = workshop.remember(SoundRef, digest_of(data), partial(add, data)).unit
+            unit = context.remember(SoundRef, digest_of(data), partial(add, data)).unit
             sounds[name] = SoundRef(unit, float(sound.volume), float(sound.range))
     for name, layout in world.places.items():
         if layout.music is not None and layout.music not in world.sounds:

@@ -77,7 +77,7 @@ def arrange(
     written: list[_Written] = []
     for source, label in listed:
         if isinstance(source, TileMap):
-            written += itertools.islice(_spell_out(source, label, kinds, mistakes), MAX_OBJECTS + 1)
+            written += itertools.islice(_expand_map(source, label, kinds, mistakes), MAX_OBJECTS + 1)
         else:
             written += (_Written(item, label, item.cell) for item, _ in _completed([(source, label)], kinds))
         if len(written) > MAX_OBJECTS:
@@ -113,7 +113,7 @@ def _completed(items: Iterable[tuple[Object, Where]], kinds: Kinds) -> list[tupl
     return [(kinds.complete(item, label) or Object(name=item.name, hidden=True), label) for item, label in items]
 
 
-def _spell_out(tiles: TileMap, where: Where, kinds: Kinds, mistakes: Mistakes) -> Iterator[_Written]:
+def _expand_map(tiles: TileMap, where: Where, kinds: Kinds, mistakes: Mistakes) -> Iterator[_Written]:
     legend: dict[str, list[tuple[Object, Where]]] = {EMPTY_CELL: []}
     for sign, meaning in tiles.legend.items():
         label = where.at("legend", sign)

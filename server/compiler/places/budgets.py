@@ -7,8 +7,8 @@ from ....shared.content.capacity import LOW_TIER_PLACE_BYTES, MAX_ENTITY_ROWS, M
 from ....shared.content.model import NO_CLIP, ModelRef
 from ....shared.content.units import UnitRef
 from ..mistakes import Mistake
-from ..models.compiled import Load
-from ..models.registry import Order
+from ..models.compiled import RenderCost
+from ..models.registry import ModelRequest
 from .cells import Instance
 
 SHARE = 15 / 16  # Of the renderer's capacity. The rest is for a ground, and for what the debugging views draw.
@@ -50,7 +50,7 @@ class Demand:
                 self.totals["joints"][each.name] += each.load.joints if is_animated else 0
                 self.totals["movers"][each.name] += bool(is_animated or each.motion or each.thing)
 
-    def add(self, name: str, ref: ModelRef, load: Load, count: int) -> None:
+    def add(self, name: str, ref: ModelRef, load: RenderCost, count: int) -> None:
         """What instances ask even if they stand still."""
         self.totals["draws"][name] += count * load.draws
         self.totals["triangles"][name] += count * load.triangles
@@ -59,11 +59,13 @@ class Demand:
         self.models.setdefault(ref.unit, (name, load.footprint.matrices))
 
 
-def require_within_budgets(place: Demand, avatar: Order, players: int, destination: Demand | None = None) -> None:
+def require_within_budgets(
+    place: Demand, avatar: ModelRequest, players: int, destination: Demand | None = None
+) -> None:
     """With a `destination`, checks what the renderer must hold of both while a portal shows it."""
     demands = [place, destination] if destination else [place]
     totals = {kind: Counter[str]() for kind in (HELD_TOGETHER if destination else BUDGETS)}
-    footprint, name = avatar.piece.load.footprint, f"the avatar {avatar.name}"
+    footprint, name = avatar.compiled.load.footprint, f"the avatar {avatar.name}"
     totals["items"][name], totals["movers"][name] = players * footprint.items, players
     totals["poses"][name], totals["models"][name] = AVATAR_COPIES * footprint.matrices, AVATAR_COPIES
     for demand in demands:
@@ -83,10 +85,10 @@ def require_within_budgets(place: Demand, avatar: Order, players: int, destinati
             )
 
 
-def memory_warning(avatar: Order, instances: Iterable[Instance]) -> str | None:
+def memory_warning(avatar: ModelRequest, instances: Iterable[Instance]) -> str | None:
     """What to say if the part of these models that is always loaded is more than the low tier has room for."""
     sizes = {}
-    models = [(avatar.name, avatar.piece.ref), *((each.name, each.ref) for each in instances if each.ref)]
+    models = [(avatar.name, avatar.compiled.ref), *((each.name, each.ref) for each in instances if each.ref)]
     for name, ref in {ref.unit: (name, ref) for name, ref in models}.values():
         sizes[ref.unit] = name, ref.gpu_bytes
         sizes |= {texture.preview: (name, texture.preview.expanded) for texture in ref.textures}

@@ -1,4 +1,4 @@
-"""A layout becomes a site: cells of instances, spawns, and a fall limit, light and fog that fit it."""
+"""A layout becomes a draft: cells of instances, spawns, and a fall limit, light and fog that fit it."""
 
 import itertools
 import math
@@ -14,30 +14,30 @@ from ....shared.content.things import Look
 from ....shared.records import Array, Vec3
 from ....shared.rules.script import Blueprint
 from ....shared.settings import Environment, Movement
-from ..context import Workshop
+from ..context import BuildContext
 from ..description.tables import Streaming
 from ..description.world import MAX_SPAWNS, Layout, Object
 from ..meshes.affine import compose, to_vec3
 from ..meshes.geometry import bounds_of
 from ..mistakes import Mistake, Mistakes, Where
-from ..models.compiled import Piece
-from ..models.names import wrong_cues
+from ..models.compiled import CompiledModel
+from ..models.names import wrong_clips_and_parts
 from ..models.primitives import Primitive
-from ..models.registry import Entry, Library, Order
+from ..models.registry import Entry, ModelRegistry, ModelRequest
 from ..output.packs import Need
 from ..portals.arrivals import surroundings
-from ..portals.frames import Frame, are_clear_of, make_frames_cell
+from ..portals.frames import PortalFrame, are_clear_of, make_frames_cell
 from ..spawning.solids import Solids, are_within
 from ..spawning.spawns import MAX_FOUND_SPAWNS, Survey, find_spawns, find_spawns_within, spawns_around
-from ..streaming.division import Outskirts, divide, require_streamable
-from ..streaming.regions import Districts
+from ..streaming.division import StreamedScenery, divide, require_streamable
+from ..streaming.regions import RegionDrafts
 from .arrangement import place
 from .budgets import Demand, memory_warning, require_within_budgets
-from .cells import Draft, Instance, instantiate, make_cells
+from .cells import CellDraft, Instance, instantiate, make_cells
 from .lighting import fit_environment
-from .source_map import Landmarks, find_landmarks
+from .source_map import ObjectMap, map_objects
 from .terrain import START_BOX, extent_of, find_spawns_on
-from .things import Stage
+from .things import InstanceCollector
 from .viewpoints import find_viewpoints
 
 MAX_SURVEYED_TRIANGLES = 10_000_000
@@ -48,129 +48,139 @@ SMALL_FRACTION = 0.1  # Of a character's height; anything smaller is easy to mis
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class PlaceDraft:
     """All of a place that does not depend on any other."""
 
-    cells: list[Draft]
+    cells: list[CellDraft]
     has_added_ground: bool  # Whether the last of them is one that the compiler added, to stand on.
     spawns: list[Spawn]
     fall_limit: float
     environment: Environment
-    frames: list[Frame]
+    frames: list[PortalFrame]
     solids: Solids
     demand: Demand
     viewpoints: tuple[Viewpoint, ...]
     blueprints: tuple[Blueprint, ...]
-    districts: Districts | None  # Of one that streams.
-    landmarks: Landmarks
+    regions: RegionDrafts | None  # Of one that streams.
+    object_map: ObjectMap
 
     @property
     def needs(self) -> list[Need]:
         """Those of its core, and those that its regions share."""
-        return [*(n for draft in self.cells for n in draft.needs), *(self.districts.shared if self.districts else ())]
+        return [*(need for cell in self.cells for need in cell.needs), *(self.regions.shared if self.regions else ())]
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
-    draft: Draft
+class KindDraft:
+    draft: CellDraft
     blueprint: Blueprint
 
 
-class SiteBuilder:
-    """The library has tried to make all that was ordered."""
+class PlaceBuilder:
+    """The library has tried to make all that was requested."""
 
-    def __init__(self, workshop: Workshop, library: Library, movement: Movement, avatar: Order, players: int) -> None:
+    def __init__(
+        self, context: BuildContext, registry: ModelRegistry, movement: Movement, avatar: ModelRequest, players: int
+    ) -> None:
         self.warnings: list[str] = []
-        self._workshop = workshop
-        self._library = library
+        self._context = context
+        self._registry = registry
         self._movement = movement
         self._avatar = avatar
         self._players = players
         self._looks: dict[str, Look] = {}  # Of the kinds.
 
-    def build_kind(self, entry: Entry, mistakes: Mistakes) -> Kind | None:
+    def build_kind(self, entry: Entry, mistakes: Mistakes) -> KindDraft | None:
         """None if it has a mistake. Kinds come before places."""
-        stage = Stage(self._movement, None)
-        if self._fill(stage, [entry], mistakes):
+        collector = InstanceCollector(self._movement, None)
+        if self._fill(collector, [entry], mistakes):
             with mistakes.gather(entry.placed.label):
-                require_within_budgets(Demand(stage.instances), self._avatar, self._players)
-                [draft] = make_cells(stage.instances)
-                self._looks |= {each.thing.look: each.look for each in stage.instances if each.thing and each.look}
-                return Kind(replace(draft, cell=structs.replace(draft.cell, things=())), stage.blueprints[0])
+                require_within_budgets(Demand(collector.instances), self._avatar, self._players)
+                [draft] = make_cells(collector.instances)
+                self._looks |= {each.thing.look: each.look for each in collector.instances if each.thing and each.look}
+                return KindDraft(replace(draft, cell=structs.replace(draft.cell, things=())), collector.blueprints[0])
         return None
 
-    def build(self, layout: Layout, where: Where, entries: Sequence[Entry], mistakes: Mistakes) -> Site | None:
+    def build(self, layout: Layout, where: Where, entries: Sequence[Entry], mistakes: Mistakes) -> PlaceDraft | None:
         """None if it has a mistake."""
-        stage = Stage(self._movement, self._looks, {entry.placed.item.name for entry in entries})
-        if self._fill(stage, entries, mistakes, layout.streaming) and (
-            layout.terrain or any(entry.order for entry in entries)
+        collector = InstanceCollector(self._movement, self._looks, {entry.placed.item.name for entry in entries})
+        if self._fill(collector, entries, mistakes, layout.streaming) and (
+            layout.terrain or any(entry.request for entry in entries)
         ):
             with mistakes.gather(where):
-                return self._site(layout, where, entries, stage)
+                return self._draft(layout, where, entries, collector)
         return None
 
     def _fill(
-        self, stage: Stage, entries: Sequence[Entry], mistakes: Mistakes, streaming: Streaming | None = None
+        self,
+        collector: InstanceCollector,
+        entries: Sequence[Entry],
+        mistakes: Mistakes,
+        streaming: Streaming | None = None,
     ) -> bool:
         added = 0
         for number, entry in enumerate(entries, 1):
-            item, label, order = entry.placed.item, entry.placed.label, entry.order
-            has_cues = item.clip is not None or item.parts or item.clips or item.on_touch or item.on_interact
-            outline = self._library.outline(order.recipe.model) if order and has_cues else None
-            wrong = list(wrong_cues(item, outline.nodes, outline.clips)) if outline else []
+            item, label, request = entry.placed.item, entry.placed.label, entry.request
+            names_any = item.clip is not None or item.parts or item.clips or item.on_touch or item.on_interact
+            outline = self._registry.outline(request.spec.model) if request and names_any else None
+            wrong = list(wrong_clips_and_parts(item, outline.nodes, outline.clips)) if outline else []
             for key, mistake in wrong:
                 mistakes.add(label.origin(key, item.kind), mistake)
-            if not wrong and (order is None or order.made):
+            if not wrong and (request is None or request.made):
                 try:
                     require_streamable(entry, streaming)
-                    stage.add(entry, number)
+                    collector.add(entry, number)
                     added += 1
                 except Mistake as mistake:
                     mistakes.add(label, mistake)
         return added == len(entries) and self._avatar.made is not None
 
-    def _site(self, layout: Layout, where: Where, entries: Sequence[Entry], stage: Stage) -> Site:
-        instances, outskirts = divide(layout.streaming, entries, stage.instances)
+    def _draft(
+        self, layout: Layout, where: Where, entries: Sequence[Entry], collector: InstanceCollector
+    ) -> PlaceDraft:
+        instances, streamed = divide(layout.streaming, entries, collector.instances)
         demand = Demand(instances)
-        if outskirts:
-            outskirts.add_to(demand)
-        pieces = [(entry.placed.transform, entry.order.piece) for entry in entries if entry.order and not entry.copies]
+        if streamed:
+            streamed.add_to(demand)
+        models = [
+            (entry.placed.transform, entry.request.compiled) for entry in entries if entry.request and not entry.copies
+        ]
         require_within_budgets(demand, self._avatar, self._players)
         if warning := memory_warning(self._avatar, instances):
             self.warnings.append(f"{where}: {warning}")
-        frames = [Frame.of(doorway, self._movement) for doorway in layout.portals]
-        at_portals = outskirts.solids_within([surroundings(f, self._movement) for f in frames]) if outskirts else []
-        cells, solids = make_cells(instances), Solids(self._workshop, [*instances, *at_portals], layout.terrain)
-        beyond = [*(outskirts.boxes if outskirts else ()), *([extent_of(layout.terrain)] if layout.terrain else ())]
+        frames = [PortalFrame.of(doorway, self._movement) for doorway in layout.portals]
+        at_portals = streamed.solids_within([surroundings(f, self._movement) for f in frames]) if streamed else []
+        cells, solids = make_cells(instances), Solids(self._context, [*instances, *at_portals], layout.terrain)
+        beyond = [*(streamed.boxes if streamed else ()), *([extent_of(layout.terrain)] if layout.terrain else ())]
         if frames:
-            cells.append(make_frames_cell(self._workshop, frames))
+            cells.append(make_frames_cell(self._context, frames))
         is_lone_model = len(entries) == 1 and entries[0].placed.item.model is not None and not entries[0].copies
         light = layout.environment.sun_direction
         if layout.spawns:
             survey = Survey(layout.spawns)
-        elif marked := _marked_spawns(pieces):  # It is still surveyed, to be lit as it would be without them.
-            is_light = not outskirts and not layout.terrain and solids.triangles <= MAX_SURVEYED_TRIANGLES
+        elif marked := _marked_spawns(models):  # It is still surveyed, to be lit as it would be without them.
+            is_light = not streamed and not layout.terrain and solids.triangles <= MAX_SURVEYED_TRIANGLES
             survey = Survey(marked, self._survey(solids, light, is_lone_model).covered if is_light else 0.0)
         elif layout.terrain:
-            near = outskirts.solids_within([START_BOX]) if outskirts else []
+            near = streamed.solids_within([START_BOX]) if streamed else []
             boxes = np.reshape([each.bounds for each in (*instances, *near)], (-1, 2, 3))
             survey = Survey(tuple(find_spawns_on(layout.terrain, boxes, self._movement)))
         else:
-            survey = (outskirts and self._survey_middle(instances, outskirts, light)) or self._survey(
+            survey = (streamed and self._survey_middle(instances, streamed, light)) or self._survey(
                 solids, light, is_lone_model
             )
             touching = are_within(
-                stage.sensitive, np.array([spawn.position for spawn in survey.spawns]), self._movement
+                collector.sensitive, np.array([spawn.position for spawn in survey.spawns]), self._movement
             )
             survey = Survey(tuple(itertools.compress(survey.spawns, ~touching)) or survey.spawns, survey.covered)
         spawns = list(survey.spawns)
         if not spawns:
             item, spawns = self._lay_ground(bounds_of(np.array([*(cell.bounds for cell in cells), *beyond])), where)
-            ground = self._library.order_apart(place(item, where))
-            assert ground.order is not None
-            added = instantiate(ground, ground.order.piece.body, len(entries) + 1)
+            ground = self._registry.request_and_compile(place(item, where))
+            assert ground.request is not None
+            added = instantiate(ground, ground.request.compiled.body, len(entries) + 1)
             cells += make_cells([added])
-            solids = Solids(self._workshop, [*instances, *at_portals, added])
+            solids = Solids(self._context, [*instances, *at_portals, added])
         if not layout.spawns:
             feet = np.array([spawn.position for spawn in spawns])
             clear = are_clear_of(frames, feet, self._movement)
@@ -185,20 +195,20 @@ class SiteBuilder:
         elif fall_limit >= lowest_spawn:
             raise Mistake(f"it is not below the spawn at height {lowest_spawn:g}", "Lower it", ("fall_limit",))
         has_lamps = any(each.load.lights for each in instances if each.load)
-        environment = fit_environment(layout.environment, math.dist(low, high), survey.covered, has_lamps, _sun(pieces))
-        districts = Districts(self._workshop, outskirts) if outskirts else None
-        landmarks = find_landmarks(stage.instances)
-        if districts:
-            landmarks.rows.update({streamed: landmarks.rows[own] for streamed, own in districts.written_ids()})
-        listed = find_viewpoints(layout.viewpoints, pieces), tuple(stage.blueprints), districts, landmarks
-        return Site(cells, not survey.spawns, spawns, fall_limit, environment, frames, solids, demand, *listed)
+        environment = fit_environment(layout.environment, math.dist(low, high), survey.covered, has_lamps, _sun(models))
+        regions = RegionDrafts(self._context, streamed) if streamed else None
+        object_map = map_objects(collector.instances)
+        if regions:
+            object_map.rows.update({new: object_map.rows[old] for new, old in regions.written_ids()})
+        listed = find_viewpoints(layout.viewpoints, models), tuple(collector.blueprints), regions, object_map
+        return PlaceDraft(cells, not survey.spawns, spawns, fall_limit, environment, frames, solids, demand, *listed)
 
-    def _survey_middle(self, core: Sequence[Instance], outskirts: Outskirts, light: Vec3) -> Survey | None:
+    def _survey_middle(self, core: Sequence[Instance], streamed: StreamedScenery, light: Vec3) -> Survey | None:
         """Of a big place, only a small part is searched. None if nothing that streams is solid."""
         survey, reach = None, SURVEY_RADII * self._movement.radius * np.array([[-1, -np.inf, -1], [1, np.inf, 1]])
-        for middle in outskirts.middles():
+        for middle in streamed.middles():
             box = middle + reach
-            solids = Solids(self._workshop, [*core, *outskirts.solids_within([box])]).within(box)
+            solids = Solids(self._context, [*core, *streamed.solids_within([box])]).within(box)
             if (survey := self._survey(solids, light, False, box)).spawns:
                 break
         return survey
@@ -210,7 +220,7 @@ class SiteBuilder:
             raise Mistake(
                 f"spawns are not searched for in over {MAX_SURVEYED_TRIANGLES:,} triangles", "List its spawns"
             )
-        survey = self._workshop.remember(
+        survey = self._context.remember(
             Survey,
             (solids.identity(), self._movement, light, is_lone_model, box),
             lambda: (
@@ -237,9 +247,9 @@ class SiteBuilder:
         return ground, spawns_around(centre, distance, self._movement)
 
 
-def _marked_spawns(pieces: Sequence[tuple[Array, Piece]]) -> tuple[Spawn, ...]:
+def _marked_spawns(models: Sequence[tuple[Array, CompiledModel]]) -> tuple[Spawn, ...]:
     """Each is at the origin of its node, and faces that node's +z."""
-    nodes = (compose(transform, node) for transform, piece in pieces for node in piece.spawns)
+    nodes = (compose(transform, node) for transform, compiled in models for node in compiled.spawns)
     spawns = []
     for node in itertools.islice(nodes, MAX_SPAWNS):
         if not np.abs(node[:, 3]).max() <= MAX_COORDINATE:
@@ -248,9 +258,9 @@ def _marked_spawns(pieces: Sequence[tuple[Array, Piece]]) -> tuple[Spawn, ...]:
     return tuple(spawns)
 
 
-def _sun(pieces: Sequence[tuple[Array, Piece]]) -> tuple[Vec3, Vec3] | None:
+def _sun(models: Sequence[tuple[Array, CompiledModel]]) -> tuple[Vec3, Vec3] | None:
     """The first directional light that shines from above, in the place's space."""
-    for transform, piece in pieces:
-        if piece.sun and (direction := transform[:, :3] @ piece.sun[0])[1] < 0:
-            return to_vec3(direction), piece.sun[1]
+    for transform, compiled in models:
+        if compiled.sun and (direction := transform[:, :3] @ compiled.sun[0])[1] < 0:
+            return to_vec3(direction), compiled.sun[1]
     return None

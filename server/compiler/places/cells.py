@@ -18,7 +18,7 @@ from ..description.world import Object
 from ..meshes.affine import apply
 from ..meshes.geometry import bounds_of
 from ..mistakes import Mistake
-from ..models.compiled import Body, Load, Solid
+from ..models.compiled import Body, RenderCost, Solid
 from ..models.registry import Entry
 from ..output.buckets import bucket_count, bucket_of
 from ..output.packs import Need, needs_of
@@ -33,7 +33,7 @@ class Instance:
     id: int
     name: str  # Of its model.
     ref: ModelRef | None
-    load: Load | None
+    load: RenderCost | None
     solid: Solid | None
     clip: int
     transform: Array
@@ -48,7 +48,7 @@ class Instance:
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class CellDraft:
     """A cell that does not yet say which packs hold what it needs."""
 
     cell: Cell
@@ -57,14 +57,14 @@ class Draft:
 
 
 def instantiate(entry: Entry, body: Body, number: int, plays: bool = True) -> Instance:
-    placed, order, ref = entry.placed, entry.order, body.ref
+    placed, request, ref = entry.placed, entry.request, body.ref
     item, transform, motion = placed.item, placed.transform, placed.motion
     solid = body.solid_for(entry.collider)
     clip = NO_CLIP
-    if plays and order and ref and ref.clips:
+    if plays and request and ref and ref.clips:
         if item.clip is not None:
             clip = [each.name for each in ref.clips].index(item.clip)
-        elif order.recipe.plays_any_clip:
+        elif request.spec.plays_any_clip:
             clip = 0
     if motion and not solid and not placed.is_thing:
         key = "motion" if item.motion else "parent"
@@ -72,12 +72,12 @@ def instantiate(entry: Entry, body: Body, number: int, plays: bool = True) -> In
             "it moves, but has no surface to collide with", f"Give it a collider, or remove its {key}", (key,)
         )
     bounds = _swept_bounds((*body.bounds, *(solid.corners if solid else ())), transform, motion)
-    name = order.name if order else UNSEEN
+    name = request.name if request else UNSEEN
     rest = transform, motion, bounds, tint_of(item), item.phase, placed, body.bounds
     return Instance(number, name, ref, body.load, solid, clip, *rest)
 
 
-def make_cells(instances: Sequence[Instance]) -> list[Draft]:
+def make_cells(instances: Sequence[Instance]) -> list[CellDraft]:
     """All the instances of one model are in one cell, so a change to it leaves the other cells as they were."""
     names = {each.name for each in instances}
     count = bucket_count(len(names))
@@ -90,7 +90,7 @@ def make_cells(instances: Sequence[Instance]) -> list[Draft]:
     return [_make_cell(buckets[bucket], refs) for bucket in sorted(buckets)]
 
 
-def _make_cell(instances: Sequence[Instance], refs: Mapping[UnitRef, ModelRef]) -> Draft:
+def _make_cell(instances: Sequence[Instance], refs: Mapping[UnitRef, ModelRef]) -> CellDraft:
     models = {unit: index for index, unit in enumerate(dict.fromkeys(e.ref.unit for e in instances if e.ref))}
     meshes = {ref: index for index, ref in enumerate(dict.fromkeys(e.solid.unit for e in instances if e.solid))}
     fixtures = [(each, models[each.ref.unit]) for each in instances if each.ref and not each.thing]
@@ -130,7 +130,7 @@ def _make_cell(instances: Sequence[Instance], refs: Mapping[UnitRef, ModelRef]) 
     shown = dict.fromkeys((each.name, each.ref.unit) for each in instances if each.ref)
     needs = [need for name, unit in shown for need in needs_of(name, refs[unit])]
     needs += dict.fromkeys(Need(each.name, each.solid.unit) for each in instances if each.solid)
-    return Draft(cell, bounds_of(np.array([each.bounds for each in instances])), needs)
+    return CellDraft(cell, bounds_of(np.array([each.bounds for each in instances])), needs)
 
 
 def tint_of(item: Object) -> Tint:

@@ -29,7 +29,7 @@ class Copies:
     scale: float  # The most that one is enlarged.
 
 
-def sow_all(
+def expand_scatters(
     scatters: Sequence[tuple[Scatter, Where]], kinds: Kinds, ground: Heights | None, mistakes: Mistakes
 ) -> Iterator[tuple[Placed, Copies]]:
     """Each object of each of a place's scatters, as it stands in one copy."""
@@ -42,7 +42,7 @@ def sow_all(
             count = _count(scatter)
             require_room(instances + count * len(items))
             instances += count * len(items)
-            copies = _sow(scatter, count, number, ground) if count else None
+            copies = _copies(scatter, count, number, ground) if count else None
         if copies:
             yield from ((place(item, label), copies) for item, label in items if kinds.complete(item, label))
 
@@ -62,7 +62,7 @@ def require_room(instances: int) -> None:
         )
 
 
-def _sow(scatter: Scatter, count: int, number: int, ground: Heights | None) -> Copies:
+def _copies(scatter: Scatter, count: int, number: int, ground: Heights | None) -> Copies:
     """`number` seeds one that has no seed."""
     seed = np.random.SeedSequence(number if scatter.seed is None else scatter.seed)
     where, turning, sizing, coloring = map(np.random.default_rng, seed.spawn(4))

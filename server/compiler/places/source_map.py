@@ -14,7 +14,7 @@ from .cells import Instance
 from .things import FIRST_BRANCH_ID
 
 
-class Landmark(NamedTuple):
+class ObjectSource(NamedTuple):
     key: Key
     name: str
     what: str  # Its kind, model or shape.
@@ -24,10 +24,10 @@ class Landmark(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Landmarks:
+class ObjectMap:
     """Those of one place."""
 
-    each: list[Landmark]
+    each: list[ObjectSource]
     rows: dict[int, int]  # By the id of a collider. A part that swings has its owner's.
     boxes: Array  # f8[n, 2, 3]: in its own space
     transforms: Array  # f8[n, 3, 4]
@@ -35,13 +35,13 @@ class Landmarks:
 
 
 @dataclass(frozen=True, slots=True)
-class Atlas:
+class SourceMap:
     source: Path
     text: str  # As it was compiled, if the source is TOML.
-    places: dict[str, Landmarks]
+    places: dict[str, ObjectMap]
 
 
-def find_landmarks(instances: Sequence[Instance]) -> Landmarks:
+def map_objects(instances: Sequence[Instance]) -> ObjectMap:
     owners: list[Instance] = []
     rows = {}
     for instance in instances:
@@ -49,8 +49,8 @@ def find_landmarks(instances: Sequence[Instance]) -> Landmarks:
             if not owners or owners[-1].placed is not instance.placed:
                 owners.append(instance)
             rows[instance.id] = len(owners) - 1
-    return Landmarks(
-        list(map(_landmark, owners)),
+    return ObjectMap(
+        list(map(_source_of, owners)),
         rows,
         np.reshape([each.box for each in owners], (-1, 2, 3)),
         np.reshape([each.transform for each in owners], (-1, 3, 4)),
@@ -58,9 +58,11 @@ def find_landmarks(instances: Sequence[Instance]) -> Landmarks:
     )
 
 
-def _landmark(instance: Instance) -> Landmark:
+def _source_of(instance: Instance) -> ObjectSource:
     item = instance.placed.item
     bodiless = "trigger" if item.trigger else "character" if item.character else "marker"
     what = str(item.kind or item.model or item.shape or bodiless)
     is_seen, is_marked = instance.ref is not None and not item.hidden, instance.id >= FIRST_BRANCH_ID
-    return Landmark(instance.placed.label.key, item.name or "", what, is_seen, instance.solid is not None, is_marked)
+    return ObjectSource(
+        instance.placed.label.key, item.name or "", what, is_seen, instance.solid is not None, is_marked
+    )

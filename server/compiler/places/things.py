@@ -37,11 +37,11 @@ MARKER = Body(((0.0, 0.0, 0.0), (0.0, 0.0, 0.0)))
 T = TypeVar("T")
 
 
-class Stage:
+class InstanceCollector:
     """Gathers the instances and blueprints of one place, or of one kind."""
 
     def __init__(self, movement: Movement, kinds: Mapping[str, Look] | None, names: Iterable[str | None] = ()) -> None:
-        """`kinds` has the looks that are named for kinds; a kind's own stage has None. `names` are its objects'."""
+        """`kinds` has the looks that are named for kinds; a kind's own collector has None. `names` are its objects'."""
         self.instances: list[Instance] = []
         self.blueprints: list[Blueprint] = []
         self._movement = movement
@@ -58,17 +58,17 @@ class Stage:
         return np.reshape(self._sensitive, (-1, 2, 3))
 
     def add(self, entry: Entry, number: int) -> None:
-        """`number` is its id. What it ordered has been made."""
+        """`number` is its id. What it requested has been made."""
         if entry.copies:
             return
-        placed, piece = entry.placed, entry.order.piece if entry.order else None
-        body = piece.body if piece else TRIGGER if placed.item.trigger else MARKER
-        key = self._unique(_key_of(placed)) if placed.is_thing or (piece and piece.marked) else ""
+        placed, compiled = entry.placed, entry.request.compiled if entry.request else None
+        body = compiled.body if compiled else TRIGGER if placed.item.trigger else MARKER
+        key = self._unique(_key_of(placed)) if placed.is_thing or (compiled and compiled.marked) else ""
         if placed.is_thing:
-            self._add_thing(entry, body, number, key, piece.stances if piece else Stances())
+            self._add_thing(entry, body, number, key, compiled.stances if compiled else Stances())
         elif body.ref:  # Or else all of it was cut up.
             self.instances.append(instantiate(entry, body, number))
-        for branch in piece.marked if piece else ():
+        for branch in compiled.marked if compiled else ():
             marked = replace(entry, placed=self._marked(placed, branch))
             self._add_thing(marked, branch.body, next(self._ids), self._unique(f"{key}/{branch.name}"), Stances())
 
@@ -138,7 +138,7 @@ class Stage:
 
 
 def condition_of(table: Conditional) -> Condition:
-    return Condition(spelt_out(table.has, 1), spelt_out(table.when, True), table.otherwise)
+    return Condition(as_dict(table.has, 1), as_dict(table.when, True), table.otherwise)
 
 
 def _key_of(placed: Placed) -> str:
@@ -165,7 +165,7 @@ def _on_touch(item: Object) -> Reaction | None:
     if item.pickup is None:
         return item.on_touch
     own = item.on_touch or Reaction()
-    give = {item.pickup: 1} | spelt_out(own.give, 1)
+    give = {item.pickup: 1} | as_dict(own.give, 1)
     return structs.replace(own, give=give, remove=True, respawn_after=item.respawn_after or own.respawn_after)
 
 
@@ -174,9 +174,9 @@ def _reaction(table: Reaction | None, parts: Mapping[str, Part]) -> script.React
         return None
     return script.Reaction(
         condition=condition_of(table),
-        give=spelt_out(table.give, 1),
-        take=spelt_out(table.take, 1),
-        set=spelt_out(table.set, True),
+        give=as_dict(table.give, 1),
+        take=as_dict(table.take, 1),
+        set=as_dict(table.set, True),
         say=table.say,
         sound=table.sound or "",
         burst=table.burst or "",
@@ -200,7 +200,7 @@ def _swings(table: Reaction, parts: Mapping[str, Part]) -> Iterator[tuple[str, f
         yield from ((name, float(degrees)) for name in names)
 
 
-def spelt_out(names: str | tuple[str, ...] | Mapping[str, T], value: T) -> dict[str, T]:
+def as_dict(names: str | tuple[str, ...] | Mapping[str, T], value: T) -> dict[str, T]:
     if isinstance(names, Mapping):
         return dict(names)
     return dict.fromkeys([names] if isinstance(names, str) else names, value)

@@ -11,12 +11,14 @@ from ....shared.content.space import MAX_COORDINATE
 from ....shared.records import Array
 from ..description import tables
 from ..meshes.affine import compose, to_vec3
-from ..models.compiled import Piece
+from ..models.compiled import CompiledModel
 
 
-def find_viewpoints(listed: Sequence[tables.Viewpoint], pieces: Sequence[tuple[Array, Piece]]) -> tuple[Viewpoint, ...]:
-    """`pieces` are the place's, each with its transform."""
-    return tuple(itertools.islice(itertools.chain(map(_listed, listed), _cameras(pieces)), MAX_VIEWPOINTS))
+def find_viewpoints(
+    listed: Sequence[tables.Viewpoint], models: Sequence[tuple[Array, CompiledModel]]
+) -> tuple[Viewpoint, ...]:
+    """`models` are the place's, each with its transform."""
+    return tuple(itertools.islice(itertools.chain(map(_listed, listed), _cameras(models)), MAX_VIEWPOINTS))
 
 
 def _listed(view: tables.Viewpoint) -> Viewpoint:
@@ -25,8 +27,10 @@ def _listed(view: tables.Viewpoint) -> Viewpoint:
     return Viewpoint(view.name, to_vec3(eye), float(yaw), float(pitch), float(view.fov))
 
 
-def _cameras(pieces: Sequence[tuple[Array, Piece]]) -> Iterator[Viewpoint]:
-    cameras = ((compose(transform, camera.frame), camera) for transform, piece in pieces for camera in piece.cameras)
+def _cameras(models: Sequence[tuple[Array, CompiledModel]]) -> Iterator[Viewpoint]:
+    cameras = (
+        (compose(transform, camera.frame), camera) for transform, compiled in models for camera in compiled.cameras
+    )
     for number, (frame, camera) in enumerate(cameras, 1):
         if np.abs(frame[:, 3]).max() <= MAX_COORDINATE:
             name = camera.name[: tables.MAX_NAME] or f"View {number}"

@@ -9,12 +9,12 @@ from ....shared.content.place import PORTAL_THICKNESS, Spawn
 from ....shared.content.space import MAX_COORDINATE
 from ....shared.records import Array, Record
 from ....shared.settings import Movement
-from ..context import Workshop
+from ..context import BuildContext
 from ..meshes.affine import apply, invert, to_vec3
 from ..meshes.geometry import bounds_of
 from ..spawning.floors import Floors, Grid
 from ..spawning.solids import Solids
-from .frames import Frame, are_clear_of, space_of
+from .frames import PortalFrame, are_clear_of, space_of
 
 # These are in heights of a character. One height in front of the portal, and level with it, is best.
 MAX_AHEAD = 2.0
@@ -27,14 +27,19 @@ class Landing(Record):
     arrival: Spawn | None = None
 
 
-def surroundings(frame: Frame, movement: Movement) -> Array:
+def surroundings(frame: PortalFrame, movement: Movement) -> Array:
     """`[lowest, highest]`: all that decides its landing is in this."""
     reach = (MAX_AHEAD + MAX_RISE) * movement.height
     return np.asarray(np.add(frame.base.position, [[-reach], [reach]]))
 
 
 def find_landing(
-    workshop: Workshop, frame: Frame, frames: Sequence[Frame], solids: Solids, fall_limit: float, movement: Movement
+    context: BuildContext,
+    frame: PortalFrame,
+    frames: Sequence[PortalFrame],
+    solids: Solids,
+    fall_limit: float,
+    movement: Movement,
 ) -> Landing:
     """In front of `frame` if there is room, or else behind it, or else nowhere. `frames` are all of its place's."""
     near = solids.within(surroundings(frame, movement))
@@ -51,7 +56,7 @@ def find_landing(
                 return Landing(side, Spawn((round(x, 3), math.ceil(y * 1000 - 0.01) / 1000, round(z, 3)), side.yaw))
         return Landing()
 
-    return workshop.remember(Landing, (near.identity(), frame, frames, fall_limit, movement), search)
+    return context.remember(Landing, (near.identity(), frame, frames, fall_limit, movement), search)
 
 
 def landing_at(spawn: Spawn, movement: Movement) -> Landing:

@@ -8,22 +8,22 @@ import numpy as np
 from ....shared.content.place import MAX_PLACE_NAME, PORTAL_THICKNESS, Portal
 from ....shared.records import Array
 from ....shared.rules.script import Condition
-from ..context import Workshop
+from ..context import BuildContext
 from ..description.toml_spans import Key
 from ..description.world import Doorway, World
 from ..meshes.affine import apply, invert, to_vec3
 from ..mistakes import MAX_LISTED_NAMES, MAX_REPORTED, Mistake, Mistakes, Where, suggest
-from ..models.registry import Order
+from ..models.registry import ModelRequest
 from ..places.budgets import require_within_budgets
-from ..places.builder import Site
+from ..places.builder import PlaceDraft
 from ..places.things import condition_of
 from ..textures.color import parse_hex, to_linear
 from .arrivals import Landing, find_landing, landing_at
-from .frames import CLEARANCE, Frame, are_clear_of, space_of
+from .frames import CLEARANCE, PortalFrame, are_clear_of, space_of
 
 
 class Links:
-    """Checks the names at once, and the rest when it is given the sites."""
+    """Checks the names at once, and the rest when it is given the drafts."""
 
     def __init__(self, world: World, mistakes: Mistakes, root: Where) -> None:
         self.start = next(iter(world.places)) if world.start is None else world.start
@@ -37,25 +37,27 @@ class Links:
         for name in world.places:
             self._check_place(name)
 
-    def portals(self, sites: Mapping[str, Site], workshop: Workshop, avatar: Order) -> dict[str, list[Portal]]:
-        """Those of each place. A place that could not be built has no site."""
-        portals: dict[str, list[Portal]] = {name: [] for name in sites}
+    def portals(
+        self, drafts: Mapping[str, PlaceDraft], context: BuildContext, avatar: ModelRequest
+    ) -> dict[str, list[Portal]]:
+        """Those of each place. A place that could not be built has no draft."""
+        portals: dict[str, list[Portal]] = {name: [] for name in drafts}
         landings: dict[tuple[str, int | None], Landing] = {}
         pairs = set()
         for (name, number), exit in self._exits.items():
             doorway = self._world.places[name].portals[number]
-            if doorway.to not in sites:
+            if doorway.to not in drafts:
                 continue
             if (doorway.to, exit) not in landings:
-                landings[doorway.to, exit] = self._land(workshop, doorway.to, sites[doorway.to], exit)
-            if name not in sites:
+                landings[doorway.to, exit] = self._land(context, doorway.to, drafts[doorway.to], exit)
+            if name not in drafts:
                 continue
             if (pair := frozenset((name, doorway.to))) not in pairs:
                 pairs.add(pair)
                 with self._mistakes.gather(self._where(name, number)):
                     players = self._world.room.max_players
-                    require_within_budgets(sites[name].demand, avatar, players, sites[doorway.to].demand)
-            frame, landing = sites[name].frames[number], landings[doorway.to, exit]
+                    require_within_budgets(drafts[name].demand, avatar, players, drafts[doorway.to].demand)
+            frame, landing = drafts[name].frames[number], landings[doorway.to, exit]
             if landing.exit and landing.arrival:
                 color = to_vec3(to_linear(parse_hex(doorway.color)))
                 title = self._world.places[doorway.to].title or doorway.to
@@ -91,7 +93,7 @@ class Links:
         for number, other in enumerate(layout.prefetch, 1):
             with gather(self._at("places", name, "prefetch", number)):
                 self._require_place(other)
-        frames = [Frame.of(doorway, movement) for doorway in layout.portals]
+        frames = [PortalFrame.of(doorway, movement) for doorway in layout.portals]
         names = [doorway.name for doorway in layout.portals]
         overlaps = _overlaps(frames)
         for number, (doorway, frame) in enumerate(zip(layout.portals, frames, strict=True)):
@@ -134,11 +136,11 @@ class Links:
             )
         return back[0] if back else None
 
-    def _land(self, workshop: Workshop, name: str, site: Site, exit: int | None) -> Landing:
+    def _land(self, context: BuildContext, name: str, draft: PlaceDraft, exit: int | None) -> Landing:
         movement = self._world.movement
         if exit is None:
-            return landing_at(site.spawns[0], movement)
-        landing = find_landing(workshop, site.frames[exit], site.frames, site.solids, site.fall_limit, movement)
+            return landing_at(draft.spawns[0], movement)
+        landing = find_landing(context, draft.frames[exit], draft.frames, draft.solids, draft.fall_limit, movement)
         if not landing.arrival:
             mistake = Mistake(
                 "a traveller who comes out of it has nowhere to stand, on either side",
@@ -158,7 +160,7 @@ class Links:
         return self._at("places", name, "portals", number + 1)
 
 
-def _overlaps(frames: Sequence[Frame]) -> Array:
+def _overlaps(frames: Sequence[PortalFrame]) -> Array:
     """`[frames, frames]`: whether the middle of either is within the other."""
     middles = np.array([np.add(frame.base.position, (0, frame.size[1] / 2, 0)) for frame in frames])
     within = np.zeros((len(frames), len(frames)), bool)

@@ -111,13 +111,13 @@ def open_model(release: Release, ref: ModelRef) -> Asset:
 
 
 @dataclass(slots=True)
-class _Load:
+class _Download:
     """Models, and the other units that go with them. Any may be listed twice."""
 
     models: list[ModelRef] = field(default_factory=list)
     units: list[UnitRef] = field(default_factory=list)
 
-    def add(self, other: "_Load") -> "_Load":
+    def add(self, other: "_Download") -> "_Download":
         self.models += other.models
         self.units += other.units
         return self
@@ -132,7 +132,7 @@ class _Survey:
     """Measures one place after another, and keeps their totals."""
 
     def __init__(self, release: Release) -> None:
-        self.first, self.whole = _Load(), _Load()  # What play waits for, and all that there is.
+        self.first, self.whole = _Download(), _Download()  # What play waits for, and all that there is.
         self.boxes: list[Array] = []
         self._release, self._instances = release, Counter[UnitRef]()
         self._opened: dict[UnitRef, tuple[Asset, Array, Array]] = {}
@@ -142,12 +142,12 @@ class _Survey:
         place = release.load(unit, Place)
         cells = {ref.unit: release.load(ref.unit, Cell) for ref in place.cells}
         streamed = survey_streaming(release, place)
-        core = _Load(
+        core = _Download(
             [release.manifest.avatar, *(model for cell in cells.values() for model in cell.models)],
             [unit, *cells, *(mesh for cell in cells.values() for mesh in cell.meshes)],
         )
-        first = _Load(streamed.first_models, streamed.first_units).add(core)
-        whole = _Load([*streamed.cell.models, *streamed.stand_ins], streamed.units).add(core)
+        first = _Download(streamed.first_models, streamed.first_units).add(core)
+        whole = _Download([*streamed.cell.models, *streamed.stand_ins], streamed.units).add(core)
         self.first.add(first)
         self.whole.add(whole)
         own = [*(cell for ref, cell in cells.items() if ref.digest not in release.grounds), streamed.cell]
@@ -169,7 +169,7 @@ class _Survey:
 
     def model(self, listing: Listing) -> ModelReport:
         """Every place has been measured."""
-        ref, load = listing.ref, _Load([listing.ref])
+        ref, load = listing.ref, _Download([listing.ref])
         asset, _, triangles = self._open(ref)
         return ModelReport(
             **_cost(load, load),
@@ -210,7 +210,7 @@ def describe(release: Release) -> Report:
     survey.whole.units += (sound.unit for sound in manifest.sounds.values())
     for kind in manifest.kinds.values():
         cell = release.load(kind.unit, Cell)
-        survey.whole.add(_Load(cell.models, [kind.unit, *cell.meshes]))
+        survey.whole.add(_Download(cell.models, [kind.unit, *cell.meshes]))
     heaviest = dict.fromkeys(each.name for each in sorted(models, key=lambda each: -each.download_bytes))
     clips = {name: getattr(manifest.stances, name) for name in manifest.stances.__struct_fields__}
     return Report(
@@ -276,7 +276,7 @@ def _collision_triangles(release: Release, cell: Cell) -> int:
     return fixed + sum(by_unit[mesh] for thing in cell.things if (mesh := cell.looks[thing.look].mesh))
 
 
-def _cost(whole: _Load, first: _Load) -> dict[str, Any]:
+def _cost(whole: _Download, first: _Download) -> dict[str, Any]:
     """The fields of `Cost`. Whatever models share counts once."""
     models = {ref.unit: ref for ref in whole.models}.values()
     textures = {texture.id: texture for model in models for texture in model.textures}.values()

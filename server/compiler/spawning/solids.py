@@ -9,7 +9,7 @@ from ....shared.content.place import CollisionMesh
 from ....shared.content.terrain import Recipe
 from ....shared.records import Array
 from ....shared.settings import Movement
-from ..context import Workshop
+from ..context import BuildContext
 from ..meshes.geometry import groups, join_meshes, place_copies
 from ..places.cells import Instance
 from ..places.terrain import corners_within
@@ -18,9 +18,9 @@ from ..places.terrain import corners_within
 class Solids:
     """Those that stand still can be stood on. Of those that move, only the space that they sweep is known."""
 
-    def __init__(self, workshop: Workshop, instances: Sequence[Instance], terrain: Recipe | None = None) -> None:
+    def __init__(self, context: BuildContext, instances: Sequence[Instance], terrain: Recipe | None = None) -> None:
         """The `terrain` counts only `within` a box."""
-        self._workshop, self._terrain = workshop, terrain
+        self._context, self._terrain = context, terrain
         self._ground: Sequence[Array] = ()
         instances = [each for each in instances if not each.thing or (each.solid and not each.thing.hidden)]
         self._still = [(each.solid, each.transform) for each in instances if each.solid and not each.motion]
@@ -52,7 +52,7 @@ class Solids:
         copies = [
             place_copies(mesh.vertices, mesh.triangles, transforms[rows])
             for _, rows in groups(np.unique([solid.unit.digest for solid, _ in self._still], return_inverse=True)[1])
-            for mesh in [self._workshop.load(self._still[rows[0]][0].unit, CollisionMesh)]
+            for mesh in [self._context.load(self._still[rows[0]][0].unit, CollisionMesh)]
         ]
         vertices, triangles = join_meshes(copies)
         return np.concatenate((vertices[triangles], *self._ground))

@@ -19,7 +19,7 @@ from ..models.registry import Entry
 from ..places.budgets import Demand
 from ..places.cells import Instance
 from ..places.scatter import require_room
-from .instance_table import Batch, Flock, Prop, batches_of
+from .instance_table import Batch, InstanceTable, Prototype, batches_of
 
 BIG_BYTES = 8 * 2**20  # Of the units that a place would need before it could be played.
 WIDEST_CELLS = 2.5  # Anything wider stays in the core.
@@ -32,16 +32,16 @@ FIRST_COPY_ID = END_STREAMED_ID - 2**24  # Of copies that are in the core. Cells
 
 
 @dataclass(frozen=True, slots=True)
-class Outskirts:
+class StreamedScenery:
     """All of a place that streams."""
 
     settings: Streaming
     layers: tuple[Layer, ...]
-    flock: Flock
+    table: InstanceTable
     layer_of: Array  # u1[instances]
     squares: Array  # i8[instances, 2]
     splits: Array  # u1[instances]: along each side, how many cells its square has in its layer
-    bundles: dict[str, Flock]
+    bundles: dict[str, InstanceTable]
 
     @property
     def detail_radius(self) -> float:
@@ -50,41 +50,43 @@ class Outskirts:
 
     @property
     def boxes(self) -> list[Array]:
-        return [bounds_of(flock.bounds) for flock in (self.flock, *self.bundles.values()) if len(flock)]
+        return [bounds_of(table.bounds) for table in (self.table, *self.bundles.values()) if len(table)]
 
     def cell_keys(self) -> Array:
         """For each instance, a number that only its cell has. Its lowest byte is the layer."""
-        within = self.flock.middles[:, ::2] / self.settings.cell_size - self.squares
+        within = self.table.middles[:, ::2] / self.settings.cell_size - self.squares
         column, row = np.minimum(within.T * self.splits, self.splits - 1).astype(np.int64)
         return np.asarray(((square_keys(self.squares) * MAX_SPLITS + row) * MAX_SPLITS + column) * 256 + self.layer_of)
 
     def solids_within(self, boxes: Sequence[Array]) -> list[Instance]:
         """Those that may reach into any `[lowest, highest]`."""
-        flock, near = self.flock, np.zeros(len(self.flock), np.bool_)
+        table, near = self.table, np.zeros(len(self.table), np.bool_)
         for low, high in boxes:
-            near |= ((flock.bounds[:, 1] >= low) & (flock.bounds[:, 0] <= high)).all(axis=1)
-        return list(flock.instances(np.flatnonzero(near & flock.column((p.solid for p in flock.props), bool)), 1))
+            near |= ((table.bounds[:, 1] >= low) & (table.bounds[:, 0] <= high)).all(axis=1)
+        return list(table.instances(np.flatnonzero(near & table.column((p.solid for p in table.prototypes), bool)), 1))
 
     def middles(self) -> list[Array]:
         """A few points, the most central first, each at something solid."""
-        flock = self.flock
-        middles = flock.middles[flock.column((prop.solid for prop in flock.props), bool)]
+        table = self.table
+        middles = table.middles[table.column((prototype.solid for prototype in table.prototypes), bool)]
         wanted = np.quantile(middles, (0.5, 0.3, 0.7, 0.1, 0.9), axis=0) if len(middles) else ()
         return [middles[np.square(middles[:, ::2] - point[::2]).sum(axis=1).argmin()] for point in wanted]
 
     def add_to(self, demand: Demand) -> None:
         """Adds the most that can be resident at once: every bundle, and the busiest neighbourhood of each layer."""
-        flock, middles = self.flock, self.flock.middles[:, ::2]
-        items = flock.column((prop.load.footprint.items if prop.load else 0 for prop in flock.props), np.int64)
+        table, middles = self.table, self.table.middles[:, ::2]
+        items = table.column(
+            (prototype.load.footprint.items if prototype.load else 0 for prototype in table.prototypes), np.int64
+        )
         resident = [*self.bundles.values()]
         for layer, rows in groups(self.layer_of):
             side = self.settings.cell_size / int(self.splits[rows].max())
             squares, reach = np.floor(middles[rows] / side), math.ceil(self.layers[layer].unload_radius / side)
-            resident.append(flock.take(rows[_busiest(squares.astype(np.int64), items[rows], reach)]))
+            resident.append(table.take(rows[_busiest(squares.astype(np.int64), items[rows], reach)]))
         for each in resident:
-            for prop, count in zip(each.props, np.bincount(each.which).tolist(), strict=True):
-                if prop.ref and prop.load:
-                    demand.add(prop.name, prop.ref, prop.load, count)
+            for prototype, count in zip(each.prototypes, np.bincount(each.which).tolist(), strict=True):
+                if prototype.ref and prototype.load:
+                    demand.add(prototype.name, prototype.ref, prototype.load, count)
 
 
 def layers_of(settings: Streaming) -> tuple[Layer, ...]:
@@ -118,16 +120,20 @@ def require_streamable(entry: Entry, settings: Streaming | None) -> None:
 
 def divide(
     settings: Streaming | None, entries: Sequence[Entry], instances: Sequence[Instance]
-) -> tuple[list[Instance], Outskirts | None]:
+) -> tuple[list[Instance], StreamedScenery | None]:
     """The core, and the rest. `instances` are of the entries that are not scattered, and each has its entry's id."""
     chosen = settings or Streaming()
     layers = layers_of(chosen)
-    batches = [batch for e in entries if e.order and (e.copies or e.order.piece.scraps) for batch in batches_of(e)]
+    batches = [
+        batch for e in entries if e.request and (e.copies or e.request.compiled.chunks) for batch in batches_of(e)
+    ]
     require_room(len(instances) + sum(len(batch.tints) for batch in batches))
     still = [e for e in instances if e.ref and not (e.thing or e.motion or e.clip != NO_CLIP)]
-    is_asked = settings is not None or any(e.placed.item.bundle or (e.order and e.order.piece.scraps) for e in entries)
+    is_asked = settings is not None or any(
+        e.placed.item.bundle or (e.request and e.request.compiled.chunks) for e in entries
+    )
     if not chosen.enabled or not (is_asked or _is_big(still, batches)):
-        copies = Flock.of(batches)
+        copies = InstanceTable.of(batches)
         if len(copies) > MAX_WHOLE_INSTANCES:
             cause = f"it has {len(copies):,} copies, and a place that does not stream may have {MAX_WHOLE_INSTANCES:,}"
             raise Mistake(cause, "Remove `enabled = false` from its streaming table")
@@ -136,10 +142,14 @@ def divide(
     batches += _gathered(entries, still)
     bundles = _bundles(batches, chosen)
     # What a bundle collides by is streamed as anything else is.
-    batches = [b._replace(prop=b.prop._replace(ref=None, load=None)) if b.prop.bundle else b for b in batches]
-    flock = Flock.of(batch for batch in batches if batch.prop.ref or batch.prop.solid)
-    widths = np.minimum(flock.sides.max(axis=1), np.ptp(flock.bounds[:, :, ::2], axis=1).max(axis=1))
-    stays = flock.column((prop.pinned for prop in flock.props), bool) | (widths > WIDEST_CELLS * chosen.cell_size)
+    batches = [
+        b._replace(prototype=b.prototype._replace(ref=None, load=None)) if b.prototype.bundle else b for b in batches
+    ]
+    table = InstanceTable.of(batch for batch in batches if batch.prototype.ref or batch.prototype.solid)
+    widths = np.minimum(table.sides.max(axis=1), np.ptp(table.bounds[:, :, ::2], axis=1).max(axis=1))
+    stays = table.column((prototype.pinned for prototype in table.prototypes), bool) | (
+        widths > WIDEST_CELLS * chosen.cell_size
+    )
     if (count := np.count_nonzero(stays)) > MAX_WHOLE_INSTANCES:
         raise Mistake(
             f"{count:,} of its instances are pinned or much wider than a cell, and {MAX_WHOLE_INSTANCES:,} may be",
@@ -147,15 +157,15 @@ def divide(
         )
     moved = {each.id for each in still}
     core = [each for each in instances if each.id not in moved]
-    core += flock.instances(np.flatnonzero(stays), FIRST_COPY_ID)
-    flock = flock.take(np.flatnonzero(~stays)) if count else flock
+    core += table.instances(np.flatnonzero(stays), FIRST_COPY_ID)
+    table = table.take(np.flatnonzero(~stays)) if count else table
     numbers = {layer.name: number for number, layer in enumerate(layers)}
-    own = flock.column((numbers.get(prop.layer or "", -1) for prop in flock.props), np.int8)
-    layer_of = np.where(own < 0, np.digitize(flock.sizes, SIZE_CLASSES), own).astype(np.uint8)
-    squares = np.floor(flock.middles[:, ::2] / chosen.cell_size).astype(np.int64)
+    own = table.column((numbers.get(prototype.layer or "", -1) for prototype in table.prototypes), np.int8)
+    layer_of = np.where(own < 0, np.digitize(table.sizes, SIZE_CLASSES), own).astype(np.uint8)
+    squares = np.floor(table.middles[:, ::2] / chosen.cell_size).astype(np.int64)
     _, cells, counts = np.unique(square_keys(squares) * 256 + layer_of, return_inverse=True, return_counts=True)
     splits = (2 ** np.ceil(np.log2(counts / CELL_INSTANCES) / 2)).clip(1, MAX_SPLITS).astype(np.uint8)[cells]
-    return core, Outskirts(chosen, layers, _sharing(flock, core), layer_of, squares, splits, bundles)
+    return core, StreamedScenery(chosen, layers, _sharing(table, core), layer_of, squares, splits, bundles)
 
 
 def square_keys(squares: Array) -> Array:
@@ -169,8 +179,8 @@ def _is_big(still: Sequence[Instance], batches: Sequence[Batch]) -> bool:
     if not count or count > MAX_WHOLE_INSTANCES:
         return count > 0
     spots = np.concatenate([np.reshape([e.transform for e in still], (-1, 3, 4)), *(b.transforms for b in batches)])
-    props: list[Instance | Prop] = [*still, *(batch.prop for batch in batches)]
-    units = {part.unit for prop in props for part in (prop.ref, prop.solid) if part}
+    prototypes: list[Instance | Prototype] = [*still, *(batch.prototype for batch in batches)]
+    units = {part.unit for prototype in prototypes for part in (prototype.ref, prototype.solid) if part}
     is_heavy = count > BIG_INSTANCES or sum(unit.size for unit in units) > BIG_BYTES
     return is_heavy and bool(np.ptp(spots[:, ::2, 3], axis=0).max() > BIG_WIDTH)
 
@@ -179,32 +189,46 @@ def _gathered(entries: Sequence[Entry], still: Sequence[Instance]) -> Iterator[B
     alike = defaultdict(list)
     for each in still:
         item = (entry := entries[each.id - 1]).placed.item
-        alike[id(entry.order), entry.collider, item.layer, item.bundle, item.pinned].append(each)
+        alike[id(entry.request), entry.collider, item.layer, item.bundle, item.pinned].append(each)
     for run in alike.values():
         entry = entries[run[0].id - 1]
-        assert entry.order is not None
+        assert entry.request is not None
         transforms, tints = np.array([each.transform for each in run]), np.array([each.tint for each in run], np.uint8)
-        yield Batch(Prop.of(entry, entry.order.piece.body), transforms, tints, np.array([e.id for e in run], np.uint32))
+        yield Batch(
+            Prototype.of(entry, entry.request.compiled.body),
+            transforms,
+            tints,
+            np.array([e.id for e in run], np.uint32),
+        )
 
 
-def _bundles(batches: Sequence[Batch], settings: Streaming) -> dict[str, Flock]:
+def _bundles(batches: Sequence[Batch], settings: Streaming) -> dict[str, InstanceTable]:
     members = defaultdict(list)
     for batch in batches:
-        if batch.prop.bundle and batch.prop.ref and len(batch.tints):
-            members[batch.prop.bundle].append(batch._replace(prop=batch.prop._replace(solid=None)))
+        if batch.prototype.bundle and batch.prototype.ref and len(batch.tints):
+            members[batch.prototype.bundle].append(batch._replace(prototype=batch.prototype._replace(solid=None)))
     for name in settings.bundles:
         if name not in members:
             remedy = suggest(name, members) if members else f'Give some objects `bundle = "{name}"`'
             raise Mistake("no object is in this bundle", remedy, ("streaming", "bundles", name))
     if len(members) > MAX_BUNDLES:
         raise Mistake(f"it has {len(members):,} bundles, and the limit is {MAX_BUNDLES}", "Join some of them")
-    return {name: Flock.of(run) for name, run in sorted(members.items())}
+    return {name: InstanceTable.of(run) for name, run in sorted(members.items())}
 
 
-def _sharing(flock: Flock, core: Sequence[Instance]) -> Flock:
+def _sharing(table: InstanceTable, core: Sequence[Instance]) -> InstanceTable:
     """A player holds one model for each unit, so models that are the same at their coarsest take one reference."""
-    refs = {ref.unit: ref for ref in (*(prop.ref for prop in flock.props), *(each.ref for each in core)) if ref}
-    return replace(flock, props=[prop._replace(ref=prop.ref and refs[prop.ref.unit]) for prop in flock.props])
+    refs = {
+        ref.unit: ref
+        for ref in (*(prototype.ref for prototype in table.prototypes), *(each.ref for each in core))
+        if ref
+    }
+    return replace(
+        table,
+        prototypes=[
+            prototype._replace(ref=prototype.ref and refs[prototype.ref.unit]) for prototype in table.prototypes
+        ],
+    )
 
 
 def _busiest(squares: Array, weights: Array, reach: int) -> Array:

@@ -11,7 +11,7 @@ from ....shared.content.material import Material
 from ....shared.content.model import Model, ModelRef
 from ....shared.content.texture import Texture
 from ....shared.records import Array
-from ..context import Workshop
+from ..context import BuildContext
 from ..meshes.affine import unit
 from ..meshes.geometry import area_vectors, bounds_of, distinct_rows, groups, place_copies
 from ..meshes.surface import Surface
@@ -42,22 +42,22 @@ class Sketch:
         return Sketch(positions, normals, colors, sets.reshape(-1, 3))
 
 
-def sketch_of(workshop: Workshop, ref: ModelRef, divisions: int, is_sheet: bool) -> Sketch:
+def sketch_of(context: BuildContext, ref: ModelRef, divisions: int, is_sheet: bool) -> Sketch:
     """The grid has `divisions` boxes along its longest side. A sheet gets a skirt, which hides cracks at its edges."""
 
     def make() -> Sketch:
-        facets = _facets(workshop, ref)
+        facets = _facets(context, ref)
         if len(facets.corners):
             facets = _merged(facets, divisions, is_sheet)
         if is_sheet and len(facets.corners):
             facets = _skirted(facets, float(np.ptp(ref.bounds, axis=0).max()) / divisions)
         return Sketch.of(facets)
 
-    return workshop.once(f"sketch {ref.unit.digest} {divisions} {is_sheet}", make)
+    return context.once(f"sketch {ref.unit.digest} {divisions} {is_sheet}", make)
 
 
-def _facets(workshop: Workshop, ref: ModelRef) -> Facets:
-    model = workshop.load(ref.unit, Model)
+def _facets(context: BuildContext, ref: ModelRef) -> Facets:
+    model = context.load(ref.unit, Model)
     previews = {texture.id: texture.preview for texture in ref.textures}
     corners, colors = [np.zeros((0, 3, 3))], [np.zeros((0, 4))]
     for index, rows in groups(model.parts[:, 1]):
@@ -65,7 +65,7 @@ def _facets(workshop: Workshop, ref: ModelRef) -> Facets:
         surface = Surface.of(model.geometries[index].mesh, material)
         if not surface.triangle_count:
             continue
-        texels = workshop.load(previews[material.color_map.id], Texture).levels[0] if material.color_map else None
+        texels = context.load(previews[material.color_map.id], Texture).levels[0] if material.color_map else None
         vertices, triangles = place_copies(surface.positions, surface.indices, model.rest[model.parts[rows, 0]])
         own = np.column_stack([_colors(surface, material, texels), np.full(surface.triangle_count, material.tinted)])
         for side in (1, -1)[: 1 + material.double_sided]:

@@ -14,14 +14,14 @@ from ....shared.content.mesh import Mesh, Quantized
 from ....shared.content.model import Geometry, Model, ModelRef
 from ....shared.content.streaming import StandIn
 from ....shared.records import Array
-from ..context import Workshop
+from ..context import BuildContext
 from ..meshes.affine import IDENTITY, mirrors, to_vec3
 from ..meshes.geometry import area_vectors, bounds_of, distinct_rows, groups, join_meshes, place_copies
 from ..meshes.shapes import box
 from ..meshes.surface import pack_directions
 from ..models.chunks import SIZE_CLASSES
 from ..textures.color import to_linear, to_srgb
-from .instance_table import Flock
+from .instance_table import InstanceTable
 from .sketches import Facets, Sketch, sketch_of
 
 NEAR_TRIANGLES = 2400  # For a square of USUAL_SQUARE metres.
@@ -54,56 +54,60 @@ def far_grade(regions: int) -> Grade:
     return Grade(min(max(SKYLINE_TRIANGLES >> (regions - 1).bit_length(), least), most), 12.0)
 
 
-def add_stand_in(workshop: Workshop, flock: Flock, grade: Grade) -> StandIn | None:
+def add_stand_in(context: BuildContext, table: InstanceTable, grade: Grade) -> StandIn | None:
     """None if nothing of it would be seen from far away."""
-    drawn = flock.column((prop.ref is not None for prop in flock.props), bool)
-    _, width, length = np.sort(flock.sides, axis=1).T
-    rows = np.flatnonzero(drawn & (flock.sizes >= SIZE_CLASSES[0]))
+    drawn = table.column((prototype.ref is not None for prototype in table.prototypes), bool)
+    _, width, length = np.sort(table.sides, axis=1).T
+    rows = np.flatnonzero(drawn & (table.sizes >= SIZE_CLASSES[0]))
     # Equals are thinned evenly, by a number that depends only on where each is.
-    chance = (flock.transforms[rows, :, 3] @ (12.9898, 37.719, 78.233) * 43.7585) % 1
+    chance = (table.transforms[rows, :, 3] @ (12.9898, 37.719, 78.233) * 43.7585) % 1
     rows = rows[np.argsort(-(width * length)[rows] * (1 + 0.01 * chance), kind="stable")]
     for error in grade.error * 2.0 ** np.arange(4):  # It grows coarser only to fit in a few large things.
         levels = np.searchsorted(DIVISIONS, length[rows] / error, "right").clip(1) - 1
-        kinds, costs, sketches = flock.which[rows] * len(DIVISIONS) + levels, np.zeros(len(rows), np.int64), {}
+        kinds, costs, sketches = table.which[rows] * len(DIVISIONS) + levels, np.zeros(len(rows), np.int64), {}
         for kind, own in groups(kinds):
-            prop = flock.props[kind // len(DIVISIONS)]
-            assert prop.ref is not None
-            sketches[kind] = sketch_of(workshop, prop.ref, int(DIVISIONS[kind % len(DIVISIONS)]), prop.is_sheet)
+            prototype = table.prototypes[kind // len(DIVISIONS)]
+            assert prototype.ref is not None
+            sketches[kind] = sketch_of(
+                context, prototype.ref, int(DIVISIONS[kind % len(DIVISIONS)]), prototype.is_sheet
+            )
             costs[own] = len(sketches[kind].triangles)
         if costs[levels > 0].sum() <= grade.triangles * (1 if levels.all() else 0.6):
             break
     count = max(int(np.searchsorted(np.cumsum(costs), grade.triangles, "right")), 1)
     parts = [
-        _copies(sketches[kind], flock.transforms[chosen], to_linear(flock.tints[chosen, :3]))
+        _copies(sketches[kind], table.transforms[chosen], to_linear(table.tints[chosen, :3]))
         for kind, own in groups(kinds[:count])
         for chosen in [np.sort(rows[own])]
     ]
     drawn[rows[:count]] = False
-    return _add(workshop, [*parts, *_blocks(workshop, flock, np.flatnonzero(drawn))])
+    return _add(context, [*parts, *_blocks(context, table, np.flatnonzero(drawn))])
 
 
-def add_placeholders(workshop: Workshop, flock: Flock) -> StandIn | None:
+def add_placeholders(context: BuildContext, table: InstanceTable) -> StandIn | None:
     """A pale box for each of the largest."""
-    rows = np.argsort(-flock.sizes, kind="stable")[:MAX_PLACEHOLDERS]
-    own = _filling(np.array([prop.bounds for prop in flock.props])[flock.which[rows]])
-    transforms = flock.transforms[rows, :, :3] @ own
-    transforms[:, :, 3] += flock.transforms[rows, :, 3]
-    return _add(workshop, [_copies(_BLOCK, transforms, np.tile(PLACEHOLDER_COLOR, (len(rows), 1)))])
+    rows = np.argsort(-table.sizes, kind="stable")[:MAX_PLACEHOLDERS]
+    own = _filling(np.array([prototype.bounds for prototype in table.prototypes])[table.which[rows]])
+    transforms = table.transforms[rows, :, :3] @ own
+    transforms[:, :, 3] += table.transforms[rows, :, 3]
+    return _add(context, [_copies(_BLOCK, transforms, np.tile(PLACEHOLDER_COLOR, (len(rows), 1)))])
 
 
-def _blocks(workshop: Workshop, flock: Flock, rows: Array) -> Iterator[Sketch]:
+def _blocks(context: BuildContext, table: InstanceTable, rows: Array) -> Iterator[Sketch]:
     if not len(rows):
         return
-    bounds = flock.bounds[rows]
+    bounds = table.bounds[rows]
     side = max(float(np.ptp(bounds_of(bounds), axis=0)[::2].max()) / BLOCKS, 2 * SIZE_CLASSES[0])
     _, blocks = distinct_rows(np.floor(bounds.mean(axis=1)[:, ::2] / side))
-    footprints = flock.sides[rows, 0] * flock.sides[rows, 2]
+    footprints = table.sides[rows, 0] * table.sides[rows, 2]
     covered = np.bincount(blocks, footprints)
     if not (is_thick := covered >= MIN_COVER * side**2).any():
         return
-    sketches = [sketch_of(workshop, prop.ref, 2, False).colors if prop.ref else () for prop in flock.props]
-    own = flock.column((np.mean(each, axis=0) if len(each) else np.zeros(4) for each in sketches), np.float64)[rows]
-    values = np.column_stack([_tinted(own, to_linear(flock.tints[rows, :3])), bounds[:, 1, 1]])
+    sketches = [
+        sketch_of(context, prototype.ref, 2, False).colors if prototype.ref else () for prototype in table.prototypes
+    ]
+    own = table.column((np.mean(each, axis=0) if len(each) else np.zeros(4) for each in sketches), np.float64)[rows]
+    values = np.column_stack([_tinted(own, to_linear(table.tints[rows, :3])), bounds[:, 1, 1]])
     means = np.stack([np.bincount(blocks, each * footprints)[is_thick] / covered[is_thick] for each in values.T], 1)
     boxes = np.tile(np.array([[np.inf], [-np.inf]]), (len(covered), 1, 3))
     np.minimum.at(boxes[:, 0], blocks, bounds[:, 0])
@@ -134,7 +138,7 @@ def _copies(sketch: Sketch, transforms: Array, tints: Array) -> Sketch:
     return Sketch(positions, (sketch.normals @ turned).reshape(-1, 3), colors.reshape(-1, 3), triangles)
 
 
-def _add(workshop: Workshop, parts: Sequence[Sketch]) -> StandIn | None:
+def _add(context: BuildContext, parts: Sequence[Sketch]) -> StandIn | None:
     if not any(len(part.triangles) for part in parts):
         return None
     positions, triangles = join_meshes([(part.positions, part.triangles) for part in parts])
@@ -147,4 +151,4 @@ def _add(workshop: Workshop, parts: Sequence[Sketch]) -> StandIn | None:
     nodes = [""], np.array([-1], np.int32), IDENTITY[None].astype(np.float32)
     model = Model(*nodes, [Geometry(mesh, MATERIAL)], np.zeros((1, 2), np.uint32))
     low, high = bounds_of(points.decode())
-    return StandIn(ModelRef(workshop.add(model), (to_vec3(low), to_vec3(high)), model.gpu_bytes), to_vec3(origin))
+    return StandIn(ModelRef(context.add(model), (to_vec3(low), to_vec3(high)), model.gpu_bytes), to_vec3(origin))

@@ -73,8 +73,8 @@ class Edit:
         sight, seen = self._finder.seeing, dict[Key | int, str]()
         gaps = sight.gaps()
         for row in itertools.chain(() if sight.row is None else (sight.row,), gaps.argsort(kind="stable").tolist()):
-            landmark = sight.landmarks.each[row]
-            if (name := row if landmark.is_marked else landmark.key) not in seen:  # A map's sign is listed once.
+            entry = sight.object_map.each[row]
+            if (name := row if entry.is_marked else entry.key) not in seen:  # A map's sign is listed once.
                 seen[name] = f"{gaps[row]:5.1f} m  {self._describe(row)}{'  (looked at)' * (row == sight.row)}"
             if len(seen) == MAX_NEAR:
                 break
@@ -84,7 +84,7 @@ class Edit:
         sight = self._finder.seeing
         if sight.row is None or sight.point is None:
             return "You are looking at no object."
-        table = self._document.get(sight.landmarks.each[sight.row].key)
+        table = self._document.get(sight.object_map.each[sight.row].key)
         more = self._finder.elsewhere(sight.row) or _show(table)
         return f"{self._describe(sight.row)}\nYou look at {spell(_tidy(sight.point))}.\n{more}".strip()
 
@@ -248,8 +248,8 @@ class Edit:
     def _beside(self, key: Key) -> Array:
         if (row := self._finder.row(key)) is None:
             return np.array([1.0, 0.0, 0.0])
-        landmarks = self._finder.seeing.landmarks
-        return np.asarray(landmarks.transforms[row, :, 0] * (np.ptp(landmarks.boxes[row, :, 0]) or 1))
+        object_map = self._finder.seeing.object_map
+        return np.asarray(object_map.transforms[row, :, 0] * (np.ptp(object_map.boxes[row, :, 0]) or 1))
 
     def _position(self, key: Key, spot: Array | None, by: Array | None) -> list[float]:
         """`spot` and `by` are in the place's space, whatever the object's cell and parent."""
@@ -257,7 +257,7 @@ class Edit:
         if any(self._value(key, name, None, Any) for name in ("parent", "cell", "turns")):
             if (row := self._finder.row(key)) is None:
                 raise UserError("It is placed by a cell or a parent, and is not seen. Set its `position` instead.")
-            inverse = invert(self._finder.seeing.landmarks.spaces[row])
+            inverse = invert(self._finder.seeing.object_map.spaces[row])
         if spot is not None:
             return _tidy(apply(inverse, spot))
         assert by is not None
@@ -270,11 +270,11 @@ class Edit:
         return msgspec.convert(table.get(name, inherited or default), kind)
 
     def _describe(self, row: int) -> str:
-        landmark = self._finder.seeing.landmarks.each[row]
-        key, origin = landmark.key, {"maps": "(map)", "generate": "(generated)"}
-        handle = "(marked)" if landmark.is_marked else origin.get(str(key[2]), f"#{key[3]}")
+        entry = self._finder.seeing.object_map.each[row]
+        key, origin = entry.key, {"maps": "(map)", "generate": "(generated)"}
+        handle = "(marked)" if entry.is_marked else origin.get(str(key[2]), f"#{key[3]}")
         where = self._finder.where(key[:3] if key[2] == "generate" else key)
-        return " ".join(filter(None, (handle, landmark.name and f"{landmark.name}:", landmark.what, f" {where}")))
+        return " ".join(filter(None, (handle, entry.name and f"{entry.name}:", entry.what, f" {where}")))
 
     def _existing(self, key: Key) -> Key:
         if self._document.get(key) is None:

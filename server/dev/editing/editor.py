@@ -12,7 +12,7 @@ from tomllib import TOMLDecodeError
 from typing import Any, NamedTuple
 
 from ...compiler.description.toml_spans import Key
-from ...compiler.places.source_map import Atlas
+from ...compiler.places.source_map import SourceMap
 from ...errors import UserError
 from ..revisions import Revision, Revisions
 from .commands import HELP, Edit
@@ -47,7 +47,7 @@ class Editor:
         if verb not in HELP:
             raise UserError(f"There is no edit command called {verb!r}. {remedy(verb, list(HELP))}")
         async with self._revisions.turn:
-            path = _atlas(self._revisions.latest).source
+            path = _source_map(self._revisions.latest).source
             if path.suffix.lower() != ".toml":
                 if verb not in LOOKING:
                     raise UserError(_advice(path))
@@ -77,7 +77,7 @@ class Editor:
         except (ValueError, RecursionError) as error:
             raise UserError(f"{path} is not valid TOML: {error}. Mend it in your editor first.") from error
         revision: Revision | None = self._revisions.latest
-        if _atlas(self._revisions.latest).text != text:
+        if _source_map(self._revisions.latest).text != text:
             revision = None
             with suppress(UserError):  # An edit may be what mends it.
                 revision = await self._revisions.try_draft(data)
@@ -114,14 +114,14 @@ class Editor:
             self._done.popleft()
 
 
-def _atlas(revision: Revision) -> Atlas:
-    assert revision.release.atlas is not None
-    return revision.release.atlas
+def _source_map(revision: Revision) -> SourceMap:
+    assert revision.release.source_map is not None
+    return revision.release.source_map
 
 
 def _sight(revision: Revision, stance: Stance) -> Sight | None:
-    landmarks = _atlas(revision).places.get(stance.place)
-    return Sight(revision.world, landmarks, stance) if landmarks else None
+    object_map = _source_map(revision).places.get(stance.place)
+    return Sight(revision.world, object_map, stance) if object_map else None
 
 
 def _advice(path: Path) -> str:

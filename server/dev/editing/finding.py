@@ -61,7 +61,7 @@ class Finder:
         }
 
     def row(self, key: Key) -> int | None:
-        rows = (row for row, each in enumerate(self.seeing.landmarks.each) if each.key == key and not each.is_marked)
+        rows = (row for row, each in enumerate(self.seeing.object_map.each) if each.key == key and not each.is_marked)
         return next(rows, None)
 
     def where(self, key: Key) -> str:
@@ -69,11 +69,11 @@ class Finder:
         return f"{self.file}:{line}" if line else self.file
 
     def elsewhere(self, row: int) -> str:
-        """Where to edit a landmark that is not one of the place's `objects`."""
-        landmark = self.seeing.landmarks.each[row]
-        key = landmark.key
-        if landmark.is_marked:
-            return f"It is marked in {landmark.what}. Edit it in Blender, and export that again."
+        """Where to edit a object that is not one of the place's `objects`."""
+        entry = self.seeing.object_map.each[row]
+        key = entry.key
+        if entry.is_marked:
+            return f"It is marked in {entry.what}. Edit it in Blender, and export that again."
         if key[2] == "generate":
             return f"It is made by {self.document.get(key[:3]) or 'a generator'}. Edit that function."
         if key[2] == "maps":
@@ -87,7 +87,7 @@ class Finder:
     def _own(self, row: int) -> Key:
         if advice := self.elsewhere(row):
             raise UserError(advice)
-        return self.seeing.landmarks.each[row].key
+        return self.seeing.object_map.each[row].key
 
     def _named(self, word: str) -> Key | None:
         if key := self.names().get(word):
@@ -96,8 +96,8 @@ class Finder:
             return (*self.objects, int(word[1:]))
         if word == "it" and not self.last:
             raise UserError("`it` is the object that was last added or changed, and there is none.")
-        landmarks = enumerate(self.sight.landmarks.each if self.sight else ())
-        row = next((row for row, each in landmarks if each.name == word), None)
+        object_map = enumerate(self.sight.object_map.each if self.sight else ())
+        row = next((row for row, each in object_map if each.name == word), None)
         return {"it": self.last, "place": self.place}.get(word) if row is None else self._own(row)
 
 
