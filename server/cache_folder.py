@@ -52,7 +52,7 @@ class CacheFolder:
         draft = self._path / f"{uuid.uuid4().hex}{DRAFT}"
         try:
             self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._make_room(_on_disk(len(data)))
+            self._make_space(_on_disk(len(data)))
             with draft.open("xb") as file:
                 file.write(data)
                 if flush:
@@ -62,7 +62,7 @@ class CacheFolder:
         except OSError:
             _remove(draft)
 
-    def _make_room(self, size: int) -> None:
+    def _make_space(self, size: int) -> None:
         written = 0
         with suppress(FileNotFoundError):
             written = self._tally.stat().st_size * BLOCK_BYTES

@@ -8,8 +8,8 @@ from ..shared.client.character import position_of
 from ..shared.client.recording import MAX_RECORDING_BYTES, Recording, replay
 from ..shared.records import FormatError, Vec3, unpack
 from .compiler import Release
-from .copies import Copy, Loader
 from .errors import UserError
+from .headless_content import CollisionLoader, HeadlessContent
 
 
 class Report(msgspec.Struct):
@@ -20,13 +20,13 @@ class Report(msgspec.Struct):
 
 
 def replay_file(path: Path, release: Release) -> Report:
-    loader = Loader(Copy(release))
+    loader = CollisionLoader(HeadlessContent(release))
     try:
         with path.open("rb") as file:
             recording = unpack(file.read(2 * MAX_RECORDING_BYTES), Recording)
         if recording.manifest != release.digest:
             raise UserError(f"{path} was recorded in another world or version. Name that world, unchanged, after it.")
-        client = replay(recording, loader.colliders_of, release.manifest.room, loader.copy.kinds, loader.serve)
+        client = replay(recording, loader.colliders_of, release.manifest.room, loader.content.kinds, loader.serve)
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}. Check its path.") from error
     except FormatError as error:

@@ -10,20 +10,20 @@ from typing import NamedTuple
 
 from ..shared.content.units import digest_of
 from ..shared.wire.conditioner import Faults
-from .access.doorman import Doorman
+from .access.control import AccessControl
 from .compiler import Release
 from .engine import engine_version
 from .kernels import shift_up
 from .node import Node
-from .operations.berth import Berth
-from .operations.health import Condition
+from .operations.endpoint import Endpoint
 from .operations.listening import listening
-from .origin import Line
+from .operations.status import NodeStatus
+from .origin import DownloadFaults
 from .origin.routes import create_app
 from .publishing.compiled import CompiledWorlds
 from .publishing.worlds import Worlds
 from .releases.opening import open_player
-from .storage import Database, NodeCard
+from .storage import Database, NodeInfo
 from .worlds import warm_world
 
 NAME_DIGITS = 8
@@ -39,22 +39,22 @@ class Setup(NamedTuple):
     node: str = ""
     region: str = ""
     faults: Faults = Faults()
-    line: Line = Line()
+    line: DownloadFaults = DownloadFaults()
 
     def __repr__(self) -> str:
         return f"Setup(data={self.data})"  # The database's URL may hold a password.
 
 
-class Station:
+class NodeServer:
     """A node with its origin. Add any routes to `app`, and then open it."""
 
     def __init__(
         self,
         worlds: Worlds,
         database: Database,
-        doorman: Doorman,
+        access: AccessControl,
         setup: Setup,
-        berth: Berth,
+        endpoint: Endpoint,
         *,
         resumes: bool = False,
         only: str = "",
@@ -64,52 +64,52 @@ class Station:
 
         `only` names the one release that it has, if that is all. It trades players with no node that has others.
         """
-        self._berth, self._group = berth, setup.node or _default_name(berth)
-        name, is_directed = berth.name_in(self._group), bool(setup.node or berth.worker)
-        card = NodeCard(name, engine_version(), setup.region, is_directed, resumes, only if setup.node else self._group)
-        self.node = Node(worlds, database, card, doorman, setup.faults, developer_key)
-        self.app = create_app(worlds, doorman, self.node.release_of_room, setup.line, framed=not developer_key)
+        self._endpoint, self._group = endpoint, setup.node or _default_name(endpoint)
+        name, is_directed = endpoint.name_in(self._group), bool(setup.node or endpoint.worker)
+        info = NodeInfo(name, engine_version(), setup.region, is_directed, resumes, only if setup.node else self._group)
+        self.node = Node(worlds, database, info, access, setup.faults, developer_key)
+        self.app = create_app(worlds, access, self.node.release_of_room, setup.line, framed=not developer_key)
         self.app.router.add_get("/rooms/{world}", self.node.open_socket, allow_head=False)
 
     @asynccontextmanager
-    async def open(self, condition: Callable[[], Condition] | None = None) -> AsyncIterator[None]:
+    async def open(self, status: Callable[[], NodeStatus] | None = None) -> AsyncIterator[None]:
         """Leaving the block drains the node, and only then stops listening."""
         async with AsyncExitStack() as port, self.node.running():
-            await port.enter_async_context(
-                listening(self.app, self._berth, self._group, condition or self.node.condition)
-            )
+            await port.enter_async_context(listening(self.app, self._endpoint, self._group, status or self.node.status))
             port.callback(asyncio.create_task(shift_up()).cancel)
             yield
 
 
-async def serve(release: Release, name: str, poster: str, doorman: Doorman, setup: Setup, berth: Berth) -> None:
+async def serve(
+    release: Release, name: str, poster: str, access: AccessControl, setup: Setup, endpoint: Endpoint
+) -> None:
     """Runs until it is cancelled."""
     async with open_database(setup) as database:
         bundle, world = await asyncio.gather(asyncio.to_thread(open_player), asyncio.to_thread(warm_world, release))
         worlds = CompiledWorlds(bundle, name, release, poster, world=world)
-        station = Station(worlds, database, doorman, setup, berth, only=f"{name} {worlds.record.id}")
-        async with station.node.wings.using(worlds.record), station.open():
+        server = NodeServer(worlds, database, access, setup, endpoint, only=f"{name} {worlds.record.id}")
+        async with server.node.releases.using(worlds.record), server.open():
             await worlds.pages(worlds.record)
-            await station.node.endure()
+            await server.node.run_forever()
 
 
-async def host(store_url: str | None, doorman: Doorman, setup: Setup, berth: Berth) -> None:
+async def host(store_url: str | None, access: AccessControl, setup: Setup, endpoint: Endpoint) -> None:
     """Runs until it is cancelled."""
     from .publishing.opening import open_store
     from .publishing.routes import add_store_routes
     from .publishing.stored import StoredWorlds
 
-    def condition() -> Condition:
-        return station.node.condition()._replace(has_store=worlds.is_reachable)
+    def status() -> NodeStatus:
+        return server.node.status()._replace(has_store=worlds.is_reachable)
 
     async with open_store(store_url, setup.data) as store, StoredWorlds(store) as worlds, open_database(setup) as saves:
         await shift_up()  # Before its lease, with which it may be sent all the players of a node that has failed.
-        station = Station(worlds, saves, doorman, setup, berth, resumes=True)
-        add_store_routes(station.app, store, doorman.require_operator)
-        async with station.open(condition):
+        server = NodeServer(worlds, saves, access, setup, endpoint, resumes=True)
+        add_store_routes(server.app, store, access.require_operator)
+        async with server.open(status):
             if not await worlds.names():
                 log.warning("No world is published in this store yet", extra={"store": store.name})
-            await station.node.endure()
+            await server.node.run_forever()
 
 
 @asynccontextmanager
@@ -121,9 +121,9 @@ async def open_database(setup: Setup) -> AsyncIterator[Database]:
         await asyncio.to_thread(database.close)
 
 
-def _default_name(berth: Berth) -> str:
+def _default_name(endpoint: Endpoint) -> str:
     """The same at each run on one port, and it tells a player nothing of the machine."""
-    return digest_of(f"{socket.gethostname()} {berth.address}".encode())[:NAME_DIGITS]
+    return digest_of(f"{socket.gethostname()} {endpoint.address}".encode())[:NAME_DIGITS]
 
 
 def reachable(host: str) -> str:

@@ -22,8 +22,8 @@ from ..shared.records import Bytes, Vec3
 from ..shared.room.hosting import Hosting
 from ..shared.room.kernels import Kernels
 from ..shared.room.lobby import Lobby
-from ..shared.room.room import Room
 from ..shared.room.saves import ChangeSet
+from ..shared.room.simulation.room import Room
 from ..shared.room.world import World
 from ..shared.settings import TICK_HZ, TICK_S
 from ..shared.wire.conditioner import Conditioner, Faults
@@ -40,7 +40,7 @@ from ..shared.wire.messages import (
     Summons,
 )
 from .compiler import Release
-from .copies import Copy, Loader
+from .headless_content import CollisionLoader, HeadlessContent
 from .kernels import compiled_kernels
 
 MAX_JOIN_TICKS = 10 * TICK_HZ
@@ -56,7 +56,7 @@ class Stepper:
         self._agenda: list[tuple[float, int, Callable[[], None]]] = []
         self._numbers = count()
         self._ticks = 0
-        self._copies: dict[str, Copy] = {}
+        self._copies: dict[str, HeadlessContent] = {}
         self._open(release)
 
     @property
@@ -107,7 +107,7 @@ class Stepper:
 
     def _load(self, release: Release) -> World:
         self.release = release
-        self._copies[release.digest] = Copy(release)
+        self._copies[release.digest] = HeadlessContent(release)
         return World(release.digest, release.units, self._kernels, release.script)
 
     def run(self, ticks: int) -> None:
@@ -133,7 +133,7 @@ class Stepper:
     def at(self, time: float, action: Callable[[], None]) -> None:
         heapq.heappush(self._agenda, (max(time, self.now), next(self._numbers), action))
 
-    def copy_of(self, digest: str) -> Copy:
+    def copy_of(self, digest: str) -> HeadlessContent:
         return self._copies[digest]
 
     def colliders_of(self, place: str) -> Colliders:
@@ -157,10 +157,10 @@ class Player:
         self._unread: list[bytes] = []
         self._lobby = stepper.lobby
         self.connection = stepper.lobby.connect(self)
-        self.loader = Loader(stepper.copy_of(stepper.world.digest))
+        self.loader = CollisionLoader(stepper.copy_of(stepper.world.digest))
         self.client = kind(self.loader.colliders_of, stepper.world.manifest.room, self.send_to_room)
         self.loader.serve(self.client)
-        self.client.set_kinds(self.loader.copy.kinds)
+        self.client.set_kinds(self.loader.content.kinds)
         self.client.session.listeners.insert(0, self._answer)
 
     @property
@@ -220,8 +220,8 @@ class Player:
         session = self.client.session
         match event:
             case Destination(_, digest) | Revised(digest):
-                self.loader.copy = self._stepper.copy_of(digest) if digest else self.loader.copy
-                self.client.set_kinds(self.loader.copy.kinds)
+                self.loader.content = self._stepper.copy_of(digest) if digest else self.loader.content
+                self.client.set_kinds(self.loader.content.kinds)
                 if isinstance(event, Destination):
                     session.enter()
             case Proposal(digest, place) if self.prepares:
@@ -241,7 +241,7 @@ class Player:
 
     def _travel(self) -> None:
         member = self.character.member
-        portals = self.loader.copy.places[member.place][0].portals
+        portals = self.loader.content.places[member.place][0].portals
         touched = (index for index, portal in enumerate(portals) if touches(portal, self.position, member.movement))
         if (index := next(touched, None)) is not None and self._stepper.now >= self._travel_at:
             self._travel_at = self._stepper.now + TRAVEL_AGAIN_S

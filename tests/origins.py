@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from wayfare.server.access.doorman import Doorman
+from wayfare.server.access.control import AccessControl
 from wayfare.server.origin.routes import create_app
 from wayfare.server.publishing.records import Entry, Head, Pages, ReleaseRecord
 from wayfare.web.bundle import content_security_policy
@@ -47,4 +47,4 @@ def origin_of(bundle, admission, units, line=None):
     """`units` are read at each request."""
     worlds = HandmadeWorlds(bundle, units)
     worlds.add(admission)
-    return create_app(worlds, Doorman(""), line=line)
+    return create_app(worlds, AccessControl(""), line=line)

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ..errors import UserError
-from ..export.folder import OFFICE
+from ..export.folder import STATE_FOLDER
 
 MAX_KEY_BYTES = 4096
 
@@ -49,6 +49,6 @@ def public_half(key: Ed25519PrivateKey) -> str:
 def _refuse_published(path: Path, out: Path | None = None) -> None:
     # Both where it lies and where a link to it does.
     for folder in (*path.resolve().parents, *(path.parent.resolve() / path.name).parents):
-        is_export = (folder / OFFICE).is_dir() and (folder / "index.html").exists()
+        is_export = (folder / STATE_FOLDER).is_dir() and (folder / "index.html").exists()
         if is_export or (out and folder == out.resolve()):
             raise UserError(f"{path} is inside the export {folder}, and would be published. Keep the key elsewhere.")

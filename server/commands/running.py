@@ -16,7 +16,7 @@ from .operating import Workers
 from .output import print_report, warn
 
 if TYPE_CHECKING:
-    from ..access.doorman import Doorman
+    from ..access.control import AccessControl
 
 DEFAULT_PORT = 8040
 MAX_FAULT_MS = 1000
@@ -116,13 +116,13 @@ def serve(
     """
     from ...shared.wire.conditioner import Faults
     from ..operations.workers import operate
-    from ..origin import Line
+    from ..origin import DownloadFaults
     from ..releases.opening import open_world, world_here
     from ..serve import Setup, link_to, reachable, serve
     from ..worlds import require_rules
 
     def announce(port: int) -> None:
-        link, key = link_to((reachable(host), port), deployment), doorman.moderator_key(deployment)
+        link, key = link_to((reachable(host), port), deployment), access.moderator_key(deployment)
         print(f"Play at {link}\nModerate at {link}#key={key} (keep this one to yourself)", flush=True)
         warn(release.warnings)
 
@@ -132,12 +132,12 @@ def serve(
     world, data = world or world_here(), data or platformdirs.user_data_path("wayfare")
     release, deployment = open_world(world, trust_rules or ())
     require_rules(world, release)
-    line = Line(latency / 1000, throttle and throttle * 1000 / 8, fail, seed, cut_after, offline_after, offline_for)
-    setup = Setup(data, database, node, region, Faults(latency / 1000, jitter / 1000, stall / 1000), line)
-    doorman = _doorman(data, allow_origin, trust_proxy)
-    operate(
-        partial(serve, release, deployment, picture, doorman, setup), (host, port), workers, log or "text", announce
+    line = DownloadFaults(
+        latency / 1000, throttle and throttle * 1000 / 8, fail, seed, cut_after, offline_after, offline_for
     )
+    setup = Setup(data, database, node, region, Faults(latency / 1000, jitter / 1000, stall / 1000), line)
+    access = _access(data, allow_origin, trust_proxy)
+    operate(partial(serve, release, deployment, picture, access, setup), (host, port), workers, log or "text", announce)
 
 
 def host_(
@@ -175,9 +175,9 @@ def host_(
         print(f"Hosting at {origin}\nA world that you publish plays at that address with ?world=NAME", flush=True)
 
     data = data or platformdirs.user_data_path("wayfare")
-    setup, doorman = serve.Setup(data, database, node, region), _doorman(data, allow_origin, trust_proxy)
+    setup, access = serve.Setup(data, database, node, region), _access(data, allow_origin, trust_proxy)
     log = log or ("text" if sys.stderr.isatty() else "json")
-    operate(partial(serve.host, store, doorman, setup), (host, port), workers, log, announce)
+    operate(partial(serve.host, store, access, setup), (host, port), workers, log, announce)
 
 
 def _poster_url(path: Path) -> str:
@@ -186,12 +186,12 @@ def _poster_url(path: Path) -> str:
     return poster_url(path)
 
 
-def _doorman(data: Path, origins: list[str] | None, proxies: list[str] | None) -> "Doorman":
-    from ..access.doorman import Doorman
+def _access(data: Path, origins: list[str] | None, proxies: list[str] | None) -> "AccessControl":
+    from ..access.control import AccessControl
     from ..access.policy import Policy
     from ..access.token import operator_token
 
-    return Doorman(operator_token(data), Policy.of(origins or (), proxies or ()))
+    return AccessControl(operator_token(data), Policy.of(origins or (), proxies or ()))
 
 
 def dev(
@@ -245,10 +245,13 @@ def dev(
         from .. import loop
         from ..dev.session import develop
         from ..operations import logs
-        from ..origin import Line
+        from ..origin import DownloadFaults
         from ..serve import Setup
 
-        line, faults = Line(latency / 1000, throttle and throttle * 1000 / 8), Faults(latency / 1000, jitter / 1000)
+        line, faults = (
+            DownloadFaults(latency / 1000, throttle and throttle * 1000 / 8),
+            Faults(latency / 1000, jitter / 1000),
+        )
         setup = Setup(data or platformdirs.user_data_path("wayfare"), faults=faults, line=line)
         address, https_host = (host or "127.0.0.1", port), (host or "0.0.0.0") if https else None
         logs.configure("text")

@@ -6,20 +6,20 @@ from pathlib import Path
 
 from aiohttp import web
 
-from ..access.doorman import Doorman
+from ..access.control import AccessControl
 from ..access.policy import Policy
 from ..errors import UserError
 from ..keys import keep_key
-from ..operations.berth import Berth, bind
+from ..operations.endpoint import Endpoint, bind
 from ..publishing.compiled import CompiledWorlds
 from ..releases.opening import deployment_of, open_player
-from ..serve import Setup, Station, link_to, open_database, reachable
+from ..serve import NodeServer, Setup, link_to, open_database, reachable
 from ..storage.database import FILE_NAME
 from .building import Builder
 from .editing.editor import Editor
 from .editing.route import EditRoute
+from .recent_files import RecentFiles
 from .revisions import Revision, Revisions
-from .shelf import Shelf
 from .terminal import Terminal
 from .watching import Watcher
 
@@ -48,36 +48,36 @@ async def _host(
     revisions: Revisions, path: Path, setup: Setup, address: tuple[str, int], https_host: str | None, fresh: bool
 ) -> None:
     def troubled(text: str) -> None:
-        wing.lobby.show_trouble(text)
+        opened.lobby.show_trouble(text)
         terminal.trouble(text)
 
     def publish(revision: Revision) -> None:
-        shelf.add(revision.release.digest, revision.release.files, wing.lobby.world.digest)
-        wing.lobby.propose(revision.world)
+        recent.add(revision.release.digest, revision.release.files, opened.lobby.world.digest)
+        opened.lobby.propose(revision.world)
         worlds.revise(revision.release)
         terminal.revised(revision.release, revision.seconds)
 
     async def edit(request: web.Request) -> web.StreamResponse:
-        doorman.receive(request)
+        access.receive(request)
         return await editing.handle(request)
 
-    folder, deployment, terminal, shelf = setup.data / DEV_FOLDER, deployment_of(path), Terminal(path), Shelf()
+    folder, deployment, terminal, recent = setup.data / DEV_FOLDER, deployment_of(path), Terminal(path), RecentFiles()
     key = keep_key(folder / "developer.key")
     # Any page that the developer has open could otherwise join the room.
-    doorman = Doorman("", Policy(local_pages=False), developer_key=key)
+    access = AccessControl("", Policy(local_pages=False), developer_key=key)
     bundle, (release, world, _) = await asyncio.gather(asyncio.to_thread(open_player), revisions.next(terminal.wait))
     if fresh:
         _erase_saves(folder / deployment)
-    shelf.add(release.digest, release.files, release.digest)
-    worlds = CompiledWorlds(bundle, deployment, release, files=shelf.files, world=world)
-    editing, berth = EditRoute(key, Editor(revisions, publish)), Berth(bind(address))
+    recent.add(release.digest, release.files, release.digest)
+    worlds = CompiledWorlds(bundle, deployment, release, files=recent.files, world=world)
+    editing, endpoint = EditRoute(key, Editor(revisions, publish)), Endpoint(bind(address))
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(Setup(folder / deployment)))
-        station = Station(worlds, database, doorman, setup, berth, developer_key=key)
-        station.app.router.add_post("/edit", edit)
-        wing = await stack.enter_async_context(station.node.wings.using(worlds.record))
-        await stack.enter_async_context(station.open())
-        plain, secure = (reachable(address[0]), berth.address[1]), []
+        server = NodeServer(worlds, database, access, setup, endpoint, developer_key=key)
+        server.app.router.add_post("/edit", edit)
+        opened = await stack.enter_async_context(server.node.releases.using(worlds.record))
+        await stack.enter_async_context(server.open())
+        plain, secure = (reachable(address[0]), endpoint.address[1]), []
         if https_host is not None:
             from .https import keep_certificate, own_addresses, relay
 

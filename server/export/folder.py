@@ -19,7 +19,7 @@ from ...web.runtime.files import StaticFile
 from ..errors import UserError
 
 KEPT_EXPORTS = 5  # Earlier ones whose files stay, for those who are still playing them.
-OFFICE = ".wayfare"  # The ledger, the lock and the file that is being written.
+STATE_FOLDER = ".wayfare"  # The ledger, the lock and the file that is being written.
 HOSTS_OWN = ("CNAME",)  # Like hidden files, it belongs to the host and says nothing of what a folder is for.
 
 # No part is empty or only dots, so it cannot lead out of the folder.
@@ -51,7 +51,7 @@ def write_site(
     bodies = {name + suffix: body for name, file in immutable.items() for suffix, body in _forms(file)}
     try:
         _claim(out)
-        with FileLock(out / OFFICE / "lock", timeout=0):
+        with FileLock(out / STATE_FOLDER / "lock", timeout=0):
             # Without this file, GitHub Pages would run the folder through Jekyll.
             return _write(out, bodies, {".nojekyll": b""} | {name: page.body for name, page in pages.items()}, keep)
     except Timeout as error:
@@ -66,16 +66,16 @@ def _forms(file: bytes | StaticFile) -> Iterable[tuple[str, bytes]]:
 
 
 def _claim(out: Path) -> None:
-    if out.exists() and not (out / OFFICE).is_dir():
+    if out.exists() and not (out / STATE_FOLDER).is_dir():
         if not out.is_dir():
             raise UserError(f"{out} is a file. Give a new or empty folder to export to.")
         if others := sorted(path.name for path in out.glob("[!.]*") if path.name not in HOSTS_OWN):
             raise UserError(f"{out} holds {others[0]} and is not an earlier export. Give a new or empty folder.")
-    (out / OFFICE).mkdir(parents=True, exist_ok=True)
+    (out / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
 
 
 def _write(out: Path, immutable: Mapping[str, bytes], pages: Mapping[str, bytes], keep: int) -> Written:
-    record = out / OFFICE / "ledger.json"
+    record = out / STATE_FOLDER / "ledger.json"
     ledger, wanted = _read_ledger(record), {**immutable, **pages}
 
     def save() -> None:
@@ -127,7 +127,7 @@ def _holds(path: Path, body: bytes) -> bool:
 
 
 def _replace(out: Path, path: Path, body: bytes) -> None:
-    draft = out / OFFICE / "draft"
+    draft = out / STATE_FOLDER / "draft"
     with draft.open("wb") as file:
         file.write(body)
         file.flush()

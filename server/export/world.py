@@ -17,7 +17,7 @@ from ..compiler import Release
 from ..errors import UserError
 from ..links import ADVICE, PlayLink, Refused
 from ..releases.opening import open_player
-from .folder import KEPT_EXPORTS, OFFICE, Written, write_site
+from .folder import KEPT_EXPORTS, STATE_FOLDER, Written, write_site
 from .poster import poster_url
 from .solo import Solo
 
@@ -46,7 +46,7 @@ class Exported:
             f"  {written.new:,} written ({written.new_bytes / 1e6:,.1f} MB)",
             *(f"  {count:,} {note}" for note, count in notes.items() if count),
             "",
-            f"Upload the folder, without {OFFICE}, to any HTTPS host: static/ and units/ first, index.html last.",
+            f"Upload the folder, without {STATE_FOLDER}, to any HTTPS host: static/ and units/ first, index.html last.",
         ]
         if urlsplit(admission.content).netloc:
             lines.append(f"Serve units/ at {admission.content}, with the header Access-Control-Allow-Origin: *")

@@ -1,4 +1,4 @@
-"""The node that `serve`, `host` and `dev` all are: a doorway, lobbies, and the lease under which they hold rooms."""
+"""The node that `serve`, `host` and `dev` all are: a handshakes, lobbies, and the lease under which they hold rooms."""
 
 from .node import Node
 

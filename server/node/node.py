@@ -14,23 +14,23 @@ from ...shared.room.hosting import Hosting
 from ...shared.room.world import World
 from ...shared.wire.conditioner import Faults
 from ...shared.wire.messages import Reason, Spare
-from ..access.doorman import Doorman
+from ..access.control import AccessControl
 from ..errors import UserError
 from ..kernels import is_compiled
 from ..operations import logs, metrics
-from ..operations.health import Condition
+from ..operations.status import NodeStatus
 from ..publishing.records import ReleaseRecord
 from ..publishing.worlds import StoreError, Worlds
 from ..rooms.sockets import FaultySocket, RoomSocket
 from ..rooms.ticker import Ticker
 from ..rooms.upgrade import upgrade
-from ..storage import RENEW_S, Database, Fenced, Lease, NodeCard, Renewal, Unavailable
+from ..storage import RENEW_S, Database, Fenced, Lease, NodeInfo, Renewal, Unavailable
 from ..watchdog import watchdog
-from .clerk import Clerk
-from .doorway import Doorway
-from .usher import Arrival, Usher
-from .wing import Wing
-from .wings import Wings
+from .handshakes import Handshakes
+from .lease_keeper import LeaseKeeper
+from .matchmaker import Arrival, Matchmaker
+from .open_release import OpenRelease
+from .open_releases import OpenReleases
 
 REVIEW_S = 1.0  # Between looks at who may stay, and at which releases are still in use.
 DRAIN_S = 20.0  # For the last commits, if the database is away.
@@ -47,29 +47,31 @@ class Node:
         self,
         worlds: Worlds,
         database: Database,
-        card: NodeCard,
-        doorman: Doorman,
+        info: NodeInfo,
+        access: AccessControl,
         faults: Faults | None = None,
         developer_key: str = "",
     ) -> None:
         """With a developer's key, its rooms take revisions."""
-        self._worlds, self._database, self._card, self._doorman = worlds, database, card, doorman
+        self._worlds, self._database, self._info, self._access = worlds, database, info, access
         self._faults, self._developer_key, self._guard = faults, developer_key, watchdog()
-        self._clerk, self._ticker = Clerk(database, card, self._start_afresh), Ticker()
-        self.wings = Wings(worlds, self._make_wing)
-        self._usher = Usher(worlds, doorman, self._clerk, self.wings, card.engine, revisable=bool(developer_key))
-        self._doorway = Doorway(self._usher)
+        self._keeper, self._ticker = LeaseKeeper(database, info, self._start_afresh), Ticker()
+        self.releases = OpenReleases(worlds, self._open_release)
+        self._matchmaker = Matchmaker(
+            worlds, access, self._keeper, self.releases, info.engine, revisable=bool(developer_key)
+        )
+        self._handshakes = Handshakes(self._matchmaker)
         self._is_draining, self._is_in_touch = False, False
         self._lookups = ThreadPoolExecutor(LOOKUPS_AT_ONCE, "lookup")
         self._ousted = asyncio.Queue[UserError](1)
 
-    def condition(self) -> Condition:
-        lobbies = [wing.lobby for wing in self.wings]
-        return Condition(
-            hindrance="draining" if self._is_draining else "" if self._is_in_touch else "no lease",
-            saving=not self._clerk.saver.is_failing,
+    def status(self) -> NodeStatus:
+        lobbies = [opened.lobby for opened in self.releases]
+        return NodeStatus(
+            why_not_ready="draining" if self._is_draining else "" if self._is_in_touch else "no lease",
+            saving=not self._keeper.saver.is_failing,
             players=sum(len(lobby.connections) for lobby in lobbies),
-            rooms=sum(len(lobby.halls) for lobby in lobbies),
+            rooms=sum(len(lobby.hosted_rooms) for lobby in lobbies),
             load=self._ticker.load,
             compiled=is_compiled(),
         )
@@ -82,17 +84,17 @@ class Node:
 
     async def open_socket(self, request: web.Request) -> web.StreamResponse:
         """The route `/rooms/{world}`."""
-        caller, region = self._doorman.receive(request), self._card.region
+        caller, region = self._access.receive(request), self._info.region
         if self._is_draining:
             raise web.HTTPServiceUnavailable(text="This node is stopping.")
-        if self._doorman.policy.is_proxied(request):
+        if self._access.policy.is_proxied(request):
             region = request.headers.get(REGION_HEADER, "")[:MAX_REGION] or region
 
         def connected(socket: RoomSocket) -> None:
-            self._doorway.connect(Arrival(socket, request.match_info["world"], caller, region))
+            self._handshakes.connect(Arrival(socket, request.match_info["world"], caller, region))
 
         kind = partial(FaultySocket, self._faults) if self._faults else RoomSocket
-        return await upgrade(partial(kind, self._doorway, connected, self._ticker.intake), request)
+        return await upgrade(partial(kind, self._handshakes, connected, self._ticker.intake), request)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -109,26 +111,26 @@ class Node:
                 chore.cancel()
             await self._drain()
 
-    async def endure(self) -> NoReturn:
+    async def run_forever(self) -> NoReturn:
         """Waits until it is cancelled. Raises UserError if its name went to another node while it was silent."""
         raise await self._ousted.get()
 
-    def _make_wing(self, record: ReleaseRecord, world: World) -> Wing:
-        report, key = partial(logs.report_fault, record.world), self._doorman.moderator_key(record.world)
+    def _open_release(self, record: ReleaseRecord, world: World) -> OpenRelease:
+        report, key = partial(logs.report_fault, record.world), self._access.moderator_key(record.world)
         hosting = Hosting(self._guard, report, key, self._developer_key, revisable=bool(self._developer_key))
-        return Wing(record, world, hosting, self._clerk, self._ticker)
+        return OpenRelease(record, world, hosting, self._keeper, self._ticker)
 
     async def _take_lease(self) -> None:
-        await self._clerk.take_lease()
+        await self._keeper.take_lease()
         self._is_in_touch = True
-        log.info("Lease taken", extra={"node": self._card.name, "engine": self._card.engine})
+        log.info("Lease taken", extra={"node": self._info.name, "engine": self._info.engine})
 
     async def _renew(self) -> None:
         try:
             with suppress(Fenced):
-                if self._clerk.has_lease:
-                    await self._clerk.call(Lease.renew, self._hear)
-            if not self._clerk.has_lease:
+                if self._keeper.has_lease:
+                    await self._keeper.call(Lease.renew, self._hear)
+            if not self._keeper.has_lease:
                 await self._take_lease()
         except Unavailable as error:
             if self._is_in_touch:
@@ -142,60 +144,60 @@ class Node:
             log.info("The lease is renewed again")
         self._is_in_touch = True
         for world, key in renewal.wanted:
-            for wing in self.wings.of(world):
-                wing.lobby.displace(key)
+            for opened in self.releases.of(world):
+                opened.lobby.displace(key)
         for world, sanctions in renewal.sanctions.items():
-            for wing in self.wings.of(world):
-                wing.lobby.adopt_sanctions(sanctions)
+            for opened in self.releases.of(world):
+                opened.lobby.adopt_sanctions(sanctions)
         spare = Spare(renewal.spare) if renewal.spare else None
-        if spare and not self._usher.spare:  # Any will do, so those who know of one are not told of a better.
-            for wing in self.wings:
-                for connection in wing.lobby.connections:
+        if spare and not self._matchmaker.spare:  # Any will do, so those who know of one are not told of a better.
+            for opened in self.releases:
+                for connection in opened.lobby.connections:
                     connection.tell(spare)
-        self._usher.spare = spare
+        self._matchmaker.spare = spare
 
     async def _review(self) -> None:
-        self.wings.drop_unused()
-        for wing in self.wings:
-            if wing.hellos:
+        self.releases.drop_unused()
+        for opened in self.releases:
+            if opened.hellos:
                 with suppress(StoreError):  # An outage of the store sends nobody away.
-                    if head := await self._worlds.head(wing.record.world):
-                        wing.eject(partial(self._doorman.dismissal, wing.record.world, head))
+                    if head := await self._worlds.head(opened.record.world):
+                        opened.eject(partial(self._access.dismissal, opened.record.world, head))
                     else:
-                        wing.lobby.send_away(Reason.UNKNOWN_WORLD)
+                        opened.lobby.send_away(Reason.UNKNOWN_WORLD)
 
     def _start_afresh(self) -> None:
         metrics.LEASES_LOST.inc()
         self._is_in_touch = False
         log.warning("The lease is lost: this node was silent for too long")
-        for wing in self.wings:
-            wing.start_afresh()
+        for opened in self.releases:
+            opened.start_afresh()
 
     async def _drain(self) -> None:
-        log.info("Draining", extra={"players": self.condition().players})
+        log.info("Draining", extra={"players": self.status().players})
         self._is_draining = True
-        self._doorway.shut(Reason.MOVED)
+        self._handshakes.shut(Reason.MOVED)
         with suppress(TimeoutError):
             async with asyncio.timeout(DRAIN_S):
                 await self._hand_back()
-        for wing in self.wings:
-            wing.lobby.send_away(Reason.MOVED)
+        for opened in self.releases:
+            opened.lobby.send_away(Reason.MOVED)
         self._ticker.close()
-        self._clerk.close()
-        self.wings.close()
+        self._keeper.close()
+        self.releases.close()
 
     async def _hand_back(self) -> None:
         """The directory hears first, so that it sends nobody back here and keeps each room's release for it."""
-        while self._clerk.has_lease:
+        while self._keeper.has_lease:
             with suppress(Unavailable, Fenced):
                 try:
-                    await self._clerk.call(partial(Lease.renew, draining=True), self._hear)
+                    await self._keeper.call(partial(Lease.renew, draining=True), self._hear)
                 finally:
-                    for wing in self.wings:
-                        wing.lobby.send_away(Reason.MOVED)
-                if await self._clerk.saver.flush():
-                    return await self._clerk.call(Lease.close)
-            if all(wing.is_unused for wing in self.wings):
+                    for opened in self.releases:
+                        opened.lobby.send_away(Reason.MOVED)
+                if await self._keeper.saver.flush():
+                    return await self._keeper.call(Lease.close)
+            if all(opened.is_unused for opened in self.releases):
                 break
             await asyncio.sleep(DRAIN_AGAIN_S)
         return None

@@ -1,4 +1,4 @@
-"""Serves a node's application at its berth, with the operator's routes, and passes on what is a sibling's."""
+"""Serves a node's application at its endpoint, with the operator's routes, and passes on what is a sibling's."""
 
 import asyncio
 import gc
@@ -10,9 +10,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from . import siblings
-from .berth import Berth, cannot_listen
-from .health import Condition
+from .endpoint import Endpoint, cannot_listen
 from .routes import add_routes
+from .status import NodeStatus
 
 BACKLOG = 2048
 KEEP_ALIVE_S = 75.0  # Longer than proxies keep an idle connection, so that they are the ones to close it.
@@ -23,10 +23,12 @@ log = logging.getLogger("wayfare.node")
 
 @asynccontextmanager
 async def listening(
-    app: web.Application, berth: Berth, group: str, condition: Callable[[], Condition]
+    app: web.Application, endpoint: Endpoint, group: str, status: Callable[[], NodeStatus]
 ) -> AsyncIterator[web.AppRunner]:
-    """`group` is the command's node name, as for `Berth.name_in`. Drain before leaving, so that probes see it."""
-    others = {berth.name_in(group, n): outbox for n, outbox in enumerate(berth.outboxes, 1) if n != berth.worker}
+    """`group` is the command's node name, as for `Endpoint.name_in`. Drain before leaving, so that probes see it."""
+    others = {
+        endpoint.name_in(group, n): outbox for n, outbox in enumerate(endpoint.outboxes, 1) if n != endpoint.worker
+    }
 
     @web.middleware
     async def direct(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -36,19 +38,19 @@ async def listening(
 
     if others:
         app.middlewares.insert(0, direct)
-    add_routes(app, berth, condition)
+    add_routes(app, endpoint, status)
     runner = web.AppRunner(app, access_log=None, keepalive_timeout=KEEP_ALIVE_S, shutdown_timeout=SHUTDOWN_S)
     await runner.setup()
     async with AsyncExitStack() as stack:
         stack.push_async_callback(runner.cleanup)
         try:
-            for listener in berth.listeners:
+            for listener in endpoint.listeners:
                 await web.SockSite(runner, listener, backlog=BACKLOG).start()
         except OSError as error:
-            raise cannot_listen(berth.address, error) from error
-        if berth.inbox and runner.server:
-            stack.callback(asyncio.create_task(siblings.receive(berth.inbox, runner.server)).cancel)
+            raise cannot_listen(endpoint.address, error) from error
+        if endpoint.inbox and runner.server:
+            stack.callback(asyncio.create_task(siblings.receive(endpoint.inbox, runner.server)).cancel)
         gc.freeze()  # Or a full collection would walk the compilers' objects in the middle of a tick.
-        berth.opened()
-        log.info("Listening", extra={"node": berth.name_in(group), "port": berth.address[1]})
+        endpoint.opened()
+        log.info("Listening", extra={"node": endpoint.name_in(group), "port": endpoint.address[1]})
         yield runner

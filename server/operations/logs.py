@@ -31,7 +31,7 @@ class _Text(logging.Formatter):
         return record.message + (f" ({details})" if details else "") + (f":\n{fault}" if fault else "")
 
     def format(self, record: logging.LogRecord) -> str:
-        return _discreet(super().format(record))
+        return _redacted(super().format(record))
 
 
 class _Json(logging.Formatter):
@@ -49,7 +49,7 @@ class _Json(logging.Formatter):
             **_fields(record),
             **({"exception": self.formatException(record.exc_info)} if record.exc_info else {}),
         }
-        plain = {k: v if isinstance(v, int | float | None) else _discreet(str(v)) for k, v in entry.items()}
+        plain = {k: v if isinstance(v, int | float | None) else _redacted(str(v)) for k, v in entry.items()}
         return msgspec.json.encode(plain).decode()
 
 
@@ -81,5 +81,5 @@ def _fields(record: logging.LogRecord) -> dict[str, object]:
     return {name: value for name, value in vars(record).items() if name not in _STANDARD}
 
 
-def _discreet(text: str) -> str:
+def _redacted(text: str) -> str:
     return _SECRETS.sub(r"\1\2***", text).encode(errors="replace").decode()

@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.parser import text_string_to_metric_families
 
 from ...shared.settings import TICK_S
-from .health import Condition
+from .status import NodeStatus
 
 _disable_created()  # type: ignore[no-untyped-call]
 _REGISTRY = CollectorRegistry()
@@ -51,9 +51,9 @@ class _Families(NamedTuple):
         return self.families
 
 
-def exposition(condition: Condition) -> bytes:
+def exposition(status: NodeStatus) -> bytes:
     """This process's metrics, in Prometheus's text format."""
-    gauges = (GaugeMetricFamily(f"wayfare_{name}", text, getattr(condition, name)) for name, text in _GAUGES.items())
+    gauges = (GaugeMetricFamily(f"wayfare_{name}", text, getattr(status, name)) for name, text in _GAUGES.items())
     return generate_latest(_Families([*gauges, *_REGISTRY.collect()]))
 
 

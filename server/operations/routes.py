@@ -11,30 +11,32 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from . import metrics, siblings
-from .berth import Berth
-from .health import Condition
+from .endpoint import Endpoint
+from .status import NodeStatus
 
 TOKEN_VARIABLE = "WAYFARE_METRICS_TOKEN"
 FORWARDING_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP", "Via")
 NO_STORE = {"Cache-Control": "no-store"}
 
 
-def add_routes(app: web.Application, berth: Berth, condition: Callable[[], Condition]) -> None:
+def add_routes(app: web.Application, endpoint: Endpoint, status: Callable[[], NodeStatus]) -> None:
     async def health(_: web.Request) -> web.Response:
         return web.Response(text="alive\n", headers=NO_STORE)
 
     async def readiness(_: web.Request) -> web.Response:
-        hindrance = condition().hindrance
-        return web.Response(status=503 if hindrance else 200, text=f"{hindrance or 'ready'}\n", headers=NO_STORE)
+        why_not_ready = status().why_not_ready
+        return web.Response(
+            status=503 if why_not_ready else 200, text=f"{why_not_ready or 'ready'}\n", headers=NO_STORE
+        )
 
     async def scrape(request: web.Request) -> web.Response:
         from_sibling = request.get_extra_info("socket").family not in (socket.AF_INET, socket.AF_INET6)
         if not (from_sibling or _may_scrape(request)):
             raise web.HTTPForbidden(text=f"Metrics are for this machine, or for whoever has {TOKEN_VARIABLE}.\n")
-        if from_sibling or not berth.worker:
-            body = metrics.exposition(condition())
+        if from_sibling or not endpoint.worker:
+            body = metrics.exposition(status())
         else:
-            answers = await asyncio.gather(*(siblings.ask(outbox, "/metrics") for outbox in berth.outboxes))
+            answers = await asyncio.gather(*(siblings.ask(outbox, "/metrics") for outbox in endpoint.outboxes))
             body = metrics.merged(dict(enumerate(answers, 1)))
         return web.Response(body=body, headers=NO_STORE | {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 

@@ -20,9 +20,9 @@ from typing import Any, NamedTuple, TypeAlias
 from .. import loop
 from ..errors import UserError
 from . import logs, siblings
-from .berth import Berth, bind
+from .endpoint import Endpoint, bind
 
-Work: TypeAlias = Callable[[Berth], Coroutine[Any, Any, None]]
+Work: TypeAlias = Callable[[Endpoint], Coroutine[Any, Any, None]]
 
 FIRST_RESTART_S, MAX_RESTART_S = 0.1, 10.0
 STEADY_S = 30.0  # A worker that lived this long is restarted at once.
@@ -33,7 +33,7 @@ WORKER = (sys.executable, "-P", "-u", "-c", f"from {__name__} import work_for_pa
 log = logging.getLogger("wayfare.workers")
 
 
-class Orders(NamedTuple):
+class WorkerConfig(NamedTuple):
     """What a worker reads from its parent. The sockets are descriptors that it inherits."""
 
     work: Work
@@ -56,7 +56,9 @@ def operate(
     logs.configure(log_format)
     listeners = bind(address)
     opened = partial(announce, listeners[0].getsockname()[1])
-    main = work(Berth(listeners, opened)) if workers == 1 else _supervise(work, listeners, workers, log_format, opened)
+    main = (
+        work(Endpoint(listeners, opened)) if workers == 1 else _supervise(work, listeners, workers, log_format, opened)
+    )
     loop.run(loop.until_interrupted(main))
 
 
@@ -66,7 +68,7 @@ async def _supervise(
     mailboxes = [siblings.open_mailbox() for _ in range(count)]
     ports, outboxes = [each.fileno() for each in listeners], [outbox.fileno() for _, outbox in mailboxes]
     workers = [
-        _Worker(Orders(work, log_format, number, ports, inbox.fileno(), outboxes))
+        _Worker(WorkerConfig(work, log_format, number, ports, inbox.fileno(), outboxes))
         for number, (inbox, _) in enumerate(mailboxes, 1)
     ]
     try:
@@ -82,41 +84,41 @@ async def _supervise(
 
 
 class _Worker:
-    def __init__(self, orders: Orders) -> None:
-        self._orders = orders
+    def __init__(self, config: WorkerConfig) -> None:
+        self._config = config
         self._process: asyncio.subprocess.Process | None = None
         self._line: asyncio.StreamWriter | None = None  # The worker stops when this closes, as it does with us.
 
     async def start(self) -> None:
-        orders, (ours, theirs) = self._orders, socket.socketpair()
+        config, (ours, theirs) = self._config, socket.socketpair()
         with theirs:
-            inherited = (*orders.listeners, orders.inbox, *orders.outboxes)
+            inherited = (*config.listeners, config.inbox, *config.outboxes)
             # In a session of its own, so that Ctrl-C reaches it only through us.
             self._process = await asyncio.create_subprocess_exec(
                 *WORKER, stdin=theirs.fileno(), pass_fds=inherited, start_new_session=True
             )
         reader, self._line = await asyncio.open_connection(sock=ours)
-        self._line.write(pickle.dumps(orders))
+        self._line.write(pickle.dumps(config))
         answer = b""
         with suppress(ConnectionError):
             if (answer := await reader.read(len(OPENED))) == OPENED:
                 return
             answer += await reader.read()
         status = await self._process.wait()
-        raise UserError(answer.decode() or f"Worker {orders.worker} ended with status {status} as it started.")
+        raise UserError(answer.decode() or f"Worker {config.worker} ended with status {status} as it started.")
 
     async def keep_alive(self) -> None:
         delay_s = FIRST_RESTART_S
         while self._process:
             started, status = time.monotonic(), await self._process.wait()
-            log.error("A worker ended, and will be restarted", extra={"worker": self._orders.worker, "status": status})
+            log.error("A worker ended, and will be restarted", extra={"worker": self._config.worker, "status": status})
             await self.stop()
             delay_s = FIRST_RESTART_S if time.monotonic() - started > STEADY_S else min(2 * delay_s, MAX_RESTART_S)
             await asyncio.sleep(delay_s)
             try:
                 await self.start()
             except UserError as error:
-                log.error("A worker could not start", extra={"worker": self._orders.worker, "fault": error})
+                log.error("A worker could not start", extra={"worker": self._config.worker, "fault": error})
 
     async def stop(self) -> None:
         if self._line:
@@ -127,7 +129,7 @@ class _Worker:
             try:
                 await asyncio.wait_for(self._process.wait(), STOP_S)
             except TimeoutError:
-                log.error("A worker did not drain in time, and was killed", extra={"worker": self._orders.worker})
+                log.error("A worker did not drain in time, and was killed", extra={"worker": self._config.worker})
                 self._process.kill()
 
 
@@ -135,15 +137,15 @@ def work_for_parent() -> None:
     """The whole life of a worker, whose standard input is a socket to its parent."""
     parent = socket.socket(fileno=os.dup(sys.stdin.fileno()))
     try:
-        orders: Orders = pickle.load(sys.stdin.buffer)
+        config: WorkerConfig = pickle.load(sys.stdin.buffer)
     except (EOFError, pickle.UnpicklingError):  # The parent has gone already.
         return
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    logs.configure(orders.log_format, orders.worker)
-    listeners, outboxes = (tuple(map(_inherited, each)) for each in (orders.listeners, orders.outboxes))
-    berth = Berth(listeners, partial(parent.sendall, OPENED), orders.worker, _inherited(orders.inbox), outboxes)
+    logs.configure(config.log_format, config.worker)
+    listeners, outboxes = (tuple(map(_inherited, each)) for each in (config.listeners, config.outboxes))
+    endpoint = Endpoint(listeners, partial(parent.sendall, OPENED), config.worker, _inherited(config.inbox), outboxes)
     try:
-        loop.run(loop.until_interrupted(orders.work(berth)))
+        loop.run(loop.until_interrupted(config.work(endpoint)))
     except UserError as error:
         parent.sendall(str(error).encode())
         sys.exit(1)

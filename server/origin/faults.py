@@ -8,7 +8,7 @@ PIECE_S = 0.02  # A throttled line sends this much of a second at a time.
 
 
 @dataclass(slots=True)
-class Line:
+class DownloadFaults:
     """Delay and throttle slow everything. The rest strike only content, which a player resumes and retries."""
 
     round_trip_s: float = 0.0

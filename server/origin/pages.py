@@ -15,7 +15,7 @@ from aiohttp import web
 from ...shared.admission import INVITATION, KEY, REFUSAL, RESTRICTED
 from ...shared.room_codes import parse_room
 from ...shared.wire.messages import Reason
-from ..access.doorman import Doorman
+from ..access.control import AccessControl
 from ..publishing.records import Access, Head, Pages
 from ..publishing.worlds import StoreError, Worlds
 from . import notices
@@ -30,8 +30,10 @@ LISTING_S = 2.0
 
 
 class PageRoutes:
-    def __init__(self, worlds: Worlds, doorman: Doorman, release_of_room: ReleaseOfRoom | None, framed: bool) -> None:
-        self._worlds, self._doorman, self._release_of_room = worlds, doorman, release_of_room
+    def __init__(
+        self, worlds: Worlds, access: AccessControl, release_of_room: ReleaseOfRoom | None, framed: bool
+    ) -> None:
+        self._worlds, self._access, self._release_of_room = worlds, access, release_of_room
         self._framing = "" if framed else "; frame-ancestors 'self'"
         self._listing = asyncio.Lock()
         self._listed, self._listed_at = dict[str, str](), -inf
@@ -61,8 +63,8 @@ class PageRoutes:
             return answer(request, None)
         headers = REVALIDATE
         if head.access is not Access.PUBLIC:
-            caller, headers = self._doorman.policy.caller(request), UNSTORED | {RESTRICTED: "true"}
-            if reason := self._doorman.check(caller, world, head, shown.get(INVITATION, ""), shown.get(KEY, "")):
+            caller, headers = self._access.policy.caller(request), UNSTORED | {RESTRICTED: "true"}
+            if reason := self._access.check(caller, world, head, shown.get(INVITATION, ""), shown.get(KEY, "")):
                 return Answer(429 if reason is Reason.TOO_MANY else 403, UNSTORED | {REFUSAL: reason.value})
         name, pages = f"admission/{world}.json", await self._pages(request, world, head)
         return answer(request, Resource.page(name, pages.public[name], headers) if pages else None)
@@ -74,9 +76,9 @@ class PageRoutes:
         return None
 
     async def _running(self, request: web.Request, world: str, head: Head) -> str | None:
-        room, doorman = parse_room(request.query.get("room", "")), self._doorman
+        room, access = parse_room(request.query.get("room", "")), self._access
         has_others = any(entry.release != head.release for entry in head.history)
-        if room and has_others and self._release_of_room and doorman.may_look_up(doorman.policy.caller(request)):
+        if room and has_others and self._release_of_room and access.may_look_up(access.policy.caller(request)):
             with suppress(TimeoutError):
                 return await asyncio.wait_for(self._release_of_room(world, room), DIRECTORY_S)
         return None

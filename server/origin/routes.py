@@ -8,9 +8,9 @@ from aiohttp import web
 
 from ...web.bundle import WEB
 from ...web.runtime.files import StaticFile
-from ..access.doorman import Doorman
+from ..access.control import AccessControl
 from ..publishing.worlds import StoreError, Worlds
-from .faults import Line
+from .faults import DownloadFaults
 from .pages import PageRoutes, ReleaseOfRoom
 from .responses import CROSS_ORIGIN, REVALIDATE, UNSTORED, Answer, Resource, answer
 from .sending import MAX_RESPONSES, Sender
@@ -48,14 +48,14 @@ class Reads:
 
 def create_app(
     worlds: Worlds,
-    doorman: Doorman,
+    access: AccessControl,
     release_of_room: ReleaseOfRoom | None = None,
-    line: Line | None = None,
+    line: DownloadFaults | None = None,
     *,
     framed: bool = True,
 ) -> web.Application:
     """Unless `framed`, no other origin may show a world's page in a frame."""
-    sender, pages = Sender(line or Line()), PageRoutes(worlds, doorman, release_of_room, framed)
+    sender, pages = Sender(line or DownloadFaults()), PageRoutes(worlds, access, release_of_room, framed)
     page_reads, file_reads = Reads(), Reads()
     # One serves all the worlds of a site, so it is this node's own.
     service_worker = Resource.page(SERVICE_WORKER, StaticFile.compress((WEB / SERVICE_WORKER).read_bytes()), REVALIDATE)

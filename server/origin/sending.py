@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from aiohttp import web
 
-from .faults import Line
+from .faults import DownloadFaults
 from .responses import CROSS_ORIGIN, UNSTORED, Answer
 
 MAX_RESPONSES = 4096  # Browsers open six connections each. The rest of the open files are left to the rooms.
@@ -28,7 +28,7 @@ class Body(NamedTuple):
 
 
 class Sender:
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: DownloadFaults) -> None:
         self._line = line
         self._turns = asyncio.Semaphore(CHUNKS_AT_ONCE)
         self._in_flight: OrderedDict[asyncio.Transport, Body] = OrderedDict()  # The longest without progress first.

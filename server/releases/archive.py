@@ -30,7 +30,7 @@ class Archive:
 
     def __init__(self, zipped: zipfile.ZipFile) -> None:
         entries = zipped.infolist()
-        require_room([entry.file_size for entry in entries])
+        require_within_limits([entry.file_size for entry in entries])
         self._zipped = zipped
         self.entries: dict[PurePosixPath, zipfile.ZipInfo] = {}
         for entry in entries:
@@ -67,7 +67,7 @@ def open_archive(path: Path) -> Iterator[Archive]:
             yield Archive(zipped)
 
 
-def require_room(sizes: list[int]) -> None:
+def require_within_limits(sizes: list[int]) -> None:
     """Raises ArchiveError unless a zip may hold entries of these sizes."""
     for amount, limit, what in (
         (len(sizes), MAX_ENTRIES, "entries"),

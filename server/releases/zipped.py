@@ -21,7 +21,7 @@ from ...shared.rules.script import Script
 from ..compiler.build import MODEL_SUFFIXES, WORLD_FILE
 from ..compiler.release import Listing, Release
 from ..errors import UserError
-from .archive import Archive, ArchiveError, open_archive, require_room
+from .archive import Archive, ArchiveError, open_archive, require_within_limits
 from .references import Reference, references
 from .trust import RULES_FOLDER, rules_digest
 
@@ -64,7 +64,7 @@ def write_zip(release: Release, deployment: str, out: Path) -> None:
         raise UserError(f"{out}: a release's zip is known by its suffix. Give a name that ends in .zip.")
     draft = out.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        require_room([len(data) for data in entries.values()])
+        require_within_limits([len(data) for data in entries.values()])
         if out.exists() and not _is_release(out):
             raise UserError(f"{out} exists, and is not a release's zip. Move it away, or give another name.")
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,6 @@
 """Saves, leases and the directory of rooms, in SQLite or PostgreSQL."""
 
-from .answers import Elsewhere, Fenced, Join, NodeCard, Refusal, Renewal, Seat, Unavailable
+from .answers import Elsewhere, Fenced, Join, NodeInfo, Refusal, Renewal, Seat, Unavailable
 from .database import RENEW_S, Database
 from .lease import Lease
 
@@ -11,7 +11,7 @@ __all__ = [
     "Fenced",
     "Join",
     "Lease",
-    "NodeCard",
+    "NodeInfo",
     "Refusal",
     "Renewal",
     "Seat",

@@ -15,7 +15,7 @@ class Fenced(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class NodeCard:
+class NodeInfo:
     name: str
     engine: str
     region: str = ""

@@ -29,7 +29,7 @@ def back_up(source: Backend, path: Path, *, replace: bool) -> Counter[str]:
             raise _no_saves(source)
         if path.exists() and path.samefile(source.path):
             raise UserError(f"{path}: that is the database itself. Name another file.")
-    _require_room(path, replace)
+    _require_writable(path, replace)
     try:
         with TemporaryDirectory(dir=path.parent, prefix=".wayfare-backup-") as folder:
             draft = Sqlite(Path(folder) / "draft", "name another file", name=str(path))
@@ -41,7 +41,7 @@ def back_up(source: Backend, path: Path, *, replace: bool) -> Counter[str]:
                 with draft.session() as writer, draft.writing(writer):
                     (then := MetaData()).reflect(writer, only=lambda name, _: name in LASTING)
                     counts = _copy(then.sorted_tables, reader, draft, writer)
-            _require_room(path, replace)
+            _require_writable(path, replace)
             draft.path.replace(path)
     except OSError as error:
         raise UserError(f"{path}: it cannot be written ({error.strerror}). Name another file.") from None
@@ -97,7 +97,7 @@ def _open_copy(path: Path, copy: Path) -> Sqlite:
     raise UserError(f"{path}: it is damaged, unreadable or no backup. Name a file that `wayfare backup` wrote.")
 
 
-def _require_room(path: Path, replace: bool) -> None:
+def _require_writable(path: Path, replace: bool) -> None:
     if path.exists() and not (replace and path.is_file()):
         raise UserError(f"{path}: it exists already. Name a new file, or replace an old backup with --force.")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from . import directory
-from .answers import NodeCard
+from .answers import NodeInfo
 from .backend import Backend
 from .lease import Lease
 from .migrations import migrate
@@ -24,9 +24,9 @@ class Database:
         self.backend.create()
         migrate(self.backend)
 
-    def lease(self, card: NodeCard) -> Lease:
+    def lease(self, info: NodeInfo) -> Lease:
         """An earlier run of the same name is fenced at once."""
-        return Lease(self.backend, card, self.lease_s)
+        return Lease(self.backend, info, self.lease_s)
 
     def is_renewing(self, name: str) -> bool:
         """Whether a run of that name has renewed in the last half of a lease's time."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Double, String, and_, bindparam, exists, func, or_, select
 
 from ...shared.room_codes import CODES, FIRST_PRIVATE, NEW_PRIVATE, is_private
-from .answers import Elsewhere, Join, NodeCard, Refusal
+from .answers import Elsewhere, Join, NodeInfo, Refusal
 from .backend import NOW
 from .schema import IS_FREE, IS_VACANT, leases, rooms
 
@@ -85,16 +85,16 @@ def highest_public(connection: Connection, world: str) -> int:
 class Placement:
     """One player's, as one node sees it."""
 
-    def __init__(self, connection: Connection, lease: int, card: NodeCard, lease_s: float, join: Join) -> None:
-        self._connection, self._lease, self._card, self._join = connection, lease, card, join
+    def __init__(self, connection: Connection, lease: int, info: NodeInfo, lease_s: float, join: Join) -> None:
+        self._connection, self._lease, self._info, self._join = connection, lease, info, join
         self._given = {
             "me": lease,
-            "circle": card.circle,
+            "circle": info.circle,
             "fresh_s": lease_s / 2,
             "world": join.world,
             "release": join.release,
             "engine": join.engine,
-            "region": join.region or card.region,
+            "region": join.region or info.region,
         }
 
     def choose(self, last_room: int | None) -> Choice:
@@ -138,8 +138,8 @@ class Placement:
         return self._connection.execute(_ROOM, self._given | {"room": number}).first()
 
     def _vacant(self) -> Any:
-        queries = [_VACANT_HERE] if self._join.redirected or self._given["region"] == self._card.region else []
-        if self._card.directed:
+        queries = [_VACANT_HERE] if self._join.redirected or self._given["region"] == self._info.region else []
+        if self._info.directed:
             queries += [_VACANT_IN_REGION, _VACANT]
         elif not queries:
             queries = [_VACANT_HERE]
@@ -153,7 +153,7 @@ class Placement:
         if not (join.may_open or is_resumed):
             return Refusal.TOO_MANY
         # One that was chosen does not choose again, or two nodes could pass a player back and forth.
-        is_chosen = join.redirected and join.engine == self._card.engine
+        is_chosen = join.redirected and join.engine == self._info.engine
         node = connection.execute(_LEAST_LOADED, self._given | ({"circle": None} if is_chosen else {})).first()
         if not (node := node or connection.execute(_LEAST_LOADED, self._given).first()):
             return Refusal.WAIT if connection.scalar(_ANY_NEAR, self._given) else Refusal.NO_NODE

@@ -18,7 +18,7 @@ from sqlalchemy import Boolean, Connection, Double, bindparam, case, exists, ins
 
 from ...shared.room.saves import ChangeSet
 from . import holding, saving
-from .answers import Elsewhere, Fenced, Join, NodeCard, Refusal, Renewal, Seat, Unavailable
+from .answers import Elsewhere, Fenced, Join, NodeInfo, Refusal, Renewal, Seat, Unavailable
 from .backend import NOW, Backend
 from .directory import Here, Placement
 from .schema import leases, players, seats, worlds
@@ -61,7 +61,7 @@ _WHEREABOUTS = select(
 )
 
 
-class Outrun(Exception):
+class LostRace(Exception):
     """Another node took the player or the room first."""
 
 
@@ -82,17 +82,17 @@ class Holdings:
 class Lease:
     """Calls take turns. Each raises Unavailable or Fenced."""
 
-    def __init__(self, backend: Backend, card: NodeCard, lease_s: float) -> None:
+    def __init__(self, backend: Backend, info: NodeInfo, lease_s: float) -> None:
         # Not from a sequence, which would start again in a restored database.
-        self.id, self.card = secrets.randbits(63) or 1, card
+        self.id, self.info = secrets.randbits(63) or 1, info
         self._backend, self._lease_s, self._turn = backend, lease_s, RLock()
         self._worlds: dict[str, Holdings] = {}
         self._is_unsure = self._is_draining = False
         self._renewals = 0
-        row = {"id": self.id, "name": card.name, "engine": card.engine, "region": card.region, "resumes": card.resumes}
-        row |= {"circle": card.circle, "draining": False, "load": 0}
+        row = {"id": self.id, "name": info.name, "engine": info.engine, "region": info.region, "resumes": info.resumes}
+        row |= {"circle": info.circle, "draining": False, "load": 0}
         with backend.call() as connection, backend.alone(connection):
-            earlier = select(leases.c.id, leases.c.resumes).filter_by(name=card.name).with_for_update()
+            earlier = select(leases.c.id, leases.c.resumes).filter_by(name=info.name).with_for_update()
             for lease, resumes in connection.execute(earlier).all():
                 holding.end(connection, lease, resumes=resumes)
             connection.execute(insert(leases).values(**row, expires=NOW + lease_s, steady_since=NOW))
@@ -110,7 +110,7 @@ class Lease:
                             return choice
                         # Only now: until the seat was ours, another holder could still save.
                         saved = saving.load_player(connection, join.world, join.key)
-                except Outrun:
+                except LostRace:
                     continue
                 kept = banned = None
                 if not choice.is_open:
@@ -131,7 +131,7 @@ class Lease:
             written = {room: records for room, records in changes.rooms.items() if records}
             room_of, leaving = held.room_of, changes.released & held.room_of.keys()
             if not (changes.players.keys() <= room_of.keys() and written.keys() <= held.taken.keys()):
-                raise Fenced(f"Node {self.card.name} tried to save a player or a room that it does not hold.")
+                raise Fenced(f"Node {self.info.name} tried to save a player or a room that it does not hold.")
             with self._transaction() as connection:
                 gone, closed = held.gone, held.emptied_by(held.gone)
                 rows = [
@@ -158,8 +158,8 @@ class Lease:
         with self._turn:
             self._is_draining, self._renewals = draining, self._renewals + 1
             with self._transaction() as connection:
-                card, ours = self.card, {"me": self.id}
-                like = {"circle": card.circle, "engine": card.engine, "region": card.region, "lease_s": self._lease_s}
+                info, ours = self.info, {"me": self.id}
+                like = {"circle": info.circle, "engine": info.engine, "region": info.region, "lease_s": self._lease_s}
                 is_wanted, is_any_dead, spare = connection.execute(_NEWS, ours | like).one()
                 wanted = [(row.world, row.key) for row in connection.execute(_WANTED, ours)] if is_wanted else []
                 for lease, resumes in connection.execute(_EXPIRED).all() if is_any_dead else ():
@@ -179,7 +179,7 @@ class Lease:
     def close(self) -> None:
         """Lets go of everything, so that no other node has to wait for the lease to expire."""
         with self._turn, self._call() as connection, self._backend.writing(connection):
-            holding.end(connection, self.id, resumes=self.card.resumes)
+            holding.end(connection, self.id, resumes=self.info.resumes)
 
     @contextmanager
     def _call(self) -> Iterator[Connection]:
@@ -196,13 +196,13 @@ class Lease:
         state = {"was_unsure": self._is_unsure, "players": load, "is_draining": self._is_draining}
         with self._call() as connection, self._backend.writing(connection):
             if not connection.execute(_TOUCH, {"me": self.id, "lease_s": self._lease_s, **state}).rowcount:
-                raise Fenced(f"Node {self.card.name} has lost its lease.")
+                raise Fenced(f"Node {self.info.name} has lost its lease.")
             if self._is_unsure:
-                self._take_stock(connection)
+                self._reconcile(connection)
             yield connection
         self._is_unsure = False
 
-    def _take_stock(self, connection: Connection) -> None:
+    def _reconcile(self, connection: Connection) -> None:
         stored = defaultdict[str, dict[str, int]](dict)
         for world, key, room in connection.execute(_HELD, {"me": self.id}):
             stored[world][key] = room
@@ -215,7 +215,7 @@ class Lease:
     def _release(
         self, connection: Connection, world: str, room_of: dict[str, int], *, is_cut_short: bool = False
     ) -> None:
-        resumes = self.card.resumes and (self._is_draining or is_cut_short)
+        resumes = self.info.resumes and (self._is_draining or is_cut_short)
         holding.release(connection, self.id, world, room_of.keys(), set(room_of.values()), resumes=resumes)
 
     def _place(self, connection: Connection, join: Join) -> Here | Elsewhere | Refusal:
@@ -225,12 +225,12 @@ class Lease:
         if is_held:
             holding.want(connection, join)
             return Refusal.WAIT
-        choice = Placement(connection, self.id, self.card, self._lease_s, join).choose(last_room)
+        choice = Placement(connection, self.id, self.info, self._lease_s, join).choose(last_room)
         if isinstance(choice, Here):
             if not holding.sit(connection, self.id, join, choice.room):
-                raise Outrun
+                raise LostRace
             if choice.is_open:
                 holding.enter(connection, join, choice.room)
-            elif not holding.claim(connection, self.id, self.card.region, join, choice.room):
-                raise Outrun
+            elif not holding.claim(connection, self.id, self.info.region, join, choice.room):
+                raise LostRace
         return choice

@@ -28,7 +28,7 @@ SELECT set_config('statement_timeout', %s, false), set_config('idle_in_transacti
 """
 
 
-class Hasty(psycopg.Connection[Any]):
+class TimedConnection(psycopg.Connection[Any]):
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         try:
             return super().wait(gen, interval, timeout or ANSWER_S)
@@ -48,7 +48,7 @@ class Postgres(Backend):
         host, port, name = (self._target.get(part, "") for part in ("host", "port", "dbname"))
         self.name = f"postgresql://{host}{f':{port}' if port else ''}/{name}"
         make = partial(create_engine, "postgresql+psycopg://", hide_parameters=True, use_native_hstore=False)
-        self.engine = make(creator=partial(self._connect, Hasty, STATEMENT_S, idle_s), pool_timeout=CONNECT_S)
+        self.engine = make(creator=partial(self._connect, TimedConnection, STATEMENT_S, idle_s), pool_timeout=CONNECT_S)
         self.patient = make(creator=partial(self._connect, psycopg.Connection, 0, PATIENT_IDLE_S), poolclass=NullPool)
 
     def writing(self, connection: Connection) -> AbstractContextManager[object]:

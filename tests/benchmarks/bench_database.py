@@ -17,7 +17,7 @@ from report import show
 from services import Postgres
 from sqlalchemy import text
 
-from wayfare.server.storage import Database, Join, NodeCard, Seat, schema
+from wayfare.server.storage import Database, Join, NodeInfo, Seat, schema
 from wayfare.shared.room.saves import ChangeSet, SavedPlayer
 
 NODES, ROOMS_EACH, SEATS = 125, 100, 8
@@ -45,9 +45,9 @@ def fill(database, nodes):
     """Every other room has a free seat."""
     backend, rooms, seats, players = database.backend, [], [], []
     for node in range(nodes):
-        lease = database.lease(NodeCard(f"node {node}", "engine", f"region {node % 4}", True, True))
+        lease = database.lease(NodeInfo(f"node {node}", "engine", f"region {node % 4}", True, True))
         for number in range(node * ROOMS_EACH + 1, (node + 1) * ROOMS_EACH + 1):
-            its = ("release", "engine", lease.card.region, None, None)
+            its = ("release", "engine", lease.info.region, None, None)
             rooms.append(("world", number, lease.id, SEATS, SEATS + number % 2, *its))
             for _ in range(SEATS):
                 seats.append(("world", key := secrets.token_hex(32), lease.id, number, False))
@@ -59,7 +59,7 @@ def fill(database, nodes):
 
 
 def measure_calls(name, database, has_server):
-    lease = database.lease(NodeCard("measured", "engine", "region 0", True, True))
+    lease = database.lease(NodeInfo("measured", "engine", "region 0", True, True))
     with database.backend.call() as connection:
         server = psutil.Process(connection.scalar(text("SELECT pg_backend_pid()"))) if has_server else None
 

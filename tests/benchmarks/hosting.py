@@ -14,7 +14,7 @@ from shutil import which
 from aiohttp import web
 from origins import origin_of
 
-from wayfare.server.origin import Line
+from wayfare.server.origin import DownloadFaults
 from wayfare.server.origin.responses import IMMUTABLE, REVALIDATE, Resource, answer
 from wayfare.server.origin.sending import Sender
 from wayfare.shared.admission import Admission
@@ -69,7 +69,7 @@ def serve_files(files):
         for path, file in files.items()
     }
 
-    sender = Sender(Line())
+    sender = Sender(DownloadFaults())
 
     async def get(request):
         return await sender.send(request, answer(request, resources.get(request.path[1:])))

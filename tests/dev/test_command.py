@@ -18,7 +18,7 @@ import pytest
 from wayfare.server.dev.https import keep_certificate
 from wayfare.server.errors import UserError
 from wayfare.server.keys import keep_key
-from wayfare.server.storage import Database, Join, NodeCard
+from wayfare.server.storage import Database, Join, NodeInfo
 from wayfare.shared.room.saves import ChangeSet
 from wayfare.shared.wire.messages import Ping, Pong, decode_event, encode
 
@@ -42,7 +42,7 @@ def world(tmp_path_factory):
 
 @contextmanager
 def in_the_yard(folder):
-    with closing(Database(folder)) as database, closing(database.lease(NodeCard("test", "engine"))) as lease:
+    with closing(Database(folder)) as database, closing(database.lease(NodeInfo("test", "engine"))) as lease:
         yield lease, lease.join(Join("yard", "ada", "release", "engine", 8))
 
 

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import SQLAlchemyError
 
-from wayfare.server.storage import Database, Join, NodeCard, Unavailable
+from wayfare.server.storage import Database, Join, NodeInfo, Unavailable
 from wayfare.shared.room.saves import ChangeSet, SavedPlayer
 
 LEASE = 40.0  # So long that none runs out on a slow machine.
@@ -26,8 +26,8 @@ class Site:
     def database(self):
         return self._databases[0] if self._databases else self.open()
 
-    def node(self, name, engine="e1", region="", **card):
-        return self.database.lease(NodeCard(name, engine, region, **({"directed": True, "resumes": True} | card)))
+    def node(self, name, engine="e1", region="", **info):
+        return self.database.lease(NodeInfo(name, engine, region, **({"directed": True, "resumes": True} | info)))
 
     def sql(self, statement):
         with self.database.backend.session() as connection, connection.begin():

@@ -9,12 +9,12 @@ from aiohttp import web
 from msgspec.structs import replace
 from picows import ws_connect
 
-from wayfare.server.access.doorman import Doorman
+from wayfare.server.access.control import AccessControl
 from wayfare.server.bots import Bot
 from wayfare.server.compiler import Layout, Object, Primitive, World, compile_description
 from wayfare.server.node import Node
 from wayfare.server.publishing.records import Head, ReleaseRecord
-from wayfare.server.storage import Database, NodeCard
+from wayfare.server.storage import Database, NodeInfo
 from wayfare.server.worlds import warm_world
 from wayfare.shared.admission import Admission
 from wayfare.shared.content.place import Spawn
@@ -109,14 +109,14 @@ class Guest(Bot):
 
 class Site:
     def __init__(self, database):
-        self.database, self.worlds, self.doorman = database, Shelf(), Doorman("t" * 24)
+        self.database, self.worlds, self.access = database, Shelf(), AccessControl("t" * 24)
         self.nodes, self.ports, self.guests, self._stacks = {}, {}, [], {}
 
-    def card(self, name, engine=ENGINE):
-        return NodeCard(name, engine, directed=True, resumes=True)
+    def info(self, name, engine=ENGINE):
+        return NodeInfo(name, engine, directed=True, resumes=True)
 
     async def start(self, name, engine=ENGINE):
-        self.nodes[name] = node = Node(self.worlds, self.database, self.card(name, engine), self.doorman)
+        self.nodes[name] = node = Node(self.worlds, self.database, self.info(name, engine), self.access)
         self._stacks[name], app = (stack := AsyncExitStack()), web.Application()
         app.router.add_get("/rooms/{world}", node.open_socket)
         await (runner := web.AppRunner(app)).setup()

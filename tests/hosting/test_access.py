@@ -1,4 +1,4 @@
-"""The doorman: invitations, keys and the token, which pages and proxies are believed, and how often anyone may ask."""
+"""The access: invitations, keys and the token, which pages and proxies are believed, and how often anyone may ask."""
 
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from wayfare.server.access import invitations, limits
-from wayfare.server.access.doorman import Doorman
+from wayfare.server.access.control import AccessControl
 from wayfare.server.access.limits import GUESSES, JOINS, ROOMS, SOCKETS
 from wayfare.server.access.policy import Caller, Policy
 from wayfare.server.access.token import operator_token, read_token
@@ -33,8 +33,8 @@ def clock():
 
 
 @pytest.fixture
-def doorman(clock):
-    return Doorman(TOKEN, clock=clock)
+def access(clock):
+    return AccessControl(TOKEN, clock=clock)
 
 
 def request(peer="192.0.2.1", **headers):
@@ -61,10 +61,10 @@ def test_a_code_may_be_typed_carelessly_but_a_private_room_is_not_reached_by_num
     assert parse_room("new") == NEW_PRIVATE
 
 
-def test_an_invitation_lets_in_until_it_expires_or_is_revoked(doorman, clock):
+def test_an_invitation_lets_in_until_it_expires_or_is_revoked(access, clock):
     def answer(secret):
         hello = replace(HELLO, invitation=secret)
-        return doorman.admit(HOME, "yard", head, hello), doorman.dismissal("yard", head, hello)
+        return access.admit(HOME, "yard", head, hello), access.dismissal("yard", head, hello)
 
     head = Head(access=Access.INVITATION)
     head = invitations.with_invitation(head, "for-a-day", Invitation(1000, expires=1000 + 86_400))
@@ -90,17 +90,17 @@ def test_a_full_list_of_invitations_forgets_only_those_that_have_ended(monkeypat
     assert [each.label for each in head.invitations.values()] == ["kept", "new"]
 
 
-def test_a_moderators_key_opens_one_world_and_cannot_publish(doorman):
-    closed, key = Head(access=Access.CLOSED), doorman.moderator_key("yard")
-    assert doorman.admit(HOME, "yard", closed, replace(HELLO, key=key)) is None
-    assert doorman.admit(HOME, "cave", closed, replace(HELLO, key=key)) is Reason.CLOSED
-    assert Doorman(TOKEN).moderator_key("yard") == key != Doorman(TOKEN + "2").moderator_key("yard")
-    doorman.require_operator(request(Authorization=f"Bearer {TOKEN}"))
+def test_a_moderators_key_opens_one_world_and_cannot_publish(access):
+    closed, key = Head(access=Access.CLOSED), access.moderator_key("yard")
+    assert access.admit(HOME, "yard", closed, replace(HELLO, key=key)) is None
+    assert access.admit(HOME, "cave", closed, replace(HELLO, key=key)) is Reason.CLOSED
+    assert AccessControl(TOKEN).moderator_key("yard") == key != AccessControl(TOKEN + "2").moderator_key("yard")
+    access.require_operator(request(Authorization=f"Bearer {TOKEN}"))
     for shown in (f"Bearer {key}", "Bearer ä", ""):
         with pytest.raises(web.HTTPUnauthorized):
-            doorman.require_operator(request(Authorization=shown))
+            access.require_operator(request(Authorization=shown))
     with pytest.raises(web.HTTPUnauthorized):
-        Doorman("").require_operator(request(Authorization="Bearer "))
+        AccessControl("").require_operator(request(Authorization="Bearer "))
 
 
 def test_the_token_is_made_once_however_many_servers_start_and_a_weak_one_is_refused_unshown(tmp_path, monkeypatch):
@@ -139,10 +139,10 @@ def test_which_pages_may_open_a_socket(origin, allowed):
     assert Policy.of(["*"]).allows_page(request(Origin=origin))
 
 
-def test_a_foreign_page_is_refused_and_the_remedy_is_logged_once(doorman, caplog):
+def test_a_foreign_page_is_refused_and_the_remedy_is_logged_once(access, caplog):
     for _ in range(3):
         with pytest.raises(web.HTTPForbidden):
-            doorman.receive(request(Origin="https://games.example"))
+            access.receive(request(Origin="https://games.example"))
     (said,) = caplog.messages
     assert "https://games.example" in said
     assert "--allow-origin" in said
@@ -171,34 +171,34 @@ def test_only_a_trusted_proxy_is_believed_about_the_address(peer, forwarded, cal
     assert Policy.of(trust_proxy=["10.0.0.0/8"]).caller(request(peer, X_Forwarded_For=forwarded)) == caller
 
 
-def test_a_school_a_failover_and_a_thousand_local_bots_all_get_in_at_once(doorman):
+def test_a_school_a_failover_and_a_thousand_local_bots_all_get_in_at_once(access):
     others = [Caller(f"10.0.{number // 256}.{number % 256}", False) for number in range(4096)]
     everyone = [SCHOOL] * 2 * 300 + others * 2 + [Caller("127.0.0.1", True)] * 1000  # Some are redirected.
-    assert {doorman.admit(caller, "yard", PUBLIC, HELLO) for caller in everyone} == {None}
+    assert {access.admit(caller, "yard", PUBLIC, HELLO) for caller in everyone} == {None}
     for caller in everyone[::4]:
-        assert doorman.may_open_room(caller)
-        doorman.opened_room(caller)
+        assert access.may_open_room(caller)
+        access.opened_room(caller)
 
 
-def test_one_address_is_held_to_its_rates_and_spends_nobody_elses(doorman, clock):
-    answers = [doorman.admit(HOME, "yard", PUBLIC, HELLO) for _ in range(2 * JOINS.total.burst)]
+def test_one_address_is_held_to_its_rates_and_spends_nobody_elses(access, clock):
+    answers = [access.admit(HOME, "yard", PUBLIC, HELLO) for _ in range(2 * JOINS.total.burst)]
     assert (answers.count(None), answers[-1]) == (JOINS.each.burst, Reason.TOO_MANY)
     for _ in range(ROOMS.each.burst):
-        doorman.opened_room(HOME)
-    assert [doorman.may_open_room(caller) for caller in (HOME, SCHOOL)] == [False, True]
-    assert doorman.admit(SCHOOL, "yard", PUBLIC, HELLO) is None
+        access.opened_room(HOME)
+    assert [access.may_open_room(caller) for caller in (HOME, SCHOOL)] == [False, True]
+    assert access.admit(SCHOOL, "yard", PUBLIC, HELLO) is None
     clock.return_value += 2
-    assert doorman.admit(HOME, "yard", PUBLIC, HELLO) is None
-    assert doorman.may_open_room(HOME)
+    assert access.admit(HOME, "yard", PUBLIC, HELLO) is None
+    assert access.may_open_room(HOME)
 
 
-def test_sockets_that_say_nothing_are_counted_too(doorman):
+def test_sockets_that_say_nothing_are_counted_too(access):
     knock = request()
     for _ in range(SOCKETS.each.burst):
-        assert doorman.receive(knock) == SCHOOL
+        assert access.receive(knock) == SCHOOL
     with pytest.raises(web.HTTPTooManyRequests):
-        doorman.receive(knock)
-    assert doorman.receive(request(HOME.address)) == HOME
+        access.receive(knock)
+    assert access.receive(request(HOME.address)) == HOME
 
 
 def test_many_addresses_are_held_to_a_total_and_take_bounded_memory(clock, monkeypatch):
@@ -209,19 +209,19 @@ def test_many_addresses_are_held_to_a_total_and_take_bounded_memory(clock, monke
     assert [limit.bars(address) for address in ("49", "a newcomer")] == [True, False]
 
 
-def test_wrong_codes_and_tokens_make_an_address_wait_but_keep_no_invited_guest_out(doorman, clock):
+def test_wrong_codes_and_tokens_make_an_address_wait_but_keep_no_invited_guest_out(access, clock):
     head = invitations.with_invitation(Head(access=Access.INVITATION), "ours", Invitation(0))
     invited, coded = replace(HELLO, invitation="ours"), replace(HELLO, room=FIRST_PRIVATE)
     for _ in range(GUESSES.each.burst):
-        assert doorman.admit(SCHOOL, "yard", PUBLIC, coded) is None
-        doorman.wrong_guess(SCHOOL)
+        assert access.admit(SCHOOL, "yard", PUBLIC, coded) is None
+        access.wrong_guess(SCHOOL)
         with pytest.raises(web.HTTPUnauthorized):
-            doorman.require_operator(request(Authorization="Bearer wrong"))
-    assert [doorman.admit(caller, "yard", PUBLIC, coded) for caller in (SCHOOL, HOME)] == [Reason.TOO_MANY, None]
-    assert doorman.admit(SCHOOL, "yard", head, replace(HELLO, invitation="wrong")) is Reason.TOO_MANY
-    assert doorman.admit(SCHOOL, "yard", head, invited) is None
+            access.require_operator(request(Authorization="Bearer wrong"))
+    assert [access.admit(caller, "yard", PUBLIC, coded) for caller in (SCHOOL, HOME)] == [Reason.TOO_MANY, None]
+    assert access.admit(SCHOOL, "yard", head, replace(HELLO, invitation="wrong")) is Reason.TOO_MANY
+    assert access.admit(SCHOOL, "yard", head, invited) is None
     with pytest.raises(web.HTTPTooManyRequests):
-        doorman.require_operator(request(Authorization=f"Bearer {TOKEN}"))
+        access.require_operator(request(Authorization=f"Bearer {TOKEN}"))
     clock.return_value += 2
-    assert doorman.admit(SCHOOL, "yard", PUBLIC, coded) is None
-    doorman.require_operator(request(Authorization=f"Bearer {TOKEN}"))
+    assert access.admit(SCHOOL, "yard", PUBLIC, coded) is None
+    access.require_operator(request(Authorization=f"Bearer {TOKEN}"))

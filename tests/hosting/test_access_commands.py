@@ -7,7 +7,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from wayfare.server.access.doorman import Doorman
+from wayfare.server.access.control import AccessControl
 from wayfare.server.access.invitations import refusal
 from wayfare.server.access.token import operator_token
 from wayfare.server.errors import UserError
@@ -63,7 +63,7 @@ def test_an_operator_invites_lists_revokes_and_closes(run, tmp_path):
 
 def test_a_moderators_link_has_the_key_that_the_server_will_take_and_not_its_token(run, tmp_path):
     said, token = run("moderator", "yard"), operator_token(tmp_path)
-    assert said.split()[0].endswith(f"?world=yard#key={Doorman(token).moderator_key('yard')}")
+    assert said.split()[0].endswith(f"?world=yard#key={AccessControl(token).moderator_key('yard')}")
     assert token not in said
 
 

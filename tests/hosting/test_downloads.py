@@ -12,7 +12,7 @@ import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
 from wayfare.server import loop
-from wayfare.server.origin import Line, sending
+from wayfare.server.origin import DownloadFaults, sending
 from wayfare.shared.admission import Admission
 from wayfare.web.runtime.files import StaticFile
 
@@ -58,7 +58,7 @@ async def bytes_until_closed(reader):
 
 
 def test_a_crowd_is_all_served_and_the_loop_gets_a_turn_after_every_few_chunks():
-    class CountingLine(Line):
+    class CountingFaults(DownloadFaults):
         chunks = 0
 
         def carry(self, size, sent, now):
@@ -66,7 +66,7 @@ def test_a_crowd_is_all_served_and_the_loop_gets_a_turn_after_every_few_chunks()
             return size
 
     async def story():
-        line, most = CountingLine(), 0
+        line, most = CountingFaults(), 0
         async with origin(line) as client:
             crowd = asyncio.gather(*(fetch(client) for _ in range(300)))
             while not crowd.done():
@@ -129,7 +129,7 @@ def test_a_reader_that_stalls_is_dropped(monkeypatch):
 
 def test_a_cut_download_is_finished_by_resuming_until_the_line_goes_offline():
     async def story():
-        async with origin(Line(cut_after=70_000, offline_after=250_000)) as client:
+        async with origin(DownloadFaults(cut_after=70_000, offline_after=250_000)) as client:
             pieces = [await fetch(client, start=start) for start in (0, 70_000, 140_000)]
             assert b"".join(pieces) == FILES["small"]
             assert [len(await fetch(client)) for _ in range(2)] == [50_000, 0]
@@ -140,7 +140,7 @@ def test_a_cut_download_is_finished_by_resuming_until_the_line_goes_offline():
 
 def test_the_same_seed_fails_the_same_requests_and_only_those_for_content():
     async def statuses(seed, path="/units/small"):
-        async with origin(Line(failure_rate=0.5, seed=seed)) as client:
+        async with origin(DownloadFaults(failure_rate=0.5, seed=seed)) as client:
             return [(await client.head(path)).status for _ in range(20)]
 
     first = loop.run(statuses(1))
@@ -150,11 +150,11 @@ def test_the_same_seed_fails_the_same_requests_and_only_those_for_content():
 
 
 def test_an_outage_can_end():
-    line = Line(offline_after=100, offline_s=5)
+    line = DownloadFaults(offline_after=100, offline_s=5)
     assert [line.carry(60, 0, now) for now in (0, 1, 5.9, 6, 7)] == [60, 40, 0, 60, 60]
 
 
 def test_responses_share_a_throttle():
-    line = Line(bytes_per_s=1000)
+    line = DownloadFaults(bytes_per_s=1000)
     assert [line.delay(500, now=10) for _ in range(3)] == pytest.approx([0.5, 1, 1.5], abs=0.03)
     assert line.delay(500, now=60) == pytest.approx(0.5, abs=0.03)

@@ -9,7 +9,7 @@ from threading import Event
 
 import pytest
 
-from wayfare.server.storage import Elsewhere, Fenced, NodeCard, Refusal, Seat, Unavailable, holding, saving
+from wayfare.server.storage import Elsewhere, Fenced, NodeInfo, Refusal, Seat, Unavailable, holding, saving
 from wayfare.server.storage import postgres as postgres_backend
 from wayfare.shared.room_codes import NEW_PRIVATE, is_private
 
@@ -97,7 +97,7 @@ def test_nodes_that_race_never_share_a_player_or_a_room(site):
             joins = [ask(key, world=world, room=room, redirected=True) for key in keys]
             answers = together(*(partial(insist, node.join, join) for node, join in zip(nodes, joins, strict=True)))
             (winner,) = (node for node, answer in zip(nodes, answers, strict=True) if isinstance(answer, Seat))
-            assert answers.count(Elsewhere(winner.card.name, 1) if room else Refusal.WAIT) == 2
+            assert answers.count(Elsewhere(winner.info.name, 1) if room else Refusal.WAIT) == 2
     assert site.sql("SELECT count(*), sum(taken) FROM rooms") == [(12, 12)]
 
 
@@ -179,7 +179,7 @@ def test_a_node_that_is_paused_inside_a_commit_holds_up_no_takeover(on_postgres,
     site, paused, woken = on_postgres, Event(), Event()
     b = site.node("b")
     site.wait(LEASE, b)
-    a = insist(site.open(lease_s=2).lease, NodeCard("a", "e1"))
+    a = insist(site.open(lease_s=2).lease, NodeInfo("a", "e1"))
     insist(a.join, ask("ada"))
     site.sql("UPDATE leases SET expires = 0 WHERE name = 'a'")
     monkeypatch.setattr(saving, "store_records", lambda *_: (paused.set(), woken.wait(60)))

@@ -9,7 +9,7 @@ import pytest
 from aiohttp.test_utils import TestClient, TestServer
 from msgspec.structs import replace
 
-from wayfare.server.access.doorman import Doorman
+from wayfare.server.access.control import AccessControl
 from wayfare.server.access.invitations import with_invitation
 from wayfare.server.errors import UserError
 from wayfare.server.links import PlayLink
@@ -44,7 +44,7 @@ async def visiting(worlds):
     async def release_of_room(world, room):
         return {("yard", 1): OLD.release, ("yard", parse_code("BCDF-GHJK")): OLD.release}.get((world, room))
 
-    async with TestClient(TestServer(routes.create_app(worlds, Doorman(""), release_of_room))) as client:
+    async with TestClient(TestServer(routes.create_app(worlds, AccessControl(""), release_of_room))) as client:
         yield client
 
 

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from wayfare.server.access.invitations import new_secret, with_invitation, with_revoked
 from wayfare.server.errors import UserError
-from wayfare.server.node import clerk, node, usher, wings
-from wayfare.server.operations.berth import Berth
+from wayfare.server.node import lease_keeper, matchmaker, node, open_releases
+from wayfare.server.operations.endpoint import Endpoint
 from wayfare.server.publishing.records import Access, Invitation
 from wayfare.server.rooms import intake
 from wayfare.server.rooms.ticker import Ticker
-from wayfare.server.serve import Setup, Station
+from wayfare.server.serve import NodeServer, Setup
 from wayfare.server.storage import Lease
 from wayfare.server.storage.schema import players
 from wayfare.shared.room import lobby
@@ -28,9 +28,14 @@ from .nodes import PATIENCE_S, site_in, until
 
 @pytest.fixture(autouse=True)
 def haste(monkeypatch, caplog):
-    for module, name in ((node, "RENEW_S"), (node, "REVIEW_S"), (usher, "ASK_AGAIN_S"), (usher, "HEAD_LAG_S")):
+    for module, name in (
+        (node, "RENEW_S"),
+        (node, "REVIEW_S"),
+        (matchmaker, "ASK_AGAIN_S"),
+        (matchmaker, "HEAD_LAG_S"),
+    ):
         monkeypatch.setattr(module, name, 0.03)
-    monkeypatch.setattr(usher, "PATIENCE_S", 60)
+    monkeypatch.setattr(matchmaker, "PATIENCE_S", 60)
     yield
     assert not [record.message for record in caplog.get_records("call") if record.levelname == "ERROR"]
 
@@ -60,8 +65,8 @@ async def test_a_full_room_overflows_onto_the_idler_node_and_any_node_leads_to_a
     cy = await site.join("a")
     di = await site.join("a", room=1)
     ada.give_up("left")
-    await until(lambda: site.nodes["a"].condition().players == 1)
-    await site.nodes["a"]._clerk.saver.flush()
+    await until(lambda: site.nodes["a"].status().players == 1)
+    await site.nodes["a"]._keeper.saver.flush()
     ed = await site.join("b", room=1)
     found = [(guest.session.room, "".join(guest.visited)) for guest in (bo, cy, di, ed)]
     assert found == [(1, "a"), (2, "ab"), (2, "ab"), (1, "ba")]
@@ -112,14 +117,14 @@ async def test_a_fenced_node_drops_its_rooms_with_what_was_unsaved_and_starts_af
     ada, a = await site.join("a"), site.nodes["a"]
     await ada.say("/count")
     await until(lambda: Saving(Durability.SAVED) in ada.heard)
-    a._clerk.saver.call((woken := threading.Event()).wait)  # None of its calls gets through meanwhile.
+    a._keeper.saver.call((woken := threading.Event()).wait)  # None of its calls gets through meanwhile.
     try:
         site.database.lease(site.card("a")).close()
         assert await ada.say("/count") == "2 of 2"
     finally:
         woken.set()
     assert await until(lambda: ada.lost) == Reason.UNAVAILABLE
-    await until(lambda: a.condition().ready)
+    await until(lambda: a.status().ready)
     again = await site.join("a", room=1, credential=ada.credential)
     assert await again.say("/count") == "2 of 2"
     assert len(site.worlds.opened) == 1
@@ -127,15 +132,15 @@ async def test_a_fenced_node_drops_its_rooms_with_what_was_unsaved_and_starts_af
 
 @story
 async def test_of_two_nodes_with_one_name_the_one_that_is_renewing_keeps_it_and_the_other_stops(site, monkeypatch):
-    monkeypatch.setattr(clerk, "NAMESAKE_LEASES", 0)
+    monkeypatch.setattr(lease_keeper, "SAME_NAME_LEASES", 0)
     ada, a = await site.join("a"), site.nodes["a"]
     with pytest.raises(UserError, match=r"Another node named 'a'.*--node"):
-        async with node.Node(site.worlds, site.database, site.card("a"), site.doorman).running():
+        async with node.Node(site.worlds, site.database, site.card("a"), site.access).running():
             pass
     assert await ada.say("/count") == "1 of 1"
     successor = site.database.lease(site.card("a"))  # As one that started while "a" was paused would.
     with pytest.raises(UserError, match="Another node named 'a'"):
-        await a.endure()
+        await a.run_forever()
     assert successor.renew().wanted == []
 
 
@@ -156,20 +161,20 @@ async def test_pages_that_wait_for_a_hung_database_leave_threads_for_content(sit
 async def test_a_save_that_this_engine_cannot_read_turns_its_player_away_and_leaves_no_room_open(site, caplog):
     ada, a = await site.join("a"), site.nodes["a"]
     ada.give_up("left")
-    await until(lambda: all(wing.is_unused for wing in a.wings))
+    await until(lambda: all(opened.is_unused for opened in a.releases))
     with site.database.backend.session() as connection, connection.begin():
         connection.execute(players.update().values(belongings=b"of a later engine"))
     again = await site.join("a", credential=ada.credential)
-    assert (again.lost, a.condition().rooms, "cannot be read" in caplog.records[-1].fault) == (Reason.OUTDATED, 0, True)
+    assert (again.lost, a.status().rooms, "cannot be read" in caplog.records[-1].fault) == (Reason.OUTDATED, 0, True)
     caplog.clear()
 
 
 @story
 async def test_named_servers_of_different_worlds_send_each_other_nobody(site, tmp_path_factory):
     def lease(name, only):
-        setup, berth = Setup(tmp_path_factory.getbasetemp(), node=name), Berth(())
+        setup, endpoint = Setup(tmp_path_factory.getbasetemp(), node=name), Endpoint(())
         return site.database.lease(
-            Station(site.worlds, site.database, site.doorman, setup, berth, only=only).node._card
+            NodeServer(site.worlds, site.database, site.access, setup, endpoint, only=only).node._card
         )
 
     yard, _cave, _yard_too = lease("b", "yard"), lease("c", "cave"), lease("d", "yard")
@@ -184,7 +189,7 @@ async def test_a_seat_whose_socket_closes_while_it_is_being_found_is_given_back(
     try:
         await until(asked.is_set)
         site.guests[0].give_up("impatient")
-        await until(lambda: not site.nodes["a"]._doorway._waiting)
+        await until(lambda: not site.nodes["a"]._handshakes._waiting)
     finally:
         answered.set()
     again = await site.join("a", credential=(await joining).credential)
@@ -199,7 +204,7 @@ async def test_players_are_ejected_as_their_invitation_is_revoked_and_their_worl
     guest, stranger = await site.join("a", invitation=secret), await site.join("a")
     caver, moderator = (
         await site.join("a", "cave"),
-        await site.join("a", "cave", key=site.doorman.moderator_key("cave")),
+        await site.join("a", "cave", key=site.access.moderator_key("cave")),
     )
     assert (guest.lost, stranger.lost) == (None, Reason.NO_INVITATION)
     heads["yard"], heads["cave"] = with_revoked(heads["yard"], None), replace(heads["cave"], access=Access.CLOSED)
@@ -211,7 +216,7 @@ async def test_players_are_ejected_as_their_invitation_is_revoked_and_their_worl
 
 @story
 async def test_a_ban_reaches_a_room_on_another_node(site):
-    moderator = await site.join("a", key=site.doorman.moderator_key("yard"))
+    moderator = await site.join("a", key=site.access.moderator_key("yard"))
     bo = await site.join("a", name="Bo")
     await site.start("b")
     other_tab = await site.join("b", credential=bo.credential[:16] + bytes(16))
@@ -237,7 +242,7 @@ async def test_a_crowd_is_read_in_rounds_until_it_thins_and_whoever_goes_is_stil
     ada, bo, cy, di, ed = [await site.join("a") for _ in range(5)]
 
     def read_by_loop():
-        sockets = [connection.outlet for wing in a.wings for connection in wing.lobby.connections]
+        sockets = [connection.outlet for opened in a.releases for connection in opened.lobby.connections]
         return [socket._transport.underlying_transport.is_reading() for socket in sockets]
 
     await until(lambda: read_by_loop() == [False] * 5)
@@ -253,21 +258,21 @@ async def test_a_crowd_is_read_in_rounds_until_it_thins_and_whoever_goes_is_stil
 
 @story
 async def test_a_release_opens_once_for_a_crowd_and_only_an_unused_one_makes_way_for_another(site, monkeypatch):
-    monkeypatch.setattr(wings, "MAX_WINGS", 1)
+    monkeypatch.setattr(open_releases, "MAX_OPEN", 1)
     worlds, a = site.worlds, site.nodes["a"]
     cave = worlds.publish("cave")
     worlds.fetched.clear()
     crowd = asyncio.gather(*(site.join("a") for _ in range(5)))
-    await until(lambda: len(a._doorway._answers) == 5)
+    await until(lambda: len(a._handshakes._answers) == 5)
     worlds.fetched.set()
     assert sorted(guest.session.room for guest in await crowd) == [1, 1, 2, 2, 3]
     assert (len(worlds.opened), (await site.join("a", "cave")).lost) == (1, Reason.FULL)
     for guest in site.guests:
         guest.give_up("left")
-    await until(lambda: all(wing.is_unused for wing in a.wings))
+    await until(lambda: all(opened.is_unused for opened in a.releases))
     caver = await site.join("a", "cave")
     assert (caver.lost, worlds.held) == (None, {cave: 1})
-    monkeypatch.setattr(wings, "UNUSED_S", 0)
+    monkeypatch.setattr(open_releases, "UNUSED_S", 0)
     caver.give_up("left")
     await until(lambda: not worlds.held)
 

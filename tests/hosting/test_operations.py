@@ -14,9 +14,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from wayfare.server.errors import UserError
 from wayfare.server.operations import logs, siblings
-from wayfare.server.operations.berth import Berth, bind
-from wayfare.server.operations.health import Condition
+from wayfare.server.operations.endpoint import Endpoint, bind
 from wayfare.server.operations.listening import listening
+from wayfare.server.operations.status import NodeStatus
 
 
 @pytest.fixture(autouse=True)
@@ -26,20 +26,20 @@ def thaw():
 
 
 @asynccontextmanager
-async def node(condition, **place):
+async def node(status, **place):
     """Gives a client of a node whose sockets answer with its worker's number, and with what they were asked."""
-    berth = Berth(bind(("127.0.0.1", 0)), **place)
+    endpoint = Endpoint(bind(("127.0.0.1", 0)), **place)
 
     async def room(request):
         await (socket := web.WebSocketResponse()).prepare(request)
-        await socket.send_json([berth.worker, request.remote, request.headers["Origin"], await socket.receive_str()])
+        await socket.send_json([endpoint.worker, request.remote, request.headers["Origin"], await socket.receive_str()])
         await socket.close()
         return socket
 
     app = web.Application()
     app.router.add_get("/rooms/yard", room)
-    url = f"http://127.0.0.1:{berth.address[1]}"
-    async with listening(app, berth, "a", condition), aiohttp.ClientSession(url) as client:
+    url = f"http://127.0.0.1:{endpoint.address[1]}"
+    async with listening(app, endpoint, "a", status), aiohttp.ClientSession(url) as client:
         yield client
 
 
@@ -55,10 +55,10 @@ def samples(text, name):
 
 def test_a_draining_node_is_alive_but_not_ready_and_its_metrics_are_not_for_the_public(monkeypatch):
     async def story():
-        condition = Condition(players=3)
-        async with node(lambda: condition) as client:
+        status = NodeStatus(players=3)
+        async with node(lambda: status) as client:
             assert await get(client, "/readyz") == (200, "ready\n")
-            condition = condition._replace(hindrance="draining")
+            status = status._replace(why_not_ready="draining")
             assert await get(client, "/readyz") == (503, "draining\n")
             assert await get(client, "/healthz") == (200, "alive\n")
 
@@ -87,7 +87,7 @@ def test_a_socket_reaches_the_worker_that_it_names_and_any_worker_has_the_metric
 
             def start(worker):
                 place = {"worker": worker, "inbox": inboxes[worker - 1], "outboxes": outboxes}
-                return stack.enter_async_context(node(lambda: Condition(players=10 * worker), **place))
+                return stack.enter_async_context(node(lambda: NodeStatus(players=10 * worker), **place))
 
             first, _ = await start(1), await start(2)
             assert await visit(first, "a.2") == [2, "127.0.0.1", "https://games.example", "hello"]
@@ -139,7 +139,7 @@ def test_a_log_entry_is_one_line_of_json_with_no_secret_in_it(own_logging, capsy
 
 def test_a_request_that_is_not_http_is_refused_and_leaves_nothing_in_the_log(own_logging, capsys):
     async def story():
-        async with node(Condition) as client:
+        async with node(NodeStatus) as client:
             return await get(client, "/healthz", **{"Wayfare-Invitation": "hunter2" * 2000})
 
     logs.configure("text")

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from sqlalchemy import event, text
 
 from wayfare.server.errors import UserError
-from wayfare.server.storage import Database, Fenced, NodeCard, Unavailable, backup, migrations, saving
+from wayfare.server.storage import Database, Fenced, NodeInfo, Unavailable, backup, migrations, saving
 from wayfare.server.storage.database import FILE_NAME, locate
 from wayfare.server.storage.migrations import KNOWN, migrate
 from wayfare.server.storage.schema import metadata
@@ -147,7 +147,7 @@ def test_an_old_engine_restarts_on_a_database_that_a_newer_one_has_added_to(site
     for table in metadata.tables:
         site.sql(f"ALTER TABLE {table} ADD COLUMN novelty INTEGER")
     site.sql("UPDATE alembic_version SET version_num = '3.1'")
-    node = site.open().lease(NodeCard("old", "e1"))
+    node = site.open().lease(NodeInfo("old", "e1"))
     node.join(ask("ada"))
     node.commit("meadow", saves(carrying("ada", b""), rooms={1: {"": b"a town"}}, sanctions={("banned", "d"): "Cy"}))
     site.sql("UPDATE players SET novelty = 7")

@@ -4,7 +4,7 @@ import pytest
 from aiohttp import web
 
 from wayfare.server.compiler import compile_world
-from wayfare.server.origin import Line
+from wayfare.server.origin import DownloadFaults
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 
@@ -101,7 +101,7 @@ def test_a_player_on_a_bad_line_downloads_only_what_is_in_sight_and_only_once(tm
     world, files, pages, ledger = hills(tmp_path / "yard"), {}, [], Ledger()
     release, ada = publish(), new_page(profile=tmp_path / "profile", **SMALL)
     with Server(tmp_path, world) as server:
-        line, rooms = Line(cut_after=1000), f"ws://127.0.0.1:{server.port}/rooms/yard"
+        line, rooms = DownloadFaults(cut_after=1000), f"ws://127.0.0.1:{server.port}/rooms/yard"
         cdn = host(origin(release, files, line), {"/units/": ledger.note})
         link = host(origin(release, {}), {"/index.html": index}) + "index.html"
 

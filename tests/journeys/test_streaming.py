@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from wayfare.server.compiler import compile_world
-from wayfare.server.origin import Line
+from wayfare.server.origin import DownloadFaults
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 
@@ -40,7 +40,7 @@ def test_a_runner_waits_at_a_failing_cell_teleports_and_plays_on_in_a_tight_budg
     ada.add_init_script(LISTEN)
     with Server(tmp_path, world) as server:
         rooms = f"ws://127.0.0.1:{server.port}/rooms/road"
-        admission, line = Admission("road", "The Road", release.digest, rooms=rooms), Line(round_trip_s=0.05)
+        admission, line = Admission("road", "The Road", release.digest, rooms=rooms), DownloadFaults(round_trip_s=0.05)
         join(host(origin_of(build_bundle(), admission, files, line)), ada)
         ada.keyboard.down("Shift")
         ada.keyboard.down("w")

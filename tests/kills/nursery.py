@@ -19,7 +19,7 @@ from wayfare.server import cli, serve  # noqa: F401
 from wayfare.server.compiler import compile_world
 from wayfare.server.engine import engine_version
 from wayfare.server.kernels import shift_up
-from wayfare.server.node import node, usher
+from wayfare.server.node import matchmaker, node
 from wayfare.server.publishing import stored  # noqa: F401
 from wayfare.server.rooms import saver
 from wayfare.server.storage import Database, lease, postgres  # noqa: F401
@@ -32,7 +32,7 @@ def prepare(break_fencing):
     Database.__init__.__kwdefaults__["lease_s"] /= HASTE
     node.RENEW_S /= HASTE
     saver.SAVE_S /= HASTE
-    usher.ASK_AGAIN_S /= HASTE
+    matchmaker.ASK_AGAIN_S /= HASTE
     if break_fencing:  # A transaction goes on, whether or not it has found its lease.
         lease._TOUCH = select(literal(1)).add_cte(lease._TOUCH.cte())
     asyncio.run(shift_up())

@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 from wayfare.server.compiler import Avatar, Doorway, Layout, Object, Primitive, World, compile_description
-from wayfare.server.dev.shelf import MAX_REVISIONS
+from wayfare.server.dev.recent_files import MAX_REVISIONS
 from wayfare.shared.content.manifest import Manifest
 from wayfare.shared.content.place import Spawn
 from wayfare.shared.conversation import Arrived, Hidden, Reconnecting, Revising, Seated, Setting

@@ -4,7 +4,7 @@ import asyncio
 from functools import partial, wraps
 from inspect import signature
 
-from wayfare.server.dev.shelf import Shelf
+from wayfare.server.dev.recent_files import RecentFiles
 from wayfare.server.kernels import compiled_kernels
 from wayfare.shared.admission import Admission
 from wayfare.shared.content.texture import Encoding
@@ -127,7 +127,7 @@ class Visit:
 
     def __init__(self, release, **host):
         self.release, self.host, self.saves = release, Host(dict(release.files), **host), ChangeSet()
-        self.shelf = Shelf()
+        self.shelf = RecentFiles()
         self.shelf.add(release.digest, release.files, release.digest)
         hosting = Hosting(report=fail, revisable=True)
         self.lobby = Lobby(world_of(release), hosting, self.saves)

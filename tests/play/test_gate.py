@@ -3,7 +3,7 @@
 from pytest import approx
 
 from wayfare.server.compiler import World, compile_description
-from wayfare.server.copies import Copy, Loader
+from wayfare.server.headless_content import CollisionLoader, HeadlessContent
 from wayfare.server.stepper import Stepper
 from wayfare.shared.client.recording import RecordingClient, replay
 
@@ -27,5 +27,5 @@ def test_a_client_that_stalls_in_the_air_cannot_hover_goes_on_uncorrected_and_re
     stepper.run(45)
     assert (ada.position[0] > rest[0] + 4, ada.character.corrections, ada.client.gate.waits) == (True, 0, 1)
     recording = ada.client.stop(RELEASE.digest)
-    replayed = replay(recording, Loader(Copy(RELEASE)).colliders_of, RELEASE.manifest.room)
+    replayed = replay(recording, CollisionLoader(HeadlessContent(RELEASE)).colliders_of, RELEASE.manifest.room)
     assert replayed.stop(RELEASE.digest).hash == recording.hash

@@ -19,7 +19,7 @@ from wayfare.server.compiler import (
     compile_description,
     compile_world,
 )
-from wayfare.server.copies import Copy
+from wayfare.server.headless_content import HeadlessContent
 from wayfare.server.kernels import compiled_kernels
 from wayfare.server.replay import replay_file
 from wayfare.server.stepper import Stepper
@@ -28,10 +28,10 @@ from wayfare.shared.movement import character
 from wayfare.shared.movement.arenas import Arena
 from wayfare.shared.movement.body import AIRTIME, FULL_STICK, PUSH_X, RUN, VX, VZ, Command, body_at, tuning_of
 from wayfare.shared.records import pack
-from wayfare.shared.room import stores
+from wayfare.shared.room.collision import stores
 from wayfare.shared.room.kernels import Kernels
-from wayfare.shared.room.room import Room
 from wayfare.shared.room.saves import SavedPlayer
+from wayfare.shared.room.simulation.room import Room
 from wayfare.shared.room.world import World as RoomWorld
 from wayfare.shared.settings import Movement
 from wayfare.shared.wire.conditioner import Faults
@@ -81,7 +81,7 @@ class Game:
     def __init__(self, release, late=0, saved=None, kernels=None):
         self.post = Post(release, late)
         self.world = RoomWorld(release.digest, release.units, kernels or compiled_kernels(), fetch=self.post)
-        self.room, self.stage = Room(self.world), self.world.stages["main"]
+        self.room, self.stage = Room(self.world), self.world.places["main"]
         self.room.join("ada", self.stage, saved)
         self.lowest, self.northmost = 0.0, 0.0
 
@@ -116,7 +116,7 @@ def wander(colliders):
 
 
 def test_contacts_are_the_same_whatever_else_is_held_and_in_whatever_order_it_came(release):
-    whole, part = Copy(release), Copy(release)
+    whole, part = HeadlessContent(release), HeadlessContent(release)
     source = whole.stores["main"][0].source
     trail = wander(fill(whole, source.keys_in(*EVERYWHERE)))
     assert trail == wander(fill(part, source.keys_in((-70, -5, -70), (70, 5, 70))[::-1]))
@@ -125,7 +125,7 @@ def test_contacts_are_the_same_whatever_else_is_held_and_in_whatever_order_it_ca
 
 
 def test_a_fork_sees_its_parents_chunks_come_and_go_but_can_hide_one(release):
-    copy = Copy(release)
+    copy = HeadlessContent(release)
     fork, keys = copy.places["main"][1].fork(), copy.stores["main"][0].source.keys_in((5, -1, 5), (6, 1, 6))
 
     def is_solid(colliders):
@@ -175,7 +175,11 @@ STICKS = st.integers(-FULL_STICK, FULL_STICK)
     st.floats(-0.1, 0.1),
 )
 def test_a_step_touches_nothing_outside_its_bounds(release, velocity, command, airtime, push):
-    solids, body, tuning = Copy(release).places["main"][1].solids, list(body_at((0, 0, 0), 0)), tuning_of(Movement())
+    solids, body, tuning = (
+        HeadlessContent(release).places["main"][1].solids,
+        list(body_at((0, 0, 0), 0)),
+        tuning_of(Movement()),
+    )
     body[VX : VZ + 1], body[AIRTIME], body[PUSH_X] = velocity, airtime, push
     low, high = character.step_bounds(solids, body, tuning, 1)
     with pytest.MonkeyPatch.context() as patch:
@@ -320,7 +324,7 @@ def test_a_portal_leads_onto_cells_that_nobody_held():
     porch = Layout(objects=(floor,), spawns=(Spawn((0, 0, 0)),), portals=(door,))
     stepper = Stepper(compile_description(World(start="porch", places={"porch": porch, "main": layout()})))
     ada = stepper.join(Faults(round_trip_s=0.15))
-    assert not stepper.world.stages["main"].stores[0].ready
+    assert not stepper.world.places["main"].stores[0].ready
     ada.travels = True
     ada.hold(forward=1)
     stepper.run(150)

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 from aiohttp import web
 
-from wayfare.server.access.doorman import Doorman
+from wayfare.server.access.control import AccessControl
 from wayfare.server.commands.publishing import with_store
 from wayfare.server.publishing.folder import FolderObjects
 from wayfare.server.publishing.objects import NAMES
@@ -108,7 +108,7 @@ def in_bucket(bucket, capsys):
 @pytest.fixture
 def through_origin(tmp_path, serve, capsys):
     add_store_routes(
-        app := web.Application(), Store(FolderObjects(tmp_path / "store")), Doorman(TOKEN).require_operator
+        app := web.Application(), Store(FolderObjects(tmp_path / "store")), AccessControl(TOKEN).require_operator
     )
     return Operator(serve(app), capsys)
 

@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import text
 
 from wayfare.server.storage import Database
-from wayfare.server.storage.answers import Join, NodeCard
+from wayfare.server.storage.answers import Join, NodeInfo
 from wayfare.server.storage.database import locate
 from wayfare.server.storage.migrations import migrate
 from wayfare.shared.room.saves import ChangeSet
@@ -49,7 +49,7 @@ def from_a_database(folder):
             rows = [{"name": name, "data": data} for name, data in old["records"].items()]
             connection.execute(text("INSERT INTO records VALUES ('yard', :name, :data)"), rows)
     with closing(Database(folder)) as database:
-        seat = database.lease(NodeCard("a", "engine")).join(Join("yard", key, "release", "engine", 8))
+        seat = database.lease(NodeInfo("a", "engine")).join(Join("yard", key, "release", "engine", 8))
     return ChangeSet({key: seat.saved}, rooms={seat.room: seat.records})
 
 

@@ -24,7 +24,7 @@ PATIENCE_S = 120.0
 WRONG_KEY = "Only the developer can edit. Open the link that `wayfare dev` printed, with its #key."
 
 
-class Order(Record, frozen=True, forbid_unknown_fields=True):
+class EditRequest(Record, frozen=True, forbid_unknown_fields=True):
     line: Annotated[str, Meta(max_length=MAX_LINE_CHARACTERS)]
     stance: Stance | None = None  # Only `help` does without.
     values: dict[str, Any] = msgspec.field(default_factory=dict)  # More of `key=value`, already typed.
@@ -43,17 +43,17 @@ class EditRoute:
         if request.content_length is None or request.content_length > MAX_REQUEST_BYTES:
             return _answer({"error": f"A command has a known length, of at most {MAX_REQUEST_BYTES:,} bytes."}, 413)
         try:
-            order = msgspec.json.decode(await request.read(), type=Order)
+            command = msgspec.json.decode(await request.read(), type=EditRequest)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             return _answer({"error": f"That is not a command: {error}"}, 400)
         if not self._has_credit():
             return _answer({"error": f"Too many commands. Send at most {COMMANDS_PER_S} a second, in turn."}, 429)
-        if order.line == "help":
+        if command.line == "help":
             return _answer(HELP)
-        if order.stance is None:
+        if command.stance is None:
             return _answer({"error": "Wait until you are in the world."}, 400)
         # A page that hangs up must not stop an edit between its write and its place in the history.
-        task = asyncio.create_task(self._editor.run(order.line, order.values, order.stance))
+        task = asyncio.create_task(self._editor.run(command.line, command.values, command.stance))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         if not (await asyncio.wait([task], timeout=PATIENCE_S))[0]:

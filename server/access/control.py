@@ -1,4 +1,4 @@
-"""Every check on a newcomer, for the origin and the doorway alike. None of them waits for anything.
+"""Every check on a newcomer, for the origin and the handshakes alike. None of them waits for anything.
 
 Invitations and keys are too long to guess, so a right one is never refused for another's wrong ones from the same
 address. A room's code and the token might be guessed, so after too many wrong ones even a right one must wait.
@@ -24,7 +24,7 @@ RETRY = {"Retry-After": "10"}
 log = logging.getLogger("wayfare.access")
 
 
-class Doorman:
+class AccessControl:
     def __init__(
         self,
         token: str,

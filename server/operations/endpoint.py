@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..errors import UserError
 
 
-class Berth(NamedTuple):
+class Endpoint(NamedTuple):
     listeners: tuple[socket.socket, ...]  # Bound, but refusing connections until a node listens.
     opened: Callable[[], None] = lambda: None  # Called once it does.
     worker: int = 0  # From 1 among several, and 0 when alone.

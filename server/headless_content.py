@@ -8,13 +8,13 @@ from ..shared.client.things import load_kinds
 from ..shared.content.terrain import Edit
 from ..shared.movement.colliders import Colliders
 from ..shared.records import FormatError, Vec3
-from ..shared.room.holdings import Holdings
-from ..shared.room.sources import all_in, edited_ground, stores_of
+from ..shared.room.collision.residency import Residency
+from ..shared.room.collision.sources import all_in, edited_ground, stores_of
 from ..shared.room.world import load_places
 from .compiler import Release
 
 
-class Copy:
+class HeadlessContent:
     """Decoded again, and interpreted. Any number of clients share one."""
 
     def __init__(self, release: Release) -> None:
@@ -23,11 +23,11 @@ class Copy:
         self.stores = {name: stores_of(name, *self.places[name], all_in(release.units)) for name in self.places}
 
 
-class Loader:
+class CollisionLoader:
     """One client's collision. Its terrain has the edits that this client has heard of."""
 
-    def __init__(self, copy: Copy) -> None:
-        self.copy = copy
+    def __init__(self, content: HeadlessContent) -> None:
+        self.content = content
         self.stalled = False  # Whether it acts as if nothing that streams had come.
         self._client: Client | None = None
         self._streamed = cache(self._stream)
@@ -36,20 +36,20 @@ class Loader:
         self._client = client
 
     def colliders_of(self, place: str) -> Colliders:
-        if place not in self.copy.places:
+        if place not in self.content.places:
             raise FormatError(f"it goes to a place, {place!r}, that the world lacks")
-        return self._streamed(self.copy, place) if self.copy.stores[place] else self.copy.places[place][1]
+        return self._streamed(self.content, place) if self.content.stores[place] else self.content.places[place][1]
 
-    def _stream(self, copy: Copy, place: str) -> Colliders:
-        layout, colliders = copy.places[place][0], copy.places[place][1].fork()
-        holdings = Holdings(colliders, copy.stores[place])
-        if ground := layout.terrain and edited_ground(copy.stores[place]):
-            holdings.add(ground)
+    def _stream(self, content: HeadlessContent, place: str) -> Colliders:
+        layout, colliders = content.places[place][0], content.places[place][1].fork()
+        residency = Residency(colliders, content.stores[place])
+        if ground := layout.terrain and edited_ground(content.stores[place]):
+            residency.add(ground)
 
         def covers(low: Vec3, high: Vec3) -> bool:
             if ground and (stale := ground.follow(self._edits())):
-                holdings.outdate(stale)
-            return not self.stalled and holdings.provide(low, high)
+                residency.outdate(stale)
+            return not self.stalled and residency.provide(low, high)
 
         colliders.covers = covers
         return colliders

@@ -17,22 +17,24 @@ from ...shared.wire.messages import Hello, Reason
 from ..publishing.records import ReleaseRecord
 from ..rooms.ticker import Ticker
 from ..storage import Seat
-from .clerk import Clerk
+from .lease_keeper import LeaseKeeper
 
 log = logging.getLogger("wayfare.rooms")
 
 
-class Wing:
-    def __init__(self, record: ReleaseRecord, world: World, hosting: Hosting, clerk: Clerk, ticker: Ticker) -> None:
+class OpenRelease:
+    def __init__(
+        self, record: ReleaseRecord, world: World, hosting: Hosting, keeper: LeaseKeeper, ticker: Ticker
+    ) -> None:
         self.record = record
         self.hellos: dict[Connection, Hello] = {}
-        self._clerk = clerk
+        self._keeper = keeper
         self._hosting = replace(hosting, stir=lambda: ticker.stir(self.lobby), left=self._left)
         self._begin(world)
 
     @property
     def is_unused(self) -> bool:
-        return self._clerk.saver.is_settled(self.lobby)
+        return self._keeper.saver.is_settled(self.lobby)
 
     def admit(self, connection: Connection, hello: Hello, seat: Seat) -> None:
         """The connection may have closed while its seat was being found."""
@@ -40,7 +42,7 @@ class Wing:
         if seat.records is not None:
             lobby.records[seat.room] = seat.records
             log.info("Room resumed" if seat.records else "Room opened", extra=self._about(seat.room))
-        self._clerk.saver.wake()
+        self._keeper.saver.wake()
         if connection.phase is Phase.CLOSED:
             self._left(connection)
         else:
@@ -58,11 +60,11 @@ class Wing:
         self._begin(self.lobby.world)
 
     def close(self) -> None:
-        self._clerk.saver.remove(self.lobby)
+        self._keeper.saver.remove(self.lobby)
 
     def _begin(self, world: World) -> None:
         self.lobby = Lobby(world, self._hosting)
-        self._clerk.saver.add(self.lobby, partial(self._clerk.commit, self.record.world), self._let_go)
+        self._keeper.saver.add(self.lobby, partial(self._keeper.commit, self.record.world), self._let_go)
 
     def _let_go(self, rooms: set[int]) -> None:
         for room in rooms:
@@ -72,7 +74,7 @@ class Wing:
     def _left(self, connection: Connection) -> None:
         self.hellos.pop(connection, None)
         self.lobby.ledger.unsaved.released.add(connection.key)
-        self._clerk.saver.hurry()
+        self._keeper.saver.hurry()
 
     def _about(self, room: int) -> dict[str, object]:
         """A private room's number is its code."""

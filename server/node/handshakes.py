@@ -10,7 +10,7 @@ from ...shared.room.connection import Connection, Phase
 from ...shared.room.lobby import HELLO_S
 from ...shared.wire.messages import Hello, Ping, Pong, Reason, Redirect
 from ..operations import metrics
-from .usher import MAX_CONNECTIONS, Arrival, Usher
+from .matchmaker import MAX_CONNECTIONS, Arrival, Matchmaker
 
 MAX_WAITING = MAX_CONNECTIONS
 MAX_WAIT_S = 120  # For the answer. A release that is not open must first be fetched and decoded.
@@ -18,9 +18,9 @@ MAX_WAIT_S = 120  # For the answer. A release that is not open must first be fet
 log = logging.getLogger("wayfare.node")
 
 
-class Doorway:
-    def __init__(self, usher: Usher) -> None:
-        self._usher = usher
+class Handshakes:
+    def __init__(self, matchmaker: Matchmaker) -> None:
+        self._matchmaker = matchmaker
         self._waiting: dict[Connection, tuple[Arrival, asyncio.TimerHandle]] = {}
         self._answers: set[asyncio.Task[None]] = set()  # One outlives its socket, since a seat may be on its way.
         self._shut_for: Reason | None = None
@@ -77,7 +77,7 @@ class Doorway:
     async def _answer(self, arrival: Arrival, hello: Hello) -> None:
         connection = arrival.socket.connection
         try:
-            answer = await self._usher.lead(arrival, hello, lambda: self._forget(connection))
+            answer = await self._matchmaker.lead(arrival, hello, lambda: self._forget(connection))
         except Exception:
             log.exception("A player could not be admitted", extra={"world": arrival.world})
             answer = Reason.UNAVAILABLE

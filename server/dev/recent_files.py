@@ -6,7 +6,7 @@ MAX_REVISIONS = 8
 MAX_OLD_BYTES = 256 * 2**20  # Of files that neither the accepted revision nor the newest has.
 
 
-class Shelf:
+class RecentFiles:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}  # By digest. It is changed in place.
         self._revisions: dict[str, Mapping[str, bytes]] = {}  # The oldest first.

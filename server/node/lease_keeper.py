@@ -7,18 +7,18 @@ from typing import TypeVar
 from ...shared.room.saves import ChangeSet
 from ..errors import UserError
 from ..rooms.saver import Saver
-from ..storage import Database, Fenced, Lease, NodeCard, Unavailable
+from ..storage import Database, Fenced, Lease, NodeInfo, Unavailable
 
 T = TypeVar("T")
 
-NAMESAKE_LEASES = 1.5  # So long it waits for a run of its name that may be draining, or may just have been killed.
+SAME_NAME_LEASES = 1.5  # So long it waits for a run of its name that may be draining, or may just have been killed.
 ASK_AGAIN_S = 0.1
 
 
-class Clerk:
-    def __init__(self, database: Database, card: NodeCard, fenced: Callable[[], None]) -> None:
+class LeaseKeeper:
+    def __init__(self, database: Database, info: NodeInfo, fenced: Callable[[], None]) -> None:
         """`fenced` is called once for each lease that is lost, before any caller hears of it."""
-        self._database, self._card, self._fenced = database, card, fenced
+        self._database, self._info, self._fenced = database, info, fenced
         self._lease: Lease | None = None
         self.saver = Saver(self._lose_lease)
 
@@ -28,13 +28,13 @@ class Clerk:
 
     async def take_lease(self) -> None:
         """Fences an earlier run of its name only once that has fallen silent. Raises UserError if it does not."""
-        database, name, now = self._database, self._card.name, asyncio.get_running_loop().time
-        deadline = now() + NAMESAKE_LEASES * database.lease_s
+        database, name, now = self._database, self._info.name, asyncio.get_running_loop().time
+        deadline = now() + SAME_NAME_LEASES * database.lease_s
         while await self.saver.call(database.is_renewing, name):
             if now() > deadline:
                 raise UserError(f"Another node named {name!r} is running on this database. Give each its own --node.")
             await asyncio.sleep(ASK_AGAIN_S)
-        self._lease = await self.saver.call(self._database.lease, self._card)
+        self._lease = await self.saver.call(self._database.lease, self._info)
 
     async def call(self, ask: Callable[[Lease], T], hear: Callable[[T], object] | None = None) -> T:
         """Raises Unavailable or Fenced. An answer that comes after its lease was lost is Fenced too.
@@ -55,13 +55,13 @@ class Clerk:
         asked.add_done_callback(answered)
         await asyncio.wait((asked,))
         if lease is not self._lease:
-            raise Fenced(f"Node {self._card.name} has lost its lease.")
+            raise Fenced(f"Node {self._info.name} has lost its lease.")
         return asked.result()
 
     def commit(self, world: str, changes: ChangeSet) -> set[int]:
         """For the saver's thread. A change set of a lost lease is always ahead of the taking of the next."""
         if (lease := self._lease) is None:
-            raise Fenced(f"Node {self._card.name} has lost its lease.")
+            raise Fenced(f"Node {self._info.name} has lost its lease.")
         return lease.commit(world, changes)
 
     def close(self) -> None:

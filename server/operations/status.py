@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 
-class Condition(NamedTuple):
+class NodeStatus(NamedTuple):
     """Read at each probe and scrape, from memory: a probe never waits for the database."""
 
-    hindrance: str = ""  # Why it takes no players, in a word or two, such as "draining". Anyone may read it.
+    why_not_ready: str = ""  # Why it takes no players, in a word or two, such as "draining". Anyone may read it.
     saving: bool = True
     has_store: bool = True
     players: int = 0
@@ -16,4 +16,4 @@ class Condition(NamedTuple):
 
     @property
     def ready(self) -> bool:
-        return not self.hindrance
+        return not self.why_not_ready

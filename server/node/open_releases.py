@@ -9,40 +9,40 @@ from contextlib import asynccontextmanager
 from ...shared.room.world import World
 from ..publishing.records import ReleaseRecord
 from ..publishing.worlds import Worlds
-from .wing import Wing
+from .open_release import OpenRelease
 
-MAX_WINGS = 64  # Open or opening. To make room, the one that has been unused longest is dropped early.
+MAX_OPEN = 64  # Open or opening. To make room, the one that has been unused longest is dropped early.
 OPENING_AT_ONCE = 2  # Each takes a share of the interpreter from the tick.
 UNUSED_S = 60.0
 
 Key = tuple[str, str]
 
 
-class NoRoom(Exception):
+class TooManyReleases(Exception):
     """Every release that is open is in use."""
 
 
-class Wings:
-    def __init__(self, worlds: Worlds, make: Callable[[ReleaseRecord, World], Wing]) -> None:
+class OpenReleases:
+    def __init__(self, worlds: Worlds, make: Callable[[ReleaseRecord, World], OpenRelease]) -> None:
         self._worlds, self._make = worlds, make
-        self._open: dict[Key, Wing] = {}
-        self._opening: dict[Key, asyncio.Task[Wing]] = {}
+        self._open: dict[Key, OpenRelease] = {}
+        self._opening: dict[Key, asyncio.Task[OpenRelease]] = {}
         self._users = Counter[Key]()
         self._used_at: dict[Key, float] = {}
         self._turns = asyncio.Semaphore(OPENING_AT_ONCE)
 
-    def __iter__(self) -> Iterator[Wing]:
+    def __iter__(self) -> Iterator[OpenRelease]:
         return iter(list(self._open.values()))
 
-    def of(self, world: str) -> list[Wing]:
-        return [wing for wing in self._open.values() if wing.record.world == world]
+    def of(self, world: str) -> list[OpenRelease]:
+        return [opened for opened in self._open.values() if opened.record.world == world]
 
     @asynccontextmanager
-    async def using(self, record: ReleaseRecord) -> AsyncIterator[Wing]:
-        """It stays open within the block. Raises NoRoom, or whatever opening it does."""
+    async def using(self, record: ReleaseRecord) -> AsyncIterator[OpenRelease]:
+        """It stays open within the block. Raises TooManyReleases, or whatever opening it does."""
         key = record.world, record.id
         if key not in self._open and key not in self._opening:
-            self._make_room()
+            self._make_space()
             self._opening[key] = opening = asyncio.create_task(self._load(key, record))
             opening.add_done_callback(lambda done: done.cancelled() or done.exception())  # All may have left by then.
         self._users[key] += 1
@@ -62,11 +62,11 @@ class Wings:
     def close(self) -> None:
         for opening in self._opening.values():
             opening.cancel()
-        for wing in self._open.values():
-            self._worlds.let_go(wing.record)
+        for opened in self._open.values():
+            self._worlds.let_go(opened.record)
         self._open.clear()
 
-    async def _load(self, key: Key, record: ReleaseRecord) -> Wing:
+    async def _load(self, key: Key, record: ReleaseRecord) -> OpenRelease:
         try:
             async with self._turns:
                 world = await self._worlds.open(record)
@@ -76,16 +76,16 @@ class Wings:
         return self._open[key]
 
     def _unused(self) -> list[Key]:
-        return [key for key, wing in self._open.items() if wing.is_unused and not self._users[key]]
+        return [key for key, opened in self._open.items() if opened.is_unused and not self._users[key]]
 
-    def _make_room(self) -> None:
-        if len(self._open) + len(self._opening) >= MAX_WINGS:
+    def _make_space(self) -> None:
+        if len(self._open) + len(self._opening) >= MAX_OPEN:
             if not (unused := self._unused()):
-                raise NoRoom
+                raise TooManyReleases
             self._drop(min(unused, key=self._used_at.__getitem__))
 
     def _drop(self, key: Key) -> None:
-        wing = self._open.pop(key)
+        opened = self._open.pop(key)
         del self._used_at[key]
-        wing.close()
-        self._worlds.let_go(wing.record)
+        opened.close()
+        self._worlds.let_go(opened.record)

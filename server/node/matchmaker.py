@@ -1,4 +1,4 @@
-"""Answers a Hello. The doorman says whether it may come in, and the directory where its room is."""
+"""Answers a Hello. The access says whether it may come in, and the directory where its room is."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...shared.room.connection import Phase
 from ...shared.settings import MAX_ROOM_PLAYERS
 from ...shared.wire.messages import PROTOCOL, Hello, Reason, Redirect, Spare
-from ..access.doorman import Doorman
+from ..access.control import AccessControl
 from ..access.policy import Caller
 from ..errors import UserError
 from ..kernels import await_seat
@@ -18,9 +18,9 @@ from ..publishing.records import ReleaseRecord
 from ..publishing.worlds import Worlds
 from ..rooms.sockets import RoomSocket
 from ..storage import Elsewhere, Fenced, Join, Refusal, Seat, Unavailable
-from .clerk import Clerk
-from .wing import Wing
-from .wings import NoRoom, Wings
+from .lease_keeper import LeaseKeeper
+from .open_release import OpenRelease
+from .open_releases import OpenReleases, TooManyReleases
 
 MAX_CONNECTIONS = 4096
 ASK_AGAIN_S = 0.2
@@ -49,12 +49,19 @@ class Arrival(NamedTuple):
     region: str
 
 
-class Usher:
+class Matchmaker:
     def __init__(
-        self, worlds: Worlds, doorman: Doorman, clerk: Clerk, wings: Wings, engine: str, *, revisable: bool
+        self,
+        worlds: Worlds,
+        access: AccessControl,
+        keeper: LeaseKeeper,
+        releases: OpenReleases,
+        engine: str,
+        *,
+        revisable: bool,
     ) -> None:
         self.spare: Spare | None = None
-        self._worlds, self._doorman, self._clerk, self._wings = worlds, doorman, clerk, wings
+        self._worlds, self._access, self._keeper, self._releases = worlds, access, keeper, releases
         self._engine, self._revisable = engine, revisable
         self._turns = asyncio.Semaphore(JOINS_AT_ONCE)
         self._stranded: set[str] = set()  # The worlds that the log has said no node can run.
@@ -65,7 +72,7 @@ class Usher:
             return await self._lead(arrival, hello, taken)
         except (Unavailable, Fenced):
             return Reason.UNAVAILABLE
-        except NoRoom:
+        except TooManyReleases:
             return Reason.FULL
         except UserError as error:
             log.error("A release could not be opened", extra={"world": arrival.world, "fault": error})
@@ -75,7 +82,7 @@ class Usher:
         head = await self._worlds.head(arrival.world)
         if head is None or head.release is None:
             return Reason.UNKNOWN_WORLD
-        if reason := self._doorman.admit(arrival.caller, arrival.world, head, hello):
+        if reason := self._access.admit(arrival.caller, arrival.world, head, hello):
             return reason
         record = await self._worlds.release(arrival.world, (not self._revisable and hello.release) or head.release)
         if record is None or not (self._revisable or hello.manifest == record.manifest):
@@ -86,10 +93,12 @@ class Usher:
             return Reason.OUTDATED
         else:
             await await_seat()
-            async with self._wings.using(record) as wing:
-                answer = await self._ask(arrival, hello, record, wing, partial(self._seat, arrival, hello, wing, taken))
+            async with self._releases.using(record) as opened:
+                answer = await self._ask(
+                    arrival, hello, record, opened, partial(self._seat, arrival, hello, opened, taken)
+                )
         if answer is Refusal.UNKNOWN_ROOM:
-            self._doorman.wrong_guess(arrival.caller)
+            self._access.wrong_guess(arrival.caller)
         if answer is Refusal.NO_NODE and record.id == head.release and record.world not in self._stranded:
             self._stranded.add(record.world)
             about = {"world": record.world, "engine": record.engine}
@@ -103,24 +112,24 @@ class Usher:
         arrival: Arrival,
         hello: Hello,
         record: ReleaseRecord,
-        wing: Wing | None,
+        opened: OpenRelease | None,
         hear: Callable[[Answer], None] | None,
     ) -> Answer:
         """Asks the directory until it has more to say than WAIT."""
         now, connection = asyncio.get_running_loop().time, arrival.socket.connection
-        capacity = wing.lobby.world.manifest.room.max_players if wing else MAX_ROOM_PLAYERS
+        capacity = opened.lobby.world.manifest.room.max_players if opened else MAX_ROOM_PLAYERS
         join = Join(record.world, connection.key, record.id, record.engine, capacity, room=hello.room)
         join, began = replace(join, region=arrival.region, redirected=hello.directed), now()
         answer: Answer = Refusal.WAIT
         while connection.phase is not Phase.CLOSED and now() - began < PATIENCE_S:
-            if sum(len(each.lobby.connections) for each in self._wings) >= MAX_CONNECTIONS:
+            if sum(len(each.lobby.connections) for each in self._releases) >= MAX_CONNECTIONS:
                 return Refusal.FULL
             head = await self._worlds.head(record.world)
             join = replace(join, is_head=head is not None and head.release == record.id)
-            if not self._clerk.saver.is_failing:
+            if not self._keeper.saver.is_failing:
                 answer = await self._join(arrival, join, hear)
-            if answer is Refusal.WAIT and any(each.lobby.displace(join.key) for each in self._wings.of(join.world)):
-                await self._clerk.saver.flush()
+            if answer is Refusal.WAIT and any(each.lobby.displace(join.key) for each in self._releases.of(join.world)):
+                await self._keeper.saver.flush()
                 continue
             if answer is not Refusal.WAIT and (answer is not Refusal.OUTDATED or now() - began > HEAD_LAG_S):
                 break
@@ -131,18 +140,20 @@ class Usher:
         async with self._turns:
             if arrival.socket.connection.phase is Phase.CLOSED:  # Its player may be playing elsewhere by now.
                 return Refusal.WAIT
-            join = replace(join, may_open=self._doorman.may_open_room(arrival.caller))
-            return await self._clerk.call(lambda lease: lease.join(join), hear)
+            join = replace(join, may_open=self._access.may_open_room(arrival.caller))
+            return await self._keeper.call(lambda lease: lease.join(join), hear)
 
-    def _seat(self, arrival: Arrival, hello: Hello, wing: Wing, taken: Callable[[], object], seat: Answer) -> None:
+    def _seat(
+        self, arrival: Arrival, hello: Hello, opened: OpenRelease, taken: Callable[[], object], seat: Answer
+    ) -> None:
         if not isinstance(seat, Seat):
             return
         if seat.records is not None:
-            self._doorman.opened_room(arrival.caller)
+            self._access.opened_room(arrival.caller)
         if seat.sanctions is not None:
-            wing.lobby.adopt_sanctions(seat.sanctions)
+            opened.lobby.adopt_sanctions(seat.sanctions)
         if taken():
-            arrival.socket.hand_to(wing.lobby)
+            arrival.socket.hand_to(opened.lobby)
             if self.spare:
                 arrival.socket.connection.tell(self.spare)
-        wing.admit(arrival.socket.connection, hello, seat)
+        opened.admit(arrival.socket.connection, hello, seat)

@@ -1,11 +1,11 @@
 """Which revisions' files the development server keeps."""
 
 from wayfare.server.dev import shelf
-from wayfare.server.dev.shelf import MAX_REVISIONS, Shelf
+from wayfare.server.dev.recent_files import MAX_REVISIONS, RecentFiles
 
 
 def shelved(count, accepted):
-    kept = Shelf()
+    kept = RecentFiles()
     for number in range(count):
         kept.add(str(number), {"shared": bytes(1000), str(number): bytes(100)}, str(accepted(number)))
     return sorted(int(name) for name in kept.files if name != "shared")
