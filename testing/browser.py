@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from ..player.identity import NAME_KEY
 from ..shared.rules.api.values import Vec3
-from ..worker.pilot import Walk
+from ..worker.autopilot import Walk
 from . import pages
 from .chromium import VIEWPORT, watched
 from .players import Tester

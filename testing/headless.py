@@ -21,7 +21,7 @@ from ..shared.settings import TICK_HZ
 from ..shared.wire.cues import Play
 from ..shared.wire.messages import Bundled, Bundles, Event, Message, Refused, Welcome
 from ..shared.wire.social import AnyWidget, Bar, Board, Chat, Holdings, Press, Say, Toast, Widgets
-from ..worker.pilot import Pilot, Walk
+from ..worker.autopilot import Autopilot, Walk
 from .players import PATIENCE_S, Tester
 
 ANSWER_TICKS = 8  # For a request to reach the room, and what comes of it to be back.
@@ -114,7 +114,7 @@ class HeadlessPlayer(Tester):
         self._chat, self._toasts = list[str](), list[str]()
         self._bundles: list[str] = []  # Those that the room has asked for and that it has yet to confirm.
         self._held = Command()
-        self._pilot: Pilot | None = None
+        self._pilot: Autopilot | None = None
         self._connect(None)
 
     @property
@@ -217,7 +217,7 @@ class HeadlessPlayer(Tester):
     def _go(self, walk: Walk) -> None:
         outcomes: list[Result] = []
         self.look_at((walk.x, self.player.eyes.y, walk.z))
-        self._pilot = Pilot(walk, outcomes.append)
+        self._pilot = Autopilot(walk, outcomes.append)
         while not outcomes and self.is_playing:
             self._game.tick()
         self._pilot = None

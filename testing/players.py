@@ -8,7 +8,7 @@ from math import atan2, degrees, hypot
 from ..shared.rules.api.presence import Presence, Where
 from ..shared.rules.api.values import Vec3
 from ..shared.settings import EYE
-from ..worker.pilot import Walk
+from ..worker.autopilot import Walk
 
 PATIENCE_S = 30.0
 CLEARANCE = 0.25  # In metres.

@@ -31,7 +31,7 @@ class Browser:
         return dict(self._host.census().to_py())
 
 
-class Door:
+class ScriptPort:
     """A port to one of the page's scripts. Each message is a kind and a value."""
 
     def __init__(self, port: Any) -> None:

@@ -17,10 +17,10 @@ from ..shared.content.things import Thing
 from ..shared.movement.body import AIRTIME, VX, VZ
 from ..shared.records import Record, pack
 from ..shared.settings import RoomSettings
-from ..shared.wire.messages import Member
+from ..shared.wire.messages import MAX_PREFETCH_S, Member
+from .autopilot import Autopilot, Walk
 from .content import StreamError
-from .pilot import Pilot, Walk
-from .scene import Scene
+from .scene.scene import Scene
 from .simulation import Simulation
 
 MAX_REPORTED_THINGS = 200  # The nearest.
@@ -35,7 +35,7 @@ class Where(Record):
 
 
 class Hint(Where):
-    in_s: Annotated[float, Meta(ge=0, le=3600)] | None = None
+    in_s: Annotated[float, Meta(ge=0, le=MAX_PREFETCH_S)] | None = None
 
 
 class Limit(Record):
@@ -80,12 +80,12 @@ class Debugging:
                 "cpu_ms_p50": simulation.tick_ms.percentile(0.5),
                 "cpu_ms_p95": simulation.tick_ms.percentile(0.95),
             },
-            "terrain": scene.here.land.report() if scene and scene.here and scene.here.land else None,
+            "terrain": scene.here.terrain.report() if scene and scene.here and scene.here.terrain else None,
             "travel": simulation.travel and simulation.travel.report(),
             "recovery": {"checkpoints_refused": simulation.refused_checkpoints},
             "content": {
                 **simulation.content.report(),
-                "kinds": scene.here.wardrobe.report() if scene and scene.here else {},
+                "kinds": scene.here.looks.report() if scene and scene.here else {},
                 "streaming": _streaming(scene),
                 "settled": bool(simulation.refiner and simulation.refiner.settled),
                 "failures": simulation.refiner.failures if simulation.refiner else 0,
@@ -123,24 +123,26 @@ class Debugging:
 
     async def _graphs(self, _: NoArguments) -> Result:
         graphs = {"tick_ms": self._simulation.tick_ms.rounded(), "error_cm": self._simulation.error_cm.rounded()}
-        watch = self._simulation.scene and self._simulation.scene.watch
-        return graphs | ({"install_ms": watch.streamer.pacer.tick_ms.rounded()} if watch else {})
+        streaming = self._simulation.scene and self._simulation.scene.streaming
+        return graphs | ({"install_ms": streaming.streamer.pacer.tick_ms.rounded()} if streaming else {})
 
     async def _cells(self, _: NoArguments) -> Result:
         from .streaming import reports
 
-        if not ((scene := self._simulation.scene) and scene.watch):
+        if not ((scene := self._simulation.scene) and scene.streaming):
             return {"cells": [], "tiles": []}
-        return reports.cells(scene.watch) | {"tiles": scene.here.land.tiles() if scene.here and scene.here.land else []}
+        return reports.cells(scene.streaming) | {
+            "tiles": scene.here.terrain.tiles() if scene.here and scene.here.terrain else []
+        }
 
     async def _memory(self, limit: Limit) -> Result:
         from .streaming import reports
 
-        if not (watch := self._simulation.scene and self._simulation.scene.watch):
+        if not (streaming := self._simulation.scene and self._simulation.scene.streaming):
             return {"error": "This place is loaded whole, so it has no streaming budget."}
         if limit.budget_mb is not None:
-            watch.limit(limit.budget_mb * 1e6)
-        return reports.memory(watch)
+            streaming.limit(limit.budget_mb * 1e6)
+        return reports.memory(streaming)
 
     async def _ghost(self, switch: Switch) -> Result:
         if not self._simulation.scene:
@@ -149,12 +151,12 @@ class Debugging:
         return {"ghost": switch.on}
 
     async def _walk(self, walk: Walk) -> Result:
-        if self._simulation.pilot:
+        if self._simulation.autopilot:
             return {"error": "A walk is under way."}
         ended: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._simulation.pilot = Pilot(walk, ended.set_result)
+        self._simulation.autopilot = Autopilot(walk, ended.set_result)
         outcome = await ended
-        self._simulation.pilot = None
+        self._simulation.autopilot = None
         return outcome
 
     async def _plan(self, where: Where) -> Result:
@@ -200,11 +202,11 @@ class Debugging:
 
 
 def _streaming(scene: Scene | None) -> Result | None:
-    if not (scene and scene.watch):
+    if not (scene and scene.streaming):
         return None
     from .streaming import reports  # A small place does without it.
 
-    return reports.summary(scene.watch)
+    return reports.summary(scene.streaming)
 
 
 def _others(scene: Scene, view: PeerView, members: Mapping[int, Member]) -> Result:
@@ -223,7 +225,7 @@ def _others(scene: Scene, view: PeerView, members: Mapping[int, Member]) -> Resu
 
 def _things(scene: Scene) -> Result:
     assert scene.here is not None
-    records, wardrobe, head = scene.here.things.records, scene.here.wardrobe, scene.head
+    records, looks, head = scene.here.things.records, scene.here.looks, scene.head
 
     def distance(thing: Thing) -> float:
         x, y, z = thing.transform
@@ -237,7 +239,7 @@ def _things(scene: Scene) -> Result:
             "label": thing.label,
             "prompt": thing.prompt,
             "hidden": thing.hidden,
-            "placeholder": wardrobe[thing.look].placeholder,
+            "placeholder": looks[thing.look].placeholder,
         }
         for thing in nsmallest(MAX_REPORTED_THINGS, records.values(), key=distance)
     ]

@@ -12,14 +12,14 @@ from .content import Content
 from .content.browser import BrowserTransport
 from .debugging import Debugging
 from .simulation import Simulation
-from .terrain_door import line_opener
+from .terrain_startup import terrain_starter
 
 
 async def start(host: Any) -> None:
     scene, page = (PortLink(wayfare_channel.open(port)) for port in (host.scene, host.ui))
     admission = msgspec.json.decode(host.admission, type=Admission)
     simulation = Simulation(Browser(host), Content(BrowserTransport(host), admission), admission, scene, page)
-    simulation.open_terrain_line = line_opener(host)
+    simulation.start_terrain = terrain_starter(host)
     Debugging(simulation)
     if admission.solo:
         from .solo.attach import attach  # Only a solo game has it.

@@ -41,23 +41,23 @@ from ..shared.settings import RoomSettings
 from ..shared.tasks import tended
 from ..shared.wire.messages import PROTOCOL, Event, Hello, Reason
 from ..shared.wire.social import Asked, Rename
+from .autopilot import Autopilot
 from .checkpoint import State, read_checkpoint, write_checkpoint
 from .connection import REJOIN, Connection
 from .content import Content, StreamError
 from .content.client import Revision
-from .entrance import Entrance, may_fail_unseen
-from .graphics import Graphics
-from .pilot import Pilot
+from .detail.refiner import Refiner
 from .platform import Platform
-from .refining import Refiner
-from .revising import Reviser
-from .scene import Scene
-from .site import Site
-from .travel import Travel
+from .scene.scene import Scene
+from .scene.staged_place import StagedPlace
+from .travel.entrance import Entrance, may_fail_unseen
+from .travel.gpu_waiter import GpuWaiter
+from .travel.revisions import Reviser
+from .travel.travel import Travel
 
 if TYPE_CHECKING:
     from .sounds import Sounds
-    from .terrain.line import Line
+    from .terrain.client import TerrainClient
 
 STEADY_S = 5.0  # A connection that played this long was a success, and retries count from nothing again.
 CHECKPOINT_S = 1.0
@@ -87,8 +87,8 @@ class Simulation:
         self._scene_link = scene
         self._page: Conversation[ToWorker] = Conversation(page, ToWorker, self._hear)
         self._start: asyncio.Future[Start] = asyncio.get_running_loop().create_future()
-        self.pilot: Pilot | None = None
-        self.open_terrain_line: Callable[[], Awaitable[Line]] | None = None
+        self.autopilot: Autopilot | None = None
+        self.start_terrain: Callable[[], Awaitable[TerrainClient]] | None = None
         self._latch = Latch()
         self._controls = Controls(Command(), 0.0)
         self.appetite: Appetite | None = None
@@ -98,9 +98,9 @@ class Simulation:
         self._prompt: str | None = None  # As the page has it.
         self._checkpoint = b""
         self._left = State(admission.manifest)  # By an earlier worker.
-        self._set: tuple[OwnCharacter, Site] | None = None  # What the last Setting was for.
+        self._set: tuple[OwnCharacter, StagedPlace] | None = None  # What the last Setting was for.
         self._sounds: Sounds | None = None
-        self._graphics = Graphics(self._page.say)
+        self._gpu = GpuWaiter(self._page.say)
 
     async def run(self) -> tuple[str, str]:
         """Plays for as long as it can. Returns the reason for the failure page, and its detail."""
@@ -113,8 +113,8 @@ class Simulation:
         finally:
             if self.connection:
                 self.connection.closed("")
-            if self.scene and self.scene.watch:
-                self.scene.watch.close()
+            if self.scene and self.scene.streaming:
+                self.scene.streaming.close()
             self.content.close()
 
     def rejoin(self) -> None:
@@ -125,8 +125,8 @@ class Simulation:
         revision = await self._first_revision()
         self.content.adopt(revision)
         self.scene = scene = Scene(self._scene_link, revision.manifest)
-        scene.open_terrain_line = self.open_terrain_line
-        self.travel = travel = Travel(self.content, scene, self._page.say, self._graphics)
+        scene.start_terrain = self.start_terrain
+        self.travel = travel = Travel(self.content, scene, self._page.say, self._gpu)
         scene.on_change = self._follow_scene
         entrance = Entrance(self.content, travel, self._page.say, revision)
         if len(revision.manifest.places) == 1:
@@ -202,12 +202,13 @@ class Simulation:
                 self._page.say(Revising("failed", str(error)))
                 connection.closed(str(error))  # By the next try there may be a newer one.
             else:
+                self._latch.drop_presses()
                 session.enter()
                 if destination.manifest:
                     self._page.say(Revising("done", destination.manifest if self._character else ""))
         reason = await connection.ended
         reviser.close()
-        if not self._character and scene.watch and (failure := scene.watch.failure()):
+        if not self._character and scene.streaming and (failure := scene.streaming.failure()):
             raise failure
         return reason, connection.client.character is not None
 
@@ -243,9 +244,9 @@ class Simulation:
         held = self.connection and self.connection.client.session.held
         if held or (self.travel and self.travel.committed):
             return Command()
-        if self.pilot and self.travel and self.travel.waiting:
-            self.pilot.be_patient()
-        return self.pilot.steer(command, self.connection.client) if self.pilot and self.connection else command
+        if self.autopilot and self.travel and self.travel.waiting:
+            self.autopilot.be_patient()
+        return self.autopilot.steer(command, self.connection.client) if self.autopilot and self.connection else command
 
     def _show(self) -> None:
         assert self.scene is not None and self.travel is not None and self.connection is not None
@@ -255,10 +256,10 @@ class Simulation:
         self.travel.update(client, character, self._controls.held.yaw / FULL_TURN)
         scene.camera_reach, scene.eye = self._controls.camera_reach, self._controls.eye
         seatable = True
-        if watch := scene.watch:
-            watch.follow(character, self._controls, self.appetite if self._character else None, self._page.say)
-            seatable = character is self._character or watch.admits()
-            if not self._character and watch.failure():
+        if streaming := scene.streaming:
+            streaming.follow(character, self._controls, self.appetite if self._character else None, self._page.say)
+            seatable = character is self._character or streaming.admits()
+            if not self._character and streaming.failure():
                 self.rejoin()
         scene.show(client, character)
         if scene.prompt != self._prompt:
@@ -298,7 +299,7 @@ class Simulation:
 
     def _follow_scene(self) -> None:
         if self.refiner and (scene := self.scene):
-            self.refiner.follow(scene.sites, scene.residents.numbers)
+            self.refiner.follow(scene.staged_places, scene.gpu_assets.numbers)
 
     def _hear(self, note: ToWorker) -> None:
         match note:
@@ -310,7 +311,7 @@ class Simulation:
             case Appetite():
                 self.appetite = self._appetite = note
             case Prepared() | Hidden():
-                self._graphics.hear(note)
+                self._gpu.hear(note)
             case Turned() if self.travel:
                 self.travel.turning = False
             case Call():

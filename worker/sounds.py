@@ -14,8 +14,8 @@ from ..shared.records import Vec3
 from ..shared.wire.cues import Play
 from ..shared.wire.messages import Event
 from .content import Content, StreamError
-from .content.terms import Priority
-from .scene import Scene
+from .content.types import Priority
+from .scene.scene import Scene
 
 MUSIC = -1  # Its loop. Any other is a thing's id.
 MAX_LOOPS = 8  # Of things: those that are nearest, for their range.

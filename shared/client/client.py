@@ -13,7 +13,7 @@ from .gate import Gate
 from .peers import Peers, PeerView
 from .session import Session
 from .things import CollidersOf as CollidersOf
-from .things import Kind, Replica, Replicas
+from .things import KindShapes, Replica, Replicas
 
 CATCH_UP_TICKS = 12  # A backlog past this was an absence. It is declared, and filled with standing still.
 TIMER_SLACK_S = 0.0025  # Timers fire up to a millisecond early, and the schedule eases by about as much in a tick.
@@ -44,7 +44,7 @@ class Client:
         self._watched = place
         self._sort_peers()
 
-    def set_kinds(self, kinds: Mapping[str, Kind]) -> None:
+    def set_kinds(self, kinds: Mapping[str, KindShapes]) -> None:
         """Gives all the kinds that are loaded. A thing of any other is not solid here, though it is in the room."""
         revision = self.character and self.character.colliders.revision
         self._replicas.set_kinds(kinds)

@@ -12,7 +12,7 @@ from ..settings import RoomSettings
 from ..wire.messages import Event, Held, Revised
 from .client import Client, CollidersOf
 from .gate import RecordedGate
-from .things import Kind
+from .things import KindShapes
 
 MAX_RECORDING_BYTES = 16 * 2**20  # About a quarter of an hour in a room of 256.
 ENTRY_BYTES = 24
@@ -49,7 +49,7 @@ class RecordingClient(Client):
         self._hash = hashlib.sha256()
         self.session.listeners.append(self._end_at_revision)
 
-    def set_kinds(self, kinds: Mapping[str, Kind]) -> None:
+    def set_kinds(self, kinds: Mapping[str, KindShapes]) -> None:
         super().set_kinds(kinds)
         if self.size < self._most_bytes:
             self._entries.append((self.time, Loaded(list(kinds))))
@@ -91,7 +91,7 @@ def replay(
     recording: Recording,
     colliders_of: CollidersOf,
     settings: RoomSettings,
-    kinds: Mapping[str, Kind] = {},
+    kinds: Mapping[str, KindShapes] = {},
     meet: Callable[[Client], None] = lambda client: None,
 ) -> RecordingClient:
     """Gives a new client what the recorded one was given, and returns it. `meet` is shown it first."""

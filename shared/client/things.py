@@ -23,18 +23,18 @@ CollidersOf: TypeAlias = Callable[[str], Colliders]  # By place. It raises Forma
 Changes: TypeAlias = dict[int, Thing | None]  # By id. None has gone.
 
 
-class Kind(NamedTuple):
+class KindShapes(NamedTuple):
     """What prediction needs of one."""
 
     looks: Mapping[str, Look]
     meshes: Mapping[str, CollisionMesh]  # By digest.
 
 
-def load_kinds(manifest: Manifest, units: Mapping[str, bytes]) -> dict[str, Kind]:
+def load_kinds(manifest: Manifest, units: Mapping[str, bytes]) -> dict[str, KindShapes]:
     """For a client that has the whole release at hand."""
     cells = {name: unseal(ref.unit, units[ref.unit.digest], Cell) for name, ref in manifest.kinds.items()}
     return {
-        name: Kind(cell.looks, {ref.digest: unseal(ref, units[ref.digest], CollisionMesh) for ref in cell.meshes})
+        name: KindShapes(cell.looks, {ref.digest: unseal(ref, units[ref.digest], CollisionMesh) for ref in cell.meshes})
         for name, cell in cells.items()
     }
 
@@ -42,7 +42,7 @@ def load_kinds(manifest: Manifest, units: Mapping[str, bytes]) -> dict[str, Kind
 class Replica:
     """The things of one loaded place."""
 
-    def __init__(self, scenery: Colliders, changes: Changes, kinds: Mapping[str, Kind]) -> None:
+    def __init__(self, scenery: Colliders, changes: Changes, kinds: Mapping[str, KindShapes]) -> None:
         self.scenery, self.colliders = scenery, scenery.fork()
         self.things: dict[int, Thing] = {}
         self.edits: list[Edit] = []  # To its terrain. It only grows, until it is another list.
@@ -61,13 +61,13 @@ class Replica:
         self.version += 1
         self.news.append((tick, changes))
 
-    def set_kinds(self, kinds: Mapping[str, Kind]) -> None:
+    def set_kinds(self, kinds: Mapping[str, KindShapes]) -> None:
         before = self._looks
         self._take_kinds(kinds)
         if changed := {name for name, look in self._looks.items() if before.get(name) is not look}:
             self._apply({number: thing for number, thing in self.things.items() if thing.look in changed})
 
-    def _take_kinds(self, kinds: Mapping[str, Kind]) -> None:
+    def _take_kinds(self, kinds: Mapping[str, KindShapes]) -> None:
         self._looks = {name: look for kind in kinds.values() for name, look in kind.looks.items()} | self._own
         self._meshes = [self.colliders.pool.hold(*entry) for kind in kinds.values() for entry in kind.meshes.items()]
 
@@ -98,7 +98,7 @@ class Replicas:
     def __init__(self, colliders_of: CollidersOf) -> None:
         self.heard: list[Things] = []  # Since the last snapshot.
         self.colliders_of = colliders_of
-        self._kinds: Mapping[str, Kind] = {}
+        self._kinds: Mapping[str, KindShapes] = {}
         # By place:
         self._changes: dict[str, Changes] = {}  # Since its cells.
         self._edits: dict[str, list[Edit]] = {}
@@ -136,7 +136,7 @@ class Replicas:
                     replica.change(changes, tick)
         return any(event.baseline for event in heard)
 
-    def set_kinds(self, kinds: Mapping[str, Kind]) -> None:
+    def set_kinds(self, kinds: Mapping[str, KindShapes]) -> None:
         self._kinds = kinds
         for replica in self._replicas.values():
             replica.set_kinds(kinds)

@@ -94,7 +94,7 @@ class Scenery(Record):
         return np.concatenate((self.bases, self.positions[:, :, None]), axis=2)
 
 
-class Colliders(Record):
+class ColliderArrays(Record):
     ids: Array  # u4[instances]: stable, from 1 to 2**31 - 1, and unique in the place
     meshes: Array  # u4[instances]
     transforms: Array  # f8[instances, 3, 4]
@@ -111,7 +111,7 @@ class Cell(Record):
     models: list[ModelRef]
     meshes: list[UnitRef]
     scenery: Scenery
-    colliders: Colliders
+    colliders: ColliderArrays
     platforms: tuple[Platform, ...] = ()
     actors: tuple[Actor, ...] = ()
     packs: tuple[Pack, ...] = ()  # For its models and meshes, and all that those refer to.

@@ -8,7 +8,7 @@ from msgspec import Meta
 from ..records import Array, FormatError, Record, require_array
 from .model import ModelRef
 from .packs import Pack
-from .place import Cell, Colliders, Scenery
+from .place import Cell, ColliderArrays, Scenery
 from .space import Point
 from .streaming import StandIn, StreamedRef
 from .units import UnitRef
@@ -46,7 +46,7 @@ class PackedCell(Record):
         models, meshes = self.looks.astype("u4")
         drawn, solid = np.flatnonzero(models != ABSENT), np.flatnonzero(meshes != ABSENT)
         scenery = Scenery.of(models[drawn], transforms[drawn], self.tints.T[drawn])
-        colliders = Colliders((solid + self.first_id).astype("u4"), meshes[solid], transforms[solid])
+        colliders = ColliderArrays((solid + self.first_id).astype("u4"), meshes[solid], transforms[solid])
         return Cell(self.models, self.meshes, scenery, colliders, packs=self.packs)
 
 

@@ -32,7 +32,7 @@ _PLANES = 7
 MAX_RECORD_BYTES = _CORNER_BYTES + _PLANES * MAX_VERTICES + 1024  # Deflate may add a little.
 
 
-class Records:
+class TileCodec:
     """Names, writes and reads one recipe's tiles. `source` is a hash of the code, where that may be edited."""
 
     def __init__(self, recipe: Recipe, source: str = "") -> None:

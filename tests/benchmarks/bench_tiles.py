@@ -22,7 +22,7 @@ from report import judge, percentile, show
 
 from wayfare.server.tile_cache import TileCache
 from wayfare.shared.terrain.octree import choose
-from wayfare.shared.terrain.record import Records
+from wayfare.shared.terrain.record import TileCodec
 from wayfare.shared.terrain.samples import generate
 from wayfare.shared.terrain.terrain import Terrain
 
@@ -50,7 +50,7 @@ def codecs(recipe):
         "raw, LZMA": (lambda tile: lzma.compress(raw(tile), preset=1), lambda _, data: lzma.decompress(data)),
         "quantized, zlib": quantized(zlib.compress, zlib.decompress),
         "quantized, Brotli": quantized(lambda data: brotli.compress(data, quality=6), brotli.decompress),
-        "the record": (Records(recipe).encode, Records(recipe).decode),
+        "the record": (TileCodec(recipe).encode, TileCodec(recipe).decode),
     }
 
 

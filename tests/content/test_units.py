@@ -13,7 +13,17 @@ from wayfare.shared.content.manifest import Manifest, encode_manifest, open_mani
 from wayfare.shared.content.material import Material, TextureUse
 from wayfare.shared.content.mesh import Mesh, Morphs, Quantized
 from wayfare.shared.content.model import Clip, ClipRef, Detail, Geometry, Light, Model, ModelRef, Skin
-from wayfare.shared.content.place import Actor, Cell, CellRef, Colliders, CollisionMesh, Place, Platform, Scenery, Spawn
+from wayfare.shared.content.place import (
+    Actor,
+    Cell,
+    CellRef,
+    ColliderArrays,
+    CollisionMesh,
+    Place,
+    Platform,
+    Scenery,
+    Spawn,
+)
 from wayfare.shared.content.space import Motion
 from wayfare.shared.content.texture import Encoding, Mips, MipsRef, TexelFormat, Texture, TextureRef, Variant
 from wayfare.shared.content.things import Stances
@@ -50,7 +60,7 @@ CELL = Cell(
     [MODEL_REF],
     [REF],
     Scenery.of(ONE, MATRICES, np.ones((1, 4), "u1")),
-    Colliders(ONE + 1, ONE, MATRICES),
+    ColliderArrays(ONE + 1, ONE, MATRICES),
     (LIFT,),
     (Actor(0, MATRICES[0], 0),),
 )

@@ -11,7 +11,7 @@ from wayfare.server.wanderer import Wanderer
 from wayfare.shared.admission import Admission
 from wayfare.shared.content.model import ModelRef
 from wayfare.shared.content.place import Cell, CollisionMesh, Platform, Scenery
-from wayfare.shared.content.place import Colliders as Instances
+from wayfare.shared.content.place import ColliderArrays as Instances
 from wayfare.shared.content.space import Motion
 from wayfare.shared.content.things import Glide, Thing
 from wayfare.shared.content.units import seal
@@ -19,8 +19,8 @@ from wayfare.shared.movement.body import AIRTIME, ANCHOR, body_at, tuning_of
 from wayfare.shared.movement.colliders import Colliders
 from wayfare.shared.movement.meshes import MeshPool
 from wayfare.shared.records import pack
-from wayfare.shared.room.bodies import PLACE
-from wayfare.shared.room.columns import Columns
+from wayfare.shared.room.kernels.bodies import PLACE
+from wayfare.shared.room.kernels.columns import Columns
 from wayfare.shared.settings import Movement
 from wayfare.shared.wire.messages import COMMAND_WINDOW
 from wayfare.testing.chromium import launch_options

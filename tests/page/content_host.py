@@ -7,7 +7,7 @@ from itertools import count
 
 from wayfare.shared.admission import Admission
 from wayfare.worker.content import Content
-from wayfare.worker.content.transport import DeviceError
+from wayfare.worker.content.transport import StorageError
 
 BASE = "https://cdn.example/units/"
 
@@ -48,7 +48,7 @@ def flipped(data, at=None):
     return bytes(damaged)
 
 
-class Device:
+class Storage:
     """`state` may be set to "denied" or "hung"."""
 
     def __init__(self, quota=2**40):
@@ -61,7 +61,7 @@ class Device:
     async def _answer(self):
         await asyncio.sleep(0.001 if self.state != "hung" else 1e6)
         if self.state == "denied":
-            raise DeviceError("SecurityError")
+            raise StorageError("SecurityError")
 
     async def read(self, spans):
         await self._answer()
@@ -72,7 +72,7 @@ class Device:
         after = {digest: data for digest, data in self.bytes.items() if digest not in removed}
         after |= {digest: bytes(data) for digest, data in added.items()}
         if sum(map(len, after.values())) > self.quota:
-            raise DeviceError("QuotaExceededError")
+            raise StorageError("QuotaExceededError")
         self.bytes = after
         self.uses |= dict.fromkeys([*added, *used], next(self._clock))
 
@@ -104,7 +104,7 @@ class Host:
     """It is the client's Transport. Requests share the line's bandwidth."""
 
     files: dict[str, bytes]
-    device: Device = field(default_factory=Device)
+    storage: Storage = field(default_factory=Storage)
     ranges: bool = True
     round_trip_s: float = 0.02
     bytes_per_s: float = 6.25e6

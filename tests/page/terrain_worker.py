@@ -2,8 +2,8 @@
 
 import asyncio
 
-from wayfare.worker.terrain.line import Line
-from wayfare.worker.terrain.maker import Maker
+from wayfare.worker.terrain.client import TerrainClient
+from wayfare.worker.terrain.service import TerrainService
 
 from ..presentation.stand_ins import Pipe
 
@@ -22,15 +22,15 @@ class SlowPipe(Pipe):
 class TerrainWorker:
     """While `doomed`, each one that is started dies at once."""
 
-    def __init__(self, device):
-        self.device, self.line, self.doomed, self.failures = device, None, False, []
+    def __init__(self, storage):
+        self.storage, self.client, self.doomed, self.failures = storage, None, False, []
         self._link, self._task = SlowPipe(), None
 
-    async def open_line(self):
-        if not self.line:
-            self.line = Line(self._link, self._restart, lambda *failure: self.failures.append(failure))
+    async def start(self):
+        if not self.client:
+            self.client = TerrainClient(self._link, self._restart, lambda *failure: self.failures.append(failure))
             self._start()
-        return self.line
+        return self.client
 
     def hang(self):
         self._task.cancel()
@@ -38,7 +38,7 @@ class TerrainWorker:
 
     def kill(self):
         self.hang()
-        self.line.lose("It was killed.")
+        self.client.lose("It was killed.")
 
     def _restart(self, wait_s):
         self.hang()
@@ -46,7 +46,7 @@ class TerrainWorker:
 
     def _start(self):
         self._link.other = SlowPipe(self._link)
-        self._task = asyncio.create_task(Maker(self._link.other, self.device, "test").run())
-        self.line.resume()
+        self._task = asyncio.create_task(TerrainService(self._link.other, self.storage, "test").run())
+        self.client.resume()
         if self.doomed:
             self.kill()

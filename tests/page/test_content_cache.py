@@ -6,16 +6,16 @@ import pytest
 
 from wayfare.worker.content import Priority, cache
 
-from .content_host import Device, Host, flipped, now, run
+from .content_host import Host, Storage, flipped, now, run
 from .content_world import PLACES
 from .test_content_store import LARGE, WORLD, asked, until
 
 
-def visit(device, *places, stay_s=10, **line):
+def visit(storage, *places, stay_s=10, **line):
     """Returns the report at the end."""
 
     async def story():
-        content = Host(WORLD.files, device, **line).client(WORLD.digest)
+        content = Host(WORLD.files, storage, **line).client(WORLD.digest)
         for place in places:
             await content.lease(place, Priority.TRAVEL).ready()
         seconds = now()
@@ -27,42 +27,42 @@ def visit(device, *places, stay_s=10, **line):
 
 @pytest.mark.parametrize("ranges", [True, False])
 def test_a_revisit_downloads_nothing_even_after_a_very_short_visit(ranges):
-    first = visit(device := Device(), "yard", stay_s=0.2, ranges=ranges)
-    again = visit(device, "yard", stay_s=1)
+    first = visit(storage := Storage(), "yard", stay_s=0.2, ranges=ranges)
+    again = visit(storage, "yard", stay_s=1)
     assert first["fetched_bytes"] > LARGE.size
     assert (again["fetched_bytes"], again["queue"]["requests"], again["cache"]["writes"]) == (0, 0, 0)
 
 
 def test_a_damaged_entry_is_fetched_again_alone_and_mended():
-    visit(device := Device(), "yard")
-    for digest, data in list(device.bytes.items()):
+    visit(storage := Storage(), "yard")
+    for digest, data in list(storage.bytes.items()):
         for damaged in (flipped(data), data[:-1]):
-            device.bytes[digest] = damaged
-            assert (visit(device, "yard")["fetched_bytes"], device.bytes[digest]) == (len(data), data)
+            storage.bytes[digest] = damaged
+            assert (visit(storage, "yard")["fetched_bytes"], storage.bytes[digest]) == (len(data), data)
 
 
 def test_the_cache_stays_within_its_bound_by_dropping_what_was_used_longest_ago(monkeypatch):
-    visit(device := Device(), "yard")
-    monkeypatch.setattr(cache, "DEVICE_BYTES", int(2.5 * device.size))
+    visit(storage := Storage(), "yard")
+    monkeypatch.setattr(cache, "DEVICE_BYTES", int(2.5 * storage.size))
     for place in ("cave", "yard", "peak"):
-        visit(device, place)
-        assert device.size <= cache.DEVICE_BYTES
-    assert [visit(device, place)["fetched_bytes"] > 0 for place in ("yard", "peak", "cave")] == [False, False, True]
+        visit(storage, place)
+        assert storage.size <= cache.DEVICE_BYTES
+    assert [visit(storage, place)["fetched_bytes"] > 0 for place in ("yard", "peak", "cave")] == [False, False, True]
 
 
 def test_a_full_device_makes_room_for_what_is_new():
-    visit(device := Device(), "yard")
-    device.quota = 1.5 * device.size
-    assert visit(device, "cave")["cache"]["evictions"]
-    assert visit(device, "cave")["fetched_bytes"] < 10_000 < LARGE.size
+    visit(storage := Storage(), "yard")
+    storage.quota = 1.5 * storage.size
+    assert visit(storage, "cave")["cache"]["evictions"]
+    assert visit(storage, "cave")["fetched_bytes"] < 10_000 < LARGE.size
 
 
 @pytest.mark.parametrize(("state", "quota"), [("denied", 2**40), ("hung", 2**40), ("ok", 0)])
 def test_a_useless_device_costs_one_short_wait_and_memory_stands_in_within_a_bound(state, quota, monkeypatch):
     monkeypatch.setattr(cache, "MEMORY_BYTES", 200_000)
-    device = Device(quota)
-    device.state = state
-    report = visit(device, *PLACES)
+    storage = Storage(quota)
+    storage.state = state
+    report = visit(storage, *PLACES)
     assert report["seconds"] < cache.PATIENCE_S + 1
     assert report["cache"]["state"] != "ok"
     assert LARGE.size < report["cache"]["memory_bytes"] <= 200_000
@@ -70,20 +70,20 @@ def test_a_useless_device_costs_one_short_wait_and_memory_stands_in_within_a_bou
 
 def test_two_tabs_keep_one_bound_and_survive_each_others_evictions(monkeypatch):
     async def tab(places):
-        content = Host(WORLD.files, device).client(WORLD.digest)
+        content = Host(WORLD.files, storage).client(WORLD.digest)
         for place in places * 2:
             lease = content.lease(place, Priority.TRAVEL)
             assert (await lease.ready()).name == place
             lease.release()
             await asyncio.sleep(10)
-            assert device.size <= cache.DEVICE_BYTES
+            assert storage.size <= cache.DEVICE_BYTES
         return content.report()["cache"]["evictions"]
 
     async def story():
         return await asyncio.gather(tab(PLACES), tab(PLACES[::-1]))
 
     monkeypatch.setattr(cache, "DEVICE_BYTES", 200_000)
-    device = Device()
+    storage = Storage()
     assert sum(run(story()))
 
 

@@ -16,9 +16,9 @@ from wayfare.shared.content.place import Cell, CollisionMesh, Place
 from wayfare.shared.content.texture import Mips, TexelFormat
 from wayfare.shared.content.units import UnitRef, digest_of, seal
 from wayfare.shared.records import pack
-from wayfare.worker.content import Priority, Reason, StreamError, holding, pace, residency
+from wayfare.worker.content import Priority, Reason, StreamError, holding, residency, time_slice
 
-from .content_host import Device, Host, flipped, run
+from .content_host import Host, Storage, flipped, run
 from .content_world import PLACES, World
 from .test_content_store import LARGE, WORLD, asked, until
 
@@ -59,6 +59,21 @@ def test_leases_share_decoded_units_and_leave_nothing_behind():
     run(story())
 
 
+def test_what_cools_has_a_bound_of_its_own_and_the_oldest_goes_first(monkeypatch):
+    async def story():
+        content, layouts = Host(WORLD.files).client(WORLD.digest), {}
+        for place in ("yard", "cave"):
+            lease = content.lease(place, TRAVEL)
+            layouts[place] = (await lease.ready()).layout
+            monkeypatch.setattr(residency, "COOLING_BYTES", held(content)[2])
+            lease.release()
+            assert 0 < held(content)[3] <= residency.COOLING_BYTES
+        assert (await content.lease("cave", TRAVEL).ready()).layout is layouts["cave"]
+        assert (await content.lease("yard", TRAVEL).ready()).layout is not layouts["yard"]
+
+    run(story())
+
+
 def test_pressure_evicts_what_is_cooling_and_refuses_rather_than_touch_what_is_owned(monkeypatch):
     async def story():
         content = host.client(WORLD.digest)
@@ -94,7 +109,7 @@ def test_a_small_file_that_expands_greatly_is_charged_for_that_and_expands_in_sh
 
     ref, data = seal(Mips(TexelFormat.RGBA8, 2048, 2048, [np.zeros((2048, 2048, 4), "u1")]))
     host, pauses = Host({ref.digest: data}), []
-    monkeypatch.setattr(pace, "perf_counter", count(step=pace.WORK_S / 1.5).__next__)
+    monkeypatch.setattr(time_slice, "perf_counter", count(step=time_slice.WORK_S / 1.5).__next__)
     run(story())
     assert ref.size < 2**16
     assert pauses.count(0) >= 32
@@ -204,11 +219,11 @@ def test_a_flipped_byte_in_any_unit_on_the_host_or_on_the_device_is_never_expand
         (file, start), at = WORLD.spot(digest), Random(seed).randrange(len(WORLD.units[digest]))
         damaged = {file: flipped(WORLD.files[file], start + at)}
         assert run(reason_of(load_all(Host(WORLD.files | damaged, ranges=ranges)))) == Reason.INTEGRITY
-        device = Device()
-        device.uses, device.bytes = dict(warm.device.uses), dict(warm.device.bytes)
-        holder = digest if digest in device.bytes else file
-        device.bytes[holder] = flipped(device.bytes[holder], at if holder == digest else start + at)
-        run(load_all(host := Host(WORLD.files, device)))
+        storage = Storage()
+        storage.uses, storage.bytes = dict(warm.storage.uses), dict(warm.storage.bytes)
+        holder = digest if digest in storage.bytes else file
+        storage.bytes[holder] = flipped(storage.bytes[holder], at if holder == digest else start + at)
+        run(load_all(host := Host(WORLD.files, storage)))
         assert digest in WORLD.sent_units(host)
 
 
@@ -258,9 +273,9 @@ def test_any_mix_of_leases_cancels_and_faults_gives_only_right_records_and_ends_
             case 8:
                 content.hint(place, random.choice([None, 5])) if priority else content.forget_hints()
             case 9:
-                host.device.state = random.choice(["ok", "ok", "denied", "hung"])
-                for digest in sorted(host.device.bytes)[:: random.randrange(2, 9)]:
-                    host.device.bytes[digest] = flipped(host.device.bytes[digest])
+                host.storage.state = random.choice(["ok", "ok", "denied", "hung"])
+                for digest in sorted(host.storage.bytes)[:: random.randrange(2, 9)]:
+                    host.storage.bytes[digest] = flipped(host.storage.bytes[digest])
 
     async def story():
         content, leases, tasks = host.client(WORLD.digest), [], []

@@ -9,7 +9,7 @@ from wayfare.shared.content.manifest import MAX_MANIFEST_BYTES
 from wayfare.worker.content import Priority, Reason, StreamError, downloads
 from wayfare.worker.content.request import STALL_S
 
-from .content_host import Device, Host, flipped, now, run
+from .content_host import Host, Storage, flipped, now, run
 from .content_world import PLACES, World
 
 WORLD = World()
@@ -92,7 +92,7 @@ def test_a_host_that_ignores_range_sends_each_pack_once_even_for_units_asked_for
             await asyncio.sleep(1)
 
     host = Host(WORLD.files, ranges=False)
-    host.device.state = state
+    host.storage.state = state
     run(story())
     files = [exchange.file for exchange in host.log]
     assert len(files) == len(set(files))
@@ -274,7 +274,7 @@ def test_a_preload_that_becomes_a_travel_speeds_up_and_loses_nothing(by_promotio
     host = Host(WORLD.files, ranges=ranges)
     run(story())
     assert host.most_open > 1
-    assert host.sent == load(Host(WORLD.files, Device(), ranges=ranges))["fetched_bytes"]
+    assert host.sent == load(Host(WORLD.files, Storage(), ranges=ranges))["fetched_bytes"]
     assert not any(exchange.aborted for exchange in host.log)
 
 

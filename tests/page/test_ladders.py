@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wayfare.worker.ladders import Ladders
+from wayfare.worker.detail.planner import DetailPlanner
 
 TEXTURE = [(1 / 128, 1), (1 / 256, 4), (1 / 512, 16)]
 
@@ -22,11 +22,11 @@ def settle(ladders, magnifications, least=0.0):
 
 
 def test_small_mips_come_first_and_near_ones_before_far():
-    assert settle(Ladders([TEXTURE] * 2, budget=100), [1, 1.5]) == [1, 0, 1, 0, 1, 0]
+    assert settle(DetailPlanner([TEXTURE] * 2, budget=100), [1, 1.5]) == [1, 0, 1, 0, 1, 0]
 
 
 def test_walking_over_moves_the_budget_along_but_a_step_back_and_forth_does_not():
-    ladders = Ladders([TEXTURE] * 2, budget=27)
+    ladders = DetailPlanner([TEXTURE] * 2, budget=27)
     settle(ladders, [1.1, 1])
     assert ladders.held.tolist() == [3, 2]
     assert settle(ladders, [1, 1.1]) == []
@@ -35,12 +35,12 @@ def test_walking_over_moves_the_budget_along_but_a_step_back_and_forth_does_not(
 
 
 def test_one_step_that_is_too_large_does_not_starve_the_small_ones():
-    ladders = Ladders([[(9, 10), (8, 40)], [(1, 1)], [(1, 1)]], budget=48)
+    ladders = DetailPlanner([[(9, 10), (8, 40)], [(1, 1)], [(1, 1)]], budget=48)
     assert settle(ladders, [1, 1, 1]) == [0, 1, 2]
 
 
 def test_what_would_not_show_is_not_fetched_and_what_failed_does_not_hold_up_the_rest():
-    ladders = Ladders([[(0.5, 1), (0.01, 4)]] * 2, budget=100)
+    ladders = DetailPlanner([[(0.5, 1), (0.01, 4)]] * 2, budget=100)
     ladders.bar(0)
     assert settle(ladders, [1, 1], least=0.1) == [1]
     ladders.bar(0, False)
@@ -50,7 +50,7 @@ def test_what_would_not_show_is_not_fetched_and_what_failed_does_not_hold_up_the
 @settings(derandomize=True, deadline=None)
 @given(st.integers(0, 90), st.lists(st.lists(st.floats(0, 50), min_size=4, max_size=4), min_size=1, max_size=5))
 def test_wherever_the_player_goes_the_plan_ends_within_the_budget(budget, walk):
-    ladders = Ladders([TEXTURE] * 3 + [[]], budget)
+    ladders = DetailPlanner([TEXTURE] * 3 + [[]], budget)
     for magnifications in walk:
         settle(ladders, magnifications)
         assert sum(size for count in ladders.held.tolist() for _, size in TEXTURE[:count]) <= budget

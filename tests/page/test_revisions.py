@@ -221,7 +221,7 @@ async def test_a_player_who_misses_many_revisions_catches_up_where_they_stood(vi
         await asyncio.sleep(2.1)
     assert revision(1).digest not in visit.host.files
     if lost == "worker and cache":
-        visit.host.device.bytes.clear()
+        visit.host.storage.bytes.clear()
     if lost != "socket":
         visit.start_worker()
     await visit.until(plays(head))
@@ -239,7 +239,7 @@ async def test_a_new_worker_starts_from_the_revision_that_its_checkpoint_pins(vi
     await visit.until(plays(revision(1)))
     await visit.after(0.1)
     visit.kill_worker()
-    visit.host.device.bytes.clear()
+    visit.host.storage.bytes.clear()
     asked = len(visit.host.log)
     visit.start_worker()
     assert plays(revision(1))(await visit.until(bool))
@@ -298,7 +298,7 @@ async def test_a_world_of_one_place_is_caught_up_with_when_only_its_old_manifest
     visit.kill_worker()
     visit.propose(head := lone_place("#0000ff"))
     await asyncio.sleep(2.1)
-    visit.host.device.bytes.clear()
+    visit.host.storage.bytes.clear()
     visit.host.files = head.files | {first.digest: first.files[first.digest]}
     visit.start_worker()
     await visit.until(plays(head))

@@ -11,10 +11,10 @@ from wayfare.server.compiler import compile_world
 from wayfare.shared.conversation import Offer
 from wayfare.shared.settings import TICK_S
 from wayfare.shared.wire.messages import CREDENTIAL_BYTES, PROTOCOL, Enter, Hello, encode
-from wayfare.worker.placeholder import placeholder_of
+from wayfare.worker.scene.looks import LINGER_S
+from wayfare.worker.scene.placeholder import placeholder_of
+from wayfare.worker.scene.things import FIRST_ID, IDS_PER_STAGE
 from wayfare.worker.solo.host import Outlet
-from wayfare.worker.things import FIRST_ID, IDS_PER_STAGE
-from wayfare.worker.wardrobe import LINGER_S
 
 from ..compiler.gltf_files import hill_file, puppet
 from .content_host import run
@@ -89,7 +89,7 @@ class Watcher(Visit):
     @property
     def room(self):
         """As rules have it."""
-        return self.lobby.halls[1].game.view
+        return self.lobby.hosted_rooms[1].game.view
 
     @property
     def labels(self):
@@ -97,12 +97,14 @@ class Watcher(Visit):
 
     def row(self, entity):
         scene = self.simulation.scene
-        site = next(site for site in scene.sites if site.place.name == entity.place)
+        staged = next(staged for staged in scene.staged_places if staged.place.name == entity.place)
         number = self.release.script.things[entity.place]
-        number = next((each.thing.id for each in number if each.name == entity.name), None) or max(site.things.records)
+        number = next((each.thing.id for each in number if each.name == entity.name), None) or max(
+            staged.things.records
+        )
         members = self.simulation.connection.client.session.members.values()
         slots = [each.slot for each in members if (each.place, each.thing) == (entity.place, number)]
-        return scene.store.row_of(slots[0] if slots else FIRST_ID + site.stage * IDS_PER_STAGE + number)
+        return scene.store.row_of(slots[0] if slots else FIRST_ID + staged.stage * IDS_PER_STAGE + number)
 
     def look(self, entity):
         """Model, tint, clip, its start and stage."""

@@ -14,13 +14,13 @@ from wayfare.shared.room.saves import ChangeSet
 from wayfare.shared.rules.seats import Belongings
 from wayfare.shared.wire.social import Holdings, Saving
 from wayfare.worker.solo import offline
-from wayfare.worker.solo.caller import Caller
 from wayfare.worker.solo.host import PLAYER, Game, SoloHost
 from wayfare.worker.solo.offline import Offline, keep_for_offline
+from wayfare.worker.solo.platform import SoloPlatform
 
 from ..presentation.stand_ins import Pipe
 from ..product import write_world
-from .content_host import Device, Host, run
+from .content_host import Host, Storage, run
 from .visit import Visit, later
 
 PLACES = 12
@@ -83,11 +83,13 @@ class Solo(Visit):
     def start_worker(self):
         super().start_worker()
         self.port = Port()
-        self.caller = Caller(self, self.simulation.content, self.port, lambda *failure: self.troubles.append(failure))
+        self.caller = SoloPlatform(
+            self, self.simulation.content, self.port, lambda *failure: self.troubles.append(failure)
+        )
         self.simulation.platform = self.caller
         if self.room_port:
             self.port.join(self.room_port)
-            self.room.lose_caller()
+            self.room.lose_client()
 
     def start_room(self):
         def save(saved):
@@ -193,10 +195,10 @@ async def test_either_worker_can_be_replaced_and_nothing_is_lost(solo):
 
 def test_a_world_that_was_kept_needs_no_host(release):
     async def tell():
-        device = Device()
-        assert await keep_for_offline(Host(release.files, device).client(release.digest), APPETITE) is Offline.READY
-        assert release.manifest.kinds["crate"].unit.digest in device.bytes
-        solo = Solo(release, device=device)
+        storage = Storage()
+        assert await keep_for_offline(Host(release.files, storage).client(release.digest), APPETITE) is Offline.READY
+        assert release.manifest.kinds["crate"].unit.digest in storage.bytes
+        solo = Solo(release, storage=storage)
         solo.host.files = {}
         await solo.until(bool)
         solo.hold(1, yaw=180)
@@ -207,9 +209,9 @@ def test_a_world_that_was_kept_needs_no_host(release):
 
 
 def test_a_world_that_cannot_be_kept_is_not_called_ready(release, monkeypatch):
-    async def keep(device):
-        return await keep_for_offline(Host(release.files, device).client(release.digest), APPETITE)
+    async def keep(storage):
+        return await keep_for_offline(Host(release.files, storage).client(release.digest), APPETITE)
 
-    assert run(keep(Device(quota=2000))) is Offline.NO_STORAGE
+    assert run(keep(Storage(quota=2000))) is Offline.NO_STORAGE
     monkeypatch.setattr(offline, "OFFLINE_BYTES", 2000)
-    assert run(keep(Device())) is Offline.TOO_LARGE
+    assert run(keep(Storage())) is Offline.TOO_LARGE

@@ -7,7 +7,7 @@ from wayfare.shared.content.units import unseal
 from wayfare.worker.solo.offline import Offline, keep_for_offline
 
 from ..compiler.big_worlds import big_release
-from .content_host import Device, Host, run
+from .content_host import Host, Storage, run
 from .test_solo import APPETITE, Solo
 
 
@@ -20,7 +20,7 @@ def test_a_solo_room_gets_the_cells_along_the_way_and_no_others():
         solo = Solo(release)
         await solo.until(bool)
         lobby = solo.room._lobby
-        (store,) = lobby.world.stages["main"].stores
+        (store,) = lobby.world.places["main"].stores
         at_spawn = set(store.ready)
         solo.hold(1, yaw=45)
         await asyncio.sleep(12)
@@ -35,11 +35,11 @@ def test_a_solo_room_gets_the_cells_along_the_way_and_no_others():
 
 
 def test_a_big_world_that_was_kept_streams_with_no_host():
-    release, device = big_release(2000, 2000), Device()
+    release, storage = big_release(2000, 2000), Storage()
 
     async def story():
-        assert await keep_for_offline(Host(release.files, device).client(release.digest), APPETITE) is Offline.READY
-        solo = Solo(release, device=device)
+        assert await keep_for_offline(Host(release.files, storage).client(release.digest), APPETITE) is Offline.READY
+        solo = Solo(release, storage=storage)
         solo.host.files = {}
         await solo.until(bool)
         solo.hold(1, yaw=45)

@@ -7,7 +7,7 @@ from wayfare.shared.content.sound import Sound, SoundRef
 from wayfare.shared.conversation import Ears, Recording, Voice
 from wayfare.shared.wire.cues import Play
 from wayfare.worker.content import StreamError
-from wayfare.worker.content.terms import Reason
+from wayfare.worker.content.types import Reason
 from wayfare.worker.sounds import FOLLOW_S, MAX_EAGER_BYTES, MAX_LOOPS, MUSIC, RETRY_S, Sounds
 
 SIZES = {"coin": 100, "fire": 200, "speech": MAX_EAGER_BYTES + 1, "song": 10 * MAX_EAGER_BYTES}

@@ -14,8 +14,8 @@ from wayfare.shared.movement.body import Command
 from wayfare.shared.presentation.messages import CELLS_PER_STAGE
 from wayfare.shared.settings import Movement
 from wayfare.shared.wire.social import Say
-from wayfare.worker import opening
-from wayfare.worker.streaming import loading
+from wayfare.worker.streaming import cell_pieces
+from wayfare.worker.travel import opening
 
 from ..compiler.big_worlds import Cut
 from ..compiler.test_packs import write_hill
@@ -116,11 +116,11 @@ async def test_every_slab_is_drawn_exactly_once_in_every_message_of_a_run(visit)
         low, high = np.transpose(boxes, (1, 2, 0))
         return [int(((low[0] < x) & (x < high[0]) & (low[1] < -0.5)).sum()) for x in range(16, 760, SLAB)]
 
-    seen, residents = Counter(), visit.simulation.scene.residents
+    seen, gpu_assets = Counter(), visit.simulation.scene.gpu_assets
     visit.hold(1, yaw=90)
     while x_of(report := await visit.after(1 / 30)) < 300:
-        bounds = {ref.unit.digest: ref.bounds for assets in residents.owners for ref in assets.refs}
-        names = {number: digest for digest, number in residents.numbers.items()}
+        bounds = {ref.unit.digest: ref.bounds for assets in gpu_assets.owners for ref in assets.refs}
+        names = {number: digest for digest, number in gpu_assets.numbers.items()}
         seen.update(draws())
     assert list(seen) == [1]
     assert (report["net"]["corrections"], streaming(report)["waits"], streaming(report)["reloaded"]) == (0, 0, 0)
@@ -165,7 +165,7 @@ async def test_after_a_teleport_or_a_restart_on_a_slow_line_the_player_waits_and
     assert (visit.heard(Waiting), report["net"]["corrections"]) == ([Waiting(True), Waiting()], 0)
     assert lowest(visit) == approx(0, abs=0.01)
     visit.kill_worker()
-    visit.host.device.bytes.clear()
+    visit.host.storage.bytes.clear()
     visit.start_worker()
     report = await visit.until(lambda _: len(visit.heard(Seated)) == 2)
     assert (x_of(report), 15 in await slabs(visit, shown=True)) == (approx(500), True)
@@ -265,7 +265,7 @@ def test_a_model_that_cells_share_is_held_once_refined_and_freed_with_the_last_o
     run(tell())
 
 
-@pytest.mark.parametrize(("broken", "step"), [(loading, "cell_chunk"), (opening, "make_solid")])
+@pytest.mark.parametrize(("broken", "step"), [(cell_pieces, "cell_chunk"), (opening, "make_solid")])
 def test_a_fault_in_loading_is_a_crash_that_the_page_hears_of_and_not_an_endless_wait(monkeypatch, broken, step):
     def fail(*_):
         raise MemoryError
@@ -286,5 +286,5 @@ async def test_a_place_can_still_be_let_go_of_after_the_simulation_has_ended(vis
     scene = visit.simulation.scene
     visit.kill_worker()
     await asyncio.sleep(0.1)
-    scene.watch.detach(scene.here)
-    assert scene.watch.streamer.budget.used == 0
+    scene.streaming.detach(scene.here)
+    assert scene.streaming.streamer.budget.used == 0

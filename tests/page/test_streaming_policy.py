@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wayfare.worker.content.pace import Pace
+from wayfare.worker.content.time_slice import TimeSlice
 from wayfare.worker.streaming import policy
 from wayfare.worker.streaming.budget import Budget, sizes_of
 from wayfare.worker.streaming.pacing import Pacer
@@ -98,7 +98,7 @@ def test_work_stops_when_the_ticks_time_is_spent_and_the_nearest_goes_on_first()
             await pause()
 
     async def tell():
-        pacer, ticks = Pacer(Pace(), lambda: clock[0]), []
+        pacer, ticks = Pacer(TimeSlice(), lambda: clock[0]), []
 
         async def load(metres):
             await pacer.run(work(metres), piece(metres, 0))

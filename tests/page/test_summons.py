@@ -9,7 +9,7 @@ from wayfare.server.compiler import Doorway, Layout, Object, Primitive, World, c
 from wayfare.shared.content.place import Spawn
 from wayfare.shared.conversation import Arrived, Crossing, Reconnecting, Seated
 from wayfare.shared.wire.social import Say
-from wayfare.worker.site import LOCKED_COLOR
+from wayfare.worker.scene.staged_place import LOCKED_COLOR
 
 from .content_host import flipped
 from .visit import stories
@@ -22,6 +22,10 @@ rules = Rules()
 @rules.on_command("go")
 def go(player, place):
     player.teleport((3, 0, 4), yaw=90, place=place)
+
+@rules.on_command("soon")
+def soon(player, seconds):
+    (rules.room if seconds else player).prefetch("jail", within=float(seconds) if seconds else None)
 
 @rules.on_command("key")
 def key(player, _):
@@ -70,6 +74,18 @@ async def test_a_summoned_player_plays_on_until_the_place_is_ready_and_never_rej
     assert (report["player"]["position"], visit.yaw) == (approx((3, 0, 4), abs=0.01), approx(90))
     assert (len(visit.heard(Seated)), len(visit.heard(Arrived)), visit.heard(Reconnecting)) == (1, 1, [])
     assert (report["net"]["corrections"], report["content"]["leased"]) == (0, ["jail: ready"])
+
+
+@pytest.mark.parametrize("seconds", ["", "60"])
+@story
+async def test_a_place_that_the_rules_foretell_is_downloaded_in_time_and_the_teleport_asks_for_nothing(visit, seconds):
+    visit.page.say(Say(f"/soon {seconds}"))
+    assert (await visit.after(30))["content"]["prefetch"] == {"jail": "waiting" if seconds else "cached"}
+    await visit.after(30)
+    requests = len(visit.host.log)
+    visit.page.say(Say("/go jail"))
+    await visit.until(is_in("jail"))
+    assert len(visit.host.log) == requests
 
 
 @pytest.mark.parametrize("then", ["cave", "hub"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from itertools import pairwise
 from math import atan2, degrees
 
 import pytest
@@ -11,7 +12,7 @@ from wayfare.server.compiler import Doorway, Layout, Object, Primitive, World, c
 from wayfare.shared.content.place import Portal, Spawn
 from wayfare.shared.conversation import Arrived, Crossing
 from wayfare.shared.presentation.messages import CELLS_PER_STAGE
-from wayfare.worker.interest import approached
+from wayfare.worker.travel.portal_choice import approached
 
 from .content_host import flipped
 from .visit import stories
@@ -116,6 +117,20 @@ async def test_heading_for_another_portal_preloads_it_and_turning_away_lets_it_g
     visit.hold(1, yaw=90)
     await visit.until(is_in("tower"))
     assert (len(visit.host.log), leased(await visit.after(0.2))) == (requests, ["tower"])
+
+
+@story
+async def test_a_preload_that_fails_is_silent_is_tried_seldom_and_is_kept_while_the_player_stands(visit):
+    await visit.until(window_is("cave"))
+    del visit.host.files[tower := RELEASE.manifest.places["tower"].digest]
+    visit.hold(1, yaw=90)
+    await visit.until(lambda report: report["travel"]["preload"]["failures"])
+    visit.hold(0)
+    await visit.after(10)
+    mend(visit)
+    await visit.until(lambda report: report["travel"]["preload"]["ready"])
+    tries = [exchange.at for exchange in visit.host.log if exchange.file == tower]
+    assert ([round(b - a) for a, b in pairwise(tries)], visit.heard(Crossing)) == ([2, 4, 8], [])
 
 
 def test_walking_at_one_end_of_a_wide_portal_is_heading_for_it():

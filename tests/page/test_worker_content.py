@@ -10,9 +10,9 @@ from wayfare.server.compiler import compile_world
 from wayfare.shared.content.texture import Encoding
 from wayfare.shared.conversation import Appetite
 from wayfare.worker.content import Priority
-from wayfare.worker.opening import make_solid
-from wayfare.worker.refining import Refiner
-from wayfare.worker.scene import Scene
+from wayfare.worker.detail.refiner import Refiner
+from wayfare.worker.scene.scene import Scene
+from wayfare.worker.travel.opening import make_solid
 
 from ..presentation.stand_ins import Pipe
 from .content_host import Host, flipped, run
@@ -48,7 +48,7 @@ def test_a_damaged_finer_unit_never_reaches_the_renderer_and_does_not_hold_up_th
         refiner = Refiner(content, bridge, Appetite(Encoding.BC, 4096, 2**30, 2**30, 1e-3), lambda: [(0, 0, 0)])
         scene = Scene(Pipe(), demo.manifest)
         scene.set_beyond(place, await make_solid(place))
-        refiner.follow(scene.sites, scene.residents.numbers)
+        refiner.follow(scene.staged_places, scene.gpu_assets.numbers)
         while not refiner.settled:
             await asyncio.sleep(0.1)
         return {identity: [ref.side for ref in textures[identity]] for identity in sound}, refiner.failures

@@ -33,7 +33,7 @@ from wayfare.worker.debugging import Debugging
 from wayfare.worker.simulation import Simulation
 
 from ..presentation.stand_ins import Pipe, Screen
-from .content_host import BASE, Device, Host, now, run
+from .content_host import BASE, Host, Storage, now, run
 from .terrain_worker import TerrainWorker
 
 ONE_WAY_S = 0.03
@@ -131,7 +131,7 @@ class Visit:
         self.shelf.add(release.digest, release.files, release.digest)
         hosting = Hosting(report=fail, revisable=True)
         self.lobby = Lobby(world_of(release), hosting, self.saves)
-        self.drawing, self.tiles = True, Device()
+        self.drawing, self.tiles = True, Storage()
         self.notes, self.gpu_error, self.yaw, self.forward, self.checkpoint = [], "", 0.0, 0, b""
         self.start_worker()
         self._tick()
@@ -141,7 +141,7 @@ class Visit:
         admission = Admission("world", "A World", self.release.digest, BASE)
         self.simulation = Simulation(self, Content(self.host, admission), admission, scene, ui)
         self.terrain_worker = TerrainWorker(self.tiles)
-        self.simulation.open_terrain_line = self.terrain_worker.open_line
+        self.simulation.start_terrain = self.terrain_worker.start
         Debugging(self.simulation)
         self.mailbox = Receiver(scene.other)
         self.page = Conversation(ui.other, ToPage, partial(later, 0, self._hear))

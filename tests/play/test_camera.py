@@ -15,7 +15,7 @@ from wayfare.shared.content.space import Motion
 from wayfare.shared.presentation.messages import Focus, Presentation
 from wayfare.shared.settings import TICK_S
 from wayfare.shared.settings import View as Mode
-from wayfare.worker.surroundings import Surroundings
+from wayfare.worker.scene.camera_obstacles import CameraObstacles
 
 OPEN_AIR = Obstacles(np.zeros((3, 3, 0), "f4"), (0, 0, 0))
 ROW = 3
@@ -37,7 +37,7 @@ def test_orbiting_in_a_corner_never_puts_the_near_plane_in_a_wall(course, shape,
     camera = Camera()
     camera.set_mode(mode)
     camera.aspect, camera.armed = aspect, armed
-    obstacles = Obstacles(Surroundings(colliders).update((0, 1.7, 0), 1.7, camera.reach, 0), (0, 0, 0))
+    obstacles = Obstacles(CameraObstacles(colliders).update((0, 1.7, 0), 1.7, camera.reach, 0), (0, 0, 0))
     corners, booms = [], []
     for yaw, pitch in product(range(0, 360, 11), range(-90, 91, 15)):
         camera.aim(radians(yaw), radians(pitch))
@@ -64,7 +64,7 @@ def test_a_wandering_camera_among_clutter_gets_the_answers_of_one_that_remembers
 
 def test_a_thin_pole_pulls_the_camera_in_at_once_and_lets_it_out_gently(course, shape):
     colliders = course(shape("box", (0.02, 9, 0.02), (0, 0, -2))).colliders_of("course")
-    obstacles, camera = Obstacles(Surroundings(colliders).update((0, 1.7, 0), 1.7, 3, 0), (0, 0, 0)), Camera()
+    obstacles, camera = Obstacles(CameraObstacles(colliders).update((0, 1.7, 0), 1.7, 3, 0), (0, 0, 0)), Camera()
 
     def boom(yaw):
         camera.aim(radians(yaw), 0)
@@ -77,7 +77,7 @@ def test_a_thin_pole_pulls_the_camera_in_at_once_and_lets_it_out_gently(course, 
 def test_walls_are_sent_again_only_when_the_player_or_a_door_has_moved(course, shape):
     ball = shape("sphere", (60, 60, 60), (0, -30, -33))  # Too many triangles to take whole.
     door = shape("box", (2, 3, 0.2), (0, 0, 3), motion=Motion(move=(2, 0, 0), travel=1, rest=1))
-    surroundings = Surroundings(course(ball, door).colliders_of("course"))
+    surroundings = CameraObstacles(course(ball, door).colliders_of("course"))
 
     def clearances(x, tick):
         if (corners := surroundings.update((x, 1.7, 0), 1.7, 2.5, tick)) is None:

@@ -8,7 +8,7 @@ from wayfare.shared.content.mesh import Mesh, Quantized
 from wayfare.shared.content.model import Clip, Geometry, Model
 from wayfare.shared.entities.store import EntityStore
 from wayfare.shared.presentation.channel import Receiver
-from wayfare.worker.bridge import Bridge
+from wayfare.worker.presentation.bridge import Bridge
 
 from .stand_ins import Pipe, Screen
 

@@ -5,8 +5,8 @@ from wayfare.shared.content.place import Scenery
 from wayfare.shared.content.texture import Texture
 from wayfare.shared.entities.journal import MAX_JOURNAL_EDITS
 from wayfare.shared.settings import Environment
-from wayfare.worker.bridge import Subject
-from wayfare.worker.catalog import PIECE_BYTES, PublicationError
+from wayfare.worker.presentation.bridge import Subject
+from wayfare.worker.presentation.uploads import BATCH_BYTES, PublicationError
 
 WALL = np.arange(9.0).reshape(3, 3, 1)
 
@@ -150,6 +150,6 @@ def test_a_large_world_arrives_in_bounded_pieces_and_again_for_a_new_renderer(st
             sizes.append(len(stage.page_end.waiting[0]))
             stage.frame()
         assert sum(sizes) > 40e6
-        assert max(sizes) < PIECE_BYTES
+        assert max(sizes) < BATCH_BYTES
         assert (len(stage.screen.textures), len(stage.screen.models), len(stage.screen.looks)) == (30, 31, 30)
         stage.replace_renderer()

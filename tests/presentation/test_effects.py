@@ -5,7 +5,7 @@ import numpy as np
 from wayfare.shared.entities.journal import MAX_JOURNAL_EDITS
 from wayfare.shared.presentation.messages import MAX_BURST_DELAY_S, MAX_BURSTS, MAX_LABELS, Label, Outlook
 from wayfare.shared.wire.cues import Burst
-from wayfare.worker.bridge import Subject
+from wayfare.worker.presentation.bridge import Subject
 
 ADA = Label("Ada")
 

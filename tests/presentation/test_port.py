@@ -7,7 +7,7 @@ import wayfare_channel
 from wayfare.shared.content.texture import Texture
 from wayfare.shared.entities.store import EntityStore
 from wayfare.shared.presentation.port import PortLink
-from wayfare.worker.bridge import Bridge
+from wayfare.worker.presentation.bridge import Bridge
 
 async def start(host):
     store = EntityStore()

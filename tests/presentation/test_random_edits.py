@@ -10,8 +10,8 @@ from wayfare.shared.content.place import Scenery
 from wayfare.shared.entities import journal
 from wayfare.shared.entities.handles import EntityError
 from wayfare.shared.presentation.messages import Outlook
-from wayfare.worker.bridge import Subject
-from wayfare.worker.catalog import PublicationError
+from wayfare.worker.presentation.bridge import Subject
+from wayfare.worker.presentation.uploads import PublicationError
 
 IDS = range(1, 25)
 MODELS = 3

@@ -21,7 +21,7 @@ from wayfare.shared.terrain.cubes import CORNERS, SIDE, crossed_edges
 from wayfare.shared.terrain.field import height_range, heights
 from wayfare.shared.terrain.keys import CELLS, TileKey, keys_in
 from wayfare.shared.terrain.octree import HORIZON, MAX_DETAIL, choose, levels_to, seams
-from wayfare.shared.terrain.record import MAX_RECORD_BYTES, MAX_VERTICES, Records
+from wayfare.shared.terrain.record import MAX_RECORD_BYTES, MAX_VERTICES, TileCodec
 from wayfare.shared.terrain.samples import Samples, fill_of, generate
 from wayfare.shared.terrain.terrain import Terrain
 from wayfare.shared.terrain.tile import STEPS, Fill, Tile
@@ -169,7 +169,9 @@ def test_recipes_at_their_limits_give_sound_tiles(sea, voxel, rise, width):
     keys = choose(Terrain(recipe), (0, 0, 0), detail=0.25)
     tiles = [generate(recipe, key) for key in (*keys[:8], *keys[-2:], TileKey(0, int(1e5 / 32 / voxel), 0, 0))]
     assert any(tile.mesh() for tile in tiles)
-    assert all(meshes(Records(recipe).decode(tile.key, Records(recipe).encode(tile))) == meshes(tile) for tile in tiles)
+    assert all(
+        meshes(TileCodec(recipe).decode(tile.key, TileCodec(recipe).encode(tile))) == meshes(tile) for tile in tiles
+    )
 
 
 def test_a_flat_is_level_and_unbroken_and_the_void_has_no_ground():
@@ -251,7 +253,7 @@ def test_pacing_to_and_fro_changes_no_tile():
 @SEEDED
 @given(st.integers(0, 2**32 - 1), st.sampled_from([0, 0.0002, 0.01, 0.5, 1]))
 def test_any_tile_comes_out_of_its_record_as_it_went_in(seed, share):
-    tile, records = random_tile(seed, share), Records(WILDS)
+    tile, records = random_tile(seed, share), TileCodec(WILDS)
     assert meshes(records.decode(KEY, records.encode(tile))) == meshes(tile)
 
 
@@ -259,7 +261,7 @@ def test_the_fullest_tile_fits_a_record():
     solid = np.arange(CORNERS) % 2 == 0
     noise = np.random.RandomState(1).randint(1, 256, (MAX_VERTICES, 7)).astype("u1")
     tile = Tile(KEY, 1.0, solid, noise[:, 0], noise[:, 1:4].view("i1"), noise[:, 4:])
-    assert np.array_equal(Records(WILDS).decode(KEY, Records(WILDS).encode(tile)).colors, tile.colors)
+    assert np.array_equal(TileCodec(WILDS).decode(KEY, TileCodec(WILDS).encode(tile)).colors, tile.colors)
 
 
 @pytest.mark.parametrize("recipe", [WILDS, ROCK, ATOLL])
@@ -267,16 +269,16 @@ def test_records_take_under_a_sixth_of_raw_meshes_and_stray_under_a_256th_of_a_v
     stored = raw = 0
     for key in choose(Terrain(recipe), (0, 5, 0), detail=0.25):
         if len((tile := generate(recipe, key)).triangles):
-            data = Records(recipe).encode(tile)
+            data = TileCodec(recipe).encode(tile)
             stored, raw = stored + len(data), raw + 24 * len(tile.steps) + 12 * len(tile.triangles)
-            points, density = Records(recipe).decode(key, data).steps / STEPS, Samples(recipe, key).density
+            points, density = TileCodec(recipe).decode(key, data).steps / STEPS, Samples(recipe, key).density
             first, second = (density[tuple(end(points).astype("i4").T[[1, 0, 2]] + 1)] for end in (np.floor, np.ceil))
             assert np.abs((points % 1).sum(axis=1) - first / (first - second)).max() < 1 / 256
     assert 0 < stored <= 0.16 * raw
 
 
 def test_a_record_cut_short_or_with_any_byte_changed_is_refused():
-    records = Records(WILDS)
+    records = TileCodec(WILDS)
     data = records.encode(generate(WILDS, KEY))
     assert len(data) > 2000
     for at in range(len(data)):
@@ -286,10 +288,10 @@ def test_a_record_cut_short_or_with_any_byte_changed_is_refused():
 
 
 def test_a_record_serves_only_its_own_recipe_source_and_key():
-    data = Records(WILDS, "a").encode(generate(WILDS, KEY))
-    others = [(Records(replace(WILDS, seed=9), "a"), KEY), (Records(WILDS, "b"), KEY)]
-    for records, key in (*others, (Records(WILDS, "a"), KEY._replace(level=1)), (Records(WILDS, "a"), KEY.parent)):
-        assert records.name(key) != Records(WILDS, "a").name(KEY)
+    data = TileCodec(WILDS, "a").encode(generate(WILDS, KEY))
+    others = [(TileCodec(replace(WILDS, seed=9), "a"), KEY), (TileCodec(WILDS, "b"), KEY)]
+    for records, key in (*others, (TileCodec(WILDS, "a"), KEY._replace(level=1)), (TileCodec(WILDS, "a"), KEY.parent)):
+        assert records.name(key) != TileCodec(WILDS, "a").name(KEY)
         with pytest.raises(FormatError):
             records.decode(key, data)
 
@@ -300,7 +302,7 @@ def test_a_record_serves_only_its_own_recipe_source_and_key():
     ids=["too many vertices", "expands too far", "too short", "vertices without edges", "no normals"],
 )
 def test_a_record_that_lies_under_a_good_digest_is_refused_within_a_bounded_size(vertices, body):
-    records, header, body = Records(WILDS), struct.pack("<3sBI", b"WFT", 1, vertices), bytes(body)
+    records, header, body = TileCodec(WILDS), struct.pack("<3sBI", b"WFT", 1, vertices), bytes(body)
     body = zlib.compress(body, 1, wbits=-15)
     data = header + hashlib.sha256(records.name(KEY).encode() + b"\0" + header + body).digest()[:16] + body
     tracemalloc.start()

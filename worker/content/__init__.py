@@ -9,8 +9,8 @@ downloads, jobs, request           the network
 from .client import Content, Plan
 from .leases import Lease, LeaseOf
 from .places import Assets, LoadedKind, LoadedPlace
-from .terms import Priority, Reason, StreamError
 from .transport import Transport
+from .types import Priority, Reason, StreamError
 
 __all__ = [
     "Assets",

@@ -9,7 +9,7 @@ import msgspec
 from pyodide.ffi import JsException, create_proxy, to_js
 
 from ...shared.records import Bytes
-from .transport import DeviceError, Entry, Reader, Span
+from .transport import Entry, Reader, Span, StorageError
 
 
 class BrowserTransport:
@@ -17,7 +17,7 @@ class BrowserTransport:
 
     def __init__(self, host: Any) -> None:
         self.page_url: str = js.origin
-        self.device = BrowserDevice(host.cache)
+        self.storage = BrowserStorage(host.cache)
         self._readers: dict[int, Reader] = {}
         self._numbers = count()
         self._request = host.transport.requester(*map(create_proxy, (self._began, self._arrived, self._ended)))
@@ -43,7 +43,7 @@ class BrowserTransport:
         self._readers.pop(number).ended(error)
 
 
-class BrowserDevice:
+class BrowserStorage:
     """Each call crosses into JavaScript once, however many entries it is about."""
 
     def __init__(self, cache: Any) -> None:
@@ -64,4 +64,4 @@ async def _answer(promise: Awaitable[Any]) -> Any:
     try:
         return await promise
     except JsException as error:
-        raise DeviceError(error.name) from error
+        raise StorageError(error.name) from error

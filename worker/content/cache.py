@@ -9,8 +9,8 @@ from operator import itemgetter
 from typing import Any, TypeVar
 
 from ...shared.records import Bytes
-from .terms import Address
-from .transport import Device, DeviceError, Span
+from .transport import Span, Storage, StorageError
+from .types import Address
 
 DEVICE_BYTES = 512 * 2**20
 DEVICE_ENTRIES = 32_768
@@ -24,8 +24,8 @@ T = TypeVar("T")
 
 
 class Cache:
-    def __init__(self, device: Device) -> None:
-        self._device, self._loop = device, asyncio.get_running_loop()
+    def __init__(self, storage: Storage) -> None:
+        self._storage, self._loop = storage, asyncio.get_running_loop()
         self._problem = ""
         self._held_bytes: int | None = None  # Other tabs write too, so this is counted anew now and then.
         self._uncounted_bytes = 0
@@ -58,7 +58,7 @@ class Cache:
 
     async def lacking(self, addresses: Iterable[Address]) -> list[Address]:
         held = set(self._memory)
-        held.update(digest for digest, _, _ in await self._ask(self._device.entries()) or ())
+        held.update(digest for digest, _, _ in await self._ask(self._storage.entries()) or ())
         return [address for address in addresses if address.digest not in held and address.file not in held]
 
     def put(self, digest: str, data: Bytes) -> None:
@@ -99,7 +99,7 @@ class Cache:
 
     async def _fill(self, found: list[Bytes | None], spans: dict[int, Span]) -> None:
         spans = {at: span for at, span in spans.items() if found[at] is None and span[0] not in self._removed}
-        if spans and (answers := await self._ask(self._device.read(list(spans.values())))):
+        if spans and (answers := await self._ask(self._storage.read(list(spans.values())))):
             for (at, span), data in zip(spans.items(), answers, strict=True):
                 if data is not None:
                     found[at] = data
@@ -124,7 +124,7 @@ class Cache:
     async def _attempt(self, question: Coroutine[Any, Any, T]) -> T | None:
         try:
             return await question
-        except DeviceError as error:
+        except StorageError as error:
             self._problem = str(error)
             return None
 
@@ -145,17 +145,17 @@ class Cache:
             try:
                 try:
                     await self._write(added, used, removed)
-                except DeviceError:  # It may be full, so the oldest make room.
+                except StorageError:  # It may be full, so the oldest make room.
                     await self._count(needed=sum(map(len, added.values())))
                     await self._write(added, used, removed)
                 if self._held_bytes is None or self._uncounted_bytes > DEVICE_BYTES * (1 - TRIM_TO):
                     await self._count()
-            except DeviceError as error:
+            except StorageError as error:
                 self._problem = str(error)
         self._writing = None
 
     async def _write(self, added: dict[str, Bytes], used: list[str], removed: list[str]) -> None:
-        await self._device.write(added, used, removed)
+        await self._storage.write(added, used, removed)
         self._problem = ""
         self._counts["writes"] += len(added)
         size = sum(map(len, added.values()))
@@ -168,7 +168,7 @@ class Cache:
 
     async def _count(self, needed: int = 0) -> None:
         """Evicts the least recently used, down to a share of the bound, and at least `needed` bytes."""
-        entries = sorted(await self._device.entries(), key=itemgetter(2), reverse=True)
+        entries = sorted(await self._storage.entries(), key=itemgetter(2), reverse=True)
         held, evicted = sum(size for _, size, _ in entries), []
         most = min(DEVICE_BYTES * TRIM_TO, held - needed)
         while entries and (held > most or len(entries) > DEVICE_ENTRIES):
@@ -176,6 +176,6 @@ class Cache:
             evicted.append(digest)
             held -= size
         if evicted:
-            await self._device.write({}, [], evicted)
+            await self._storage.write({}, [], evicted)
         self._held_bytes, self._uncounted_bytes = held, 0
         self._counts["evictions"] += len(evicted)

@@ -10,14 +10,14 @@ from ...shared.content.manifest import MAX_MANIFEST_BYTES, Manifest, open_manife
 from ...shared.content.units import R, UnitRef
 from ...shared.records import Bytes, FormatError
 from .cache import Cache
-from .holding import Directory, Holding, Library
+from .holding import Holding, PackDirectory, UnitPool
 from .leases import Lease
-from .pace import Pace
-from .places import LoadedPlace, Outline, load_outline, load_place
+from .places import LoadedPlace, PlaceIndex, load_index, load_place
 from .request import Host
 from .store import Store
-from .terms import Address, Priority, Reason, StreamError
+from .time_slice import TimeSlice
 from .transport import Transport
+from .types import Address, Priority, Reason, StreamError
 
 if TYPE_CHECKING:
     from .prefetch import Prefetcher
@@ -33,7 +33,7 @@ class Plan(NamedTuple):
 class Revision(NamedTuple):
     digest: str
     manifest: Manifest
-    library: Library  # Its directory is its own, because a host keeps the packs of only the last few.
+    pool: UnitPool  # Its directory is its own, because a host keeps the packs of only the last few.
 
 
 def manifest_address(digest: str) -> Address:
@@ -46,9 +46,9 @@ class Content:
     def __init__(self, transport: Transport, admission: Admission) -> None:
         self.digest, self._closed = admission.manifest, False
         self._manifest: Manifest | None = None
-        self.cache, pace = Cache(transport.device), Pace()
-        self._store = Store(Host(transport, admission.content, admission.origins), self.cache, pace)
-        self._library = Library(self._store, pace)
+        self.cache, time_slice = Cache(transport.storage), TimeSlice()
+        self._store = Store(Host(transport, admission.content, admission.origins), self.cache, time_slice)
+        self._pool = UnitPool(self._store, time_slice)
         self._leases: list[Lease] = []
         self._prefetcher: Prefetcher | None = None
 
@@ -59,15 +59,15 @@ class Content:
     async def revision(self, digest: str) -> Revision:
         """Its places can be leased at once. Nothing else changes until it is adopted."""
         if digest == self.digest:
-            return Revision(digest, await self.manifest(), self._library)
-        library = copy(self._library)
-        library.directory = Directory()
-        return Revision(digest, await self._fetch_manifest(digest), library)
+            return Revision(digest, await self.manifest(), self._pool)
+        pool = copy(self._pool)
+        pool.directory = PackDirectory()
+        return Revision(digest, await self._fetch_manifest(digest), pool)
 
     def adopt(self, revision: Revision) -> None:
         """All that is asked for from now on is of this revision. Leases of another last until they are released."""
         self.forget_hints()
-        self.digest, self._manifest, self._library = revision
+        self.digest, self._manifest, self._pool = revision
 
     def lease(
         self,
@@ -98,19 +98,19 @@ class Content:
     async def plan(self, place: str) -> Plan:
         """It downloads the place's indexes to find out, and nothing else."""
         with closing(self.hold(Priority.WINDOW)) as holding:
-            outline = await load_outline(holding, await self.manifest(), place)
-            units = outline.indexes | {ref for ref, _ in outline.parts()}
-            return Plan(sum(ref.size for ref in units), sum(each.size for each in await self._lacking(outline)))
+            index = await load_index(holding, await self.manifest(), place)
+            units = index.indexes | {ref for ref, _ in index.parts()}
+            return Plan(sum(ref.size for ref in units), sum(each.size for each in await self._lacking(index)))
 
     def hint(self, place: str, in_s: float | None = None) -> None:
         """Asks for a place to be in the cache: when there is nothing else to do, or just in time for `in_s`."""
         from .prefetch import Prefetcher  # First play does without it.
 
         async def lacking(holding: Holding, name: str) -> list[Address]:
-            return await self._lacking(await load_outline(holding, await self.manifest(), name))
+            return await self._lacking(await load_index(holding, await self.manifest(), name))
 
         if not self._closed:
-            self._prefetcher = self._prefetcher or Prefetcher(self._library, self.cache, lacking)
+            self._prefetcher = self._prefetcher or Prefetcher(self._pool, self.cache, lacking)
             self._prefetcher.hint(place, in_s)
 
     def forget_hints(self) -> None:
@@ -125,7 +125,7 @@ class Content:
             "fetched_bytes": self._store.downloads.fetched_bytes,
             "leases": len(leases),
             "leased": [str(lease) for lease in leases],
-            **self._library.residency.report(),
+            **self._pool.residency.report(),
             "rejected": self._store.rejections,
             "cache": self.cache.report(),
             "queue": self._store.downloads.report(),
@@ -136,7 +136,7 @@ class Content:
         """Aborts all work and releases every lease."""
         self._closed = True
         self.forget_hints()
-        for holding in list(self._library.holdings):
+        for holding in list(self._pool.holdings):
             holding.close(cool=False)
         for lease in self._leases:
             lease.release()
@@ -144,7 +144,7 @@ class Content:
         self.cache.close()
 
     def hold(self, priority: Priority, revision: Revision | None = None) -> Holding:
-        holding = Holding(revision.library if revision else self._library, priority)
+        holding = Holding(revision.pool if revision else self._pool, priority)
         if self._closed:
             holding.close()
         return holding
@@ -163,8 +163,8 @@ class Content:
         return opened[0]
 
     def _live_leases(self) -> list[Lease]:
-        return [lease for lease in self._leases if lease.holding in self._library.holdings]
+        return [lease for lease in self._leases if lease.holding in self._pool.holdings]
 
-    async def _lacking(self, outline: Outline) -> list[Address]:
-        refs = dict.fromkeys(key[0] for key in outline.parts() if key not in self._library.residency.records)
-        return await self.cache.lacking([self._library.directory.address(ref) for ref in refs])
+    async def _lacking(self, index: PlaceIndex) -> list[Address]:
+        refs = dict.fromkeys(key[0] for key in index.parts() if key not in self._pool.residency.records)
+        return await self.cache.lacking([self._pool.directory.address(ref) for ref in refs])

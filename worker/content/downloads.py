@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from ...shared.records import Bytes
 from .jobs import Job, Phase, Queue
-from .request import Host, MismatchError, PassingError, Request
-from .terms import Priority, StreamError
+from .request import Host, MismatchError, Request, TransientError
+from .types import Priority, StreamError
 
 REQUESTS_AT_ONCE = 6  # What a browser allows a host over HTTP/1.1.
 WINDOW_REQUESTS_AT_ONCE = 4  # A travel always finds room.
@@ -18,7 +18,7 @@ IDLE_S = 0.5  # Without other requests, before a prefetch starts.
 BANDWIDTH_HALF_LIFE_S = 3.0
 
 
-class Customer(Protocol):
+class JobOwner(Protocol):
     def deliver(self, job: Job, data: Bytes) -> None: ...
 
     def reject(self, job: Job, error: StreamError) -> None: ...
@@ -50,10 +50,10 @@ class Bandwidth:
 
 
 class Downloads:
-    def __init__(self, host: Host, customer: Customer) -> None:
+    def __init__(self, host: Host, owner: JobOwner) -> None:
         self.bandwidth = Bandwidth()
         self.fetched_bytes = 0
-        self._host, self._customer, self._loop = host, customer, asyncio.get_running_loop()
+        self._host, self._owner, self._loop = host, owner, asyncio.get_running_loop()
         self._queue = Queue()
         self._requests: list[Request] = []
         self._due: asyncio.Handle | None = None
@@ -101,22 +101,22 @@ class Downloads:
         self._measured_at = now
 
     def deliver(self, job: Job, data: Bytes) -> None:
-        self._customer.deliver(job, data)
+        self._owner.deliver(job, data)
 
     def finished(self, request: Request, error: StreamError | None) -> None:
         self._retire(request)
         if isinstance(error, MismatchError):
             for job in request.jobs:
-                self._customer.reject(job, error)
+                self._owner.reject(job, error)
         elif error:
             self._retry(request, error)
         elif request.pack is not None:
-            self._customer.keep_pack(request.file, request.pack)
+            self._owner.keep_pack(request.file, request.pack)
             for job in (*request.jobs, *self._queue.take_file(request.file)):
                 self.deliver(job, request.pack[job.address.offset : job.address.end])
 
     def _schedule(self) -> None:
-        self._due, urgency = None, self._customer.urgency()
+        self._due, urgency = None, self._owner.urgency()
         for request in [each for each in self._requests if self._must_stop(each, urgency)]:
             self._abort(request)
         while (job := self._queue.first()) and self._may_start(job.priority, urgency):
@@ -143,7 +143,7 @@ class Downloads:
 
         if not request.jobs or served(request.jobs):
             return False
-        return bool(self._host.ranges) or not served(self._customer.jobs_in(request.file))
+        return bool(self._host.ranges) or not served(self._owner.jobs_in(request.file))
 
     def _may_start(self, priority: Priority, urgency: Priority) -> bool:
         if priority < Priority.PRELOAD:
@@ -169,7 +169,7 @@ class Downloads:
         self._requests.remove(request)
         self._queue.unhold(request.file)
         for job in request.jobs:
-            job.phase = Phase.RESTING
+            job.phase = Phase.BACKING_OFF
         self.wake()
 
     def _retry(self, request: Request, error: StreamError) -> None:
@@ -178,10 +178,10 @@ class Downloads:
             if request.progressed:
                 job.failures, job.futile_s = 0, 0.0
             job.futile_s += request.silent_s
-            if isinstance(error, PassingError) and job.futile_s < OUTAGE_S:
+            if isinstance(error, TransientError) and job.futile_s < OUTAGE_S:
                 again.append(job)
             else:
-                self._customer.fail(job, error)
+                self._owner.fail(job, error)
         if again:
             self._counts["retries"] += 1
             # Spread out, so that a room's players do not all return in the same instant.

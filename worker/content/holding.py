@@ -7,16 +7,16 @@ from typing import cast
 from ...shared.content.packs import Pack, key_of
 from ...shared.content.units import R, UnitRef, inflate
 from ...shared.records import Bytes, FormatError, unpack
-from .pace import Pace
 from .residency import Key, Residency, cost_of
 from .store import Claim, Store
-from .terms import Address, Priority, Reason, StreamError
+from .time_slice import TimeSlice
+from .types import Address, Priority, Reason, StreamError
 
 PRELOAD_BYTES = 64 * 2**20  # That a preload may add to what others own. Past it, it waits to be promoted.
 PROGRESS_STEP = 0.02
 
 
-class Directory:
+class PackDirectory:
     """Where units lie, as far as the indexes that have been read tell."""
 
     def __init__(self) -> None:
@@ -34,27 +34,27 @@ class Directory:
         return address
 
 
-class Library:
+class UnitPool:
     """What all holdings share."""
 
-    def __init__(self, store: Store, pace: Pace) -> None:
-        self.store, self.pace = store, pace
-        self.residency, self.directory = Residency(), Directory()
+    def __init__(self, store: Store, time_slice: TimeSlice) -> None:
+        self.store, self.time_slice = store, time_slice
+        self.residency, self.directory = Residency(), PackDirectory()
         self.holdings: set[Holding] = set()
 
 
 class Holding:
-    def __init__(self, library: Library, priority: Priority) -> None:
-        self.library, self.claim = library, Claim(library.store, priority)
+    def __init__(self, pool: UnitPool, priority: Priority) -> None:
+        self.pool, self.claim = pool, Claim(pool.store, priority)
         self.capped = False
         self._keys: dict[Key, None] = {}  # In the order in which they were asked for.
         self._added_bytes = 0
         self._changed = asyncio.Event()
-        library.holdings.add(self)
+        pool.holdings.add(self)
 
     async def load(self, keys: Sequence[Key], progress: Callable[[float], None] | None = None) -> None:
         """Owns these too, and fetches in this order those that are not in memory. Raises StreamError."""
-        residency, wanted = self.library.residency, dict[str, list[Key]]()
+        residency, wanted = self.pool.residency, dict[str, list[Key]]()
         await self._reserve([key for key in dict.fromkeys(keys) if key not in self._keys])
         for key in keys:
             if key not in residency.records:
@@ -65,12 +65,12 @@ class Holding:
                 if key not in residency.records:
                     await self._decode(key, data)
 
-        addresses = [self.library.directory.address(ref) for (ref, _), *_ in wanted.values()]
+        addresses = [self.pool.directory.address(ref) for (ref, _), *_ in wanted.values()]
         self.claim.advanced = progress and _Meter(sum(address.size for address in addresses), progress).advance
         await self.claim.fetch(addresses, take)
 
     def record(self, ref: UnitRef, kind: type[R]) -> R:
-        return cast(R, self.library.residency.records[ref, kind])
+        return cast(R, self.pool.residency.records[ref, kind])
 
     def promote(self, priority: Priority) -> None:
         self.claim.promote(priority)
@@ -79,20 +79,20 @@ class Holding:
     def close(self, *, cool: bool = True) -> None:
         self.claim.close()
         self._changed.set()
-        self.library.holdings.discard(self)
-        self.library.residency.release(self._keys, cool=cool)
+        self.pool.holdings.discard(self)
+        self.pool.residency.release(self._keys, cool=cool)
         self._keys = {}
 
     async def _reserve(self, keys: list[Key]) -> None:
         self.claim.check()
-        self._added_bytes += cost_of(self.library.residency.unowned(keys))
+        self._added_bytes += cost_of(self.pool.residency.unowned(keys))
         while self.claim.priority is Priority.PRELOAD and self._added_bytes > PRELOAD_BYTES:
             self.capped = True
             self._changed.clear()
             await self._changed.wait()
             self.capped = False
             self.claim.check()
-        self.library.residency.reserve(set(keys))
+        self.pool.residency.reserve(set(keys))
         self._keys |= dict.fromkeys(keys)
 
     async def _decode(self, key: Key, data: Bytes) -> None:
@@ -102,9 +102,9 @@ class Holding:
                 raise FormatError("it is given two sizes")
             for piece in inflate(ref, data):
                 packed += piece
-                await self.library.pace.breathe()
+                await self.pool.time_slice.yield_if_due()
                 self.claim.check()
-            self.library.residency.records.setdefault(key, unpack(packed, kind))
+            self.pool.residency.records.setdefault(key, unpack(packed, kind))
         except FormatError as error:
             raise StreamError(Reason.BUILD, f"{kind.__name__} {ref.digest[:12]} is not valid: {error}") from error
 

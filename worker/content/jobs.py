@@ -6,7 +6,7 @@ from itertools import count
 from typing import Protocol
 
 from ...shared.records import Bytes
-from .terms import Address, Priority
+from .types import Address, Priority
 
 MAX_RUN_BYTES = 4 * 2**20  # Of one request for several units.
 
@@ -19,18 +19,18 @@ class Consumer(Protocol):
 
 
 class Phase(Enum):
-    LOOKING = auto()  # In the cache.
+    LOOKING_UP = auto()  # In the cache.
     QUEUED = auto()
-    FLYING = auto()
-    RESTING = auto()  # Before another try.
-    HERE = auto()
+    IN_FLIGHT = auto()
+    BACKING_OFF = auto()  # Before another try.
+    ARRIVED = auto()
 
 
 class Job:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.consumers: list[Consumer] = []
-        self.phase = Phase.LOOKING
+        self.phase = Phase.LOOKING_UP
         self.data: Bytes = b""  # All of it, once it is here.
         self.partial = bytearray()  # Until then: what a later request need not ask for.
         self.cached = self.verified = False

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
 from .holding import Holding
-from .terms import Priority, Reason, StreamError
+from .types import Priority, Reason, StreamError
 
 if TYPE_CHECKING:
     from .places import LoadedPlace

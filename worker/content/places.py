@@ -12,10 +12,10 @@ from ...shared.content.manifest import Manifest
 from ...shared.content.model import ClipRef, Model, ModelRef
 from ...shared.content.place import Cell, CollisionMesh, Place
 from ...shared.content.texture import Texture
-from .holding import Holding, Library
+from .holding import Holding, UnitPool
 from .leases import LeaseOf
 from .residency import Key
-from .terms import Priority, Reason, StreamError
+from .types import Priority, Reason, StreamError
 
 
 class Assets(Struct, eq=False):
@@ -39,10 +39,10 @@ class LoadedPlace(Assets):
     layout: Place
     cells: list[Cell]
     lease_kind: Callable[[str], LeaseOf[LoadedKind]]  # One of the manifest's, from the same release.
-    library: Library  # Where its streamed cells are found.
+    pool: UnitPool  # Where its streamed cells are found.
 
 
-class Needs:
+class Dependencies:
     """What some cells name."""
 
     def __init__(self, cells: list[Cell], more: Iterable[ModelRef] = ()) -> None:
@@ -58,7 +58,7 @@ class Needs:
         return list(dict.fromkeys(parts))
 
 
-class Outline(Needs):
+class PlaceIndex(Dependencies):
     """All that a place's indexes tell."""
 
     def __init__(self, manifest: Manifest, name: str, layout: Place, cells: list[Cell]) -> None:
@@ -67,7 +67,7 @@ class Outline(Needs):
         self.indexes = {manifest.places[name], *(cell.unit for cell in layout.cells)}
 
 
-async def load_outline(holding: Holding, manifest: Manifest, name: str) -> Outline:
+async def load_index(holding: Holding, manifest: Manifest, name: str) -> PlaceIndex:
     if name not in manifest.places:
         raise StreamError(Reason.BUILD, f"the release has no place {name!r}")
     await holding.load([(manifest.places[name], Place)])
@@ -75,47 +75,47 @@ async def load_outline(holding: Holding, manifest: Manifest, name: str) -> Outli
     for other in (*(portal.to for portal in layout.portals), *layout.prefetch):
         if other not in manifest.places:
             raise StreamError(Reason.BUILD, f"{name!r} leads to {other!r}, a place that the release lacks")
-    holding.library.directory.learn(layout.packs)
+    holding.pool.directory.learn(layout.packs)
     await holding.load([(cell.unit, Cell) for cell in layout.cells])
     cells = [holding.record(cell.unit, Cell) for cell in layout.cells]
     for cell in cells:
-        holding.library.directory.learn(cell.packs)
-        await holding.library.pace.breathe()
-    return Outline(manifest, name, layout, cells)
+        holding.pool.directory.learn(cell.packs)
+        await holding.pool.time_slice.yield_if_due()
+    return PlaceIndex(manifest, name, layout, cells)
 
 
 async def load_place(
     holding: Holding, manifest: Manifest, name: str, progress: Callable[[float], None] | None
 ) -> LoadedPlace:
-    outline = await load_outline(holding, manifest, name)
-    assets = await load_assets(holding, outline, progress)  # Only now is the size known. The indexes are small.
-    lease_kind = partial(_lease_kind, holding.library, manifest)
-    return LoadedPlace(*assets, name, manifest, outline.layout, outline.cells, lease_kind, holding.library)
+    index = await load_index(holding, manifest, name)
+    assets = await load_assets(holding, index, progress)  # Only now is the size known. The indexes are small.
+    lease_kind = partial(_lease_kind, holding.pool, manifest)
+    return LoadedPlace(*assets, name, manifest, index.layout, index.cells, lease_kind, holding.pool)
 
 
-def _lease_kind(library: Library, manifest: Manifest, name: str) -> LeaseOf[LoadedKind]:
-    holding, unit = Holding(library, Priority.WINDOW), manifest.kinds[name].unit
+def _lease_kind(pool: UnitPool, manifest: Manifest, name: str) -> LeaseOf[LoadedKind]:
+    holding, unit = Holding(pool, Priority.WINDOW), manifest.kinds[name].unit
 
     async def load() -> LoadedKind:
         await holding.load([(unit, Cell)])
         cell = holding.record(unit, Cell)
-        library.directory.learn(cell.packs)
-        return LoadedKind(*await load_assets(holding, Needs([cell]), None), cell)
+        pool.directory.learn(cell.packs)
+        return LoadedKind(*await load_assets(holding, Dependencies([cell]), None), cell)
 
     return LeaseOf(name, holding, load)
 
 
 async def load_assets(
-    holding: Holding, needs: Needs, progress: Callable[[float], None] | None
+    holding: Holding, dependencies: Dependencies, progress: Callable[[float], None] | None
 ) -> tuple[set[ModelRef], dict[str, CollisionMesh], dict[str, Model], dict[str, Texture]]:
-    await holding.load(needs.parts(), progress)
-    meshes = {ref.digest: holding.record(ref, CollisionMesh) for ref in needs.meshes}
-    models = {ref.unit.digest: holding.record(ref.unit, Model) for ref in needs.refs}
-    textures = {identity: holding.record(ref, Texture) for identity, ref in needs.previews.items()}
-    for ref in needs.refs:
+    await holding.load(dependencies.parts(), progress)
+    meshes = {ref.digest: holding.record(ref, CollisionMesh) for ref in dependencies.meshes}
+    models = {ref.unit.digest: holding.record(ref.unit, Model) for ref in dependencies.refs}
+    textures = {identity: holding.record(ref, Texture) for identity, ref in dependencies.previews.items()}
+    for ref in dependencies.refs:
         _require_agreement(ref, models[ref.unit.digest])
-        await holding.library.pace.breathe()
-    return set(needs.refs), meshes, models, textures
+        await holding.pool.time_slice.yield_if_due()
+    return set(dependencies.refs), meshes, models, textures
 
 
 def _require_agreement(ref: ModelRef, model: Model) -> None:

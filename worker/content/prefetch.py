@@ -8,8 +8,8 @@ from typing import Any
 
 from ...shared.tasks import tended
 from .cache import Cache
-from .holding import Holding, Library
-from .terms import Address, Priority, Reason, StreamError
+from .holding import Holding, UnitPool
+from .types import Address, Priority, Reason, StreamError
 
 MAX_HINTS = 256  # Later ones are ignored.
 MARGIN = 2.0  # A download with a deadline starts this many times its estimate ahead,
@@ -20,9 +20,9 @@ CACHE_SHARE = 0.5  # What would take more than this would push out what it has j
 
 class Prefetcher:
     def __init__(
-        self, library: Library, cache: Cache, lacking: Callable[[Holding, str], Awaitable[list[Address]]]
+        self, pool: UnitPool, cache: Cache, lacking: Callable[[Holding, str], Awaitable[list[Address]]]
     ) -> None:
-        self._library, self._cache, self._lacking = library, cache, lacking
+        self._pool, self._cache, self._lacking = pool, cache, lacking
         self._loop = asyncio.get_running_loop()
         self._deadlines: dict[str, float] = {}  # Of the hints that are still open. One without is infinite.
         self._sizes: dict[str, int] = {}  # Of those that are waiting for their time.
@@ -56,13 +56,13 @@ class Prefetcher:
     def _wait_s(self, place: str) -> float:
         if self._deadlines[place] == inf or place not in self._sizes:
             return 0.0
-        estimate_s = self._sizes[place] / self._library.store.downloads.bandwidth.bytes_per_s
+        estimate_s = self._sizes[place] / self._pool.store.downloads.bandwidth.bytes_per_s
         return self._deadlines[place] - MARGIN * estimate_s - LEAD_S - self._loop.time()
 
     async def _serve(self, place: str) -> None:
         self._states[place] = "downloading"
         try:
-            with closing(Holding(self._library, Priority.PREFETCH)) as holding:
+            with closing(Holding(self._pool, Priority.PREFETCH)) as holding:
                 addresses = await self._lacking(holding, place)
                 self._sizes[place] = size = sum(address.size for address in addresses)
                 if size > self._room:

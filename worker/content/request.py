@@ -9,16 +9,16 @@ from typing import Protocol
 from ...shared.records import Bytes
 from ...shared.urls import UrlError, check_url
 from .jobs import Job, Phase
-from .terms import Reason, StreamError
 from .transport import Transport
+from .types import Reason, StreamError
 
 STALL_S = 15.0
-PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+TRANSIENT_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 
 _CONTENT_RANGE = re.compile(r"bytes (\d{1,15})-\d+/(\d{1,15}|\*)")
 
 
-class PassingError(StreamError):
+class TransientError(StreamError):
     """Another try may succeed."""
 
 
@@ -64,7 +64,7 @@ class Request:
         self._loop = asyncio.get_running_loop()
         self._heard = self._loop.time()
         for job in run:
-            job.phase = Phase.FLYING
+            job.phase = Phase.IN_FLIGHT
         # A single closed range needs no preflight. A browser does not tell where a redirect leads until it has gone
         # there, so none is followed under an allow-list.
         byte_range = f"bytes={self._start}-{self._end - 1}" if self._ranged else ""
@@ -110,9 +110,9 @@ class Request:
 
     def ended(self, error: str) -> None:
         if error:
-            return self._finish(PassingError(Reason.NETWORK, f"{self._url}: {error}"))
+            return self._finish(TransientError(Reason.NETWORK, f"{self._url}: {error}"))
         if self._address.exact and self._position < self._end:
-            return self._finish(PassingError(Reason.INTEGRITY, f"{self._url} is shorter than the release says"))
+            return self._finish(TransientError(Reason.INTEGRITY, f"{self._url} is shorter than the release says"))
         if not self._address.packed:
             job = self.jobs.pop()
             self._owner.deliver(job, job.partial)
@@ -126,7 +126,7 @@ class Request:
         if status == 416:
             raise self._mismatch("is shorter than the release says")
         if status != 200 and not (status == 206 and self._ranged):
-            kind = PassingError if status in PASSING_STATUSES else StreamError
+            kind = TransientError if status in TRANSIENT_STATUSES else StreamError
             raise kind(Reason.HTTP, f"{self._url}: the server answered {status}")
         if status == 200:
             self._position = 0
@@ -163,7 +163,7 @@ class Request:
         if (left := self._heard + STALL_S - self._loop.time()) > 0:
             self._watchdog = self._loop.call_later(left, self._watch)
         else:
-            self._finish(PassingError(Reason.TIMEOUT, f"{self._url}: nothing came for {STALL_S:.0f} seconds"))
+            self._finish(TransientError(Reason.TIMEOUT, f"{self._url}: nothing came for {STALL_S:.0f} seconds"))
 
     def _finish(self, error: StreamError | None) -> None:
         self.abort()

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from ...shared.content.units import UnitRef
 from ...shared.records import Record
-from .terms import Reason, StreamError
+from .types import Reason, StreamError
 
 BUDGET_BYTES = 1024 * 2**20
 COOLING_BYTES = 16 * 2**20

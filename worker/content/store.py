@@ -10,9 +10,9 @@ from ...shared.records import Bytes
 from .cache import Cache
 from .downloads import Downloads
 from .jobs import Job, Phase
-from .pace import Pace
 from .request import Host
-from .terms import Address, Priority, Reason, StreamError
+from .time_slice import TimeSlice
+from .types import Address, Priority, Reason, StreamError
 
 MAX_REJECTIONS = 3  # Copies of one unit with a wrong length or hash, before it is given up.
 
@@ -74,10 +74,10 @@ class Claim:
 
 
 class Store:
-    def __init__(self, host: Host, cache: Cache, pace: Pace) -> None:
+    def __init__(self, host: Host, cache: Cache, time_slice: TimeSlice) -> None:
         self.downloads = Downloads(host, self)
         self.rejections = 0
-        self._host, self._cache, self._pace = host, cache, pace
+        self._host, self._cache, self._time_slice = host, cache, time_slice
         self._jobs: dict[tuple[str, int], Job] = {}
         self._claims: set[Claim] = set()  # Those that have jobs.
         self._lookups: set[asyncio.Task[None]] = set()
@@ -101,7 +101,7 @@ class Store:
                 claim.advance(job.furthest)
                 self._claims.add(claim)
                 self.downloads.rank(job)
-                if job.phase is Phase.HERE:
+                if job.phase is Phase.ARRIVED:
                     claim.arrive(job)
         if new:
             self._lookups.add(lookup := asyncio.create_task(self._look_up(new)))
@@ -115,17 +115,17 @@ class Store:
                 del self._jobs[job.address.digest, job.address.size]
             if not claim.jobs:
                 self._claims.remove(claim)
-            if job.phase is not Phase.HERE or not claim.jobs:
+            if job.phase is not Phase.ARRIVED or not claim.jobs:
                 self.downloads.rank(job)
 
     async def verify(self, job: Job) -> bool:
         """Whether the job's bytes are the right ones. If they are not, it arrives again or fails."""
         address, data, rejections = job.address, job.data, job.rejections
-        if job.phase is not Phase.HERE or job.verified:
+        if job.phase is not Phase.ARRIVED or job.verified:
             return job.verified
         try:
             for _ in verify(address.digest, address.size if address.exact else len(data), data):
-                await self._pace.breathe()
+                await self._time_slice.yield_if_due()
         except IntegrityError as error:
             if rejections == job.rejections:  # Else another consumer has found out first.
                 self._cache.remove(address)
@@ -137,14 +137,14 @@ class Store:
         return True
 
     def deliver(self, job: Job, data: Bytes) -> None:
-        job.phase, job.data, job.partial = Phase.HERE, data, bytearray()
+        job.phase, job.data, job.partial = Phase.ARRIVED, data, bytearray()
         job.reach(job.address.size)
         for claim in self._claims_of(job):
             claim.arrive(job)
 
     def reject(self, job: Job, error: StreamError) -> None:
         self.rejections += 1
-        job.phase, job.data, job.partial, job.cached = Phase.RESTING, b"", bytearray(), False
+        job.phase, job.data, job.partial, job.cached = Phase.BACKING_OFF, b"", bytearray(), False
         job.rejections += 1
         if job.rejections == MAX_REJECTIONS:
             self.fail(job, error)
@@ -159,7 +159,7 @@ class Store:
         self._cache.put(digest, data)
 
     def jobs_in(self, file: str) -> Iterable[Job]:
-        return (job for job in self._jobs.values() if job.address.file == file and job.phase is not Phase.HERE)
+        return (job for job in self._jobs.values() if job.address.file == file and job.phase is not Phase.ARRIVED)
 
     def urgency(self) -> Priority:
         return min((claim.priority for claim in self._claims), default=Priority.PREFETCH)

@@ -9,11 +9,11 @@ Span: TypeAlias = tuple[str, int, int]  # An entry's digest, a start and an end.
 Entry: TypeAlias = tuple[str, int, float]  # Its digest, its size, and when it was last used.
 
 
-class DeviceError(Exception):
+class StorageError(Exception):
     """The device's storage is denied, full or broken."""
 
 
-class Device(Protocol):
+class Storage(Protocol):
     """Storage that outlives the page and that other tabs share. Any call may raise DeviceError, or never return."""
 
     async def read(self, spans: Sequence[Span]) -> Sequence[Bytes | None]:
@@ -40,7 +40,7 @@ class Transport(Protocol):
     def page_url(self) -> str: ...
 
     @property
-    def device(self) -> Device: ...
+    def storage(self) -> Storage: ...
 
     def request(self, url: str, byte_range: str, reader: Reader, *, follow: bool) -> Callable[[], None]:
         """Starts a GET that no HTTP cache of the browser answers, with a Range header unless that is empty.

@@ -7,22 +7,22 @@ import wayfare_channel
 
 from ...shared.presentation.port import PortLink
 from ...shared.tasks import tended
-from ..browser import Door
+from ..browser import ScriptPort
 from ..simulation import Simulation
-from .caller import Caller
+from .platform import SoloPlatform
 
 IDLE_POLL_S = 1.0
 
 
 async def attach(host: Any, simulation: Simulation) -> None:
-    door = Door(host.door)
-    _, port = await door.heard.get()
+    page = ScriptPort(host.door)
+    _, port = await page.heard.get()
     link = PortLink(wayfare_channel.open(port))
-    simulation.platform = caller = Caller(simulation.platform, simulation.content, link, host.fail)
+    simulation.platform = caller = SoloPlatform(simulation.platform, simulation.content, link, host.fail)
 
     async def follow_rooms() -> None:
         while True:
-            _, port = await door.heard.get()
+            _, port = await page.heard.get()
             link.reroute(port)
             caller.lose_room()
 
@@ -31,7 +31,7 @@ async def attach(host: Any, simulation: Simulation) -> None:
             await asyncio.sleep(IDLE_POLL_S)
         from .offline import keep_for_offline  # First play does without it.
 
-        door.tell("offline", str(await keep_for_offline(simulation.content, simulation.appetite)))
+        page.tell("offline", str(await keep_for_offline(simulation.content, simulation.appetite)))
 
     tended(asyncio.create_task(follow_rooms()))
     tended(asyncio.create_task(stock()))

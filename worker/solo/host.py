@@ -28,7 +28,7 @@ from ...shared.room.world import World
 from ...shared.rules.script import Script
 from ...shared.wire.messages import CREDENTIAL_BYTES, Hello, Reason, decode_request, encode
 from ..platform import Platform
-from .line import COMMON, Delivery, Dial, HangUp, Packet, Running, Supply, ToRoom, Want
+from .messages import COMMON, Connect, Disconnect, Packet, ParcelUnits, PlaceRequest, PlaceUnits, Running, ToRoom
 from .parcels import Parcels
 
 SAVE_TICKS = 5
@@ -90,12 +90,12 @@ class SoloHost:
         self._writes, self._is_stored = self._writes - 1, is_stored
         self._tell_stored()
 
-    def lose_caller(self) -> None:
+    def lose_client(self) -> None:
         """The link now leads to a successor, which has been told nothing."""
         self._attempt(self._hang_up)
         self._say(Running(self._running))
         for place, urgent in self._asked.items():
-            self._say(Want(place, urgent))
+            self._say(PlaceRequest(place, urgent))
         self._parcels.order_again()
 
     def _attempt(self, step: Callable[..., None], *arguments: object) -> None:
@@ -107,7 +107,7 @@ class SoloHost:
             if self._here.issuperset(self._manifest.places):
                 raise FormatError("the room needs a unit that no place or kind has")
             if self._connection:
-                self._say(HangUp(self._number, Reason.UNAVAILABLE))
+                self._say(Disconnect(self._number, Reason.UNAVAILABLE))
             self._lobby = self._connection = None
             self._start_or_pause()
             for place in self._manifest.places:
@@ -123,17 +123,17 @@ class SoloHost:
                     key = self._game.hosting.developer_key  # A link that names another room must not fork the save.
                     self._hello = replace(hello, credential=CREDENTIAL, key=key, room=None)
                     self._greet()
-            case Dial(number):
+            case Connect(number):
                 self._hang_up()
                 self._number = number
-            case HangUp(self._number):
+            case Disconnect(self._number):
                 self._hang_up()
-            case Supply(place, units) if place in self._asked:
+            case PlaceUnits(place, units) if place in self._asked:
                 del self._asked[place]
                 self._here.add(place)
                 self._units.update(units)
                 self._go_on()
-            case Delivery():
+            case ParcelUnits():
                 self._parcels.receive(note)
 
     def _go_on(self) -> None:
@@ -154,7 +154,7 @@ class SoloHost:
     def _ask(self, place: str, *, urgent: bool) -> None:
         if place not in self._here and (place not in self._asked or urgent > self._asked[place]):
             self._asked[place] = urgent
-            self._say(Want(place, urgent))
+            self._say(PlaceRequest(place, urgent))
 
     def _look_ahead(self) -> None:
         """Asks for all that lies beyond the portals here. With those come, it asks for one more of the rest."""
@@ -171,7 +171,7 @@ class SoloHost:
         if self._lobby and (hello := self._hello):
             number, self._hello = self._number, None
             outlet = Outlet(
-                lambda data: self._say(Packet(number, bytes(data))), lambda why: self._say(HangUp(number, why))
+                lambda data: self._say(Packet(number, bytes(data))), lambda why: self._say(Disconnect(number, why))
             )
             self._connection = self._lobby.connect(outlet)
             self._lobby.receive(self._connection, encode(hello))
@@ -208,7 +208,7 @@ class SoloHost:
             self._ticks += 1
             if self._ticks % SAVE_TICKS == 0:
                 self._save()
-                if self._lobby.halls:
+                if self._lobby.hosted_rooms:
                     self._look_ahead()
         if not self._armed:
             self._armed = True

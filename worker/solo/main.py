@@ -20,7 +20,7 @@ from ...shared.room.saves import ChangeSet
 from ...shared.rules.script import Script
 from ...shared.urls import is_loopback
 from ...web.launch import mount
-from ..browser import Browser, Door
+from ..browser import Browser, ScriptPort
 from .browser import report
 from .guard import RING_S, Guard
 from .host import Game, SoloHost
@@ -30,18 +30,18 @@ BEAT_S = 0.5
 
 
 async def start(host: Any) -> None:
-    admission, door = msgspec.json.decode(host.admission, type=Admission), Door(host.ui)
+    admission, page = msgspec.json.decode(host.admission, type=Admission), ScriptPort(host.ui)
     packed, *archives = (file.to_bytes() for file in host.files)
     script = unpack(packed, Script)
     _install(archives)
-    guard = Guard(monotonic, door.tell, msgspec.json.decode(host.stopped))
+    guard = Guard(monotonic, page.tell, msgspec.json.decode(host.stopped))
     if script.sources:
         signal.signal(signal.SIGINT, guard.ring)
         host.interruptEvery(RING_S)
     # Whoever plays an export from their own machine is its creator, and sees tracebacks in the page.
     hosting = Hosting(guard, report, developer_key="creator" if is_loopback(host.hostname) else "")
-    game = Game(admission.manifest, script, hosting, lambda saved: door.tell("save", msgspec.msgpack.encode(saved)))
-    await asyncio.gather(_beat(guard), _serve(host, door, game))
+    game = Game(admission.manifest, script, hosting, lambda saved: page.tell("save", msgspec.msgpack.encode(saved)))
+    await asyncio.gather(_beat(guard), _serve(host, page, game))
 
 
 def _install(archives: list[bytes]) -> None:
@@ -58,25 +58,25 @@ async def _beat(guard: Guard) -> None:
         await asyncio.sleep(BEAT_S)
 
 
-async def _serve(host: Any, door: Door, game: Game) -> None:
+async def _serve(host: Any, page: ScriptPort, game: Game) -> None:
     first: dict[str, Any] = {}
     while first.keys() < {"line", "saved", "hidden"}:
-        first.update([await door.heard.get()])
+        first.update([await page.heard.get()])
     link = PortLink(wayfare_channel.open(first["line"]))
-    room = SoloHost(Browser(host), link, game, _read_save(first["saved"], door))
+    room = SoloHost(Browser(host), link, game, _read_save(first["saved"], page))
     room.set_hidden(first["hidden"])
     while True:
-        match await door.heard.get():
+        match await page.heard.get():
             case "hidden", hidden:
                 room.set_hidden(hidden)
             case "stored", is_stored:
                 room.hear_stored(is_stored)
             case "line", port:
                 link.reroute(port)
-                room.lose_caller()
+                room.lose_client()
 
 
-def _read_save(stored: Any, door: Door) -> ChangeSet:
+def _read_save(stored: Any, page: ScriptPort) -> ChangeSet:
     data = stored.to_bytes() if stored else b""
     with suppress(msgspec.DecodeError):
         return msgspec.msgpack.decode(data, type=ChangeSet) if data else ChangeSet()
@@ -85,5 +85,5 @@ def _read_save(stored: Any, door: Door) -> ChangeSet:
     try:
         return msgspec.msgpack.decode(renew_solo(data), type=ChangeSet)
     except (ValueError, msgspec.DecodeError):
-        door.tell("unreadable", data)  # It is set aside, not lost.
+        page.tell("unreadable", data)  # It is set aside, not lost.
         return ChangeSet()

@@ -10,8 +10,8 @@ from ...shared.content.units import UnitRef
 from ...shared.conversation import Appetite
 from ..content import Content, Priority, StreamError
 from ..content.cache import DEVICE_BYTES
-from ..content.places import load_outline
-from .courier import RETRY_S, load_kinds
+from ..content.places import load_index
+from .fetcher import RETRY_S, load_kinds
 
 OFFLINE_BYTES = DEVICE_BYTES // 2  # More would push out what is in use, or another world's.
 WRITTEN_POLL_S, WRITTEN_POLLS = 0.25, 240
@@ -36,10 +36,10 @@ async def _keep(content: Content, appetite: Appetite) -> Offline:
     manifest, needed, models = await content.manifest(), set[UnitRef](), set[ModelRef]()
     for name in manifest.places:
         with closing(content.hold(Priority.PREFETCH)) as holding:
-            outline = await load_outline(holding, manifest, name)
-        needed.update(outline.indexes, outline.meshes)
-        models.update(outline.refs)
-        if streaming := outline.layout.streaming:
+            index = await load_index(holding, manifest, name)
+        needed.update(index.indexes, index.meshes)
+        models.update(index.refs)
+        if streaming := index.layout.streaming:
             from .streamed import list_streamed  # A small world does without.
 
             if not (streamed := await list_streamed(content, streaming, OFFLINE_BYTES - _size(needed))):
@@ -60,7 +60,7 @@ async def _keep(content: Content, appetite: Appetite) -> Offline:
             needed = everything
         if content.cache.report()["state"] != "ok":
             return Offline.NO_STORAGE
-        addresses = [holding.library.directory.address(ref) for ref in needed]
+        addresses = [holding.pool.directory.address(ref) for ref in needed]
         await holding.claim.fetch(await content.cache.lacking(addresses))
     for _ in range(WRITTEN_POLLS):
         if not content.cache.report()["memory_bytes"]:  # What cannot be written stays there.

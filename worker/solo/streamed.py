@@ -21,7 +21,7 @@ async def list_streamed(
         try:
             await holding.load([(unit, kind)])
             record = holding.record(unit, kind)
-            holding.library.directory.learn(record.packs)
+            holding.pool.directory.learn(record.packs)
             return record
         finally:
             holding.close(cool=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...shared.records import Array
 from .pieces import AROUND_METRES, Piece
-from .policy import LOYALTY_METRES
+from .policy import HYSTERESIS_METRES
 
 
 class Budget:
@@ -56,7 +56,7 @@ class Budget:
         return piece.size + sum(size for name, size in piece.shared.items() if name not in self._sharers)
 
     def _further_than(self, metres: float) -> list[Piece]:
-        further = [each for each in self.charges if each.metres > metres + LOYALTY_METRES and not each.urgent]
+        further = [each for each in self.charges if each.metres > metres + HYSTERESIS_METRES and not each.urgent]
         return sorted(further, key=lambda each: each.metres)
 
 

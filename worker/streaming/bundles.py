@@ -11,7 +11,7 @@ TELL_EVERY_TICKS = 8  # One bundle at a time, so that even all of them at once a
 _OUTCOMES = {State.LOADED: True, State.FAILED: False, State.NO_ROOM: False}
 
 
-class BundleNews:
+class BundleReporter:
     def __init__(self) -> None:
         self._told: dict[str, bool] = {}
         self._rest = 0

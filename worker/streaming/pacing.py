@@ -7,15 +7,15 @@ from types import coroutine
 from typing import Any
 
 from ...shared.commands import Series
-from ..content.pace import Pace
+from ..content.time_slice import TimeSlice
 from .pieces import Piece
 
 
 class Pacer:
-    def __init__(self, pace: Pace, now: Callable[[], float]) -> None:
-        """`pace` is the content client's, which then stops at every chance while it works for a piece."""
+    def __init__(self, time_slice: TimeSlice, now: Callable[[], float]) -> None:
+        """`time_slice` is the content client's, which then stops at every chance while it works for a piece."""
         self.tick_ms = Series()  # What each took.
-        self._pace, self._now = pace, now
+        self._time_slice, self._now = time_slice, now
         self._allowance_s = self._spent_s = 0.0
         self._waiting: dict[asyncio.Future[None], Piece] = {}
 
@@ -30,11 +30,11 @@ class Pacer:
 
     @contextmanager
     def counting(self) -> Iterator[None]:
-        began, self._pace.strict = self._now(), True
+        began, self._time_slice.strict = self._now(), True
         try:
             yield
         finally:
-            self._pace.strict = False
+            self._time_slice.strict = False
             self._spent_s += self._now() - began
 
     def pass_on(self) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from ...shared.records import Array
 from .pieces import AROUND_METRES, Focus, gaps
 
-LOYALTY_METRES = 16.0  # A piece gives way only to one that is this much nearer, so two never keep trading places.
+HYSTERESIS_METRES = 16.0  # A piece gives way only to one that is this much nearer, so two never keep trading places.
 AHEAD_S = 3.0  # Collision that the body would reach in this time comes before all that is only seen.
 BEHIND = 3.0  # What is behind the eye comes as late as what is this many times further away.
 FIRST = -1e6
@@ -44,7 +44,7 @@ def rank(bounds: Array, solid: Array, focus: Focus) -> Ranks:
 
 def precedence(metres: Array, held: Array, urgent: Array) -> Array:
     """The pieces' indices, in the order in which they have a claim to memory."""
-    return np.where(urgent, FIRST, metres - LOYALTY_METRES * held).argsort(kind="stable")
+    return np.where(urgent, FIRST, metres - HYSTERESIS_METRES * held).argsort(kind="stable")
 
 
 def fitting(sizes: Array, room: int) -> Array:

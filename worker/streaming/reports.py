@@ -3,17 +3,17 @@
 from collections import Counter
 
 from ...shared.commands import Result
-from .loading import CellPart
+from .cell_pieces import CellPiece
+from .controller import StreamingController
 from .pieces import Piece, State
-from .watch import Watch
 
 
-def summary(watch: Watch) -> Result:
-    streamer, character = watch.streamer, watch.character
+def summary(controller: StreamingController) -> Result:
+    streamer, character = controller.streamer, controller.character
     cells = [each for stream in streamer.streams for each in stream.wanted if each.kind == "cell"]
     states = Counter(each.state for each in cells)
     return {
-        "settled": bool(watch.appetite) and streamer.settled,
+        "settled": bool(controller.appetite) and streamer.settled,
         "waiting": bool(character and character.gate.closed),
         "waits": character.gate.waits if character else 0,
         "cells": {state.value: states[state] for state in State if state is not State.ABSENT},
@@ -27,8 +27,8 @@ def summary(watch: Watch) -> Result:
     }
 
 
-def memory(watch: Watch) -> Result:
-    budget, kinds, shared = watch.streamer.budget, Counter[str](), dict[str, int]()
+def memory(controller: StreamingController) -> Result:
+    budget, kinds, shared = controller.streamer.budget, Counter[str](), dict[str, int]()
     for piece, (own, shares) in budget.charges.items():
         kinds[piece.kind] += own
         shared |= shares
@@ -36,27 +36,27 @@ def memory(watch: Watch) -> Result:
         "bytes": budget.used,
         "peak_bytes": budget.peak,
         "budget_bytes": budget.limit,
-        "full": watch.streamer.full,
+        "full": controller.streamer.full,
         "own_bytes": {kind: size for kind, size in kinds.items() if size},
         "shared_bytes": sum(shared.values()),
         "shared_units": len(shared),
     }
 
 
-def cells(watch: Watch) -> Result:
+def cells(controller: StreamingController) -> Result:
     rows = []
-    for site, stream in watch.streams.items():
-        streaming, shown = site.place.layout.streaming, site.cells.display.shown if site.cells else {}
+    for staged, stream in controller.streams.items():
+        streaming, shown = staged.place.layout.streaming, staged.cells.display.shown if staged.cells else {}
         for piece in (each for source in stream.sources for each in source.pieces()):
-            row = _row(watch, piece) | {"place": stream.place, "here": stream.played, "shown": piece in shown}
-            if streaming and isinstance(piece, CellPart) and piece.kind == "cell":
+            row = _row(controller, piece) | {"place": stream.place, "here": stream.played, "shown": piece in shown}
+            if streaming and isinstance(piece, CellPiece) and piece.kind == "cell":
                 row["layer"] = streaming.layers[piece.ref.layer].name
             rows.append(row)
     return {"cells": rows}
 
 
-def _row(watch: Watch, piece: Piece) -> Result:
-    error = watch.streamer.errors.get(piece)
+def _row(controller: StreamingController, piece: Piece) -> Result:
+    error = controller.streamer.errors.get(piece)
     return {
         "name": piece.name,
         "kind": piece.kind,

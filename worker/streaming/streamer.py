@@ -14,7 +14,7 @@ from ...shared.records import FormatError, Vec3
 from ...shared.settings import TICK_S
 from ...shared.tasks import tended
 from ..content import Reason, StreamError
-from ..content.pace import Pace
+from ..content.time_slice import TimeSlice
 from . import policy
 from .budget import Budget, sizes_of
 from .pacing import Pacer
@@ -54,11 +54,11 @@ class Stream:
 
 
 class Streamer:
-    def __init__(self, pace: Pace, may_show: Callable[[], bool], aim: Callable[[], None]) -> None:
+    def __init__(self, time_slice: TimeSlice, may_show: Callable[[], bool], aim: Callable[[], None]) -> None:
         """`may_show` says whether the renderer has kept up. `aim` brings the streams' focuses up to date."""
         self._loop = asyncio.get_running_loop()
         self.streams: list[Stream] = []
-        self.budget, self.pacer = Budget(MEMORY_BUDGET, self._evict), Pacer(pace, self._loop.time)
+        self.budget, self.pacer = Budget(MEMORY_BUDGET, self._evict), Pacer(time_slice, self._loop.time)
         self.pacing = Pacing()
         self.hurried = True  # Nobody plays yet.
         self.full = False

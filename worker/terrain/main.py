@@ -5,9 +5,9 @@ from typing import Any
 import wayfare_channel
 
 from ...shared.presentation.port import PortLink
-from ..content.browser import BrowserDevice
-from .maker import Maker
+from ..content.browser import BrowserStorage
+from .service import TerrainService
 
 
 async def start(host: Any) -> None:
-    await Maker(PortLink(wayfare_channel.open(host.ui)), BrowserDevice(host.cache), host.source).run()
+    await TerrainService(PortLink(wayfare_channel.open(host.ui)), BrowserStorage(host.cache), host.source).run()

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ....shared.content.model import NO_CLIP, ModelRef
-from ....shared.content.place import Actor, Cell, Colliders, Platform, Scenery
+from ....shared.content.place import Actor, Cell, ColliderArrays, Platform, Scenery
 from ....shared.content.space import MAX_COORDINATE, Motion, Tint
 from ....shared.content.things import Look, Thing
 from ....shared.content.units import UnitRef
@@ -106,7 +106,7 @@ def _make_cell(instances: Sequence[Instance], refs: Mapping[UnitRef, ModelRef]) 
         for each, model in fixtures
         if not each.motion and each.clip != NO_CLIP
     )
-    colliders = Colliders(
+    colliders = ColliderArrays(
         np.array([each.id for each in still if each.solid], np.uint32),
         np.array([meshes[each.solid.unit] for each in still if each.solid], np.uint32),
         np.reshape([each.transform for each in still if each.solid], (-1, 3, 4)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....shared.content.place import PORTAL_THICKNESS, Cell, Colliders, Scenery, Spawn
+from ....shared.content.place import PORTAL_THICKNESS, Cell, ColliderArrays, Scenery, Spawn
 from ....shared.content.units import UnitRef
 from ....shared.records import Array
 from ....shared.settings import Movement
@@ -61,7 +61,9 @@ def make_frames_cell(context: BuildContext, frames: Sequence[PortalFrame]) -> Ce
 
     count = len(frames)
     transforms = np.array([space_of(frame.base, (*frame.size, PORTAL_THICKNESS)) for frame in frames])
-    colliders = Colliders(np.arange(count, dtype=np.uint32) + FIRST_COLLIDER_ID, np.zeros(count, np.uint32), transforms)
+    colliders = ColliderArrays(
+        np.arange(count, dtype=np.uint32) + FIRST_COLLIDER_ID, np.zeros(count, np.uint32), transforms
+    )
     nothing = Scenery.of(np.zeros(0, np.uint32), np.zeros((0, 3, 4)), np.zeros((0, 4), np.uint8))
     bounds = bounds_of(corners @ transforms[:, :, :3].transpose(0, 2, 1) + transforms[:, None, :, 3])
     cube = context.once("portal collider", add_cube)

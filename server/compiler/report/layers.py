@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ....shared.content.model import ModelRef
-from ....shared.content.place import Cell, Colliders, Place, Scenery
+from ....shared.content.place import Cell, ColliderArrays, Place, Scenery
 from ....shared.content.regions import PackedCell, Region, Skyline
 from ....shared.content.streaming import Bounds, StreamedRef
 from ....shared.content.units import UnitRef
@@ -89,4 +89,4 @@ def _joined(cells: Sequence[PackedCell]) -> Cell:
         joined([each.tints for each in sceneries], "u1", 4),
     )
     ids, transforms = joined([e.ids for e in colliders], "u4"), joined([e.transforms for e in colliders], "f8", 3, 4)
-    return Cell(list(models), list(meshes), scenery, Colliders(ids, joined(solid, "u4"), transforms))
+    return Cell(list(models), list(meshes), scenery, ColliderArrays(ids, joined(solid, "u4"), transforms))

@@ -12,7 +12,7 @@ from wayfare.shared.content.material import Material
 from wayfare.shared.content.place import Scenery
 from wayfare.shared.entities.store import EntityStore
 from wayfare.shared.presentation.channel import Receiver
-from wayfare.worker.bridge import Bridge, Subject
+from wayfare.worker.presentation.bridge import Bridge, Subject
 
 WARM_UPS, SAMPLES = 5, 30
 MODELS = 4

@@ -15,10 +15,10 @@ from wayfare.shared.conversation import Appetite
 from wayfare.shared.presentation.port import PortLink
 from wayfare.worker.content import Content, Priority
 from wayfare.worker.content.browser import BrowserTransport
-from wayfare.worker.opening import make_solid
-from wayfare.worker.props import FIRST_ID
-from wayfare.worker.refining import Refiner
-from wayfare.worker.scene import Scene
+from wayfare.worker.detail.refiner import Refiner
+from wayfare.worker.scene.props import FIRST_ID
+from wayfare.worker.scene.scene import Scene
+from wayfare.worker.travel.opening import make_solid
 
 
 class Knights:
@@ -54,7 +54,7 @@ async def start(host):
 
     appetite = msgspec.json.decode(await told.get(), type=Appetite)
     refiner = Refiner(content, scene.bridge, appetite, lambda: [plan["eye"]])
-    refiner.follow([here], scene.residents.numbers)
+    refiner.follow([here], scene.gpu_assets.numbers)
     while not refiner.settled:
         scene.bridge.publish(0.0)
         await asyncio.sleep(0.02)

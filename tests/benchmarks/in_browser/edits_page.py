@@ -8,7 +8,7 @@ import numpy as np
 from wayfare.shared.entities.store import EntityStore
 from wayfare.shared.presentation.channel import Receiver
 from wayfare.shared.presentation.port import BOX_BYTES
-from wayfare.worker.bridge import Bridge
+from wayfare.worker.presentation.bridge import Bridge
 
 SAMPLES = 20
 SAMPLE_S = 0.01  # The clock resolves only 0.1 ms, so a sample is the mean of as many calls as fill this.

@@ -10,7 +10,7 @@ from pyodide.ffi import create_proxy
 
 from wayfare.shared.entities.store import EntityStore
 from wayfare.shared.presentation.port import PortLink
-from wayfare.worker.bridge import Bridge
+from wayfare.worker.presentation.bridge import Bridge
 
 
 async def start(host):

@@ -8,7 +8,7 @@ import js
 import numpy as np
 
 from wayfare.shared.content.place import Cell, CollisionMesh, Scenery
-from wayfare.shared.content.place import Colliders as Instances
+from wayfare.shared.content.place import ColliderArrays as Instances
 from wayfare.shared.content.terrain import Recipe
 from wayfare.shared.content.units import seal
 from wayfare.shared.movement.chunks import cell_chunk, tile_chunk

@@ -8,7 +8,7 @@ import js
 from tile_recipes import RECIPES, raw
 
 from wayfare.shared.terrain.octree import choose
-from wayfare.shared.terrain.record import Records
+from wayfare.shared.terrain.record import TileCodec
 from wayfare.shared.terrain.samples import generate
 from wayfare.shared.terrain.terrain import Terrain
 
@@ -23,7 +23,7 @@ def timed(call, *arguments, run=RUN):
 
 
 def measure(recipe):
-    records, rows = Records(recipe), []
+    records, rows = TileCodec(recipe), []
     for key in choose(Terrain(recipe), (0, 5, 0)):
         cold, tile = timed(generate, recipe, key, run=1), generate(recipe, key)
         if len(tile.triangles):

@@ -1,0 +1,89 @@
+"""The simulation's line to the terrain worker. One that dies or hangs has a successor, and every tile stays."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from itertools import count
+from typing import Any, Protocol
+
+from ...shared.commands import Result
+from ...shared.conversation import Conversation
+from ...shared.presentation.channel import Link
+from ...shared.recovery import HUNG, LOOK_S, SIMULATION_WAITS_S, Retries, Watchdog, is_fair
+from ...shared.tasks import tended
+from .messages import Close, FromService, Heartbeat, ToSource
+
+COUNTS = ("generated", "cached", "damaged")
+
+
+class Subscriber(Protocol):
+    def hear(self, note: ToSource) -> None: ...
+
+    def reopen(self) -> None:
+        """Its plot is gone, and it must ask for another."""
+
+
+class TerrainClient:
+    def __init__(self, link: Link, restart: Callable[[float], None], fail: Callable[[str, str], None]) -> None:
+        """`restart` stops the worker, and starts another after so many seconds."""
+        self.say = Conversation[FromService](link, FromService, self._hear, arrays=True).say
+        self._restart, self._fail = restart, fail
+        self._retries, self._watchdog = Retries(SIMULATION_WAITS_S), Watchdog()
+        self._subscribers: dict[int, Subscriber] = {}
+        self._numbers = count()
+        self._beat, self._earlier = Heartbeat({}, "ok"), Counter[str]()
+        self.keep(self._watch())
+
+    def keep(self, work: Coroutine[Any, Any, None]) -> None:
+        """Runs it for as long as the line lasts."""
+        tended(asyncio.create_task(work))
+
+    def subscribe(self, subscriber: Subscriber) -> int:
+        """Returns the number for a new plot."""
+        self._subscribers[number := next(self._numbers)] = subscriber
+        return number
+
+    def unsubscribe(self, number: int) -> None:
+        if self._subscribers.pop(number, None):
+            self.say(Close(number))
+
+    def lose(self, detail: str) -> None:
+        if (wait_s := self._retries.next_wait_s()) is None:
+            self._fail("crash", f"The terrain's worker keeps failing. {detail}")
+        else:
+            self._watchdog.expect_start()
+            self._restart(wait_s)
+
+    def resume(self) -> None:
+        """The link now leads to a successor."""
+        self._earlier.update(self._beat.counts)
+        self._beat, subscribers, self._subscribers = Heartbeat({}, "ok"), self._subscribers, {}
+        for subscriber in subscribers.values():
+            subscriber.reopen()
+
+    async def _watch(self) -> None:
+        now = asyncio.get_running_loop().time
+        while True:
+            began = now()
+            await asyncio.sleep(LOOK_S)
+            if not is_fair(now() - began, hidden=False):
+                continue
+            if self._watchdog.finds_hung():
+                self.lose(HUNG[1])
+            elif self._watchdog.calm:
+                self._retries.note_steady_look()
+
+    def report(self) -> Result:
+        counts = self._beat.counts
+        return {
+            **{name: self._earlier[name] + counts.get(name, 0) for name in COUNTS},
+            "cache": {"state": self._beat.cache, "unwritten_bytes": counts.get("unwritten_bytes", 0)},
+            "restarts": self._retries.in_all,
+        }
+
+    def _hear(self, note: FromService) -> None:
+        self._watchdog.hear(started=True)
+        if isinstance(note, Heartbeat):
+            self._beat = note
+        elif subscriber := self._subscribers.get(note.place):
+            subscriber.hear(note)
