@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .server.compiler import *  # noqa: F403
-    from .shared.rules.entity import Entity as Entity
+    from .shared.rules.api.entity import Entity as Entity
+    from .shared.rules.api.handlers import Rules as Rules
+    from .shared.rules.api.player import Player as Player
+    from .shared.rules.api.room import Hit as Hit
+    from .shared.rules.api.room import Room as Room
+    from .shared.rules.api.values import Vec3 as Vec3
     from .shared.rules.errors import RulesError as RulesError
-    from .shared.rules.handlers import Rules as Rules
-    from .shared.rules.player import Player as Player
-    from .shared.rules.room import Hit as Hit
-    from .shared.rules.room import Room as Room
-    from .shared.rules.values import Vec3 as Vec3
 else:
     _RULES_MODULES = {
-        "Entity": "entity",
-        "Hit": "room",
-        "Player": "player",
-        "Room": "room",
-        "Rules": "handlers",
+        "Entity": "api.entity",
+        "Hit": "api.room",
+        "Player": "api.player",
+        "Room": "api.room",
+        "Rules": "api.handlers",
         "RulesError": "errors",
-        "Vec3": "values",
+        "Vec3": "api.values",
     }
 
     def __getattr__(name: str) -> object:

@@ -20,7 +20,7 @@ from typing import TypeAlias
 from ..shared.content.place import CollisionMesh
 from ..shared.content.terrain import Recipe
 from ..shared.movement.meshes import Steps, finish
-from ..shared.room.ground import Tiles
+from ..shared.room.collision.ground import Tiles
 from ..shared.terrain.keys import TileKey
 from ..shared.terrain.tile import Tile
 from .tile_cache import TileCache

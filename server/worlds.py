@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..shared.room.hosting import check_rules
 from ..shared.room.kernels import Kernels
-from ..shared.room.warming import warm
+from ..shared.room.simulation.warming import warm
 from ..shared.room.world import World
 from .compiler import Release
 from .errors import UserError

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from filelock import FileLock
 
 from ...shared.room.kernels import Kernels
-from ...shared.room.warming import warm
+from ...shared.room.simulation.warming import warm
 from ...shared.room.world import World
 from .. import compiler
 from ..compiler.cache import Cache

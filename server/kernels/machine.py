@@ -22,8 +22,8 @@ from numba.extending import register_jitable
 
 from ...shared import settings
 from ...shared.movement import angles, body, capsule, character, paths, probe, query, rays, triangles, volumes
-from ...shared.room import bodies, columns, contacts, replication, warming
-from ...shared.room.kernels import Kernels
+from ...shared.room.kernels import Kernels, bodies, columns, contacts, replication
+from ...shared.room.simulation import warming
 from ...shared.wire import messages, snapshots
 
 KERNEL_MODULES = (

@@ -7,10 +7,10 @@ import numpy as np
 from ..content.place import Cell, CollisionMesh
 from ..content.units import UnitRef
 from ..records import Array, Vec3
+from .chunk_index import Chunk
 from .instances import frames_of, tables_of
 from .meshes import Mesh, MeshPool, Steps
 from .poses import extent_of
-from .shelves import Chunk
 from .trees import placed_boxes, tree_over, z_order
 
 COLLIDERS_AT_ONCE = 1024

@@ -9,14 +9,14 @@ import numpy as np
 from ..content.place import Cell
 from ..content.things import Thing
 from ..records import Array, Vec3
+from .chunk_index import Chunk, ChunkIndex
 from .flat import Floats
 from .instances import Instances, tables_of
 from .meshes import Mesh, MeshPool, pooled
-from .nearby import chunk_rows, pieces
+from .nearby import chunk_rows, triangles_around
 from .paths import AXIS_Y, PATH_ID, PATH_SIZE, path_row, shift_at
 from .poses import PathTable, composed, extent_of, path_of, swung
 from .query import FOUND_SIZE, FRAME_ID, INVERSE, MAX_NEAR, MOVES, Layer, Solids
-from .shelves import Chunk, Shelf
 from .trees import leaves_touching, placed_boxes
 from .triangles import TRIANGLE_SIZE
 
@@ -36,7 +36,7 @@ class Colliders:
         self.cells: dict[int, Cell] = {}  # The core.
         # Of a client's, in a place that streams: whether all within a box is held. A fork starts with its parent's.
         self.covers: Callable[[Vec3, Vec3], bool] | None = None
-        self._shelf = Shelf()
+        self._chunks = ChunkIndex()
         self._viewed = -1  # The version of the pool that `solids` is of.
         self._rows: dict[int, tuple[bytes, Mesh]] = {}  # By thing.
         scratch = np.zeros(MAX_NEAR * TRIANGLE_SIZE, "f8"), np.zeros(FOUND_SIZE, "i4")
@@ -48,7 +48,7 @@ class Colliders:
     def solids(self) -> Solids:
         """Good until anything in the pool changes."""
         if self._viewed != (pool := self.pool).version:
-            chunks = Layer(*map(pool.flatten, (*self._shelf.index(), *pool.streamed.columns)))
+            chunks = Layer(*map(pool.flatten, (*self._chunks.index(), *pool.streamed.columns)))
             flat = map(pool.flatten, (self._paths, pool.trees.rows, pool.corners.rows, pool.vertices.rows))
             self._solids = Solids(self._scenery.layer, self._things.layer, chunks, *flat, *self._scratch)
             self._viewed = pool.version
@@ -57,25 +57,25 @@ class Colliders:
     @property
     def turnover(self) -> int:
         """Counts the chunks that have come and gone."""
-        return self._shelf.changes
+        return self._chunks.changes
 
     def fork(self) -> "Colliders":
         """Returns colliders that start as these and change apart from them, but go on seeing these ones' chunks."""
         fork = copy(self)
-        fork._rows, fork._shelf = dict(self._rows), Shelf(self._shelf)
+        fork._rows, fork._chunks = dict(self._rows), ChunkIndex(self._chunks)
         return fork
 
     def take(self, key: Hashable, chunk: Chunk | None) -> None:
         """Holds a chunk of this pool, or None for nothing solid, in place of any that it or its parent has by `key`."""
-        self._shelf.put(key, chunk)
+        self._chunks.put(key, chunk)
         self.pool.version += 1
 
     def drop(self, key: Hashable) -> None:
-        self._shelf.drop(key)
+        self._chunks.drop(key)
         self.pool.version += 1
 
     def holds(self, key: Hashable) -> bool:
-        return key in self._shelf
+        return key in self._chunks
 
     def update(self, cells: Mapping[int, Cell | None]) -> None:
         """Adds cells to the core, whose meshes are in the pool, or removes those given as None. It is laid out anew."""
@@ -117,7 +117,7 @@ class Colliders:
             for each in (self._scenery, self._things)
             if len(each.frames)
         ]
-        if not moving and len((index := self._shelf.index())[1]):
+        if not moving and len((index := self._chunks.index())[1]):
             near.append((pool.streamed.rows, pool.streamed.columns[1], chunk_rows(pool, index, point, reach)))
         for all_frames, links, rows in near:
             rows = rows[links[rows, MOVES] == moving]
@@ -127,7 +127,7 @@ class Colliders:
                 shifts = self.shifts_at(tick)[self.platform_ids.searchsorted(frames[:, FRAME_ID])]
                 matrices = composed(shifts, matrices)
                 points = ((points - shifts[:, :, 3])[:, None] @ shifts[:, :, :3])[:, 0]
-            found += pieces(pool, frames, links[rows], matrices, points, reach)
+            found += triangles_around(pool, frames, links[rows], matrices, points, reach)
         return np.concatenate(found, axis=2) if found else None
 
     def _row_of(self, thing: Thing, digest: str | None) -> tuple[bytes, Mesh] | None:

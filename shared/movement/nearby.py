@@ -20,7 +20,7 @@ def chunk_rows(pool: MeshPool, index: tuple[Array, Array], point: Array, reach: 
     return np.concatenate(rows)
 
 
-def pieces(
+def triangles_around(
     pool: MeshPool, frames: Array, links: Array, matrices: Array, points: Array, reach: float
 ) -> Iterator[Array]:
     """Each collider is placed by its one of `matrices`, and searched about its one of `points`, as it starts."""

@@ -9,11 +9,11 @@ from ..records import Bytes, FormatError
 from ..settings import TICK_HZ
 from ..wire.messages import MAX_REQUEST_BYTES, Hello, Message, Proposal, Reason, Request, decode_request, encode
 from ..wire.social import Standing
-from .room import Room
 from .saves import SavedPlayer
+from .simulation.room import Room
 
 if TYPE_CHECKING:
-    from .hall import Hall
+    from .hosted_room import HostedRoom
 
 MESSAGE_BURST = 10 * TICK_HZ  # What a stall of the network may deliver at once.
 REQUEST_COST = 5  # In messages: a record takes that much longer than a command.
@@ -56,7 +56,7 @@ class Connection:
     unready_ticks: int = 0
     is_held: bool = False
     followed: set[str] = field(default_factory=set)  # The places whose things it hears of.
-    hall: "Hall | None" = None
+    hosted: "HostedRoom | None" = None
     room: Room | None = None
     number: int = 0  # Of the room.
     slot: int = 0

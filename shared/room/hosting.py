@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..rules.calling import Guard
 from ..rules.game import Game
 from .connection import Connection
-from .room import Room
+from .simulation.room import Room
 from .world import World
 
 

@@ -35,14 +35,14 @@ from ..wire.messages import (
 )
 from ..wire.social import Moderate, Press, Rename, Say, Standing, Trouble
 from .connection import Connection, Outlet, Phase
-from .hall import Hall
+from .hosted_room import HostedRoom
 from .hosting import Hosting
 from .ledger import Ledger
 from .moderation import LINES_PER_S, Moderation, Sanctions
 from .revisions import Revisions
-from .room import Room
 from .saves import ChangeSet, SanctionTables, SavedPlayer
 from .shedding import MOST_PEERS
+from .simulation.room import Room
 from .world import World
 
 FIRST_ROOM = 1
@@ -65,10 +65,10 @@ _BATCH_BYTES = frozenset(COMMAND_BYTES * count for count in range(1, MAX_BATCH +
 class Lobby:
     def __init__(self, world: World, hosting: Hosting | None = None, saved: ChangeSet | None = None) -> None:
         """Its host keeps `saved` up to date with all that it takes from the ledger."""
-        self.halls: dict[int, Hall] = {}
+        self.hosted_rooms: dict[int, HostedRoom] = {}
         self.connections: set[Connection] = set()
-        self._dozing: dict[Hall, int] = {}  # Since which tick.
-        self.ledger = Ledger(self.halls, self._dozing)
+        self._dozing: dict[HostedRoom, int] = {}  # Since which tick.
+        self.ledger = Ledger(self.hosted_rooms, self._dozing)
         self.world, self._hosting = world, hosting or Hosting()
         self._saved = ChangeSet() if saved is None else saved
         self.records: dict[int, Mapping[str, bytes]] = dict(self._saved.rooms)  # From which each room would open.
@@ -84,11 +84,11 @@ class Lobby:
     @property
     def is_resting(self) -> bool:
         """Whether one tick a second would do, until it stirs its host."""
-        return len(self._dozing) == len(self.halls) and not self._revisions.is_busy
+        return len(self._dozing) == len(self.hosted_rooms) and not self._revisions.is_busy
 
     @property
     def rooms(self) -> dict[int, Room]:
-        return {number: hall.room for number, hall in self.halls.items()}
+        return {number: hosted.room for number, hosted in self.hosted_rooms.items()}
 
     def propose(self, world: World) -> None:
         """Rooms take it once their players have prepared it, or have had their time."""
@@ -141,16 +141,16 @@ class Lobby:
         self._file_sanctions()
 
     def receive(self, connection: Connection, data: bytes) -> None:
-        if connection.asleep and connection.hall:
-            self._rouse(connection.hall)
+        if connection.asleep and connection.hosted:
+            self._rouse(connection.hosted)
         connection.credit -= 1
         if connection.room and len(data) in _BATCH_BYTES and data[0] == _COMMAND and connection.credit >= 0:
             connection.room.submit(connection.slot, data)
         elif connection.phase is not Phase.CLOSED:
             self._take_request(connection, data)
-        if connection.asleep and connection.hall and not connection.congested_s:
+        if connection.asleep and connection.hosted and not connection.congested_s:
             connection.asleep, connection.silent_s = False, 0
-            connection.hall.tune(connection)
+            connection.hosted.tune(connection)
 
     def close(self, connection: Connection, reason: Reason | None = None) -> None:
         """Ends a connection. With no reason, its socket has already gone."""
@@ -158,13 +158,13 @@ class Lobby:
             return
         connection.phase = Phase.CLOSED
         self.connections.remove(connection)
-        if hall := connection.hall:
-            self._rouse(hall)
-            self.ledger.leave(hall, connection)
-            if not hall.seated:
-                self.ledger.close(hall)
-                self.records[hall.number] = hall.docket.records
-                del self.halls[hall.number]
+        if hosted := connection.hosted:
+            self._rouse(hosted)
+            self.ledger.leave(hosted, connection)
+            if not hosted.seated:
+                self.ledger.close(hosted)
+                self.records[hosted.number] = hosted.ledger.records
+                del self.hosted_rooms[hosted.number]
         if self._by_key.get(connection.key) is connection:
             del self._by_key[connection.key]
             self._hosting.left(connection)
@@ -174,8 +174,8 @@ class Lobby:
     def tick(self, most_peers: int = MOST_PEERS) -> None:
         if self._revisions.is_busy:
             self._revise()
-        for hall in self._awake():
-            for connection in hall.tick(most_peers):
+        for hosted in self._awake():
+            for connection in hosted.tick(most_peers):
                 self.close(connection, Reason.KICKED)
         self._ticks += 1
         if self._ticks >= self._sweep_at:
@@ -188,19 +188,19 @@ class Lobby:
 
     def skip(self, ticks: int) -> None:
         """Counts ticks that the host had no time for, so that clients' clocks stay right."""
-        for hall in self.halls.values():
-            hall.room.skip(ticks)
+        for hosted in self.hosted_rooms.values():
+            hosted.room.skip(ticks)
         for connection in self.connections:
             connection.refill(MESSAGES_PER_S * ticks // TICK_HZ)
 
-    def _awake(self) -> list[Hall]:
-        return [hall for hall in self.halls.values() if hall not in self._dozing]
+    def _awake(self) -> list[HostedRoom]:
+        return [hosted for hosted in self.hosted_rooms.values() if hosted not in self._dozing]
 
-    def _rouse(self, hall: Hall) -> None:
-        if hall in self._dozing:
+    def _rouse(self, hosted: HostedRoom) -> None:
+        if hosted in self._dozing:
             self._hosting.stir()
-            hall.room.skip(missed := self._ticks - self._dozing.pop(hall))
-            for connection in hall.seated.values():
+            hosted.room.skip(missed := self._ticks - self._dozing.pop(hosted))
+            for connection in hosted.seated.values():
                 connection.silent_s += missed // TICK_HZ
                 connection.refill(MESSAGES_PER_S * missed // TICK_HZ)
 
@@ -224,8 +224,8 @@ class Lobby:
             case Say() | Rename() | Moderate(), Phase.SEATED:
                 self._moderation.hear(connection, request)
                 return self._file_sanctions()
-            case Travel() | Watch() | Press() | LoadFailed() | Bundled(), _ if connection.hall:
-                return connection.hall.hear(connection, request)
+            case Travel() | Watch() | Press() | LoadFailed() | Bundled(), _ if connection.hosted:
+                return connection.hosted.hear(connection, request)
         return self.close(connection, Reason.MALFORMED)
 
     def _greet(self, connection: Connection, hello: Hello) -> None:
@@ -254,14 +254,16 @@ class Lobby:
             self._hosting.report("A player's save cannot be read by this engine. It is left as it is.")
             return self.close(connection, Reason.OUTDATED)
         self._hosting.stir()
-        if (number := connection.number) not in self.halls:
+        if (number := connection.number) not in self.hosted_rooms:
             guard, records, changed = self._hosting.guard, self.records.get(number, {}), self._moderation.tell_standing
-            self.halls[number] = Hall(number, self.world, guard, self._fault, records, self._welcomed, changed)
-        elif self.halls[number].room.full:
+            self.hosted_rooms[number] = HostedRoom(
+                number, self.world, guard, self._fault, records, self._welcomed, changed
+            )
+        elif self.hosted_rooms[number].room.full:
             return self.close(connection, Reason.FULL)
-        self._rouse(hall := self.halls[number])
+        self._rouse(hosted := self.hosted_rooms[number])
         connection.phase, connection.silent_s = Phase.SEATED, 0
-        return hall.join(connection, self._place_of(connection))
+        return hosted.join(connection, self._place_of(connection))
 
     def _welcomed(self, connection: Connection) -> None:
         connection.standing = Standing()
@@ -271,14 +273,14 @@ class Lobby:
                 connection.tell(trouble)
 
     def _revise(self) -> None:
-        for hall in list(self._dozing):
-            self._rouse(hall)
-        seated = [connection for hall in self.halls.values() for connection in hall.seated.values()]
+        for hosted in list(self._dozing):
+            self._rouse(hosted)
+        seated = [connection for hosted in self.hosted_rooms.values() for connection in hosted.seated.values()]
         if world := self._revisions.advance(self.world, seated):
             self.world = world
             self._trouble(Trouble("rules"))
-            for hall in self.halls.values():
-                hall.revise(world)
+            for hosted in self.hosted_rooms.values():
+                hosted.revise(world)
         self._revisions.settle(self.world, seated, is_new=world is not None)
 
     def _fault(self, text: str) -> None:
@@ -289,20 +291,20 @@ class Lobby:
         if self._troubles.pop(trouble.kind, None) or trouble.text:
             self._troubles |= {trouble.kind: trouble} if trouble.text else {}
             for connection in self.connections:
-                if connection.is_developer and connection.hall:
+                if connection.is_developer and connection.hosted:
                     connection.tell(trouble)
 
     def _sweep_all(self) -> None:
         """Once a second. A dozing room is left alone until it has been silent for too long."""
-        for hall in [hall for hall, since in self._dozing.items() if self._ticks - since > SILENT_S * TICK_HZ]:
-            self._rouse(hall)
-        for connection in [each for each in self.connections if each.hall not in self._dozing]:
+        for hosted in [hosted for hosted, since in self._dozing.items() if self._ticks - since > SILENT_S * TICK_HZ]:
+            self._rouse(hosted)
+        for connection in [each for each in self.connections if each.hosted not in self._dozing]:
             self._sweep(connection)
-        for hall in self._awake():
-            silent_s = min((connection.silent_s for connection in hall.seated.values()), default=LANDING_S)
-            in_the_air = (hall.room.body(slot)[AIRTIME] for slot in hall.seated)
+        for hosted in self._awake():
+            silent_s = min((connection.silent_s for connection in hosted.seated.values()), default=LANDING_S)
+            in_the_air = (hosted.room.body(slot)[AIRTIME] for slot in hosted.seated)
             if silent_s >= LANDING_S or (silent_s >= SLEEP_S and not any(in_the_air)):
-                self._dozing[hall] = self._ticks
+                self._dozing[hosted] = self._ticks
 
     def _sweep(self, connection: Connection) -> None:
         """Refills the allowance, and deals with those who do not speak or do not listen."""
@@ -312,14 +314,14 @@ class Lobby:
         connection.silent_s = connection.silent_s + 1 if connection.credit == connection.credit_at_sweep else 0
         connection.congested_s = connection.congested_s + 1 if backlog > CONGESTED_BYTES else 0
         connection.refill(MESSAGES_PER_S)
-        excused = LARGE_MESSAGES * connection.hall.most_bytes if connection.hall else 0
+        excused = LARGE_MESSAGES * connection.hosted.most_bytes if connection.hosted else 0
         if backlog > max(MAX_BACKLOG_BYTES, excused) or connection.congested_s > CONGESTED_S:
             self.close(connection, Reason.NOT_READING)
         elif connection.silent_s > SILENT_S or connection.age_s > _PATIENCE_S.get(connection.phase, inf):
             self.close(connection, Reason.SILENT)
-        elif connection.hall and not connection.asleep and (connection.congested_s or connection.silent_s >= SLEEP_S):
+        elif connection.hosted and not connection.asleep and (connection.congested_s or connection.silent_s >= SLEEP_S):
             connection.asleep = True
-            connection.hall.tune(connection)
+            connection.hosted.tune(connection)
 
 
 def _opens(given: str, key: str) -> bool:

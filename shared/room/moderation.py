@@ -6,7 +6,7 @@ from ..rules.errors import suggest
 from ..wire.messages import Member, Reason
 from ..wire.social import Chat, Moderate, Rename, Sanction, Say, Standing
 from .connection import Connection
-from .hall import Hall
+from .hosted_room import HostedRoom
 from .names import cleaned, folded, unique_name
 from .saves import MAX_SANCTIONS, SanctionKind, SanctionTables
 
@@ -54,9 +54,9 @@ class Moderation:
         self._sanctions, self._connections, self._close = sanctions, connections, close
 
     def hear(self, connection: Connection, request: Say | Rename | Moderate) -> None:
-        hall = connection.hall
-        assert hall is not None
-        member = hall.room.members[connection.slot]
+        hosted = connection.hosted
+        assert hosted is not None
+        member = hosted.room.members[connection.slot]
         is_command = isinstance(request, Say) and request.text.lstrip().startswith("/")
         if not (member.moderator and (is_command or isinstance(request, Moderate))):
             if connection.talk + 1 > LINE_BURST:
@@ -64,19 +64,19 @@ class Moderation:
             connection.talk += 1
         match request:
             case Moderate(sanction, player):
-                target = next((c for c in hall.seated.values() if _member(c).id == player), None)
+                target = next((c for c in hosted.seated.values() if _member(c).id == player), None)
                 return connection.tell(Chat(self._impose(connection, sanction, target, "That player")))
             case Say(text) if is_command:
                 name, _, rest = cleaned(text)[1:].partition(" ")
-                if answer := self._command(connection, hall, name.lower(), rest):
+                if answer := self._command(connection, hosted, name.lower(), rest):
                     connection.tell(Chat(answer))
             case _ if self._is_muted(connection):
                 connection.tell(Chat("A moderator has muted you."))
             case Rename(name):
-                others = (each.name for each in hall.room.members.values() if each is not member)
-                hall.room.change_member(connection.slot, name=unique_name(name, others))
-            case Say(text) if cleaned(text) and hall.room.world.manifest.interface.ui.chat:
-                hall.broadcast(Chat(cleaned(text), member.id, member.name))
+                others = (each.name for each in hosted.room.members.values() if each is not member)
+                hosted.room.change_member(connection.slot, name=unique_name(name, others))
+            case Say(text) if cleaned(text) and hosted.room.world.manifest.interface.ui.chat:
+                hosted.broadcast(Chat(cleaned(text), member.id, member.name))
         return None
 
     def adopt(self, stored: SanctionTables) -> None:
@@ -88,7 +88,7 @@ class Moderation:
         for connection in [each for each in self._connections if each is not spared]:
             if connection.device in self._sanctions.banned and not connection.has_key:
                 self._close(connection, Reason.BANNED)
-            elif connection.hall:
+            elif connection.hosted:
                 self.tell_standing(connection)
 
     def tell_standing(self, connection: Connection) -> None:
@@ -100,13 +100,13 @@ class Moderation:
     def _is_muted(self, connection: Connection) -> bool:
         return connection.device in self._sanctions.muted and not connection.has_key
 
-    def _command(self, connection: Connection, hall: Hall, name: str, rest: str) -> str:
-        commands = [*hall.game.commands, *(SANCTION_NAMES if _member(connection).moderator else ())]
-        if name in hall.game.commands:
-            hall.game.hear(connection.slot, ("command", name), rest)
+    def _command(self, connection: Connection, hosted: HostedRoom, name: str, rest: str) -> str:
+        commands = [*hosted.game.commands, *(SANCTION_NAMES if _member(connection).moderator else ())]
+        if name in hosted.game.commands:
+            hosted.game.hear(connection.slot, ("command", name), rest)
             return ""
         if name in SANCTION_NAMES:
-            target = next((c for c in hall.seated.values() if folded(_member(c).name) == folded(rest)), None)
+            target = next((c for c in hosted.seated.values() if folded(_member(c).name) == folded(rest)), None)
             return self._impose(connection, Sanction(name), target, rest) if rest else f"Say whom: /{name} NAME"
         if not commands:
             return "This world has no commands."

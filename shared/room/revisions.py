@@ -34,16 +34,16 @@ class Revisions:
         if self._proposed:
             return
         for connection in seated:
-            hall = connection.hall
-            assert hall is not None
+            hosted = connection.hosted
+            assert hosted is not None
             if connection.is_ready and (is_new or connection.is_held):
                 if connection.is_held or connection.manifest != world.digest:
                     connection.tell(Revised(world.digest))
                 connection.manifest = world.digest
-                hall.welcome(connection)
+                hosted.welcome(connection)
             elif is_new and not connection.is_held:
                 connection.tell(Held())
-                hall.hold(connection)
+                hosted.hold(connection)
             if not connection.is_held:
                 connection.proposal, connection.is_ready, connection.unready_ticks = None, False, 0
         self.is_busy = any(connection.is_held for connection in seated)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .replication import FINE_PEERS
+from .kernels.replication import FINE_PEERS
 
 MOST_PEERS = 320
 BUSY, CALM = 0.85, 0.6  # Shares of a tick's period.

@@ -17,12 +17,12 @@ from ..portals import touches
 from ..records import Array, Vec3
 from ..rules.script import Script
 from ..settings import TICK_HZ, Movement
-from .holdings import Holdings
+from .collision.residency import Residency
+from .collision.sources import Fetch, all_in, stores_of
 from .kernels import Kernels
-from .sources import Fetch, all_in, stores_of
 
 if TYPE_CHECKING:
-    from .ground import Tiles
+    from .collision.ground import Tiles
 
 NO_SCRIPT = Script()
 ENOUGH_SPAWNS = 64
@@ -63,7 +63,7 @@ def around(point: Vec3, reach: float) -> tuple[Vec3, Vec3]:
     return (x - reach, y - reach, z - reach), (x + reach, y + reach, z + reach)
 
 
-class Stage:
+class LoadedPlace:
     """One place. Its colliders are its scenery, which each room forks. Its stores stream more into them."""
 
     def __init__(
@@ -80,7 +80,7 @@ class Stage:
         self.fall_limit, self.portals = place.fall_limit, place.portals
         self.stores = stores_of(name, place, colliders, fetch, tiles)
         self.has_terrain = place.terrain is not None
-        self.holdings = Holdings(colliders, self.stores) if self.stores else None  # For what is no room's.
+        self.residency = Residency(colliders, self.stores) if self.stores else None  # For what is no room's.
         self._gap = SPAWN_GAP * movement.radius
         self._marked = place.spawns
         self._surveyed = False
@@ -103,7 +103,7 @@ class Stage:
         spawns, reach = [best], 2 * (self._gap + self._movement.height)
         for spawn in self._marked:
             if spawn is best or len(spawns) < ENOUGH_SPAWNS:
-                if self.holdings is None or self.holdings.provide(*around(spawn.position, reach)):
+                if self.residency is None or self.residency.provide(*around(spawn.position, reach)):
                     spawns += self._spots_around(spawn, self._movement, furnished)
                 else:
                     whole = False
@@ -130,7 +130,7 @@ class Stage:
         return spots
 
 
-class Stages(Mapping[str, Stage]):
+class LoadedPlaces(Mapping[str, LoadedPlace]):
     """A world's places by name. Each is read when it is first asked for."""
 
     def __init__(
@@ -138,14 +138,14 @@ class Stages(Mapping[str, Stage]):
     ) -> None:
         self._tiles = tiles
         self._manifest, self._units, self._kernels, self._fetch = manifest, units, kernels, fetch
-        self._pool, self._loaded = MeshPool(flatten=kernels.flatten), dict[str, Stage]()
+        self._pool, self._loaded = MeshPool(flatten=kernels.flatten), dict[str, LoadedPlace]()
         kinds = _load_cells((kind.unit for kind in manifest.kinds.values()), units, self._pool)
         self.looks = {name: look for cell in kinds.values() for name, look in cell.looks.items()}
 
     def load(self, names: Iterable[str]) -> None:
         refs = {name: self._manifest.places[name] for name in names if name not in self._loaded}
         for name, (place, colliders) in load_places(refs, self._units, self._pool).items():
-            self._loaded[name] = Stage(
+            self._loaded[name] = LoadedPlace(
                 name, place, colliders, self._manifest.movement, self._kernels, self._fetch, self._tiles
             )
             for cell in colliders.cells.values():
@@ -154,7 +154,7 @@ class Stages(Mapping[str, Stage]):
     def is_read(self, name: str) -> bool:
         return name in self._loaded
 
-    def __getitem__(self, name: str) -> Stage:
+    def __getitem__(self, name: str) -> LoadedPlace:
         if name not in self._loaded:
             self.load([name])
         return self._loaded[name]
@@ -182,13 +182,13 @@ class World:
         fetch: Fetch | None = None,
         tiles: "Tiles | None" = None,
     ) -> None:
-        """A `lazy` world reads a place's units, and adds its looks, only when its stage is first needed.
+        """A `lazy` world reads a place's units, and adds its looks, only when its loaded is first needed.
 
         With `fetch`, `units` need have nothing that streams.
         """
         self.digest, self.kernels, self.script = digest, kernels, script
         self.manifest = open_manifest(digest, units[digest])
-        self.stages = Stages(self.manifest, units, kernels, fetch or all_in(units), tiles)
-        self.looks: dict[str, Look] = self.stages.looks
+        self.places = LoadedPlaces(self.manifest, units, kernels, fetch or all_in(units), tiles)
+        self.looks: dict[str, Look] = self.places.looks
         if not lazy:
-            self.stages.load(self.stages)
+            self.places.load(self.places)

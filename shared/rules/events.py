@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..movement.body import FIRST_ACTION, INTERACT
-from .piece import Piece
+from .game_object import GameObject
 from .reactions import SHUT, lack, react
 from .script import Condition, Reaction
 from .seats import Seat
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 
 def dispatch(game: "Game") -> None:
-    room, seats, walkers = game.room, game.seats.by_slot, game.pieces.by_slot
+    room, seats, walkers = game.room, game.seats.by_slot, game.objects.by_slot
     # Characters are looked up first, since a handler may free a slot and fill it again.
-    members, by_id = room.members, game.pieces.by_id
+    members, by_id = room.members, game.objects.by_id
     touches = [
         (
             seats.get(slot) or walkers.get(slot),
@@ -33,7 +33,7 @@ def dispatch(game: "Game") -> None:
         if seat := seats.get(slot):
             game.emit(("fall",), seat.player)
     for one, other, began in touches:
-        if type(one) is Seat and type(other) is Piece:  # Nearly all are, and there can be hundreds in a tick.
+        if type(one) is Seat and type(other) is GameObject:  # Nearly all are, and there can be hundreds in a tick.
             (_touch if began else untouch)(game, one, other)
         elif one and other:
             _meet(game, one, other, began)
@@ -42,9 +42,9 @@ def dispatch(game: "Game") -> None:
             seat.aim = yaw, pitch
             _press(game, seat, pressed, released)
             seat.aim = None
-    for piece, reached in arrivals:
-        if piece and piece.exists:
-            _emit_for(game, "walk_end", piece, "", piece.entity, reached)
+    for obj, reached in arrivals:
+        if obj and obj.exists:
+            _emit_for(game, "walk_end", obj, "", obj.entity, reached)
 
 
 def entered(game: "Game", seat: Seat) -> None:
@@ -54,15 +54,15 @@ def entered(game: "Game", seat: Seat) -> None:
     game.emit(("enter", seat.player.place), seat.player)
 
 
-def untouch(game: "Game", seat: Seat, piece: Piece) -> None:
-    if piece.touching.pop(seat, False):
-        _emit_for(game, "touch_end", piece, "", seat.player, piece.entity)
+def untouch(game: "Game", seat: Seat, obj: GameObject) -> None:
+    if obj.touching.pop(seat, False):
+        _emit_for(game, "touch_end", obj, "", seat.player, obj.entity)
 
 
 def let_go(game: "Game", seat: Seat) -> None:
     """Ends every touch of a player who is leaving a place or the room."""
-    for piece in [piece for piece in game.pieces.by_key.values() if piece.touching]:
-        untouch(game, seat, piece)
+    for obj in [obj for obj in game.objects.by_key.values() if obj.touching]:
+        untouch(game, seat, obj)
 
 
 def refusal(game: "Game", seat: Seat, condition: Condition, cost: dict[str, int]) -> str:
@@ -74,18 +74,18 @@ def refusal(game: "Game", seat: Seat, condition: Condition, cost: dict[str, int]
     return whys[-1]
 
 
-def _touch(game: "Game", seat: Seat, piece: Piece) -> None:
-    if piece.exists and not piece.thing.hidden:
-        piece.touching[seat] = True
-        _use(game, "touch", seat, piece, piece.blueprint.on_touch)
+def _touch(game: "Game", seat: Seat, obj: GameObject) -> None:
+    if obj.exists and not obj.thing.hidden:
+        obj.touching[seat] = True
+        _use(game, "touch", seat, obj, obj.blueprint.on_touch)
 
 
-def _meet(game: "Game", one: Seat | Piece, other: Seat | Piece, began: bool) -> None:
-    if isinstance(one, Piece) and isinstance(other, Seat):
+def _meet(game: "Game", one: Seat | GameObject, other: Seat | GameObject, began: bool) -> None:
+    if isinstance(one, GameObject) and isinstance(other, Seat):
         (_touch if began else untouch)(game, other, one)
     elif began and isinstance(one, Seat) and isinstance(other, Seat):
         game.emit(("touch_player",), one.player, other.player)
-    elif began and isinstance(one, Piece) and isinstance(other, Piece):
+    elif began and isinstance(one, GameObject) and isinstance(other, GameObject):
         for toucher, touched in [(one, other), (other, one)][: 1 + other.thing.character]:
             for by in toucher.tags:
                 if all(each.exists and not each.thing.hidden for each in (one, other)):
@@ -93,8 +93,8 @@ def _meet(game: "Game", one: Seat | Piece, other: Seat | Piece, began: bool) -> 
 
 
 def _press(game: "Game", seat: Seat, pressed: int, released: int) -> None:
-    if pressed & INTERACT and (piece := game.pieces.by_id.get((seat.player.place, game.room.offered(seat.slot)))):
-        _use(game, "interact", seat, piece, piece.blueprint.on_interact)
+    if pressed & INTERACT and (obj := game.objects.by_id.get((seat.player.place, game.room.offered(seat.slot)))):
+        _use(game, "interact", seat, obj, obj.blueprint.on_interact)
     for name, number in game.actions.items():
         if pressed & FIRST_ACTION << number:
             game.emit(("action", name), seat.player)
@@ -102,20 +102,20 @@ def _press(game: "Game", seat: Seat, pressed: int, released: int) -> None:
             game.emit(("action_end", name), seat.player)
 
 
-def _use(game: "Game", event: str, seat: Seat, piece: Piece, reaction: Reaction | None) -> None:
+def _use(game: "Game", event: str, seat: Seat, obj: GameObject, reaction: Reaction | None) -> None:
     if reaction:
         if why := refusal(game, seat, reaction.condition, reaction.take):
             game.run(seat.player.toast, why)
             return
-        game.run(react, reaction, game.view, seat.player, piece.entity, place=piece.place)
-    _emit_for(game, event, piece, "", seat.player, piece.entity)
+        game.run(react, reaction, game.view, seat.player, obj.entity, place=obj.place)
+    _emit_for(game, event, obj, "", seat.player, obj.entity)
 
 
-def _emit_for(game: "Game", event: str, piece: Piece, by: str, *arguments: object) -> None:
-    """A handler runs once, however many of the piece's tags it is for."""
-    if (handlers := game.handlers_by_tags.get(key := (event, piece.tags, by))) is None:
-        found = (handler for tag in piece.tags for handler in game.handlers.get((event, tag, by), ()))
+def _emit_for(game: "Game", event: str, obj: GameObject, by: str, *arguments: object) -> None:
+    """A handler runs once, however many of the obj's tags it is for."""
+    if (handlers := game.handlers_by_tags.get(key := (event, obj.tags, by))) is None:
+        found = (handler for tag in obj.tags for handler in game.handlers.get((event, tag, by), ()))
         handlers = game.handlers_by_tags[key] = list(dict.fromkeys(found))
     for handler in handlers:
-        game.place = piece.place
+        game.place = obj.place
         game.call(handler, *arguments)

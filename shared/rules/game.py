@@ -7,30 +7,30 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ..room.room import Room as Simulation
+from ..room.simulation.room import Room as Simulation
 from ..settings import TICK_HZ
 from ..wire.messages import Summons, Things, encode
 from ..wire.social import Button
+from .api.entity import Entity
+from .api.handlers import loading
+from .api.player import Player
+from .api.presence import Presence, Where
+from .api.room import Room
+from .api.values import Vec3, triple
 from .calling import LOADING_S, Caller, Guard
-from .earthworks import Earthworks
-from .entity import Entity
 from .errors import RulesError, known
 from .events import dispatch, entered, let_go, refusal
-from .handlers import loading
+from .game_object import GameObject
+from .game_objects import GameObjects
 from .journal import Journal
-from .keeping import Keeper
 from .loading import Modules
 from .locks import Locks
-from .piece import Piece
-from .pieces import Pieces
-from .player import Player
-from .post import Post
-from .presence import Presence, Where
-from .room import Room
+from .outbox import Outbox
 from .script import RULES_FILE
 from .seats import Seat, Seats
+from .state_codec import StateCodec
+from .terrain_edits import TerrainEdits
 from .timers import Timers
-from .values import Vec3, triple
 
 REFRESH_TICKS = TICK_HZ // 2  # Of the widgets that keep themselves current, and of locks.
 CLOCK, STATE = "", " state"  # The names of two of its records.
@@ -49,24 +49,24 @@ class Game:
         self.starting = False  # What is being done now will be done again after a restart.
         self.revising = False  # on_join is running again, and must leave position and inventory alone.
         self.place = self.manifest.start  # Of the event that is being handled.
-        self.view, self.post, self.keeper, self.journal = Room(self), Post(), Keeper(self), Journal()
+        self.view, self.outbox, self.codec, self.journal = Room(self), Outbox(), StateCodec(self), Journal()
         self.caller, self.modules = Caller(self._script.sources, guard, report), Modules(self._script.sources)
-        self.seats, self.pieces = Seats(self), Pieces(self)
-        self.earthworks, self._locks = Earthworks(self, records), Locks(self, self._script.locks)
+        self.seats, self.objects = Seats(self), GameObjects(self)
+        self.terrain_edits, self._locks = TerrainEdits(self, records), Locks(self, self._script.locks)
         tick, serial = msgspec.msgpack.decode(records[CLOCK]) if CLOCK in records else (0, 0)
         self._first_tick: int = room.tick - tick
         self._last_tick = self.tick
-        self.caller.call(self.pieces.open, records, serial, seconds=LOADING_S)
+        self.caller.call(self.objects.open, records, serial, seconds=LOADING_S)
         self.timers = Timers(self, records)
         self._is_loaded = True  # Timers wait while the rules that have their functions cannot load.
-        self.state = self.keeper.restore(records.get(STATE, b""))
+        self.state = self.codec.restore(records.get(STATE, b""))
         room.may_pass = self._may_pass
         if self._script.sources:
             self._start()
             self.journal.note_held()
-        self.earthworks.open()
+        self.terrain_edits.open()
         self._periods = [key for key in self.handlers if key[0] == "every"]
-        room.sense_players(self.pieces.has_characters or ("touch_player",) in self.handlers)
+        room.sense_players(self.objects.has_characters or ("touch_player",) in self.handlers)
 
     @property
     def tick(self) -> int:
@@ -104,7 +104,7 @@ class Game:
         """Call it between the room's step and its snapshots."""
         self.caller.tick = tick = self.tick
         dispatch(self)
-        self.pieces.bring_back()
+        self.objects.bring_back()
         if self._is_loaded:
             self.timers.fire()
         for key in self._periods:
@@ -117,13 +117,13 @@ class Game:
         self.seats.flush()
 
     def baseline(self, place: str) -> Iterator[bytes]:
-        yield self.pieces.baseline(place)
-        if edits := self.earthworks.all_in(place):
+        yield self.objects.baseline(place)
+        if edits := self.terrain_edits.all_in(place):
             yield encode(Things(place, edits=edits))
 
     def take_news(self) -> Iterable[Things]:
-        news = {things.place: things for things in self.pieces.take_news()}
-        for place, (refilled, edits) in self.earthworks.take_news().items():
+        news = {things.place: things for things in self.objects.take_news()}
+        for place, (refilled, edits) in self.terrain_edits.take_news().items():
             news[place] = replace(news.get(place) or Things(place), refilled=refilled, edits=edits)
         return news.values()
 
@@ -158,22 +158,22 @@ class Game:
         """The records that may have changed, by name. An empty one is to be deleted."""
         records = {}
         for holder in self.journal.take_lent():
-            if isinstance(holder, Piece):
-                self.pieces.unsaved.add(holder)
+            if isinstance(holder, GameObject):
+                self.objects.unsaved.add(holder)
             elif not isinstance(holder, Seat):
-                records[STATE] = self.keeper.keep(self, "room.state", self.state)
+                records[STATE] = self.codec.keep(self, "room.state", self.state)
             elif self.seats.by_slot.get(holder.slot) is holder:
                 self.seats.unsaved.add(holder)
-        return records | self.pieces.save(positions=positions) | self.timers.save() | self.earthworks.save()
+        return records | self.objects.save(positions=positions) | self.timers.save() | self.terrain_edits.save()
 
     def save_clock(self) -> dict[str, bytes]:
         """It goes with any other change. A world that has nothing to change has none."""
-        has_any = self._script.sources or self.pieces.by_key or self.pieces.serial
-        return {CLOCK: msgspec.msgpack.encode((self.tick, self.pieces.serial))} if has_any else {}
+        has_any = self._script.sources or self.objects.by_key or self.objects.serial
+        return {CLOCK: msgspec.msgpack.encode((self.tick, self.objects.serial))} if has_any else {}
 
     def leaves_out(self, slot: int) -> bool:
         """Whether the last save lacked a value of this player's or of the room's."""
-        return any(not isinstance(each, Seat) or each.slot == slot for each in self.keeper.lossy)
+        return any(not isinstance(each, Seat) or each.slot == slot for each in self.codec.lossy)
 
     def close(self) -> None:
         self.modules.close()
@@ -188,12 +188,12 @@ class Game:
 
     def call(self, handler: Callable[..., object], *arguments: object) -> None:
         """One that fails is undone, so that it cannot leave an item in two places, or in none."""
-        journal, post = self.journal, self.post
-        sent = len(post.letters)
+        journal, outbox = self.journal, self.outbox
+        sent = len(outbox.messages)
         journal.begin()
         if not self.caller.call(handler, *arguments):
             journal.undo()
-            post.letters[sent:] = [letter for letter in post.letters[sent:] if isinstance(letter[1], Summons)]
+            outbox.messages[sent:] = [letter for letter in outbox.messages[sent:] if isinstance(letter[1], Summons)]
         elif changed := journal.end():
             by_id, involved = self.seats.by_id, self.seats.involved
             for each in arguments:
@@ -224,8 +224,8 @@ class Game:
                 self._is_loaded = False
                 self.handlers.clear()
             loading.reset(token)
-            for piece in self.pieces.by_key.values():
-                self.pieces.offer(piece)
+            for obj in self.objects.by_key.values():
+                self.objects.offer(obj)
             for handler in self.handlers.get(("start",), ()):
                 self.caller.call(handler, seconds=LOADING_S)
 

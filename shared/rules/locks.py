@@ -29,7 +29,7 @@ class Locks:
             self._game.caller.call(self._read_state)  # A value can be anything, so comparing it is guarded.
         for seat in due if shut == self._shut else seats.by_slot.values():
             if (locked := self._locked_to(seat)) != (seat.locked or {}):
-                self._game.post.letters.append((seat.slot, Locked(locked)))
+                self._game.outbox.messages.append((seat.slot, Locked(locked)))
             seat.locked = locked
 
     def _read_state(self) -> None:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from ..content.interface import Item
-from .entity import Entity
-from .player import Player
-from .room import Room
+from .api.entity import Entity
+from .api.player import Player
+from .api.room import Room
 from .script import Condition, Flag, Reaction
 
 SHUT = "It is locked."

@@ -8,10 +8,10 @@ import msgspec
 from ..records import Vec3
 from ..wire.messages import Bundles, Summons
 from ..wire.social import AnyWidget, Holdings, Widgets
+from .api.hud import Hud
+from .api.inventory import Inventory
+from .api.player import Player
 from .errors import RulesError
-from .hud import Hud
-from .inventory import Inventory
-from .player import Player
 
 if TYPE_CHECKING:
     from .game import Game
@@ -37,7 +37,7 @@ class Seat:
     def __init__(self, game: "Game", slot: int, player: Player, belongings: bytes, name: str) -> None:
         self.slot, self.player, self.is_new = slot, player, not belongings
         saved = Belongings.of(belongings)
-        self.state = game.keeper.restore(saved.state)
+        self.state = game.codec.restore(saved.state)
         self.counts, self.checkpoint, self.summons = saved.inventory, saved.checkpoint, saved.summons
         self.inventory = Inventory(self.counts, self._may_change)
         self.hud = Hud(partial(game.seats.note_widget, self), lambda: game.view.players)
@@ -53,7 +53,7 @@ class Seat:
         game = self._game
         if (name := game.room.members[self.slot].name) != self._given_name:
             self._chosen_name = self._given_name = name
-        state = game.keeper.keep(self, "player.state", self.state)
+        state = game.codec.keep(self, "player.state", self.state)
         return msgspec.msgpack.encode(Belongings(self._chosen_name, self.counts, state, self.checkpoint, self.summons))
 
     def note(self) -> None:
@@ -109,10 +109,10 @@ class Seats:
 
     def remove(self, seat: Seat) -> None:
         del self.by_slot[seat.slot], self.by_id[seat.player.id]
-        for seats in (self.stocked, self.unsaved, self.involved, self._asked, self._game.keeper.lossy):
+        for seats in (self.stocked, self.unsaved, self.involved, self._asked, self._game.codec.lossy):
             seats.discard(seat)
         self._own.pop(seat, None)
-        self._game.post.forget(seat.slot)
+        self._game.outbox.forget(seat.slot)
 
     def take_unsaved(self) -> set[Seat]:
         unsaved, self.unsaved = self.unsaved, set()
@@ -140,7 +140,7 @@ class Seats:
         if seat.inventory:
             self.stocked.add(seat)
         if seat.summons:
-            self._game.post.letters.append((seat.slot, Summons(seat.summons[0])))
+            self._game.outbox.messages.append((seat.slot, Summons(seat.summons[0])))
 
     def refresh(self) -> None:
         """Shows again each widget that keeps itself current."""
@@ -150,21 +150,21 @@ class Seats:
 
     def flush(self) -> None:
         """However often a widget or an inventory has changed in a tick, it is sent once."""
-        letters = self._game.post.letters
+        messages = self._game.outbox.messages
         if self._shared:
-            letters.append((None, Widgets({name: self.hud.widgets.get(name) for name in self._shared})))
+            messages.append((None, Widgets({name: self.hud.widgets.get(name) for name in self._shared})))
             for seat in self.by_slot.values():
                 for name in self._shared.keys() & seat.hud.widgets:
                     self.note_widget(seat, name)
         for seat, names in self._own.items():
             if names:
                 shown = self.widgets_of(seat)
-                letters.append((seat.slot, Widgets({name: shown.get(name) for name in names})))
-        letters += ((seat.slot, Holdings(seat.counts.copy())) for seat in self.stocked)
+                messages.append((seat.slot, Widgets({name: shown.get(name) for name in names})))
+        messages += ((seat.slot, Holdings(seat.counts.copy())) for seat in self.stocked)
         for seat in self._asked:
             if (wanted := self.bundles | seat.bundles) != seat.outcomes.keys():
                 seat.outcomes = {name: seat.outcomes.get(name) for name in sorted(wanted)}
-                letters.append((seat.slot, Bundles(tuple(seat.outcomes))))
+                messages.append((seat.slot, Bundles(tuple(seat.outcomes))))
         self._shared, self._own, self.stocked, self._asked = {}, {}, set(), set()
 
     def _note_shared_widget(self, name: str) -> None:

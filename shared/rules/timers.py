@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from ..settings import TICK_HZ
-from .entity import Entity
+from .api.entity import Entity
+from .api.player import Player
+from .api.room import Room
 from .errors import RulesError
-from .player import Player
-from .room import Room
 
 if TYPE_CHECKING:
     from .game import Game
@@ -51,7 +51,7 @@ class Timers:
             if record.startswith(RECORD):
                 due, name, arguments, place = msgspec.msgpack.decode(data)
                 place = place if place in game.manifest.places else game.manifest.start
-                subject = _subject(game.keeper.decode(arguments))
+                subject = _subject(game.codec.decode(arguments))
                 self._set(Timer(due, int(record.removeprefix(RECORD)), name, arguments, place, True, subject))
         self._order = count(max((timer.order + 1 for timer in self._heap), default=0))
 
@@ -62,7 +62,7 @@ class Timers:
         # One that on_start set going, however long ago, will be set going again.
         is_saved = not game.starting and (self._firing is None or self._firing.is_saved)
         name, arguments = self._describe(function, arguments)
-        what = name, game.keeper.encode(arguments), game.place
+        what = name, game.codec.encode(arguments), game.place
         self._set(
             timer := Timer(game.tick + ticks_of(seconds), next(self._order), *what, is_saved, _subject(arguments))
         )
@@ -71,7 +71,7 @@ class Timers:
     def find(self, function: Callable[..., object], arguments: tuple[Any, ...]) -> list[Timer]:
         """Those whose own arguments start with these."""
         name, arguments = self._describe(function, arguments)
-        named, decode = self._live.get(name, {}), self._game.keeper.decode
+        named, decode = self._live.get(name, {}), self._game.codec.decode
         if not arguments:
             return [timer for timers in named.values() for timer in timers]
         timers = named.get(_subject(arguments), ())
@@ -96,7 +96,7 @@ class Timers:
             if not self._is_live(timer):
                 continue
             self.cancel([timer])
-            arguments = game.keeper.decode(timer.arguments)
+            arguments = game.codec.decode(timer.arguments)
             if not callable(function := self._find(timer.name)):
                 game.caller.complain(timer.name, f"A timer was set for {timer.name}, which the rules no longer have.")
             elif all(getattr(each, "present", True) for each in arguments):

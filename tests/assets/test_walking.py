@@ -10,7 +10,7 @@ from wayfare.server.wanderer import Wanderer
 from wayfare.shared.movement.body import AIRTIME
 from wayfare.shared.movement.query import gather
 from wayfare.shared.movement.triangles import TRIANGLE_SIZE
-from wayfare.shared.room.room import Room
+from wayfare.shared.room.simulation.room import Room
 from wayfare.shared.settings import TICK_HZ
 from wayfare.shared.wire.messages import encode_command
 
@@ -44,7 +44,7 @@ def volume(a, b, c, d):
 @pytest.mark.parametrize("name", ["collision-world", "zdm2"])
 def test_a_hundred_wanderers_never_pass_through_a_surface_or_stay_stuck(name):
     world = Stepper(compile_world(ASSETS / f"levels/{name}/{name}.glb")).world
-    room, stage = Room(world), world.stages[world.manifest.start]
+    room, stage = Room(world), world.places[world.manifest.start]
     hands = {room.join(str(number), stage, None): Wanderer(number) for number in range(BOTS)}
     bodies, paths = [room.body(slot) for slot in hands], np.empty((TICKS, BOTS, 3))
     for tick in range(TICKS):
@@ -93,7 +93,7 @@ def test_a_character_finds_its_way_through_the_opened_kit_doorway_and_up_the_kit
 def test_a_character_finds_its_way_to_wherever_a_wanderer_got_on_foot():
     world = Stepper(compile_world(ASSETS / "levels/zdm2/zdm2.glb")).world
     room, ends = Room(world), {}
-    hands = {room.join(str(number), world.stages[world.manifest.start], None): Wanderer(number) for number in range(20)}
+    hands = {room.join(str(number), world.places[world.manifest.start], None): Wanderer(number) for number in range(20)}
     starts = {slot: room.saved(slot).position for slot in hands}
     for tick in range(1, 1500):
         for slot, wanderer in hands.items():

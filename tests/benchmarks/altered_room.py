@@ -10,9 +10,9 @@ import sys
 import numpy as np
 
 from wayfare.server.cli import main
-from wayfare.shared.room.hall import Hall
+from wayfare.shared.room.hosted_room import HostedRoom
 from wayfare.shared.room.lobby import Lobby
-from wayfare.shared.room.room import Room
+from wayfare.shared.room.simulation.room import Room
 from wayfare.shared.settings import TICK_HZ
 from wayfare.shared.wire.messages import Kind
 from wayfare.shared.wire.snapshots import HEADER, OWNER
@@ -23,10 +23,10 @@ COMMAND = int(Kind.COMMAND)
 class Recorded:
     """One tick's snapshots, which can be sent again as another's."""
 
-    def __init__(self, hall):
+    def __init__(self, hosted):
         self.sends, parts, ticks_at, at = [], [], [], 0
-        for slot, snapshot in hall.room.snapshots():
-            self.sends.append((hall.seated[slot].outlet.send, at, at + len(snapshot)))
+        for slot, snapshot in hosted.room.snapshots():
+            self.sends.append((hosted.seated[slot].outlet.send, at, at + len(snapshot)))
             ticks_at += [at + HEADER.size - 4, at + HEADER.size][: 2 if snapshot[1] & OWNER else 1]
             parts.append(snapshot)
             at += len(snapshot)
@@ -41,16 +41,16 @@ class Recorded:
 
 
 def floor():
-    real_tick, real_receive, tape = Hall.tick, Lobby.receive, []
+    real_tick, real_receive, tape = HostedRoom.tick, Lobby.receive, []
 
-    def tick(hall, most_peers):
+    def tick(hosted, most_peers):
         if len(tape) < TICK_HZ:
-            real_tick(hall, most_peers)
-            tape.append(Recorded(hall))
+            real_tick(hosted, most_peers)
+            tape.append(Recorded(hosted))
         else:
             Lobby.receive = receive
-            hall.room.tick += 1
-            tape[hall.room.tick % TICK_HZ].send(hall.room.tick)
+            hosted.room.tick += 1
+            tape[hosted.room.tick % TICK_HZ].send(hosted.room.tick)
         return []
 
     def receive(lobby, connection, data):
@@ -59,7 +59,7 @@ def floor():
         else:
             real_receive(lobby, connection, data)
 
-    signal.signal(signal.SIGUSR1, lambda *_: setattr(Hall, "tick", tick))
+    signal.signal(signal.SIGUSR1, lambda *_: setattr(HostedRoom, "tick", tick))
 
 
 def paired():

@@ -23,10 +23,10 @@ from wayfare.server.tile_mill import TileMill
 from wayfare.server.wanderer import Wanderer
 from wayfare.shared.content.terrain import Recipe
 from wayfare.shared.movement.body import FULL_STICK, RUN
-from wayfare.shared.room.bodies import TICK
-from wayfare.shared.room.room import Room
+from wayfare.shared.room.kernels.bodies import TICK
 from wayfare.shared.room.shedding import MOST_PEERS
-from wayfare.shared.room.warming import warm
+from wayfare.shared.room.simulation.room import Room
+from wayfare.shared.room.simulation.warming import warm
 from wayfare.shared.room.world import World as RoomWorld
 from wayfare.shared.settings import TICK_HZ, TICK_S
 from wayfare.shared.wire.messages import encode_command
@@ -59,7 +59,7 @@ def spread_room(release, ticks, tiles):
     warm(RoomWorld(release.digest, release.units, compiled_kernels()))
     start = time.thread_time()
     world = RoomWorld(release.digest, release.units, compiled_kernels(), tiles=tiles)
-    opening_s, room, stage = time.thread_time() - start, Room(world), world.stages["main"]
+    opening_s, room, stage = time.thread_time() - start, Room(world), world.places["main"]
     random, hands = np.random.default_rng(0), {}
     for number, (x, z) in enumerate(random.uniform(-SPREAD_M, SPREAD_M, (PLAYERS, 2)).tolist()):
         slot = room.join(str(number), stage, None)

@@ -25,8 +25,8 @@ from report import judge, medians, show
 from wayfare.server.compiler import compile_world
 from wayfare.server.stepper import Stepper
 from wayfare.server.wanderer import Wanderer
-from wayfare.shared.room.room import Room
 from wayfare.shared.room.shedding import MOST_PEERS
+from wayfare.shared.room.simulation.room import Room
 from wayfare.shared.wire.messages import encode_command
 from wayfare.shared.wire.snapshots import Tracks
 
@@ -99,7 +99,7 @@ def colyseus_room(seconds):
 def position_errors(path, ticks=600):
     world = Stepper(compile_world(path)).world
     room, tracks, errors, seen = Room(world), Tracks(), [], []
-    hands = {room.join(str(n), world.stages[world.manifest.start], None): Wanderer(n) for n in range(PLAYERS)}
+    hands = {room.join(str(n), world.places[world.manifest.start], None): Wanderer(n) for n in range(PLAYERS)}
     for tick in range(1, ticks):
         for slot, wanderer in hands.items():
             room.submit(slot, encode_command(tick, wanderer.sample()))

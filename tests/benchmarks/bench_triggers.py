@@ -23,7 +23,7 @@ from wayfare.server.wanderer import Wanderer
 from wayfare.server.watchdog import watchdog
 from wayfare.shared.room.hosting import Hosting
 from wayfare.shared.room.lobby import Lobby
-from wayfare.shared.room.warming import warm
+from wayfare.shared.room.simulation.warming import warm
 from wayfare.shared.room.world import World
 from wayfare.shared.settings import TICK_HZ
 from wayfare.shared.wire.messages import CREDENTIAL_BYTES, PROTOCOL, Enter, Hello, encode, encode_command
@@ -73,18 +73,18 @@ class Crowd:
             credential = number.to_bytes(CREDENTIAL_BYTES, "little")
             self.lobby.receive(connection, encode(Hello(PROTOCOL, world.digest, credential)))
             self.lobby.receive(connection, encode(Enter()))
-        (self.hall,) = self.lobby.halls.values()
+        (self.hosted,) = self.lobby.hosted_rooms.values()
         for _ in range(SCATTER_TICKS):
             self.tick()
 
     @property
     def touches(self):
-        return self.hall.game.state["touches"]
+        return self.hosted.game.state["touches"]
 
     def tick(self):
         """Returns the CPU time that it took, in milliseconds."""
         commands = [
-            (each, encode_command(self.hall.room.tick + 1, hands.sample())) for each, hands in self.hands.items()
+            (each, encode_command(self.hosted.room.tick + 1, hands.sample())) for each, hands in self.hands.items()
         ]
         started = time.process_time()
         for connection, command in commands:
@@ -109,7 +109,7 @@ def trodden_spots(arena, ticks):
     rehearsal, trodden = Crowd(arena, []), set()
     for _ in range(ticks):
         rehearsal.tick()
-        trodden |= {tuple(round(part, 1) for part in rehearsal.hall.room.saved(n).position) for n in range(PLAYERS)}
+        trodden |= {tuple(round(part, 1) for part in rehearsal.hosted.room.saved(n).position) for n in range(PLAYERS)}
     return random.Random(1).sample(sorted(trodden), TRIGGERS)
 
 

@@ -11,8 +11,8 @@ import time
 from wayfare.server import cli
 from wayfare.server.node import Node
 from wayfare.server.rooms.saver import Saver
-from wayfare.shared.room.docket import Docket
 from wayfare.shared.room.lobby import Lobby
+from wayfare.shared.room.room_ledger import RoomLedger
 from wayfare.shared.rules.journal import Journal
 
 is_on, ticks = True, 0
@@ -42,7 +42,7 @@ def listen():
 
 if __name__ == "__main__":
     Lobby.tick = count_tick
-    for owner, name in ((Saver, "_save"), (Docket, "tell"), (Journal, "begin")):
+    for owner, name in ((Saver, "_save"), (RoomLedger, "tell"), (Journal, "begin")):
         replace_while_off(owner, name)
     replace_while_off(Node, "_renew", nothing)
     threading.Thread(target=listen, daemon=True).start()

@@ -5,7 +5,7 @@ from collections import Counter
 import msgpack
 import psycopg
 
-from wayfare.shared.rules.keeping import TUPLE
+from wayfare.shared.rules.state_codec import TUPLE
 
 MARK_BYTES = 4
 

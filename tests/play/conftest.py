@@ -8,8 +8,8 @@ from wayfare.server.kernels import compiled_kernels
 from wayfare.server.stepper import Stepper
 from wayfare.shared.content.place import Spawn
 from wayfare.shared.movement.body import Command
-from wayfare.shared.room.room import Room
 from wayfare.shared.room.shedding import MOST_PEERS
+from wayfare.shared.room.simulation.room import Room
 from wayfare.shared.room.world import World as RoomWorld
 from wayfare.shared.wire.messages import encode_command
 
@@ -68,7 +68,7 @@ class Rehearsal:
             self.room.sense(self.place, blueprint.thing.id, True)
 
     def join(self, position=None):
-        slot = self.room.join(str(self.room.players), self.room.world.stages[self.place], None)
+        slot = self.room.join(str(self.room.players), self.room.world.places[self.place], None)
         if position:
             self.room.teleport(slot, position, 0)
         return slot

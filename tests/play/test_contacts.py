@@ -12,10 +12,10 @@ from wayfare.server.kernels import compiled_kernels
 from wayfare.shared.content.things import Glide, Thing
 from wayfare.shared.movement.body import ANCHOR, FIRST_ACTION, INTERACT, JUMP, Command, Y
 from wayfare.shared.movement.poses import Poses, pose_at
-from wayfare.shared.room.cast import MAX_CHARACTERS
 from wayfare.shared.room.kernels import Kernels
-from wayfare.shared.room.room import Press, Touch
-from wayfare.shared.room.warming import warm
+from wayfare.shared.room.simulation.membership import MAX_CHARACTERS
+from wayfare.shared.room.simulation.room import Press, Touch
+from wayfare.shared.room.simulation.warming import warm
 from wayfare.shared.room.world import World
 from wayfare.shared.wire.messages import encode_command
 from wayfare.shared.wire.snapshots import Tracks, read_header
@@ -53,7 +53,7 @@ def test_a_crate_blocks_and_is_touched_until_it_is_hidden_and_only_in_its_own_ro
     game = play(shape("box", (4, 2, 1), (0, 0, 3), name="crate"))
     game.run(40, forward=127)
     assert (game.position()[2], edges(game)) == (near(2.15), [("crate", True)])
-    assert game.world.stages["course"].colliders.triangles_near((0, 1, 3), 0.6, 0, moving=False) is None
+    assert game.world.places["course"].colliders.triangles_near((0, 1, 3), 0.6, 0, moving=False) is None
     game.change("crate", hidden=True)
     game.run(30, forward=127)
     assert game.position()[2] > 5
@@ -253,7 +253,7 @@ def test_a_lazy_world_reads_a_place_only_when_somebody_is_in_it(build, rehearse)
     room.publish(8)
     assert room.slots_near("course", (0, 3, 0), 1) == [guard]
     units.update(release.units)
-    room.join("", world.stages["course"], None)
+    room.join("", world.places["course"], None)
     room.step()
     assert room.body(guard)[Y] < 3
 

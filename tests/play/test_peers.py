@@ -15,12 +15,12 @@ from wayfare.server.wanderer import Wanderer
 from wayfare.shared.movement.body import FACING
 from wayfare.shared.movement.character import IDLE, RISING, RUNNING
 from wayfare.shared.records import FormatError
-from wayfare.shared.room.bodies import STANCE
 from wayfare.shared.room.kernels import Kernels
-from wayfare.shared.room.replication import FINE_PEERS, INTEREST_TICKS
-from wayfare.shared.room.room import Room
+from wayfare.shared.room.kernels.bodies import STANCE
+from wayfare.shared.room.kernels.replication import FINE_PEERS, INTEREST_TICKS
 from wayfare.shared.room.saves import SavedPlayer
 from wayfare.shared.room.shedding import MOST_PEERS, WINDOW_TICKS, Shedder
+from wayfare.shared.room.simulation.room import Room
 from wayfare.shared.settings import TICK_S, Movement, RoomSettings
 from wayfare.shared.wire.conditioner import Faults
 from wayfare.shared.wire.messages import encode_command
@@ -32,7 +32,7 @@ STRIDE = Movement().walk_speed * TICK_S
 
 def crowd(stepper, count):
     """A room of wanderers with no clients, and a function that runs one tick and returns slot 0's snapshot."""
-    room, stage = Room(stepper.world), stepper.world.stages["course"]
+    room, stage = Room(stepper.world), stepper.world.places["course"]
     hands = {room.join(str(number), stage, None): Wanderer(number) for number in range(count)}
 
     def tick(most_peers=MOST_PEERS):
@@ -89,7 +89,7 @@ def test_every_peer_in_a_crowd_is_within_three_centimetres_on_every_tick_for_two
             room.teleport(5, (3, 9, 3), 0)
             room.leave(6)
             room.leave(7)
-            room.join("newcomer", stepper.world.stages["course"], None)
+            room.join("newcomer", stepper.world.places["course"], None)
         snapshot = tick()
         tracks.read(snapshot)
         sizes.append(len(snapshot))
@@ -133,7 +133,7 @@ def test_only_peers_within_the_radius_are_sent_and_none_flickers_on_its_edge(cou
 def test_players_in_different_places_do_not_see_each_other(shape):
     layout = Layout(objects=(shape("box", (30, 1, 30), (0, -1, 0)),))
     stepper = Stepper(compile_description(World(places={"hall": layout, "cellar": layout})))
-    room, stages = Room(stepper.world), stepper.world.stages
+    room, stages = Room(stepper.world), stepper.world.places
     for name, place in (("ada", "hall"), ("bo", "cellar"), ("cy", "hall")):
         room.join(name, stages[place], SavedPlayer(name, place, (0, 0, 0), 0))
     room.step()

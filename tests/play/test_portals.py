@@ -50,7 +50,7 @@ def stepper(release):
 
 
 def walk_up_to_the_portal(stepper, player, yaw=0):
-    portal = stepper.world.stages[player.client.session.place].portals[0]
+    portal = stepper.world.places[player.client.session.place].portals[0]
     player.hold(forward=1, yaw=yaw)
     for _ in range(200):
         stepper.run(1)
@@ -78,7 +78,7 @@ def test_a_traveller_on_a_slow_link_arrives_and_walks_on_with_no_correction(step
 
 
 def test_going_in_from_either_side_comes_out_facing_away_from_the_exit(stepper):
-    portal = stepper.world.stages["yard"].portals[0]
+    portal = stepper.world.places["yard"].portals[0]
     assert (0 + 360 * turn_through(portal, (0, 0, 5))) % 360 == approx(90)
     assert (180 + 360 * turn_through(portal, (0, 0, 7))) % 360 == approx(90)
 
@@ -206,5 +206,5 @@ def test_a_recording_replays_across_a_travel(stepper):
 
 
 def test_places_hold_the_meshes_that_they_share_once(stepper):
-    yard, cave = (stage.colliders.solids for stage in stepper.world.stages.values())
+    yard, cave = (stage.colliders.solids for stage in stepper.world.places.values())
     assert np.shares_memory(yard.vertices, cave.vertices)

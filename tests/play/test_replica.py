@@ -48,7 +48,7 @@ def stepper(release):
 
 def room_of(stepper):
     """As rules have it."""
-    return stepper.lobby.halls[1].game.view
+    return stepper.lobby.hosted_rooms[1].game.view
 
 
 def test_a_gate_that_opens_under_a_prediction_is_replayed_at_once_and_needs_no_correction(stepper, trace):
@@ -72,7 +72,7 @@ def test_a_latecomer_and_another_room_each_have_their_own_things(stepper):
     bo, cy = stepper.join(SLOW), stepper.join(SLOW, room=2)
     for player in (bo, cy):
         player.hold(forward=1)
-        room = stepper.lobby.halls[player.connection.number].game.view
+        room = stepper.lobby.hosted_rooms[player.connection.number].game.view
         room.players[-1].teleport((0, 0, 0))
     stepper.run(60)
     assert bo.position[2] > 4 and cy.position[2] < 3

@@ -8,7 +8,7 @@ from wayfare.server.compiler import Movement
 from wayfare.server.kernels import compiled_kernels
 from wayfare.shared.content.things import Glide
 from wayfare.shared.room.kernels import Kernels
-from wayfare.shared.room.walkers import COMPILED
+from wayfare.shared.room.navigation.walkers import COMPILED
 
 
 def send(game, start, goal, run=False, within=0.0):

@@ -127,6 +127,6 @@ def test_rooms_of_a_big_place_hold_its_collision_and_no_models(in_folder, tmp_pa
     opened = in_folder.on_store(lambda store: rooms.read_for_rooms(Cache(store, 0), record))
     assert opened.units.items() < release.units.items()
     assert not {listing.ref.unit.digest for listing in release.listings} & set(opened.units)
-    ours, whole = (interpreted_world(each).stages["main"] for each in (opened, release))
+    ours, whole = (interpreted_world(each).places["main"] for each in (opened, release))
     assert all(stage.holdings.provide((200, -5, 200), (260, 20, 260)) for stage in (ours, whole))
     assert set(ours.colliders.pool.meshes) == set(whole.colliders.pool.meshes)

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.shared.room.saves import ChangeSet
-from wayfare.shared.rules import journal, keeping
-from wayfare.shared.rules.piece import Piece
+from wayfare.shared.rules import journal, state_codec
+from wayfare.shared.rules.game_object import GameObject
 from wayfare.shared.rules.seats import Seat
 from wayfare.shared.wire.messages import encode
 from wayfare.shared.wire.social import Holdings, Rename, Saving, Say
@@ -166,7 +166,7 @@ def test_a_change_set_costs_what_has_changed(play, monkeypatch):
         game.room.after(60, gem.remove)
     assert len(take(game).rooms[1]) == 401
     encoded = []
-    for kind, name, old in ((Piece, "save", Piece.save), (Seat, "belongings", Seat.belongings)):
+    for kind, name, old in ((GameObject, "save", GameObject.save), (Seat, "belongings", Seat.belongings)):
         monkeypatch.setattr(kind, name, lambda self, old=old: encoded.append(self) or old(self))
     assert (bool(take(game)), encoded) == (False, [])
     gems[0].state["worth"].append(2)
@@ -260,7 +260,7 @@ def test_a_gem_that_leaves_a_chest_with_an_unsaveable_value_is_not_also_saved_th
 
 
 def test_a_state_that_outgrows_its_limit_keeps_all_that_fits(play, monkeypatch):
-    monkeypatch.setattr(keeping, "MAX_STATE_BYTES", 1000)
+    monkeypatch.setattr(state_codec, "MAX_STATE_BYTES", 1000)
     game = play("")
     game.join()
     game.room.state.update(log=list(range(1000)), best=7)

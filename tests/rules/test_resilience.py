@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from wayfare.shared.room import lobby
-from wayfare.shared.room import room as simulation
-from wayfare.shared.rules import pieces, post
+from wayfare.shared.room.simulation import room as simulation
+from wayfare.shared.rules import game_objects, outbox
 from wayfare.shared.wire.messages import Reason, Watch, encode
 from wayfare.testing.headless import RulesFailed
 
@@ -110,7 +110,7 @@ def test_timers_wait_while_the_rules_cannot_load_over_their_save(play, write):
 
 
 def test_a_tick_full_of_letters_does_not_keep_a_summoned_player_out(play, monkeypatch):
-    monkeypatch.setattr(post, "MAX_LETTERS", 1)
+    monkeypatch.setattr(outbox, "MAX_MESSAGES", 1)
     game = play("@rules.on_join\ndef send(player): player.teleport(place='cave')", rest=CAVE)
     ada = game.join()
     game.until(lambda: ada.place == "cave")
@@ -141,13 +141,13 @@ def test_a_removed_entity_whose_state_is_read_is_let_go(play):
     block.remove()
     assert block.state == {}
     game.run(1)
-    assert not game.stepper.lobby.halls[1].game.journal.take_lent()
+    assert not game.stepper.lobby.hosted_rooms[1].game.journal.take_lent()
 
 
 def test_a_large_baseline_is_made_once_for_all_and_is_no_reason_to_drop_a_slow_player(play, monkeypatch):
     game = play("", top=BLOCK, rest='portals = [{ to = "cave", position = [9, 0, 0] }]' + CAVE)
     ada, made = game.join(), []
-    monkeypatch.setattr(pieces, "encode", lambda things: made.append(things.place) or encode(things))
+    monkeypatch.setattr(game_objects, "encode", lambda things: made.append(things.place) or encode(things))
     monkeypatch.setattr(lobby, "MAX_BACKLOG_BYTES", 20_000)
     blocks = [game.room.spawn("block", (9, y, 9), place="cave") for y in range(400)]
     for portal in (0, None, 0, None):
@@ -169,9 +169,9 @@ def test_an_entity_finds_its_timer_without_reading_the_others_and_cancelled_ones
     for y in range(50):
         game.room.after(2 + y / 50, game.room._game.modules.find("rules:burn"), game.room.spawn("block", (9, y, 9)))
     game.restart()
-    rules, (first, *others) = game.stepper.lobby.halls[1].game, game.room.entities("block")
-    burn, read, decode = rules.modules.find("rules:burn"), [], rules.keeper.decode
-    monkeypatch.setattr(rules.keeper, "decode", lambda data: read.append(data) or decode(data))
+    rules, (first, *others) = game.stepper.lobby.hosted_rooms[1].game, game.room.entities("block")
+    burn, read, decode = rules.modules.find("rules:burn"), [], rules.codec.decode
+    monkeypatch.setattr(rules.codec, "decode", lambda data: read.append(data) or decode(data))
     assert (0 < game.room.time_left(burn, first) < 2, len(read) < 5) == (True, True)
     for _ in range(1000):
         game.room.cancel(burn, first)

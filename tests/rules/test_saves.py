@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare import Vec3
-from wayfare.shared.rules.keeping import Keeper
+from wayfare.shared.rules.state_codec import StateCodec
 from wayfare.testing.headless import RulesFailed
 
 OBJECTS = """{ name = "gate", shape = "box", position = [0, 0, 4], data = { uses = 0, price = 5 } },
@@ -156,8 +156,8 @@ DATA = st.recursive(
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(DATA)
 def test_plain_data_comes_back_equal_and_of_the_same_type(value):
-    keeper = Keeper(None)
-    back = keeper.decode(keeper.encode(value))
+    codec = StateCodec(None)
+    back = codec.decode(codec.encode(value))
     assert (back, type(back)) == (value, type(value))
 
 

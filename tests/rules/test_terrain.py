@@ -4,7 +4,7 @@ import pytest
 
 from wayfare import RulesError
 from wayfare.server.errors import UserError
-from wayfare.shared.rules import earthworks
+from wayfare.shared.rules import terrain_edits
 from wayfare.testing.headless import HeadlessGame
 
 LAND = """
@@ -77,7 +77,7 @@ def test_building_lifts_whoever_it_would_bury_and_so_does_undoing_a_hole(land):
 def test_what_on_start_digs_is_not_doubled_and_a_dig_rewrites_one_page(land):
     game = land(rules="@rules.on_start\ndef begin(): room.dig((9, 2, 0))")
     ada = game.join()
-    for number in range(earthworks.PAGE_EDITS + 5):
+    for number in range(terrain_edits.PAGE_EDITS + 5):
         game.room.dig((500 + number, 0, 0))
     game.run(1)
     before = edits_of(ada)
@@ -90,7 +90,7 @@ def test_what_on_start_digs_is_not_doubled_and_a_dig_rewrites_one_page(land):
 def test_edits_have_a_limit_and_need_terrain(land, play, monkeypatch):
     game = land()
     game.join()
-    monkeypatch.setattr(earthworks, "MAX_EDITS", 1)
+    monkeypatch.setattr(terrain_edits, "MAX_EDITS", 1)
     with pytest.raises(RulesError, match="64 m"):
         game.room.dig((0, 0, 0), 100)
     game.room.dig((20, 0, 0))

@@ -10,7 +10,7 @@ from wayfare.server.tile_mill import TileMill
 from wayfare.shared.content.terrain import Recipe
 from wayfare.shared.movement.meshes import finish
 from wayfare.shared.records import pack
-from wayfare.shared.room.ground import Tiles
+from wayfare.shared.room.collision.ground import Tiles
 from wayfare.shared.terrain.keys import TileKey
 
 RECIPE = Recipe(seed=1)

@@ -1,0 +1,90 @@
+"""Remembers what each body touches, so that rules hear of a touch only when it begins and when it ends."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from ...movement.body import RADIUS, X, Z
+from ...movement.flat import Flatten
+from ...settings import MAX_ROOM_PLAYERS
+from ..kernels.columns import Columns
+from ..kernels.contacts import EDGE_SIZE, MAX_TOUCHED, Feelers
+from .place import LivePlace
+
+MAX_PAIRS = 16_384  # Of bodies that touch in one place. Past it, further ones begin when there is room.
+
+
+class Touch(NamedTuple):
+    slot: int
+    thing: int  # 0 when two bodies touch,
+    other: int  # and then the higher of their slots. Else -1.
+    began: bool
+
+
+_make_touch = partial(tuple.__new__, Touch)  # With no Python run for each.
+
+
+class Touches:
+    def __init__(self, columns: Columns, flatten: Flatten) -> None:
+        self.between_bodies = False
+        self._columns, self._flatten, capacity = columns, flatten, len(columns.states)
+        self._trails, self._counts = np.zeros((capacity, 3), "f8"), np.zeros(capacity, "i4")
+        self._touched = np.zeros((capacity, MAX_TOUCHED), "i4")
+        self._edges = np.zeros((2 * capacity * MAX_TOUCHED, EDGE_SIZE), "i4")
+        arrays = self._trails, self._counts, self._touched, np.zeros(MAX_TOUCHED, "i4"), self._edges
+        self._feelers = Feelers(*map(flatten, arrays))
+        self._found_pairs = np.zeros(MAX_PAIRS, "i4")
+        self._pairs: set[int] = set()
+        self._followed: set[LivePlace] = set()  # Where the last tick left trails.
+        self._gone: dict[LivePlace, set[int]] = {}
+
+    def cut(self, slot: int) -> None:
+        """The body was teleported, and touches nothing on the way."""
+        self._trails[slot] = self._columns.states[slot, X : Z + 1]
+
+    def forget_body(self, slot: int) -> None:
+        self._counts[slot] = 0
+        self._pairs = {pair for pair in self._pairs if slot not in divmod(pair, MAX_ROOM_PLAYERS)}
+
+    def forget_thing(self, live: LivePlace, thing: int) -> None:
+        if live in self._followed:
+            self._gone.setdefault(live, set()).add(thing)
+
+    def prepare(self, places: Iterable[LivePlace]) -> bool:
+        """Before the step. Returns whether there is anything to feel after it."""
+        followed = {live for live in places if live.sensed}
+        if not (followed or self._followed or self.between_bodies or self._pairs):
+            return False
+        for live in followed - self._followed:
+            self._trails[live.slots], self._counts[live.slots] = self._columns.states[live.slots, X : Z + 1], 0
+        for live, things in self._gone.items():
+            for slot in live.slots[self._counts[live.slots] > 0].tolist():
+                held = [each for each in self._touched[slot, : self._counts[slot]].tolist() if each not in things]
+                self._touched[slot, : len(held)], self._counts[slot] = held, len(held)
+        self._followed, self._gone = followed, {}
+        return True
+
+    def feel(self, places: Iterable[LivePlace], tick: int) -> list[Touch]:
+        """After the step."""
+        touches: list[Touch] = []
+        pairs: set[int] = set()
+        columns, flatten = self._columns, self._flatten
+        states, tunings = columns.bodies.states, columns.bodies.tunings
+        for live in places:
+            if live.sensed:
+                slots, feel = flatten(live.tangible), live.kernels.feel_things
+                if count := feel(live.boxes.volumes, self._feelers, states, tunings, slots, float(tick)):
+                    bodies, things, began = self._edges[:count].T.tolist()
+                    touches += map(_make_touch, zip(bodies, things, repeat(-1), map(bool, began)))
+            if self.between_bodies and len(slots := live.tangible) > 1:
+                by_x, widest = slots[columns.states[slots, X].argsort()], float(columns.tunings[slots, RADIUS].max())
+                count = live.kernels.feel_bodies(states, tunings, flatten(by_x), widest, flatten(self._found_pairs))
+                pairs.update(self._found_pairs[:count].tolist())
+        if self.between_bodies:
+            for changed, began in ((self._pairs - pairs, False), (pairs - self._pairs, True)):
+                touches += [Touch(p // MAX_ROOM_PLAYERS, 0, p % MAX_ROOM_PLAYERS, began) for p in sorted(changed)]
+        self._pairs = pairs
+        return touches
