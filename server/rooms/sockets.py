@@ -1,4 +1,4 @@
-"""Joins WebSockets to the doorway and then a lobby. They are picows's, whose frames cost far less than aiohttp's."""
+"""Joins WebSockets to the handshake and then a lobby. They use picows, whose frames cost far less than aiohttp's."""
 
 import asyncio
 import socket
@@ -85,6 +85,10 @@ class RoomSocket(WSListener):
     def on_ws_disconnected(self, transport: WSTransport) -> None:
         self._intake.remove(self._raw)
         self._desk.close(self.connection)
+
+    def send_now(self, data: bytes) -> None:
+        """Past any delay that is simulated."""
+        self._transport.send(_BINARY, data)
 
     def backlog(self) -> int:
         return self._transport.underlying_transport.get_write_buffer_size()

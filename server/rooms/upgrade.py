@@ -18,7 +18,9 @@ HANDSHAKE_HEADERS = ("Upgrade", "Connection", "Sec-WebSocket-Version", "Sec-WebS
 async def upgrade(listener: Callable[[socket], WSListener], request: web.Request) -> web.StreamResponse:
     key = request.headers.get("Sec-WebSocket-Key", "")
     if request.transport is None or not key.isascii() or not web.WebSocketResponse().can_prepare(request):
-        raise web.HTTPUpgradeRequired(text="This address is for the player's WebSocket.")
+        raise web.HTTPUpgradeRequired(
+            headers={"Upgrade": "websocket"}, text="This address is for the player's WebSocket."
+        )
     lines = ("GET / HTTP/1.1", *(f"{name}: {request.headers[name]:.100}" for name in HANDSHAKE_HEADERS), "", "")
     handshake = "\r\n".join(lines).encode(errors="replace")
     # aiohttp cannot let go of a connection, so it closes its own handle, and a second one keeps the socket open.

@@ -34,6 +34,7 @@ PROTOCOL = 1
 CREDENTIAL_BYTES = 32
 MAX_REQUEST_BYTES = 2048
 MAX_HOPS = 3  # Redirects in a row.
+MAX_PREFETCH_S = 3600.0  # How far ahead a prefetch may be planned.
 MAX_BATCH = 3  # Commands in one message, end to end.
 
 COMMAND_WINDOW = 64
@@ -108,6 +109,10 @@ class Spare(Message):
     node: NodeName
 
 
+class Busy(Message):
+    """The node is alive, but its rooms stand still while some rules load."""
+
+
 class Destination(Message):
     """The answer to Hello, or to an Enter that a revision overtook: what the player must load before entering."""
 
@@ -142,6 +147,13 @@ class Summons(Message):
     """The rules are taking the player to another place. They play on here until they answer."""
 
     place: str
+
+
+class Prefetch(Message):
+    """The rules expect the player to go to this place, perhaps in so many seconds. It needs no answer."""
+
+    place: str
+    in_s: Annotated[float, Meta(ge=0, le=MAX_PREFETCH_S)] | None = None
 
 
 class Proposal(Message):
@@ -244,8 +256,8 @@ class Roster(Message):
 
 Request: TypeAlias = Hello | Enter | Travel | Watch | Ping | Ready | LoadFailed | Bundled | Asked
 Revising: TypeAlias = Proposal | Held | Revised
-Staging: TypeAlias = Things | Bundles | Locked | Play | Burst
-Routing: TypeAlias = Redirect | Spare
+Staging: TypeAlias = Things | Bundles | Prefetch | Locked | Play | Burst
+Routing: TypeAlias = Redirect | Spare | Busy
 Event: TypeAlias = Routing | Destination | Welcome | Roster | Refused | Pong | Summons | Revising | Staging | Shown
 
 _COMMAND = struct.Struct("<BibbHhH")  # Every bit pattern is a valid command.
