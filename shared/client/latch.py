@@ -30,6 +30,10 @@ class Latch:
         )
         self._held = held
 
+    def drop_presses(self) -> None:
+        """For when play begins or resumes: what is held still counts, and what was tapped meanwhile does not."""
+        self._pressed, self._tapped, self._waiting, self._down = 0, (0, 0), [], self._held.buttons & _COUNTED
+
     def sample(self) -> Command:
         held = self._held
         right, forward = held.right or self._tapped[0], held.forward or self._tapped[1]

@@ -150,6 +150,14 @@ def test_spawns_lights_kinds_and_the_worlds_own_keys_are_edited_too(desk):
     assert (yard["lights"], yard["environment"]) == ([{"position": [1, 1.5, 1], "range": 5}], {"horizon": "#102030"})
 
 
+def test_a_places_streaming_is_edited_checked_and_undone(desk):
+    desk.type("set places.yard.streaming.load_radius=64")
+    assert desk.yard["streaming"] == {"load_radius": 64}
+    desk.refuses("set places.yard.streaming.load_radius=1", "load_radius")
+    desk.type("undo")
+    assert desk.file.read_text() == WORLD
+
+
 def test_a_mistake_has_the_compilers_words_and_changes_nothing(desk):
     desk.refuses("set crate colour=#ff0000", r"^world\.toml:21: places\.yard\.objects\[2\]\.colour.*mean 'color'")
     desk.refuses("set color=#ff0000 shape=spere", "Did you mean 'sphere'")
@@ -289,7 +297,7 @@ def test_only_the_key_opens_the_route_and_sizes_and_rates_are_bounded(desk, monk
             assert (await post("set label=" + "x" * route.MAX_REQUEST_BYTES))[0] == 413
             assert (await post("remove crate", file="other.toml"))[0] == 400
             assert "no null" in (await post("set", values={"label": None}))[1]["error"]
-            answers = [await post("help") for _ in range(route.MAX_BURST)]
+            answers = [await post("help") for _ in range(route.RATE.burst)]
             assert (answers[0], answers[-1][0], tuple(HELP)) == ((200, HELP), 429, EDITS)
 
     asyncio.run(visit())

@@ -125,7 +125,7 @@ async def test_a_preload_that_fails_is_silent_is_tried_seldom_and_is_kept_while_
     del visit.host.files[tower := RELEASE.manifest.places["tower"].digest]
     visit.hold(1, yaw=90)
     await visit.until(lambda report: report["travel"]["preload"]["failures"])
-    visit.hold(0)
+    visit.hold(0, yaw=0)
     await visit.after(10)
     mend(visit)
     await visit.until(lambda report: report["travel"]["preload"]["ready"])

@@ -87,6 +87,16 @@ def test_a_steep_slope_cannot_be_climbed_even_by_jumping(course, shape, trace, y
     assert max(heights) <= Movement().jump_height + 0.01
 
 
+@pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 1, 1)], ids=["plain", "mirrored"])
+def test_a_mirror_image_is_as_solid_as_its_original(course, shape, scale):
+    ramp, wall = shape("ramp", (8, 3, 8), (0, 0, 6), scale=scale), shape("box", (8, 9, 2), (0, 0, 10), scale=scale)
+    stepper = course(ramp, wall)
+    ada = stepper.join()
+    ada.hold(forward=1)
+    stepper.run(90)
+    assert (ada.position, grounded(ada)) == (approx((0, 2.5, 9 - RADIUS), abs=0.05), True)
+
+
 def test_the_slope_limit_is_the_worlds_to_set(course, shape):
     stepper = course(slope(shape, 60), movement=Movement(slope_limit=62))
     ada = stepper.join()

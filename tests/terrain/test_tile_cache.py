@@ -52,6 +52,7 @@ while True:
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("WAYFARE_CACHE", str(tmp_path))
     monkeypatch.setattr(folder_module, "RETRY_AFTER_S", (0, 0, 0))
+    monkeypatch.setattr(cache_module, "READ_PATIENCE_S", 120)
     return tmp_path / "tiles"
 
 
@@ -87,7 +88,7 @@ def refuse(number):
 
 def test_a_second_server_makes_nothing_until_the_code_changes(visit, monkeypatch):
     assert [visit(), visit()] == [4, 0]
-    monkeypatch.setattr(cache_module, "_records", lambda recipe: cache_module.Records(recipe, "edited"))
+    monkeypatch.setattr(cache_module, "_records", lambda recipe: cache_module.TileCodec(recipe, "edited"))
     assert visit() == 4
 
 
@@ -142,6 +143,17 @@ def test_a_stalled_disk_holds_up_no_tile_and_queues_only_so_much(folder, monkeyp
         finally:
             flushed.set()
     assert len(contents(folder)) == 2
+
+
+def test_a_read_that_hangs_is_waited_for_once_and_the_tiles_are_made_instead(visit, monkeypatch):
+    visit()
+    answered, reads = threading.Event(), []
+    monkeypatch.setattr(cache_module, "READ_PATIENCE_S", 0.001)
+    monkeypatch.setattr(CacheFolder, "read", lambda *_: reads.append(answered.wait(60)))
+    with closing(TileCache()) as cache:
+        tiles = [whole(cache.tile(RECIPE, key)) for key in KEYS]
+        answered.set()
+    assert (tiles, reads) == ([whole(generate(RECIPE, key)) for key in KEYS], [True])
 
 
 @pytest.mark.parametrize(
