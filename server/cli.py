@@ -9,9 +9,10 @@ from cyclopts import App, Parameter
 from .commands.access import access, invite, moderator
 from .commands.authoring import new, schema
 from .commands.backing_up import backup, restore
+from .commands.checking import bots, check, replay
+from .commands.exporting import catalog, export, keygen, zip_
 from .commands.publishing import collect, publish, releases, republish, rollback, unpublish
-from .commands.running import bots, check, dev, host_, replay, serve
-from .commands.shipping import catalog, export, keygen, zip_
+from .commands.serving import dev, host_, serve
 from .errors import UserError
 
 app = App(

@@ -39,7 +39,7 @@ class Setup(NamedTuple):
     node: str = ""
     region: str = ""
     faults: Faults = Faults()
-    line: DownloadFaults = DownloadFaults()
+    download_faults: DownloadFaults = DownloadFaults()
 
     def __repr__(self) -> str:
         return f"Setup(data={self.data})"  # The database's URL may hold a password.
@@ -68,7 +68,9 @@ class NodeServer:
         name, is_directed = endpoint.name_in(self._group), bool(setup.node or endpoint.worker)
         info = NodeInfo(name, engine_version(), setup.region, is_directed, resumes, only if setup.node else self._group)
         self.node = Node(worlds, database, info, access, setup.faults, developer_key)
-        self.app = create_app(worlds, access, self.node.release_of_room, setup.line, framed=not developer_key)
+        self.app = create_app(
+            worlds, access, self.node.release_of_room, setup.download_faults, framed=not developer_key
+        )
         self.app.router.add_get("/rooms/{world}", self.node.open_socket, allow_head=False)
 
     @asynccontextmanager
@@ -124,13 +126,3 @@ async def open_database(setup: Setup) -> AsyncIterator[Database]:
 def _default_name(endpoint: Endpoint) -> str:
     """The same at each run on one port, and it tells a player nothing of the machine."""
     return digest_of(f"{socket.gethostname()} {endpoint.address}".encode())[:NAME_DIGITS]
-
-
-def reachable(host: str) -> str:
-    """Browsers give WebGPU to plain HTTP only on the loopback, so that is the address to offer for "any"."""
-    return {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
-
-
-def link_to(address: tuple[str, int], deployment: str = "", scheme: str = "http") -> str:
-    host, port = address
-    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/{f'?world={deployment}' if deployment else ''}"

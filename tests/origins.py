@@ -43,8 +43,8 @@ class HandmadeWorlds:
         return self.bundle.files.get(path)
 
 
-def origin_of(bundle, admission, units, line=None):
+def origin_of(bundle, admission, units, faults=None):
     """`units` are read at each request."""
     worlds = HandmadeWorlds(bundle, units)
     worlds.add(admission)
-    return create_app(worlds, AccessControl(""), line=line)
+    return create_app(worlds, AccessControl(""), faults=faults)

@@ -1,4 +1,4 @@
-"""Every check on a newcomer, for the origin and the handshakes alike. None of them waits for anything.
+"""Every check on who may load a page, join a room or publish, with its rate limit. None of them does any I/O.
 
 Invitations and keys are too long to guess, so a right one is never refused for another's wrong ones from the same
 address. A room's code and the token might be guessed, so after too many wrong ones even a right one must wait.
@@ -16,7 +16,7 @@ from ..publishing.records import Head
 from . import invitations
 from .limits import GUESSES, JOINS, LOOKUPS, ROOMS, SOCKETS, Limit
 from .policy import Caller, Policy
-from .token import VARIABLE, is_secret, moderator_key
+from .token import VARIABLE, bears, is_secret, moderator_key
 
 MAX_LOGGED_PAGES = 100
 RETRY = {"Retry-After": "10"}
@@ -42,7 +42,7 @@ class AccessControl:
     def moderator_key(self, world: str) -> str:
         return self._token and moderator_key(self._token, world)
 
-    def receive(self, request: web.BaseRequest) -> Caller:
+    def require_allowed_page(self, request: web.BaseRequest) -> Caller:
         """Raises 429 for a flood, and 403 for another site's page: any that a player has open could reach the rooms."""
         if not self.policy.allows_page(request):
             origin = request.headers["Origin"][:200]
@@ -62,7 +62,7 @@ class AccessControl:
         """Counts a join. Returns why it goes no further, if it does not."""
         if not self._joins.take(_counted(caller)):
             return Reason.TOO_MANY
-        if hello.room and is_private(hello.room) and self._guesses.bars(caller.address):
+        if hello.room and is_private(hello.room) and self._guesses.is_blocked(caller.address):
             return Reason.TOO_MANY
         return self.check(caller, world, head, hello.invitation, hello.key)
 
@@ -72,12 +72,12 @@ class AccessControl:
             return None
         reason = invitations.refusal(head, invitation, self._clock())
         if key or (invitation and reason is Reason.NO_INVITATION):
-            if self._guesses.bars(caller.address):
+            if self._guesses.is_blocked(caller.address):
                 return Reason.TOO_MANY if reason else None
             self.wrong_guess(caller)
         return reason
 
-    def dismissal(self, world: str, head: Head, hello: Hello) -> Reason | None:
+    def reason_to_eject(self, world: str, head: Head, hello: Hello) -> Reason | None:
         """Why one who was admitted must leave now. An invitation that runs out lets its guest finish."""
         reason = invitations.refusal(head, hello.invitation, now=0.0)
         return None if reason is None or self._is_key(hello.key, world) else reason
@@ -99,9 +99,9 @@ class AccessControl:
     def require_operator(self, request: web.BaseRequest) -> None:
         """Raises 401 or 429 unless the request bears the operator's token."""
         address = self.policy.caller(request).address
-        if self._tokens.bars(address):
+        if self._tokens.is_blocked(address):
             raise web.HTTPTooManyRequests(text="There have been too many wrong tokens. Wait a minute.", headers=RETRY)
-        if not is_secret(request.headers.get("Authorization", "").removeprefix("Bearer "), self._token):
+        if not bears(request.headers, self._token):
             self._tokens.charge(address)
             text = f"This needs the operator's token. Set {VARIABLE} to the server's."
             raise web.HTTPUnauthorized(text=text, headers={"WWW-Authenticate": "Bearer"})
@@ -111,4 +111,5 @@ class AccessControl:
 
 
 def _counted(caller: Caller) -> str | None:
+    """The address to charge. A trusted one counts only towards the totals."""
     return None if caller.is_trusted else caller.address

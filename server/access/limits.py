@@ -28,6 +28,8 @@ GUESSES = Rates(Rate(100, 0.5), Rate(1000, 10))  # Wrong room codes, invitations
 
 @dataclass(slots=True)
 class Bucket:
+    """A leaky bucket."""
+
     used: float = 0.0
     at: float = 0.0
 
@@ -67,7 +69,7 @@ class Limit:
             if len(self._each) > MAX_ADDRESSES:
                 self._each.popitem(last=False)
 
-    def bars(self, address: str) -> bool:
+    def is_blocked(self, address: str) -> bool:
         """Once the total is spent, an address that owes nothing is still heard: many cannot lock everyone out."""
         own = self._each.get(address)
         return bool(own and own.drain(self._rates.each, self._clock())) and not self.allows(address)

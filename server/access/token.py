@@ -4,6 +4,7 @@ import hmac
 import os
 import re
 from base64 import urlsafe_b64encode
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..errors import UserError
@@ -16,7 +17,7 @@ _TOKEN = re.compile(rf"[!-~]{{{MIN_TOKEN},{MAX_TOKEN}}}")  # It travels in a hea
 
 
 def operator_token(data: Path) -> str:
-    """A server's: the environment's, or else the one in its data folder, which is made if there is none."""
+    """For a server: the environment's, or else the one in its data folder, which is made if there is none."""
     given = os.environ.get(VARIABLE, "").strip()
     token = given or keep_key(data / FILE_NAME)
     if not _TOKEN.fullmatch(token):
@@ -28,7 +29,7 @@ def operator_token(data: Path) -> str:
 
 
 def read_token(data: Path) -> str:
-    """A command's. A new one would be of no use, as no server would know it."""
+    """For a command. It makes none, since no server would know a new one."""
     if not os.environ.get(VARIABLE, "").strip() and not (data / FILE_NAME).exists():
         raise UserError(
             f"This needs the operator's token, and there is none at {data / FILE_NAME}. Set {VARIABLE} to the "
@@ -43,4 +44,10 @@ def moderator_key(token: str, world: str) -> str:
 
 def is_secret(given: str, secret: str) -> bool:
     """The time that it takes tells nothing of the secret."""
-    return bool(secret) and given.isascii() and hmac.compare_digest(given, secret)
+    return bool(secret) and hmac.compare_digest(given.encode(errors="replace"), secret.encode(errors="replace"))
+
+
+def bears(headers: Mapping[str, str], secret: str) -> bool:
+    """Whether a request has this bearer token. HTTP lets the scheme's name be in any case."""
+    scheme, _, given = headers.get("Authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and is_secret(given.strip(), secret)

@@ -6,12 +6,13 @@ import time
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import platformdirs
 from cyclopts import Parameter
 
+from ..data_folder import data_folder
 from ..errors import UserError
+from .options import DataOption, OriginOption, StoreOption
 from .output import warn
-from .publishing import DataOption, OriginOption, StoreOption, page_of, with_store
+from .publishing import page_of, with_store
 
 if TYPE_CHECKING:
     from ..publishing.records import Head
@@ -129,7 +130,7 @@ def moderator(name: str, /, *, store: StoreOption = None, data: DataOption = Non
     from ..access.token import moderator_key, operator_token, read_token
     from ..publishing.opening import VARIABLE
 
-    page, folder = page_of(store, origin), data or platformdirs.user_data_path("wayfare")
+    page, folder = page_of(store, origin), data_folder(data)
     with_store(store, data, lambda opened: opened.require_head(name))
     is_hosted_here = not (store or os.environ.get(VARIABLE))  # Then `wayfare host` takes a token that is made now.
     token = operator_token(folder) if is_hosted_here else read_token(folder)

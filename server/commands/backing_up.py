@@ -3,9 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
-import platformdirs
-
-from .running import DatabaseUrl
+from ..data_folder import data_folder
+from .options import DatabaseUrl
 
 
 def backup(file: Path, /, *, data: Path | None = None, database: DatabaseUrl = None, force: bool = False) -> None:
@@ -25,7 +24,7 @@ def backup(file: Path, /, *, data: Path | None = None, database: DatabaseUrl = N
     from ..storage.backup import back_up
     from ..storage.database import locate
 
-    source = locate(data or platformdirs.user_data_path("wayfare"), database)
+    source = locate(data_folder(data), database)
     print(f"Wrote {file} from {source.name}: {_contents(back_up(source, file, replace=force))}")
 
 
@@ -44,7 +43,7 @@ def restore(file: Path, /, *, data: Path | None = None, database: DatabaseUrl = 
     from ..storage.backup import restore
     from ..storage.database import locate
 
-    target = locate(data or platformdirs.user_data_path("wayfare"), database)
+    target = locate(data_folder(data), database)
     print(f"Restored {file} into {target.name}: {_contents(restore(file, target))}")
 
 

@@ -6,30 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
-import platformdirs
 from cyclopts import Parameter
 
+from ..data_folder import data_folder
 from ..errors import UserError
+from .options import DEFAULT_KEEP, DEFAULT_PORT, DataOption, Keep, OriginOption, StoreOption
 from .output import print_report, warn
-from .running import DEFAULT_PORT
-from .shipping import DEFAULT_KEEP, Keep
 
 if TYPE_CHECKING:
     from ..publishing.store import Store
 
 T = TypeVar("T")
 
-StoreOption = Annotated[
-    str | None,
-    Parameter(help="A folder, s3://BUCKET/PREFIX, or an origin's URL. By default WAYFARE_STORE, or store/ in --data."),
-]
-DataOption = Annotated[
-    Path | None, Parameter(help="The folder of `wayfare host`. By default, one in your user's data folder.")
-]
-OriginOption = Annotated[
-    str | None,
-    Parameter(help="Where `wayfare host` is reached, for the link that is printed. By default WAYFARE_ORIGIN."),
-]
 AnyEngine = Annotated[bool, Parameter(help="Publish to an origin although the node that answers has another engine.")]
 
 
@@ -39,7 +27,7 @@ def with_store(store: str | None, data: Path | None, work: Callable[["Store"], A
     from ..publishing.opening import open_store
 
     async def run() -> T:
-        async with open_store(store, data or platformdirs.user_data_path("wayfare")) as opened:
+        async with open_store(store, data_folder(data)) as opened:
             return await work(opened)
 
     return asyncio.run(run())
@@ -85,7 +73,7 @@ def publish(
     trust_rules
         Publish the rules of a zip if they have this SHA-256. They can do whatever you and your nodes can.
     """
-    from ..export.poster import poster_url
+    from ..poster import poster_url
     from ..publishing import publishing, reports
     from ..publishing.drafts import draft_of
     from ..publishing.records import Access
@@ -97,7 +85,7 @@ def publish(
     if name is not None:
         require_name(name)
     with_store(store, data, partial(publishing.require_fit, any_engine=any_engine))
-    built = build(world or world_here(), trust_rules or (), poster_url(poster) if poster else "")
+    built = build(world or world_here(), trust_rules or (), poster_url(poster))
     draft = draft_of(name or built.name, built.release, built.retained, open_player())
     mode = Access(access) if access else None
     done = with_store(store, data, lambda to: publishing.publish(to, draft, built.where, mode, is_named=is_named))

@@ -17,12 +17,20 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from ..errors import UserError
 from ..keys import write_secret
+from ..operations.endpoint import Address, cannot_listen, reachable
 
 LIFETIME = timedelta(days=365)
 MARGIN = timedelta(days=7)  # For a phone's clock to be behind, and for a server to be left running.
 CHUNK_BYTES = 64 * 1024
+
+
+@asynccontextmanager
+async def serving_https(address: Address, certificate: Path, plain: Address) -> AsyncIterator[list[Address]]:
+    """Gives the addresses at which a phone may find it, the likeliest first."""
+    hosts = [address[0]] if reachable(address[0]) == address[0] else own_addresses()
+    async with relay(address, keep_certificate(certificate, hosts), plain) as port:
+        yield [(host, port) for host in hosts]
 
 
 def own_addresses() -> list[str]:
@@ -63,7 +71,7 @@ def keep_certificate(path: Path, hosts: list[str]) -> ssl.SSLContext:
 
 
 @asynccontextmanager
-async def relay(address: tuple[str, int], context: ssl.SSLContext, plain: tuple[str, int]) -> AsyncIterator[int]:
+async def relay(address: Address, context: ssl.SSLContext, plain: Address) -> AsyncIterator[int]:
     """Listens at `address` for as long as it is entered, and gives its port."""
     writers: set[asyncio.StreamWriter] = set()
 
@@ -85,8 +93,7 @@ async def relay(address: tuple[str, int], context: ssl.SSLContext, plain: tuple[
     try:
         server = await asyncio.start_server(join, *address, ssl=context)
     except OSError as error:
-        where = f"{address[0]} port {address[1]}"
-        raise UserError(f"Cannot listen on {where} for HTTPS: {error.strerror}. Choose another --port.") from error
+        raise cannot_listen(address, error) from error
     try:
         yield server.sockets[0].getsockname()[1]
     finally:

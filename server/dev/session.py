@@ -10,10 +10,10 @@ from ..access.control import AccessControl
 from ..access.policy import Policy
 from ..errors import UserError
 from ..keys import keep_key
-from ..operations.endpoint import Endpoint, bind
+from ..operations.endpoint import Address, Endpoint, bind, link_to, reachable
 from ..publishing.compiled import CompiledWorlds
 from ..releases.opening import deployment_of, open_player
-from ..serve import NodeServer, Setup, link_to, open_database, reachable
+from ..serve import NodeServer, Setup, open_database
 from ..storage.database import FILE_NAME
 from .building import Builder
 from .editing.editor import Editor
@@ -27,7 +27,7 @@ DEV_FOLDER = "dev"  # In the data folder. It has the key, the certificate, and a
 
 
 async def develop(
-    path: Path, builder: Builder, setup: Setup, address: tuple[str, int], *, https_host: str | None, fresh: bool
+    path: Path, builder: Builder, setup: Setup, address: Address, *, https_host: str | None, fresh: bool
 ) -> None:
     """Runs until it is cancelled. With `https_host`, it listens for HTTPS there too, on the next port."""
     # A lone model may lie among anything, so only its own folder is watched.
@@ -45,7 +45,7 @@ async def develop(
 
 
 async def _host(
-    revisions: Revisions, path: Path, setup: Setup, address: tuple[str, int], https_host: str | None, fresh: bool
+    revisions: Revisions, path: Path, setup: Setup, address: Address, https_host: str | None, fresh: bool
 ) -> None:
     def troubled(text: str) -> None:
         opened.lobby.show_trouble(text)
@@ -58,7 +58,7 @@ async def _host(
         terminal.revised(revision.release, revision.seconds)
 
     async def edit(request: web.Request) -> web.StreamResponse:
-        access.receive(request)
+        access.require_allowed_page(request)
         return await editing.handle(request)
 
     folder, deployment, terminal, recent = setup.data / DEV_FOLDER, deployment_of(path), Terminal(path), RecentFiles()
@@ -79,12 +79,11 @@ async def _host(
         await stack.enter_async_context(server.open())
         plain, secure = (reachable(address[0]), endpoint.address[1]), []
         if https_host is not None:
-            from .https import keep_certificate, own_addresses, relay
+            from .https import serving_https
 
-            hosts = [https_host] if reachable(https_host) == https_host else own_addresses()
-            context = keep_certificate(folder / "certificate.pem", hosts)
-            port = await stack.enter_async_context(relay((https_host, address[1] and plain[1] + 1), context, plain))
-            secure = [link_to((each, port), deployment, "https") for each in hosts]
+            beside = https_host, address[1] and plain[1] + 1
+            addresses = await stack.enter_async_context(serving_https(beside, folder / "certificate.pem", plain))
+            secure = [link_to(each, deployment, "https") for each in addresses]
         terminal.announce(f"{link_to(plain, deployment)}#key={key}", secure, release)
         while True:
             publish(await revisions.next(troubled))

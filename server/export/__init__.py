@@ -1,12 +1,10 @@
 """The static export: a world and its player as files for any host, with rooms elsewhere or in the browser."""
 
-from .folder import KEPT_EXPORTS, Written, write_site
+from .folder import Written, write_site
 from .solo import prepare_solo
-from .world import Exported, admission_for, export_world, immutable_files, server_warning
+from .world import admission_for, export_world, immutable_files, server_warning
 
 __all__ = [
-    "KEPT_EXPORTS",
-    "Exported",
     "Written",
     "admission_for",
     "export_world",

@@ -18,7 +18,6 @@ from filelock import FileLock, Timeout
 from ...web.runtime.files import StaticFile
 from ..errors import UserError
 
-KEPT_EXPORTS = 5  # Earlier ones whose files stay, for those who are still playing them.
 STATE_FOLDER = ".wayfare"  # The ledger, the lock and the file that is being written.
 HOSTS_OWN = ("CNAME",)  # Like hidden files, it belongs to the host and says nothing of what a folder is for.
 
@@ -42,7 +41,7 @@ class Written:
 
 
 def write_site(
-    out: Path, immutable: Mapping[str, bytes | StaticFile], pages: Mapping[str, StaticFile], keep: int = KEPT_EXPORTS
+    out: Path, immutable: Mapping[str, bytes | StaticFile], pages: Mapping[str, StaticFile], keep: int
 ) -> Written:
     """Writes what is not there yet, then `pages` in their order, then deletes what none of `keep` earlier ones needs.
 

@@ -16,9 +16,9 @@ from ...web.runtime.files import StaticFile
 from ..compiler import Release
 from ..errors import UserError
 from ..links import ADVICE, PlayLink, Refused
+from ..poster import poster_url
 from ..releases.opening import open_player
-from .folder import KEPT_EXPORTS, STATE_FOLDER, Written, write_site
-from .poster import poster_url
+from .folder import STATE_FOLDER, Written, write_site
 from .solo import Solo
 
 PROBE_S = 3.0
@@ -64,13 +64,13 @@ def export_world(
     out: Path,
     source: Path,
     poster: Path | None,
-    keep: int = KEPT_EXPORTS,
-    solo: Solo | None = None,
+    keep: int,
+    solo: Solo | None,
 ) -> Exported:
     """`source` is what `release` was made from."""
     if source.resolve().is_relative_to(out.resolve()):
         raise UserError(f"{out} holds the world's own files, which would be published. Export to another folder.")
-    picture = poster_url(poster) if poster else ""
+    picture = poster_url(poster)
     bundle = open_player(solo.files if solo else None)
     written = write_site(out, immutable_files(bundle, [release]), bundle.pages(admission, picture), keep)
     return Exported(out, admission, written, solo)

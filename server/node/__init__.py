@@ -1,4 +1,4 @@
-"""The node that `serve`, `host` and `dev` all are: a handshakes, lobbies, and the lease under which they hold rooms."""
+"""The node that `serve`, `host` and `dev` all are: it admits players, and runs their rooms under a lease."""
 
 from .node import Node
 

@@ -1,4 +1,4 @@
-"""Has each socket from its opening until its Hello is answered: by a lobby here, a Redirect, or a reason.
+"""Owns each socket from its opening until its Hello is answered: by a lobby here, a Redirect, or a refusal.
 
 It answers pings meanwhile, so a client that waits for a takeover does not take this node for dead too.
 """
@@ -64,9 +64,9 @@ class Handshakes:
         for answer in self._answers:
             answer.cancel()
 
-    def _wait(self, arrival: Arrival, seconds: float, or_else: Reason) -> None:
+    def _wait(self, arrival: Arrival, seconds: float, on_timeout: Reason) -> None:
         connection = arrival.socket.connection
-        timer = asyncio.get_running_loop().call_later(seconds, self.close, connection, or_else)
+        timer = asyncio.get_running_loop().call_later(seconds, self.close, connection, on_timeout)
         self._waiting[connection] = arrival, timer
 
     def _forget(self, connection: Connection) -> bool:
@@ -77,7 +77,7 @@ class Handshakes:
     async def _answer(self, arrival: Arrival, hello: Hello) -> None:
         connection = arrival.socket.connection
         try:
-            answer = await self._matchmaker.lead(arrival, hello, lambda: self._forget(connection))
+            answer = await self._matchmaker.place(arrival, hello, lambda: self._forget(connection))
         except Exception:
             log.exception("A player could not be admitted", extra={"world": arrival.world})
             answer = Reason.UNAVAILABLE

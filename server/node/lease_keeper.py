@@ -1,4 +1,4 @@
-"""Holds the node's lease. The saver's thread makes its calls, and their answers are heard on the loop in order."""
+"""Holds the node's lease. Calls on it run on the saver's thread, and their results reach the event loop in order."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Answers a Hello. The access says whether it may come in, and the directory where its room is."""
+"""Answers a Hello: checks its access, asks the database's directory for a room, and seats or redirects the player."""
 
 import asyncio
 import logging
@@ -64,12 +64,12 @@ class Matchmaker:
         self._worlds, self._access, self._keeper, self._releases = worlds, access, keeper, releases
         self._engine, self._revisable = engine, revisable
         self._turns = asyncio.Semaphore(JOINS_AT_ONCE)
-        self._stranded: set[str] = set()  # The worlds that the log has said no node can run.
+        self._reported_no_node: set[str] = set()  # Worlds. Each is logged once.
 
-    async def lead(self, arrival: Arrival, hello: Hello, taken: Callable[[], object]) -> Redirect | Reason | None:
+    async def place(self, arrival: Arrival, hello: Hello, taken: Callable[[], object]) -> Redirect | Reason | None:
         """Returns None if a lobby here has the socket. It calls `taken` as it hands that over."""
         try:
-            return await self._lead(arrival, hello, taken)
+            return await self._place(arrival, hello, taken)
         except (Unavailable, Fenced):
             return Reason.UNAVAILABLE
         except TooManyReleases:
@@ -78,7 +78,7 @@ class Matchmaker:
             log.error("A release could not be opened", extra={"world": arrival.world, "fault": error})
             return Reason.UNAVAILABLE
 
-    async def _lead(self, arrival: Arrival, hello: Hello, taken: Callable[[], object]) -> Redirect | Reason | None:
+    async def _place(self, arrival: Arrival, hello: Hello, taken: Callable[[], object]) -> Redirect | Reason | None:
         head = await self._worlds.head(arrival.world)
         if head is None or head.release is None:
             return Reason.UNKNOWN_WORLD
@@ -88,26 +88,26 @@ class Matchmaker:
         if record is None or not (self._revisable or hello.manifest == record.manifest):
             return Reason.OUTDATED
         if record.engine != self._engine:  # Only a node that can open it knows how many its rooms hold.
-            answer = await self._ask(arrival, hello, record, None, None)
+            answer = await self._ask_directory(arrival, hello, record, None, None)
         elif hello.protocol != PROTOCOL:
             return Reason.OUTDATED
         else:
             await await_seat()
             async with self._releases.using(record) as opened:
-                answer = await self._ask(
+                answer = await self._ask_directory(
                     arrival, hello, record, opened, partial(self._seat, arrival, hello, opened, taken)
                 )
         if answer is Refusal.UNKNOWN_ROOM:
             self._access.wrong_guess(arrival.caller)
-        if answer is Refusal.NO_NODE and record.id == head.release and record.world not in self._stranded:
-            self._stranded.add(record.world)
+        if answer is Refusal.NO_NODE and record.id == head.release and record.world not in self._reported_no_node:
+            self._reported_no_node.add(record.world)
             about = {"world": record.world, "engine": record.engine}
             log.warning("No node runs the engine of this world. Start one, or run `wayfare republish`", extra=about)
         if isinstance(answer, Elsewhere):
             return Redirect(answer.node, answer.room)
         return None if isinstance(answer, Seat) else _REASONS[answer]
 
-    async def _ask(
+    async def _ask_directory(
         self,
         arrival: Arrival,
         hello: Hello,

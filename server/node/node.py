@@ -61,14 +61,14 @@ class Node:
             worlds, access, self._keeper, self.releases, info.engine, revisable=bool(developer_key)
         )
         self._handshakes = Handshakes(self._matchmaker)
-        self._is_draining, self._is_in_touch = False, False
+        self._is_draining, self._is_renewing = False, False
         self._lookups = ThreadPoolExecutor(LOOKUPS_AT_ONCE, "lookup")
-        self._ousted = asyncio.Queue[UserError](1)
+        self._name_taken = asyncio.Queue[UserError](1)
 
     def status(self) -> NodeStatus:
         lobbies = [opened.lobby for opened in self.releases]
         return NodeStatus(
-            why_not_ready="draining" if self._is_draining else "" if self._is_in_touch else "no lease",
+            why_not_ready="draining" if self._is_draining else "" if self._is_renewing else "no lease",
             saving=not self._keeper.saver.is_failing,
             players=sum(len(lobby.connections) for lobby in lobbies),
             rooms=sum(len(lobby.hosted_rooms) for lobby in lobbies),
@@ -84,7 +84,7 @@ class Node:
 
     async def open_socket(self, request: web.Request) -> web.StreamResponse:
         """The route `/rooms/{world}`."""
-        caller, region = self._access.receive(request), self._info.region
+        caller, region = self._access.require_allowed_page(request), self._info.region
         if self._is_draining:
             raise web.HTTPServiceUnavailable(text="This node is stopping.")
         if self._access.policy.is_proxied(request):
@@ -103,17 +103,17 @@ class Node:
             await self._take_lease()
         except Unavailable as error:
             raise UserError(f"The database gave this node no lease: {error}") from error
-        chores = [asyncio.create_task(_every(*each)) for each in ((RENEW_S, self._renew), (REVIEW_S, self._review))]
+        tasks = [asyncio.create_task(_every(*each)) for each in ((RENEW_S, self._renew), (REVIEW_S, self._review))]
         try:
             yield
         finally:
-            for chore in chores:
-                chore.cancel()
+            for task in tasks:
+                task.cancel()
             await self._drain()
 
     async def run_forever(self) -> NoReturn:
         """Waits until it is cancelled. Raises UserError if its name went to another node while it was silent."""
-        raise await self._ousted.get()
+        raise await self._name_taken.get()
 
     def _open_release(self, record: ReleaseRecord, world: World) -> OpenRelease:
         report, key = partial(logs.report_fault, record.world), self._access.moderator_key(record.world)
@@ -122,27 +122,27 @@ class Node:
 
     async def _take_lease(self) -> None:
         await self._keeper.take_lease()
-        self._is_in_touch = True
+        self._is_renewing = True
         log.info("Lease taken", extra={"node": self._info.name, "engine": self._info.engine})
 
     async def _renew(self) -> None:
         try:
             with suppress(Fenced):
                 if self._keeper.has_lease:
-                    await self._keeper.call(Lease.renew, self._hear)
+                    await self._keeper.call(Lease.renew, self._apply_renewal)
             if not self._keeper.has_lease:
                 await self._take_lease()
         except Unavailable as error:
-            if self._is_in_touch:
+            if self._is_renewing:
                 log.warning("The lease cannot be renewed", extra={"fault": error})
-            self._is_in_touch = False
+            self._is_renewing = False
         except UserError as error:
-            await self._ousted.put(error)
+            await self._name_taken.put(error)
 
-    def _hear(self, renewal: Renewal) -> None:
-        if not self._is_in_touch:
+    def _apply_renewal(self, renewal: Renewal) -> None:
+        if not self._is_renewing:
             log.info("The lease is renewed again")
-        self._is_in_touch = True
+        self._is_renewing = True
         for world, key in renewal.wanted:
             for opened in self.releases.of(world):
                 opened.lobby.displace(key)
@@ -162,13 +162,13 @@ class Node:
             if opened.hellos:
                 with suppress(StoreError):  # An outage of the store sends nobody away.
                     if head := await self._worlds.head(opened.record.world):
-                        opened.eject(partial(self._access.dismissal, opened.record.world, head))
+                        opened.eject(partial(self._access.reason_to_eject, opened.record.world, head))
                     else:
                         opened.lobby.send_away(Reason.UNKNOWN_WORLD)
 
     def _start_afresh(self) -> None:
         metrics.LEASES_LOST.inc()
-        self._is_in_touch = False
+        self._is_renewing = False
         log.warning("The lease is lost: this node was silent for too long")
         for opened in self.releases:
             opened.start_afresh()
@@ -179,19 +179,19 @@ class Node:
         self._handshakes.shut(Reason.MOVED)
         with suppress(TimeoutError):
             async with asyncio.timeout(DRAIN_S):
-                await self._hand_back()
+                await self._release_everything()
         for opened in self.releases:
             opened.lobby.send_away(Reason.MOVED)
         self._ticker.close()
         self._keeper.close()
         self.releases.close()
 
-    async def _hand_back(self) -> None:
+    async def _release_everything(self) -> None:
         """The directory hears first, so that it sends nobody back here and keeps each room's release for it."""
         while self._keeper.has_lease:
             with suppress(Unavailable, Fenced):
                 try:
-                    await self._keeper.call(partial(Lease.renew, draining=True), self._hear)
+                    await self._keeper.call(partial(Lease.renew, draining=True), self._apply_renewal)
                 finally:
                     for opened in self.releases:
                         opened.lobby.send_away(Reason.MOVED)
@@ -203,10 +203,10 @@ class Node:
         return None
 
 
-async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+async def _every(seconds: float, job: Callable[[], Awaitable[None]]) -> None:
     while True:
         await asyncio.sleep(seconds)
         try:
-            await chore()
+            await job()
         except Exception:  # A node that stopped renewing would look alive and be useless.
-            log.exception("A chore failed")
+            log.exception("A periodic job failed")

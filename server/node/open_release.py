@@ -1,4 +1,4 @@
-"""One release's part of a node: its lobby, and what each guest was admitted with.
+"""A release that a node has open: its lobby, and the Hello that each of its players was admitted with.
 
 Every seat that the directory gives is released exactly once, in the change set that has its player's last save.
 """
@@ -41,7 +41,7 @@ class OpenRelease:
         lobby = self.lobby
         if seat.records is not None:
             lobby.records[seat.room] = seat.records
-            log.info("Room resumed" if seat.records else "Room opened", extra=self._about(seat.room))
+            log.info("Room resumed" if seat.records else "Room opened", extra=self._log_fields(seat.room))
         self._keeper.saver.wake()
         if connection.phase is Phase.CLOSED:
             self._left(connection)
@@ -64,18 +64,18 @@ class OpenRelease:
 
     def _begin(self, world: World) -> None:
         self.lobby = Lobby(world, self._hosting)
-        self._keeper.saver.add(self.lobby, partial(self._keeper.commit, self.record.world), self._let_go)
+        self._keeper.saver.add(self.lobby, partial(self._keeper.commit, self.record.world), self._forget_rooms)
 
-    def _let_go(self, rooms: set[int]) -> None:
+    def _forget_rooms(self, rooms: set[int]) -> None:
         for room in rooms:
             del self.lobby.records[room]
-            log.info("Room closed", extra=self._about(room))
+            log.info("Room closed", extra=self._log_fields(room))
 
     def _left(self, connection: Connection) -> None:
         self.hellos.pop(connection, None)
         self.lobby.ledger.unsaved.released.add(connection.key)
         self._keeper.saver.hurry()
 
-    def _about(self, room: int) -> dict[str, object]:
+    def _log_fields(self, room: int) -> dict[str, object]:
         """A private room's number is its code."""
         return {"world": self.record.world, "release": self.record.id, "room": "private" if is_private(room) else room}

@@ -19,7 +19,7 @@ Key = tuple[str, str]
 
 
 class TooManyReleases(Exception):
-    """Every release that is open is in use."""
+    """MAX_OPEN releases are open, and all are in use."""
 
 
 class OpenReleases:

@@ -1,11 +1,13 @@
-"""A node's place on its machine: the port that it listens on, and the workers that share that port."""
+"""Where a node listens: its port, the workers that share that port, and the link that leads there."""
 
 import socket
 import sys
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ..errors import UserError
+
+Address: TypeAlias = tuple[str, int]  # A host and a port.
 
 
 class Endpoint(NamedTuple):
@@ -16,7 +18,7 @@ class Endpoint(NamedTuple):
     outboxes: tuple[socket.socket, ...] = ()  # To each worker's inbox, in order.
 
     @property
-    def address(self) -> tuple[str, int]:
+    def address(self) -> Address:
         host, port, *_ = self.listeners[0].getsockname()
         return host, port
 
@@ -25,7 +27,7 @@ class Endpoint(NamedTuple):
         return f"{group}.{worker or self.worker}" if self.worker else group
 
 
-def bind(address: tuple[str, int]) -> tuple[socket.socket, ...]:
+def bind(address: Address) -> tuple[socket.socket, ...]:
     """A socket for each address that the host has, all on one port. Port 0 is any that is free."""
     host, port = address
     listeners: list[socket.socket] = []
@@ -46,6 +48,16 @@ def bind(address: tuple[str, int]) -> tuple[socket.socket, ...]:
     return tuple(listeners)
 
 
-def cannot_listen(address: tuple[str, int], error: OSError) -> UserError:
+def cannot_listen(address: Address, error: OSError) -> UserError:
     where = f"{address[0]} port {address[1]}"
     return UserError(f"Cannot listen on {where}: {error.strerror}. Choose another --port or --host.")
+
+
+def reachable(host: str) -> str:
+    """Browsers give WebGPU to plain HTTP only on the loopback, so that is the address to offer for "any"."""
+    return {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
+
+
+def link_to(address: Address, deployment: str = "", scheme: str = "http") -> str:
+    host, port = address
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/{f'?world={deployment}' if deployment else ''}"

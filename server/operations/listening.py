@@ -1,4 +1,4 @@
-"""Serves a node's application at its endpoint, with the operator's routes, and passes on what is a sibling's."""
+"""Serves a node's application with the operator's routes. A socket that names another worker is passed to that one."""
 
 import asyncio
 import gc
@@ -31,13 +31,13 @@ async def listening(
     }
 
     @web.middleware
-    async def direct(request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def to_named_worker(request: web.Request, handler: Handler) -> web.StreamResponse:
         if (outbox := others.get(request.query.get("node", ""))) and "Sec-WebSocket-Key" in request.headers:
             return siblings.hand_over(request, outbox)
         return await handler(request)
 
     if others:
-        app.middlewares.insert(0, direct)
+        app.middlewares.insert(0, to_named_worker)
     add_routes(app, endpoint, status)
     runner = web.AppRunner(app, access_log=None, keepalive_timeout=KEEP_ALIVE_S, shutdown_timeout=SHUTDOWN_S)
     await runner.setup()

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, TypeAlias
 from .. import loop
 from ..errors import UserError
 from . import logs, siblings
-from .endpoint import Endpoint, bind
+from .endpoint import Address, Endpoint, bind
 
 Work: TypeAlias = Callable[[Endpoint], Coroutine[Any, Any, None]]
 
@@ -45,7 +45,7 @@ class WorkerConfig(NamedTuple):
 
 
 def operate(
-    work: Work, address: tuple[str, int], workers: int, log_format: logs.LogFormat, announce: Callable[[int], None]
+    work: Work, address: Address, workers: int, log_format: logs.LogFormat, announce: Callable[[int], None]
 ) -> None:
     """Runs `work` until Ctrl-C or SIGTERM cancels it. `announce` is given the port once every worker listens.
 

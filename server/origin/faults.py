@@ -1,4 +1,4 @@
-"""A bad line on purpose. All of the origin's responses share it, as a player's downloads share theirs."""
+"""Simulates a bad network for downloads. All of the origin's responses share it, as a player's downloads do."""
 
 import math
 from dataclasses import dataclass, field

@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from .responses import MEDIA_TYPES, UNSTORED, Answer
+from .responses import MEDIA_TYPES, RETRY_SOON, UNSTORED, Answer
 
 HEADERS = UNSTORED | {
     "Content-Type": MEDIA_TYPES[".html"],
@@ -16,7 +16,7 @@ _PAGE = Template(Path(__file__).with_name("notice.html").read_text("utf-8"))
 
 def _failure(status: int, reason: str, title: str, text: str) -> Answer:
     page = _PAGE.substitute(state=f'data-state="failed" data-reason="{reason}"', title=title, text=text, links="")
-    return Answer(status, HEADERS, page.encode())
+    return Answer(status, HEADERS | (RETRY_SOON if status == 503 else {}), page.encode())
 
 
 UNKNOWN = _failure(404, "unknown", "There is no world here", "Check the link, or ask whoever sent it for a new one.")

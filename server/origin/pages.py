@@ -15,7 +15,7 @@ from aiohttp import web
 from ...shared.admission import INVITATION, KEY, REFUSAL, RESTRICTED
 from ...shared.room_codes import parse_room
 from ...shared.wire.messages import Reason
-from ..access.control import AccessControl
+from ..access.control import RETRY, AccessControl
 from ..publishing.records import Access, Head, Pages
 from ..publishing.worlds import StoreError, Worlds
 from . import notices
@@ -65,17 +65,18 @@ class PageRoutes:
         if head.access is not Access.PUBLIC:
             caller, headers = self._access.policy.caller(request), UNSTORED | {RESTRICTED: "true"}
             if reason := self._access.check(caller, world, head, shown.get(INVITATION, ""), shown.get(KEY, "")):
-                return Answer(429 if reason is Reason.TOO_MANY else 403, UNSTORED | {REFUSAL: reason.value})
+                refusal = UNSTORED | {REFUSAL: reason.value}
+                return Answer(429, refusal | RETRY) if reason is Reason.TOO_MANY else Answer(403, refusal)
         name, pages = f"admission/{world}.json", await self._pages(request, world, head)
         return answer(request, Resource.page(name, pages.public[name], headers) if pages else None)
 
     async def _pages(self, request: web.Request, world: str, head: Head) -> Pages | None:
-        for release in (await self._running(request, world, head), head.release):
+        for release in (await self._release_of_linked_room(request, world, head), head.release):
             if release and (record := await self._worlds.release(world, release)):
                 return await self._worlds.pages(record)
         return None
 
-    async def _running(self, request: web.Request, world: str, head: Head) -> str | None:
+    async def _release_of_linked_room(self, request: web.Request, world: str, head: Head) -> str | None:
         room, access = parse_room(request.query.get("room", "")), self._access
         has_others = any(entry.release != head.release for entry in head.history)
         if room and has_others and self._release_of_room and access.may_look_up(access.policy.caller(request)):

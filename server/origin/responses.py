@@ -1,7 +1,7 @@
 """How bytes are served: their type, how long they may be kept, and which encoding and range of them a client gets."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -13,6 +13,7 @@ from ...web.runtime.files import StaticFile
 IMMUTABLE = {"Cache-Control": "public, max-age=31536000, immutable"}
 REVALIDATE = {"Cache-Control": "no-cache"}
 UNSTORED = {"Cache-Control": "no-store"}
+RETRY_SOON = {"Retry-After": "1"}
 CROSS_ORIGIN = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Expose-Headers": "Accept-Ranges, Content-Range, ETag",
@@ -33,7 +34,7 @@ MEDIA_TYPES = {
     ".wasm": "application/wasm",
     ".zip": BINARY,
 }
-_REFUSAL = re.compile(r"q=0(\.0*)?")
+_OFFER = re.compile(r"\s*([\w*-]+)\s*(?:;\s*q=([01](?:\.\d*)?)\s*)?", re.ASCII)
 _RANGE = re.compile(r"bytes=(?:(\d{1,40})-(\d{0,40})|-(\d{1,40}))", re.ASCII | re.IGNORECASE)
 
 
@@ -72,9 +73,7 @@ def answer(request: web.Request, resource: Resource | None) -> Answer:
     """The answer to a GET or a HEAD. Its conditions are weighed in the order of RFC 9110, section 13.2.2."""
     if resource is None:
         return Answer(404, CROSS_ORIGIN | UNSTORED)
-    offers = (offer.partition(";") for offer in request.headers.get("Accept-Encoding", "").lower().split(","))
-    accepted = {coding.strip() for coding, _, weight in offers if not _REFUSAL.fullmatch(weight.strip())}
-    coding = next((coding for coding in resource.bodies if coding in accepted), "identity")
+    coding = _coding(",".join(request.headers.getall("Accept-Encoding", ())), resource.bodies)
     body, tag = resource.bodies[coding], resource.tag if coding == "identity" else f"{resource.tag}-{coding}"
     headers = {**resource.headers, "ETag": f'"{tag}"', "Accept-Ranges": "bytes", "X-Content-Type-Options": "nosniff"}
     if request.if_match and not any(known.value in (tag, "*") and not known.is_weak for known in request.if_match):
@@ -91,6 +90,14 @@ def answer(request: web.Request, resource: Resource | None) -> Answer:
         return Answer(416, {**CROSS_ORIGIN, **UNSTORED, "Content-Range": f"bytes */{len(body)}"})
     headers["Content-Range"] = f"bytes {span[0]}-{span[-1]}/{len(body)}"
     return Answer(206, headers, memoryview(body)[span.start : span.stop])
+
+
+def _coding(header: str, available: Iterable[str]) -> str:
+    """The one that Accept-Encoding gives most weight, and of equals the first. With none it is "identity"."""
+    offers = filter(None, map(_OFFER.fullmatch, header.lower().split(",")))
+    weights = {offer[1]: float(offer[2] or 1) for offer in offers}
+    weighed = {coding: weights.get(coding, weights.get("*", 0)) for coding in available}
+    return max(weighed, key=weighed.__getitem__) if any(weighed.values()) else "identity"
 
 
 def _span(header: str, size: int) -> range | None:

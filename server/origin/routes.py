@@ -12,13 +12,13 @@ from ..access.control import AccessControl
 from ..publishing.worlds import StoreError, Worlds
 from .faults import DownloadFaults
 from .pages import PageRoutes, ReleaseOfRoom
-from .responses import CROSS_ORIGIN, REVALIDATE, UNSTORED, Answer, Resource, answer
+from .responses import CROSS_ORIGIN, RETRY_SOON, REVALIDATE, UNSTORED, Answer, Resource, answer
 from .sending import MAX_RESPONSES, Sender
 
 READS_AT_ONCE = 64  # Of pages, and as many of files. Up to MAX_RESPONSES more wait their turn.
 READ_S = 60.0
 SERVICE_WORKER = "service-worker.js"
-BUSY = Answer(503, CROSS_ORIGIN | UNSTORED | {"Retry-After": "1"})
+BUSY = Answer(503, CROSS_ORIGIN | UNSTORED | RETRY_SOON)
 PREFLIGHT = CROSS_ORIGIN | {
     "Access-Control-Allow-Headers": "If-Match, If-None-Match, If-Range, Range",
     "Access-Control-Max-Age": "86400",
@@ -27,13 +27,13 @@ PREFLIGHT = CROSS_ORIGIN | {
 Route = Callable[[web.Request], Awaitable[Answer]]
 
 
-class Reads:
-    """Takes turns at a store that may be slow, and answers 503 for one that fails."""
+class ReadQueue:
+    """Bounds the requests that wait for a store, and answers 503 if it is full, slow or failing."""
 
     def __init__(self) -> None:
         self._turns, self._pending = asyncio.Semaphore(READS_AT_ONCE), 0
 
-    async def make(self, route: Route, request: web.Request) -> Answer:
+    async def run(self, route: Route, request: web.Request) -> Answer:
         if self._pending >= READS_AT_ONCE + MAX_RESPONSES:
             return BUSY
         self._pending += 1
@@ -50,18 +50,18 @@ def create_app(
     worlds: Worlds,
     access: AccessControl,
     release_of_room: ReleaseOfRoom | None = None,
-    line: DownloadFaults | None = None,
+    faults: DownloadFaults | None = None,
     *,
     framed: bool = True,
 ) -> web.Application:
     """Unless `framed`, no other origin may show a world's page in a frame."""
-    sender, pages = Sender(line or DownloadFaults()), PageRoutes(worlds, access, release_of_room, framed)
-    page_reads, file_reads = Reads(), Reads()
+    sender, pages = Sender(faults or DownloadFaults()), PageRoutes(worlds, access, release_of_room, framed)
+    page_reads, file_reads = ReadQueue(), ReadQueue()
     # One serves all the worlds of a site, so it is this node's own.
     service_worker = Resource.page(SERVICE_WORKER, StaticFile.compress((WEB / SERVICE_WORKER).read_bytes()), REVALIDATE)
 
-    async def get(reads: Reads, route: Route, request: web.Request) -> web.StreamResponse:
-        return await sender.send(request, await reads.make(route, request), is_content=route is unit)
+    async def get(reads: ReadQueue, route: Route, request: web.Request) -> web.StreamResponse:
+        return await sender.send(request, await reads.run(route, request), is_content=route is unit)
 
     async def get_service_worker(request: web.Request) -> web.StreamResponse:
         return await sender.send(request, answer(request, service_worker))

@@ -28,24 +28,24 @@ class Body(NamedTuple):
 
 
 class Sender:
-    def __init__(self, line: DownloadFaults) -> None:
-        self._line = line
+    def __init__(self, faults: DownloadFaults) -> None:
+        self._faults = faults
         self._turns = asyncio.Semaphore(CHUNKS_AT_ONCE)
         self._in_flight: OrderedDict[asyncio.Transport, Body] = OrderedDict()  # The longest without progress first.
         self._readers, self._held_bytes = Counter[Body](), 0
 
     async def send(self, request: web.Request, answer: Answer, *, is_content: bool = False) -> web.StreamResponse:
-        transport, line = request.transport, self._line
+        transport, faults = request.transport, self._faults
         if transport is None or transport.is_closing():
             return web.Response()  # The client has gone.
         transport.set_write_buffer_limits(high=0)
         self._begin(transport, memoryview(answer.body).obj)
         try:
-            if line.round_trip_s:
-                await asyncio.sleep(line.round_trip_s)
-            if is_content and line.is_offline(asyncio.get_running_loop().time()):
+            if faults.round_trip_s:
+                await asyncio.sleep(faults.round_trip_s)
+            if is_content and faults.is_offline(asyncio.get_running_loop().time()):
                 raise ConnectionAbortedError
-            if is_content and line.fails():
+            if is_content and faults.fails():
                 answer = Answer(503, CROSS_ORIGIN | UNSTORED)
             return await self._stream(request, transport, answer, is_content)
         except (ConnectionError, TimeoutError):
@@ -73,19 +73,19 @@ class Sender:
     async def _stream(
         self, request: web.Request, transport: asyncio.Transport, answer: Answer, is_content: bool
     ) -> web.StreamResponse:
-        line, clock = self._line, asyncio.get_running_loop().time
+        faults, clock = self._faults, asyncio.get_running_loop().time
         response = web.StreamResponse(status=answer.status, headers=answer.headers)
         response.content_length = len(answer.body)
         writer = await response.prepare(request)
         assert writer is not None
-        body, step = answer.body if request.method == "GET" else b"", int(min(CHUNK_BYTES, line.piece_bytes))
+        body, step = answer.body if request.method == "GET" else b"", int(min(CHUNK_BYTES, faults.piece_bytes))
         for sent in range(0, len(body), step):
             chunk = body[sent : sent + step]
-            if delay_s := line.delay(len(chunk), clock()):
+            if delay_s := faults.delay(len(chunk), clock()):
                 await asyncio.sleep(delay_s)
             async with self._turns:
                 await asyncio.sleep(0)
-            carried = line.carry(len(chunk), sent, clock()) if is_content else len(chunk)
+            carried = faults.carry(len(chunk), sent, clock()) if is_content else len(chunk)
             async with asyncio.timeout(STALL_S):
                 await response.write(chunk[:carried])
                 await writer.drain()

@@ -8,10 +8,9 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import platformdirs
-
 from ...shared.urls import UrlError, origin_of
 from ..access import token
+from ..data_folder import data_folder
 from ..errors import UserError
 from .folder import FolderObjects
 from .store import Store
@@ -55,7 +54,7 @@ def _token_for(base: str, data: Path) -> str:
     if not _is_this_machine(urlsplit(base).hostname or ""):
         if not base.startswith("https:"):
             raise UserError(f"--store: the operator's token would go to {base} in the clear. Use HTTPS, or 127.0.0.1.")
-        if data == platformdirs.user_data_path("wayfare") and not os.environ.get(token.VARIABLE, "").strip():
+        if data == data_folder() and not os.environ.get(token.VARIABLE, "").strip():
             raise UserError(f"{base} needs its operator's token. Set {token.VARIABLE} to that.")
     return token.read_token(data)
 

@@ -1,4 +1,4 @@
-"""The access: invitations, keys and the token, which pages and proxies are believed, and how often anyone may ask."""
+"""Access control: invitations, keys and the token, which pages and proxies are believed, and rate limits."""
 
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
@@ -64,7 +64,7 @@ def test_a_code_may_be_typed_carelessly_but_a_private_room_is_not_reached_by_num
 def test_an_invitation_lets_in_until_it_expires_or_is_revoked(access, clock):
     def answer(secret):
         hello = replace(HELLO, invitation=secret)
-        return access.admit(HOME, "yard", head, hello), access.dismissal("yard", head, hello)
+        return access.admit(HOME, "yard", head, hello), access.reason_to_eject("yard", head, hello)
 
     head = Head(access=Access.INVITATION)
     head = invitations.with_invitation(head, "for-a-day", Invitation(1000, expires=1000 + 86_400))
@@ -142,7 +142,7 @@ def test_which_pages_may_open_a_socket(origin, allowed):
 def test_a_foreign_page_is_refused_and_the_remedy_is_logged_once(access, caplog):
     for _ in range(3):
         with pytest.raises(web.HTTPForbidden):
-            access.receive(request(Origin="https://games.example"))
+            access.require_allowed_page(request(Origin="https://games.example"))
     (said,) = caplog.messages
     assert "https://games.example" in said
     assert "--allow-origin" in said
@@ -195,10 +195,10 @@ def test_one_address_is_held_to_its_rates_and_spends_nobody_elses(access, clock)
 def test_sockets_that_say_nothing_are_counted_too(access):
     knock = request()
     for _ in range(SOCKETS.each.burst):
-        assert access.receive(knock) == SCHOOL
+        assert access.require_allowed_page(knock) == SCHOOL
     with pytest.raises(web.HTTPTooManyRequests):
-        access.receive(knock)
-    assert access.receive(request(HOME.address)) == HOME
+        access.require_allowed_page(knock)
+    assert access.require_allowed_page(request(HOME.address)) == HOME
 
 
 def test_many_addresses_are_held_to_a_total_and_take_bounded_memory(clock, monkeypatch):
@@ -206,7 +206,7 @@ def test_many_addresses_are_held_to_a_total_and_take_bounded_memory(clock, monke
     limit = limits.Limit(limits.Rates(limits.Rate(2, 1), limits.Rate(50, 5)), clock)
     assert sum(limit.take(str(number)) for number in range(100)) == 50
     assert len(limit._each) == 10
-    assert [limit.bars(address) for address in ("49", "a newcomer")] == [True, False]
+    assert [limit.is_blocked(address) for address in ("49", "a newcomer")] == [True, False]
 
 
 def test_wrong_codes_and_tokens_make_an_address_wait_but_keep_no_invited_guest_out(access, clock):

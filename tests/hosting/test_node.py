@@ -119,7 +119,7 @@ async def test_a_fenced_node_drops_its_rooms_with_what_was_unsaved_and_starts_af
     await until(lambda: Saving(Durability.SAVED) in ada.heard)
     a._keeper.saver.call((woken := threading.Event()).wait)  # None of its calls gets through meanwhile.
     try:
-        site.database.lease(site.card("a")).close()
+        site.database.lease(site.info("a")).close()
         assert await ada.say("/count") == "2 of 2"
     finally:
         woken.set()
@@ -135,10 +135,10 @@ async def test_of_two_nodes_with_one_name_the_one_that_is_renewing_keeps_it_and_
     monkeypatch.setattr(lease_keeper, "SAME_NAME_LEASES", 0)
     ada, a = await site.join("a"), site.nodes["a"]
     with pytest.raises(UserError, match=r"Another node named 'a'.*--node"):
-        async with node.Node(site.worlds, site.database, site.card("a"), site.access).running():
+        async with node.Node(site.worlds, site.database, site.info("a"), site.access).running():
             pass
     assert await ada.say("/count") == "1 of 1"
-    successor = site.database.lease(site.card("a"))  # As one that started while "a" was paused would.
+    successor = site.database.lease(site.info("a"))  # As one that started while "a" was paused would.
     with pytest.raises(UserError, match="Another node named 'a'"):
         await a.run_forever()
     assert successor.renew().wanted == []
@@ -174,7 +174,7 @@ async def test_named_servers_of_different_worlds_send_each_other_nobody(site, tm
     def lease(name, only):
         setup, endpoint = Setup(tmp_path_factory.getbasetemp(), node=name), Endpoint(())
         return site.database.lease(
-            NodeServer(site.worlds, site.database, site.access, setup, endpoint, only=only).node._card
+            NodeServer(site.worlds, site.database, site.access, setup, endpoint, only=only).node._info
         )
 
     yard, _cave, _yard_too = lease("b", "yard"), lease("c", "cave"), lease("d", "yard")

@@ -70,7 +70,7 @@ def test_a_draining_node_is_alive_but_not_ready_and_its_metrics_are_not_for_the_
             monkeypatch.setenv("WAYFARE_METRICS_TOKEN", "for-prometheus")
             assert (await get(client, "/metrics"))[0] == 403
             assert (await get(client, "/metrics", Authorization="Bearer guess"))[0] == 403
-            assert (await get(client, "/metrics", Authorization="Bearer for-prometheus", **proxied))[0] == 200
+            assert (await get(client, "/metrics", Authorization="bearer for-prometheus", **proxied))[0] == 200
 
     asyncio.run(story())
 

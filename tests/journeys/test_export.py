@@ -124,7 +124,7 @@ def publish(out, version):
     """A player that only says which version of the runtime and of the page it is."""
     source = f"async def start(host):\n    host.canvas.dataset.version = '{version}'\n    host.setState('playing')"
     bundle = build_bundle(page_entry="entry", worker_entry=None, sources={"entry.py": source})
-    write_site(out, immutable_files(bundle, []), bundle.pages(Admission("meadow", version, "0" * 64)))
+    write_site(out, immutable_files(bundle, []), bundle.pages(Admission("meadow", version, "0" * 64)), keep=5)
     return bundle.boot["downloads"]
 
 

@@ -14,10 +14,10 @@ import pytest
 from filelock import FileLock
 from PIL import Image
 
-from wayfare.server.commands.shipping import DEFAULT_KEEP
+from wayfare.server.commands.options import DEFAULT_KEEP
 from wayfare.server.compiler import compile_world
 from wayfare.server.errors import UserError
-from wayfare.server.export import KEPT_EXPORTS, admission_for, server_warning, write_site
+from wayfare.server.export import admission_for, server_warning, write_site
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 from wayfare.web.runtime.files import StaticFile
@@ -32,10 +32,10 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def publish(out, version, **options):
+def publish(out, version, keep=DEFAULT_KEEP):
     """A site whose page lists the files that it needs."""
     immutable = {"units/common": b"common", f"units/{version}": b"unit", f"static/{version}/a.js": b"script"}
-    return write_site(out, immutable, {"index.html": StaticFile.compress(" ".join(immutable).encode())}, **options)
+    return write_site(out, immutable, {"index.html": StaticFile.compress(" ".join(immutable).encode())}, keep)
 
 
 def is_whole(out):
@@ -55,7 +55,7 @@ class TestFolder:
     def test_earlier_exports_stay_within_a_bound_until_they_are_pruned(self, tmp_path):
         for version in (*range(10), 9, 9):
             written = publish(tmp_path, version)
-        assert {path.name for path in (tmp_path / "static").iterdir()} == set(map(str, range(9 - KEPT_EXPORTS, 10)))
+        assert {path.name for path in (tmp_path / "static").iterdir()} == set(map(str, range(9 - DEFAULT_KEEP, 10)))
         assert written.kept == publish(tmp_path, 9, keep=0).removed == 2 * DEFAULT_KEEP
         assert contents(tmp_path).keys() == {".nojekyll", "index.html", "units/common", "units/9", "static/9/a.js"}
 

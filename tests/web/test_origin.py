@@ -84,10 +84,13 @@ def test_an_unknown_name_is_not_found(ask, path):
         ("gzip, deflate, br, zstd", "br", brotli.decompress),
         ("GZIP", "gzip", gzip.decompress),
         ("br; q=0.0, gzip;q=0.5", "gzip", gzip.decompress),
-        ("zstd", None, bytes),
+        ("br;q=0.2, gzip;q=0.9", "gzip", gzip.decompress),
+        ("br;q=0, *", "gzip", gzip.decompress),
+        ("identity, br;q=0.5", None, bytes),
+        ("zstd, br;q=nonsense", None, bytes),
     ],
 )
-def test_a_client_gets_the_smallest_encoding_that_it_accepts(ask, bundle, script, offered, chosen, expand):
+def test_a_client_gets_the_smallest_of_the_encodings_that_it_likes_best(ask, bundle, script, offered, chosen, expand):
     response = ask(script, Accept_Encoding=offered)
     assert (response.headers["Content-Encoding"], response.headers["Vary"]) == (chosen, "Accept-Encoding")
     assert expand(response.body) == bundle.files[script].body
@@ -96,7 +99,8 @@ def test_a_client_gets_the_smallest_encoding_that_it_accepts(ask, bundle, script
 def test_a_client_that_has_the_file_is_not_sent_it_again(ask, script):
     tag = ask(script).headers["ETag"]
     again = ask(script, If_None_Match=f'"other", W/{tag}')
-    assert (again.status, again.body, again.headers["ETag"]) == (304, b"", tag)
+    assert (again.status, again.body, again.headers["ETag"], again.headers["Content-Length"]) == (304, b"", tag, None)
+    assert ("immutable" in again.headers["Cache-Control"], again.headers["Vary"]) == (True, "Accept-Encoding")
     assert ask(script, If_None_Match=tag, Accept_Encoding="br").status == 200
 
 

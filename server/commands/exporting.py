@@ -1,17 +1,10 @@
 """Commands that write worlds out, for others to host or to play."""
 
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-from cyclopts.validators import Number
 
 from ..errors import UserError
+from .options import DEFAULT_KEEP, Keep
 from .output import warn
-
-DEFAULT_KEEP = 5
-
-Keep = Annotated[int, Parameter(validator=Number(gte=0))]
 
 
 def export(
@@ -19,7 +12,7 @@ def export(
     out: Path | None = None,
     /,
     *,
-    solo: Annotated[bool, Parameter(negative=())] = False,
+    solo: bool = False,
     rooms: str | None = None,
     content: str | None = None,
     allow_origin: list[str] | None = None,

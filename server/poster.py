@@ -4,16 +4,19 @@ import base64
 import io
 from pathlib import Path
 
-from PIL import Image, ImageOps
-
-from ..errors import UserError
+from .errors import UserError
 
 MAX_POSTER_PIXELS = 64_000_000
 POSTER_SIZE = (1600, 1600)  # At most.
 QUALITY = 80
 
 
-def poster_url(path: Path) -> str:
+def poster_url(path: Path | None) -> str:
+    """A `data:` URL, which is empty if there is no picture."""
+    if path is None:
+        return ""
+    from PIL import Image, ImageOps  # Slow to import, and most commands are given no picture.
+
     encoded = io.BytesIO()
     try:
         with Image.open(path, formats=("PNG", "JPEG", "WEBP")) as picture:
