@@ -18,7 +18,7 @@ def split_room(name: str, data: bytes) -> tuple[int, dict[str, bytes]]:
     if rest:
         return int(number), {space + rest: data}
     room = _read(data)
-    entities, serial = room["objects"]
+    entities, serial = room["pieces"]
     records = {"": msgpack.packb((room["tick"], serial)), " state": _state(room["state"])}
     records |= {f" timer {order}": msgpack.packb(timer) for order, timer in enumerate(room["timers"])}
     for key, packed in entities.items():

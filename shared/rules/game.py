@@ -63,7 +63,6 @@ class Game:
         room.may_pass = self._may_pass
         if self._script.sources:
             self._start()
-            self.journal.note_held()
         self.terrain_edits.open()
         self._periods = [key for key in self.handlers if key[0] == "every"]
         room.sense_players(self.objects.has_characters or ("touch_player",) in self.handlers)
@@ -157,13 +156,13 @@ class Game:
     def save(self, *, positions: bool) -> dict[str, bytes]:
         """The records that may have changed, by name. An empty one is to be deleted."""
         records = {}
-        for holder in self.journal.take_lent():
-            if isinstance(holder, GameObject):
-                self.objects.unsaved.add(holder)
-            elif not isinstance(holder, Seat):
+        for owner in self.journal.take_lent():
+            if isinstance(owner, GameObject):
+                self.objects.unsaved.add(owner)
+            elif not isinstance(owner, Seat):
                 records[STATE] = self.codec.keep(self, "room.state", self.state)
-            elif self.seats.by_slot.get(holder.slot) is holder:
-                self.seats.unsaved.add(holder)
+            elif self.seats.by_slot.get(owner.slot) is owner:
+                self.seats.unsaved.add(owner)
         return records | self.objects.save(positions=positions) | self.timers.save() | self.terrain_edits.save()
 
     def save_clock(self) -> dict[str, bytes]:
@@ -192,9 +191,9 @@ class Game:
         sent = len(outbox.messages)
         journal.begin()
         if not self.caller.call(handler, *arguments):
-            journal.undo()
-            outbox.messages[sent:] = [letter for letter in outbox.messages[sent:] if isinstance(letter[1], Summons)]
-        elif changed := journal.end():
+            journal.roll_back()
+            outbox.messages[sent:] = [each for each in outbox.messages[sent:] if isinstance(each[1], Summons)]
+        elif changed := journal.commit():
             by_id, involved = self.seats.by_id, self.seats.involved
             for each in arguments:
                 if type(each) is Player and each.id in by_id:

@@ -125,9 +125,7 @@ class GameObjects:
         was = obj.thing, obj.swings.copy(), obj.state, obj.lasting.copy(), obj.back_at
         existed, was_known, feet = obj.exists, key in self.by_key, obj.slot is not None and obj.entity.position
 
-        def put_back(wholly: bool) -> None:
-            if not wholly and (existed or not obj.exists):
-                return
+        def put_back() -> None:
             obj.thing, obj.swings, obj.state, obj.lasting, obj.back_at = was
             if was_known and key not in self.by_key:
                 self._index(obj)

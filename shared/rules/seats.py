@@ -72,9 +72,7 @@ class Seat:
             game.journal.undos[self] = partial(self._put_back, self.counts.copy())
         return not game.revising
 
-    def _put_back(self, counts: dict[str, int], wholly: bool) -> None:
-        if not wholly:
-            counts = {item: min(count, self.counts[item]) for item, count in counts.items() if item in self.counts}
+    def _put_back(self, counts: dict[str, int]) -> None:
         self.counts.clear()
         self.counts.update(counts)
 

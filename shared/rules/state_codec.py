@@ -29,7 +29,7 @@ _LOST = object()
 class StateCodec:
     def __init__(self, game: "Game") -> None:
         self._game = game
-        self.lossy: set[Hashable] = set()  # The holders of states that were last kept only in part.
+        self.lossy: set[Hashable] = set()  # The owners of states that were last kept only in part.
         self._depth = 0
         self._packers: list[msgpack.Packer] = []  # One for each depth. To make one costs more than to use it.
 
@@ -51,16 +51,16 @@ class StateCodec:
     def decode(self, data: bytes) -> Any:
         return msgpack.unpackb(data, ext_hook=self._revive, strict_map_key=False)
 
-    def keep(self, holder: Hashable, what: str, state: dict[Any, Any]) -> bytes:
+    def keep(self, owner: Hashable, what: str, state: dict[Any, Any]) -> bytes:
         """What cannot be saved is left out and takes nothing with it. Nothing older stands in for it, since that
         might hold an item which is now elsewhere."""
-        self.lossy.discard(holder)
+        self.lossy.discard(owner)
         try:
             if len(data := self.encode(state) if state else b"") <= MAX_STATE_BYTES:
                 return data
         except RulesError:
             pass
-        self.lossy.add(holder)
+        self.lossy.add(owner)
         kept = {}
         for key, value in state.items():
             try:

@@ -105,10 +105,9 @@ class TerrainEdits:
             return
         count, saved_count, news = len(edits), len(saved), (self._sent.copy(), self._cleared.copy())
 
-        def put_back(wholly: bool) -> None:
-            if wholly:
-                self._by_place[place], self._saved = edits[:count], saved[:saved_count]
-                self._sent, self._cleared = news
-                self._game.room.set_edits(place, self._by_place[place])
+        def put_back() -> None:
+            self._by_place[place], self._saved = edits[:count], saved[:saved_count]
+            self._sent, self._cleared = news
+            self._game.room.set_edits(place, self._by_place[place])
 
         journal.undos[self, place] = put_back

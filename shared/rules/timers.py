@@ -118,10 +118,10 @@ class Timers:
         if (journal := self._game.journal).wants(timer):
             journal.undos[timer] = partial(self._put_back, timer, not self._is_live(timer))
 
-    def _put_back(self, timer: Timer, was_live: bool, wholly: bool) -> None:
+    def _put_back(self, timer: Timer, was_live: bool) -> None:
         if self._is_live(timer) and not was_live:
             self.cancel([timer])
-        elif was_live and wholly:
+        elif was_live:
             self._set(timer)
             self._note(timer)
 

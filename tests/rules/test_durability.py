@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.shared.room.saves import ChangeSet
-from wayfare.shared.rules import journal, state_codec
+from wayfare.shared.rules import state_codec
 from wayfare.shared.rules.game_object import GameObject
 from wayfare.shared.rules.seats import Seat
 from wayfare.shared.wire.messages import encode
@@ -232,15 +232,36 @@ def test_gems_are_conserved_through_failing_handlers_and_crashes(play):
     assert {toast for each in players for toast in each.toasts} == {"Moved well", "Moved backwards"}
 
 
-@pytest.mark.parametrize("words", ["own vault fails", "vault own fails-backwards", "vault floor fails-backwards"])
-def test_beside_a_state_that_is_too_large_to_put_back_a_failure_makes_no_gem(play, monkeypatch, words):
-    monkeypatch.setattr(journal, "MAX_COPIED_VALUES", 50)
-    game = play(MOVES.replace("    source, goal", "    room.state\n    source, goal"), CHEST, GEM)
-    ada = game.join()
+@pytest.mark.parametrize("words", ["own vault fails-backwards", "vault own fails", "chest floor fails-backwards"])
+def test_a_failure_is_undone_however_large_the_states_and_however_many_are_used_or_held(play, words):
+    rules = MOVES.replace("    source, goal", "    [each.state for each in room.entities()]\n    source, goal")
+    game = play(rules, CHEST, GEM)
+    ada, room = game.join(), game.room
     ada.player.inventory.add("gem")
-    game.room.state["vault"] = {"shelf": ["gem"] * 50}
+    room.state["vault"] = {"shelf": ["gem"] * 20_000, "tags": [{"n": n} for n in range(2000)]}
+    held = [room.spawn("gem", (9, 0, 9)).state for _ in range(1100)][:100]
+    take(game)
     ignoring_faults(ada.say, f"/move {words}")
-    assert count_gems(game, [ada]) == 53 - (words == "own vault fails")
+    assert (count_gems(game, [ada]), ada.player.inventory["gem"], len(held)) == (21_103, 1, 100)
+
+
+def test_a_change_through_a_variable_that_the_last_handler_set_is_undone(play):
+    game = play("""
+@rules.on_command("open")
+def open_bag(player, _):
+    global bag
+    bag = player.state["bag"] = []
+
+@rules.on_command("stow")
+def stow(player, _):
+    bag.append("gem")
+    assert player.inventory.take("gem")
+""")
+    ada = game.join()
+    for line in ("/open", "/stow"):
+        game.stepper.lobby.receive(ada.seat.connection, encode(Say(line)))
+    ignoring_faults(game.check)
+    assert ada.player.state == {"bag": []}
 
 
 def test_a_gem_that_leaves_a_chest_with_an_unsaveable_value_is_not_also_saved_there(play):
