@@ -12,7 +12,7 @@ LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 CODE_LETTERS = 8
 CODES: int = len(LETTERS) ** CODE_LETTERS
 NEW_PRIVATE = 0  # No room has this number. Asking for it asks for a private room to be made.
-FIRST_PRIVATE = 1_000_000
+FIRST_PUBLIC, FIRST_PRIVATE = 1, 1_000_000
 NEW = "new"
 
 RoomNumber: TypeAlias = Annotated[int, Meta(ge=1, lt=FIRST_PRIVATE + CODES)]  # It takes 35 bits.

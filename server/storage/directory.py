@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Double, String, and_, bindparam, exists, func, or_, select
 
-from ...shared.room_codes import CODES, FIRST_PRIVATE, NEW_PRIVATE, is_private
+from ...shared.room_codes import CODES, FIRST_PRIVATE, FIRST_PUBLIC, NEW_PRIVATE, is_private
 from .answers import Elsewhere, Join, NodeInfo, Refusal
 from .backend import NOW
 from .schema import IS_FREE, IS_VACANT, leases, rooms
@@ -16,6 +16,7 @@ MAX_NAMED_ROOM = 256  # A link may name a public room up to this that has never 
 class Here(NamedTuple):
     room: int
     is_open: bool
+    home: int | None = None  # The room that stays the player's own, though they are put in this one for now.
 
 
 Choice = Here | Elsewhere | Refusal
@@ -98,22 +99,36 @@ class Placement:
         }
 
     def choose(self, last_room: int | None) -> Choice:
+        """A player's own room is their last public one, or else the first. It has all that they have seen built.
+
+        While it finishes an older release they play in another, and it stays their own.
+        """
         join = self._join
+        own = self._room(last_room if last_room and not is_private(last_room) else FIRST_PUBLIC)
         if join.room == NEW_PRIVATE:
-            return self._open(FIRST_PRIVATE + secrets.randbelow(CODES)) if join.is_head else Refusal.OUTDATED
-        if join.room and (choice := self._wanted(join.room)):
-            return choice
-        last = self._room(last_room) if last_room and not join.room and not is_private(last_room) else None
-        if last and last.release == join.release:
-            if last.lease and last.takes and last.taken < last.capacity:
-                return self._enter(last)
-            if not last.lease and last.awaits:
-                return self._open(last.number, is_resumed=True)
+            choice = self._open(FIRST_PRIVATE + secrets.randbelow(CODES)) if join.is_head else Refusal.OUTDATED
+        else:
+            choice = (self._wanted(join.room) if join.room else None) or self._any(own, last_room)
+        is_finishing = join.is_head and own and own.release != join.release and (own.lease or own.awaits)
+        return choice._replace(home=own.number) if is_finishing and isinstance(choice, Here) else choice
+
+    def _any(self, own: Any, last_room: int | None) -> Choice:
+        join = self._join
+        is_returning = own and own.number == last_room and not join.room
+        is_free = own and not (own.lease or own.awaits)
+        if is_returning and own.release == join.release:
+            if own.lease and own.takes and own.taken < own.capacity:
+                return self._enter(own)
+            if not own.lease and own.awaits:
+                return self._open(own.number, is_resumed=True)
         if not join.is_head:
             return Refusal.OUTDATED
-        if vacant := self._vacant():
-            return self._enter(vacant)
-        return self._open(last.number if last and not last.lease and not last.awaits else None)
+        if not (vacant := self._vacant()):
+            return self._open(own.number if is_returning and is_free else None)
+        # A room that has finished an older release comes before the later one that stood in for it.
+        if is_free and own.release not in (None, join.release) and own.number < vacant.number and join.may_open:
+            return self._open(own.number)
+        return self._enter(vacant)
 
     def _wanted(self, number: int) -> Choice | None:
         """None if another public room will have to do."""

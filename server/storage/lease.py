@@ -70,6 +70,7 @@ class Holdings:
 
     def __init__(self) -> None:
         self.room_of: dict[str, int] = {}
+        self.home_of: dict[str, int] = {}  # The room that is saved as each player's last.
         self.taken = Counter[int]()
         self.gone: set[str] = set()  # Released by a commit that the node is yet to repeat.
         self.sanctioned = 0
@@ -119,7 +120,7 @@ class Lease:
                         kept = saving.load_records(connection, join.world, choice.room)
                         banned = saving.load_sanctions(connection, join.world)
                 held = self._worlds.setdefault(join.world, Holdings())
-                held.room_of[join.key] = choice.room
+                held.room_of[join.key], held.home_of[join.key] = choice.room, choice.home or choice.room
                 held.taken[choice.room] += 1
                 return Seat(choice.room, saved, kept, banned)
             return Refusal.WAIT
@@ -135,7 +136,7 @@ class Lease:
             with self._transaction() as connection:
                 gone, closed = held.gone, held.emptied_by(held.gone)
                 rows = [
-                    (world, key, each.place, *each.position, each.facing, each.belongings, room_of[key])
+                    (world, key, each.place, *each.position, each.facing, each.belongings, held.home_of[key])
                     for key, each in changes.players.items()
                     if key not in gone
                 ]
@@ -149,6 +150,8 @@ class Lease:
             emptied = held.emptied_by(leaving)
             held.taken -= Counter(room_of.pop(key) for key in leaving)
             held.gone -= leaving
+            for key in leaving:
+                del held.home_of[key]
             if not room_of:
                 self._worlds.pop(world, None)
             return emptied

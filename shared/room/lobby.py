@@ -13,6 +13,7 @@ from msgspec import DecodeError
 
 from ..content.units import digest_of
 from ..movement.body import AIRTIME
+from ..room_codes import FIRST_PUBLIC
 from ..rules.seats import Belongings
 from ..settings import TICK_HZ
 from ..wire.messages import (
@@ -45,7 +46,6 @@ from .shedding import MOST_PEERS
 from .simulation.room import Room
 from .world import World
 
-FIRST_ROOM = 1
 MESSAGES_PER_S = 2 * TICK_HZ
 HELLO_S = 10
 LOADING_S = 15 * 60  # To download a place and enter.
@@ -234,7 +234,7 @@ class Lobby:
         connection.introduce(hello)
         self.displace(key := connection.key)
         saved = self.ledger.unsaved.players.get(key) or self._saved.players.get(key)
-        return self.admit(connection, hello, hello.room or FIRST_ROOM, saved)
+        return self.admit(connection, hello, hello.room or FIRST_PUBLIC, saved)
 
     def _direct(self, connection: Connection) -> None:
         digest = self.world.digest

@@ -65,6 +65,17 @@ def test_a_running_room_keeps_its_release_and_only_the_head_opens_rooms(site):
     assert {node.join(ask("di", room=room, **old)) for room in (None, 3, NEW_PRIVATE)} == {Refusal.OUTDATED}
 
 
+def test_those_put_aside_while_their_room_finishes_an_old_release_come_back_to_what_was_built_there(site):
+    node, new = site.node("a"), {"release": "r2", "capacity": 8}
+    node.join(ask("ada")), node.join(ask("bo"))
+    node.commit("meadow", saves(carrying("bo", b""), leaving=["bo"], rooms={1: {"": b"a fort"}}))
+    assert [node.join(ask(key, **new)).room for key in ("bo", "cy", "di")] == [2, 2, 2]
+    node.commit("meadow", saves(carrying("bo", b""), carrying("cy", b""), leaving=["ada", "bo", "cy"]))
+    seat = node.join(ask("ed", **new))  # Room 2 still has Di, and seats to spare.
+    assert (seat.room, seat.records) == (1, {"": b"a fort"})
+    assert [node.join(ask(key, **new)).room for key in ("bo", "cy")] == [1, 1]
+
+
 def test_a_private_room_is_found_only_by_its_code_and_lasts_for_ever_unless_it_saved_nothing(site):
     node = site.node("a")
     built, blank, busy = (node.join(ask(key, room=NEW_PRIVATE)).room for key in ("ada", "bo", "cy"))
