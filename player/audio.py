@@ -11,7 +11,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from ..shared.commands import Result
-from ..shared.conversation import Ears, Recording, ToPage, Voice
+from ..shared.conversation import Listening, Recording, ToPage, Voice
 from ..shared.records import Vec3
 from . import browser, scope
 
@@ -81,7 +81,7 @@ class Audio:
             case Voice(loop=loop):
                 self._wanted[loop] = note
                 self._wake()
-            case Ears(position, loops):
+            case Listening(position, loops):
                 self._ears = position
                 if self._wanted.keys() - loops:
                     self._wanted = {loop: voice for loop, voice in self._wanted.items() if loop in loops}

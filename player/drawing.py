@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..shared.commands import Result
-from ..shared.conversation import Answer, Appetite, Prepare, Prepared
+from ..shared.conversation import Answer, Prepare, Prepared, RenderBudget
 from ..shared.recovery import CAUSES, DEVICE_WAITS_S, HUNG, RENDER_WORKER_WAITS_S, Retries, Watchdog
 from . import scope
 from .calls import Calls
@@ -32,7 +32,7 @@ class Drawing:
         prepared: Callable[[Prepared], None],
         tier: str = "",
     ) -> None:
-        self.appetite: Appetite | None = None  # While the world is on the screen.
+        self.appetite: RenderBudget | None = None  # While the world is on the screen.
         self.calls = Calls(lambda call: self.place.say(call))
         self.devices, self.workers = Retries(DEVICE_WAITS_S), Retries(RENDER_WORKER_WAITS_S)
         self.watchdog = Watchdog()

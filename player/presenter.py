@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any, TypeAlias
 
 from ..shared.commands import Result, Series
-from ..shared.conversation import Answer, Appetite, Call, Note, Prepare, Prepared
+from ..shared.conversation import Answer, Call, Note, Prepare, Prepared, RenderBudget
 from ..shared.presentation.channel import Link, Receiver
 from ..shared.presentation.messages import Presentation
 from . import scope
@@ -49,7 +49,7 @@ class Shown(Note):
     """The GPU has finished a frame of the world."""
 
     round: int
-    appetite: Appetite
+    appetite: RenderBudget
 
 
 class Lost(Note):
@@ -193,7 +193,7 @@ class Presenter:
         }
 
 
-def _appetite(adapter: Any, quality: Quality) -> Appetite:
+def _appetite(adapter: Any, quality: Quality) -> RenderBudget:
     detail_radians = quality.detail_pixels * FOV_Y / sqrt(quality.pixel_budget * 9 / 16)
     budgets = quality.texture_side, quality.texture_budget, quality.detail_budget
-    return Appetite(choose_encoding(adapter), *budgets, detail_radians, quality.memory_budget)
+    return RenderBudget(choose_encoding(adapter), *budgets, detail_radians, quality.memory_budget)

@@ -5,7 +5,17 @@ from typing import Any
 
 import wayfare_channel
 
-from ..shared.conversation import Answer, Appetite, Checkpoint, Controls, Conversation, Hidden, Seated, Start, ToPage
+from ..shared.conversation import (
+    Answer,
+    Checkpoint,
+    Controls,
+    Conversation,
+    Hidden,
+    RenderBudget,
+    Seated,
+    Start,
+    ToPage,
+)
 from ..shared.presentation.port import PortLink
 from ..shared.recovery import CAUSES, HUNG, SIMULATION_WAITS_S, Retries, Watchdog
 from ..shared.wire.messages import Reason
@@ -32,7 +42,7 @@ class Simulation:
         self._credential: bytes | None = None
         self._key = ""
         self._controls: Controls | None = None
-        self._appetite: Appetite | None = None
+        self._appetite: RenderBudget | None = None
         self._spoiling = False
         scope.spawn(self._await_end(self.worker))
         listen(document, "visibilitychange", lambda _: self.say(Hidden(document.hidden)))
@@ -49,7 +59,7 @@ class Simulation:
         self._controls = controls
         self.say(controls)
 
-    def want(self, appetite: Appetite) -> None:
+    def want(self, appetite: RenderBudget) -> None:
         if appetite != self._appetite:
             self._appetite = appetite
             self.say(appetite)

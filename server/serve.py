@@ -13,7 +13,7 @@ from ..shared.wire.conditioner import Faults
 from .access.control import AccessControl
 from .compiler import Release
 from .engine import engine_version
-from .kernels import shift_up
+from .kernels import switch_to_compiled
 from .node import Node
 from .operations.endpoint import Endpoint
 from .operations.listening import listening
@@ -78,7 +78,7 @@ class NodeServer:
         """Leaving the block drains the node, and only then stops listening."""
         async with AsyncExitStack() as port, self.node.running():
             await port.enter_async_context(listening(self.app, self._endpoint, self._group, status or self.node.status))
-            port.callback(asyncio.create_task(shift_up()).cancel)
+            port.callback(asyncio.create_task(switch_to_compiled()).cancel)
             yield
 
 
@@ -105,7 +105,9 @@ async def host(store_url: str | None, access: AccessControl, setup: Setup, endpo
         return server.node.status()._replace(has_store=worlds.is_reachable)
 
     async with open_store(store_url, setup.data) as store, StoredWorlds(store) as worlds, open_database(setup) as saves:
-        await shift_up()  # Before its lease, with which it may be sent all the players of a node that has failed.
+        await (
+            switch_to_compiled()
+        )  # Before its lease, with which it may be sent all the players of a node that has failed.
         server = NodeServer(worlds, saves, access, setup, endpoint, resumes=True)
         add_store_routes(server.app, store, access.require_operator)
         async with server.open(status):

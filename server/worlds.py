@@ -16,22 +16,22 @@ from .kernels import room_kernels
 from .watchdog import watchdog
 
 if TYPE_CHECKING:
-    from .tile_mill import TileMill
+    from .tile_process import BackgroundTiles
 
 
 def warm_world(release: Release) -> World:
     """No place is decoded while someone waits. It may run on any thread."""
-    tiles = _mill() if release.has_terrain else None
+    tiles = _background_tiles() if release.has_terrain else None
     world = World(release.digest, release.units, room_kernels(), release.script, tiles=tiles)
     warm(world)
     return world
 
 
 @cache
-def _mill() -> "TileMill":
-    from .tile_mill import TileMill  # Only a world that has terrain needs it.
+def _background_tiles() -> "BackgroundTiles":
+    from .tile_process import BackgroundTiles  # Only a world that has terrain needs it.
 
-    return TileMill()
+    return BackgroundTiles()
 
 
 def interpreted_world(release: Release) -> World:

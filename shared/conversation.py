@@ -23,7 +23,7 @@ class Note(Record, tag=True):
     """One thing said."""
 
 
-class Appetite(Note):
+class RenderBudget(Note):
     """What the renderer can use of a world's finer units. Said after the first frame, which they must not delay."""
 
     encoding: Encoding
@@ -97,15 +97,15 @@ class Waiting(Note):
     failure: str = ""
 
 
-class Happening(Record):
-    what: str  # loaded, dropped, evicted or failed; or full, with the nearest piece that has no room.
+class StreamEvent(Record):
+    what: str  # loaded, dropped, evicted or failed; or full, with the nearest one that does not fit.
     kind: str  # cell, bundle, region, stand-in or skyline.
     name: str
     detail: str = ""
 
 
 class Streamed(Note):
-    happenings: list[Happening]
+    happenings: list[StreamEvent]
 
 
 class Arrived(Note):
@@ -170,7 +170,7 @@ class Voice(Note):
     loop: int = 0
 
 
-class Ears(Note):
+class Listening(Note):
     """Where the player listens from, and every loop that goes on. Any other loop stops."""
 
     position: Vec3
@@ -186,9 +186,9 @@ class Answer(Note):
     result: dict[str, Any]
 
 
-ToWorker: TypeAlias = Start | Appetite | Controls | Call | Prepared | Turned | Hidden | Asked
+ToWorker: TypeAlias = Start | RenderBudget | Controls | Call | Prepared | Turned | Hidden | Asked
 Relayed: TypeAlias = Welcome | Roster | Shown  # The room's own events. The worker passes them on, as it does Asked.
-Audio: TypeAlias = Recording | Voice | Ears
+Audio: TypeAlias = Recording | Voice | Listening
 Life: TypeAlias = Progress | Seated | Reconnecting | Answer | Prepare | Checkpoint | Revising
 ToPage: TypeAlias = Life | Setting | Crossing | Arrived | Offer | Waiting | Streamed | Relayed | Audio
 Heard = TypeVar("Heard")

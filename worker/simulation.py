@@ -17,7 +17,6 @@ from ..shared.client.route import Route
 from ..shared.commands import Commands, Series
 from ..shared.conversation import (
     Answer,
-    Appetite,
     Call,
     Checkpoint,
     Controls,
@@ -27,6 +26,7 @@ from ..shared.conversation import (
     Prepared,
     Reconnecting,
     Relayed,
+    RenderBudget,
     Revising,
     Seated,
     Setting,
@@ -42,7 +42,7 @@ from ..shared.tasks import tended
 from ..shared.wire.messages import PROTOCOL, Event, Hello, Reason
 from ..shared.wire.social import Asked, Rename
 from .autopilot import Autopilot
-from .checkpoint import State, read_checkpoint, write_checkpoint
+from .checkpoint import WorkerState, read_checkpoint, write_checkpoint
 from .connection import REJOIN, Connection
 from .content import Content, StreamError
 from .content.client import Revision
@@ -66,7 +66,7 @@ FINAL_REASONS = (
     *(Reason.NO_INVITATION, Reason.EXPIRED, Reason.REVOKED, Reason.UNKNOWN_WORLD, Reason.UNKNOWN_ROOM),
     Reason.NOT_SAVING,
 )
-FINAL_AT_FIRST = (Reason.TOO_MANY, Reason.NO_NODE)  # They may pass, and one who has played waits for that.
+FINAL_AT_FIRST = (Reason.TOO_MANY, Reason.NO_NODE)  # These may pass, so a player who has played keeps trying.
 
 
 def _no_colliders(place: str) -> NoReturn:
@@ -91,14 +91,14 @@ class Simulation:
         self.start_terrain: Callable[[], Awaitable[TerrainClient]] | None = None
         self._latch = Latch()
         self._controls = Controls(Command(), 0.0)
-        self.appetite: Appetite | None = None
-        self._appetite: Appetite | None = None  # Until a refiner has been made for it.
+        self.appetite: RenderBudget | None = None
+        self._new_appetite: RenderBudget | None = None  # Until a refiner has been made for it.
         self._route = Route(admission.rooms)
-        self._character: OwnCharacter | None = None  # The one that the page has been told of.
+        self._seated: OwnCharacter | None = None  # The one that the page has been told of.
         self._prompt: str | None = None  # As the page has it.
         self._checkpoint = b""
-        self._left = State(admission.manifest)  # By an earlier worker.
-        self._set: tuple[OwnCharacter, StagedPlace] | None = None  # What the last Setting was for.
+        self._restored = WorkerState(admission.manifest)  # From an earlier worker's checkpoint.
+        self._described: tuple[OwnCharacter, StagedPlace] | None = None  # What the last Setting was for.
         self._sounds: Sounds | None = None
         self._gpu = GpuWaiter(self._page.say)
 
@@ -107,7 +107,7 @@ class Simulation:
         try:
             return await self._play()
         except StreamError as error:
-            return "integrity" if error.reason in ("integrity", "build") else "content", str(error)
+            return error.page_reason, str(error)
         except FormatError as error:
             return "integrity", f"Not valid: {error}"
         finally:
@@ -135,11 +135,15 @@ class Simulation:
             except StreamError as error:
                 await self._successor_of(revision.digest, error)
         await self._start
-        travel.shown_place, travel.count, scene.ghost_shown = self._left.place, self._left.travels, self._left.ghost
+        travel.shown_place, travel.count, scene.ghost_shown = (
+            self._restored.place,
+            self._restored.travels,
+            self._restored.ghost,
+        )
         while True:
             began = self.platform.now()
-            reason, played = await self._visit(scene, travel, entrance)
-            if reason in FINAL_REASONS or (reason in FINAL_AT_FIRST and not self._character):
+            reason, played = await self._play_on_one_socket(scene, travel, entrance)
+            if reason in FINAL_REASONS or (reason in FINAL_AT_FIRST and not self._seated):
                 return reason, ""
             if reason == REJOIN:
                 continue
@@ -157,12 +161,12 @@ class Simulation:
         may_fail_unseen(admitted)
         await asyncio.wait((admitted, self._start), return_when=asyncio.FIRST_COMPLETED)
         try:
-            if self._left.manifest == self.admission.manifest:
+            if self._restored.manifest == self.admission.manifest:
                 return await admitted
             admitted.cancel()
-            return await self.content.revision(self._left.manifest)
+            return await self.content.revision(self._restored.manifest)
         except StreamError as error:
-            return await self.content.revision(await self._successor_of(self._left.manifest, error))
+            return await self.content.revision(await self._successor_of(self._restored.manifest, error))
 
     async def _successor_of(self, manifest: str, error: StreamError) -> str:
         """Raises `error`, unless the host has only let go of an old revision, and the room names a newer one."""
@@ -185,13 +189,13 @@ class Simulation:
         self.connection = Connection(self.platform, self._route, make_client, self._sample, self._show, self.tick_ms)
         return self.connection
 
-    async def _visit(self, scene: Scene, travel: Travel, entrance: Entrance) -> tuple[str, bool]:
-        """Plays on one socket. Returns why it ended, and whether it came to play."""
+    async def _play_on_one_socket(self, scene: Scene, travel: Travel, entrance: Entrance) -> tuple[str, bool]:
+        """Returns why the socket closed, and whether the player had played on it."""
         connection = self._connect(partial(self.next_client, scene.colliders_of, scene.manifest.room))
         scene.client = connection.client
         session, reviser = connection.client.session, Reviser(self.content, travel, connection, self._page.say)
         session.listeners += (self._relay, scene.follow_rules, travel.hear, reviser.hear)
-        if self._character:
+        if self._seated:
             gc.collect()  # The last client and its places. A heap never shrinks, and no tick is waiting now.
         if destination := await connection.greet(self._hello(self.content.digest)):
             try:
@@ -205,19 +209,19 @@ class Simulation:
                 self._latch.drop_presses()
                 session.enter()
                 if destination.manifest:
-                    self._page.say(Revising("done", destination.manifest if self._character else ""))
+                    self._page.say(Revising("done", destination.manifest if self._seated else ""))
         reason = await connection.ended
         reviser.close()
-        if not self._character and scene.streaming and (failure := scene.streaming.failure()):
+        if not self._seated and scene.streaming and (failure := scene.streaming.failure()):
             raise failure
         return reason, connection.client.character is not None
 
     def _begin(self, start: Start) -> None:
         self.platform.start_clock_at(start.time_origin_ms)
         try:
-            self._left = state = read_checkpoint(start.checkpoint) if start.checkpoint else self._left
+            self._restored = state = read_checkpoint(start.checkpoint) if start.checkpoint else self._restored
         except FormatError:
-            self._left = state = replace(self._left, refused_checkpoints=1)
+            self._restored = state = replace(self._restored, refused_checkpoints=1)
         self._route.room, self.refused_checkpoints = state.room or start.room, state.refused_checkpoints
         self.corrections, self.reconnections = state.corrections, state.reconnections
         self._start.set_result(start)
@@ -231,9 +235,9 @@ class Simulation:
             await asyncio.sleep(CHECKPOINT_S)
 
     def _leave_checkpoint(self) -> None:
-        if self._character and self.scene and self.travel:
+        if self._seated and self.scene and self.travel:
             counts = self.corrections, self.reconnections, self.travel.count, self.refused_checkpoints
-            state = State(
+            state = WorkerState(
                 self.content.digest, self._route.room, self.travel.shown_place, self.scene.ghost_shown, *counts
             )
             self._checkpoint = write_checkpoint(state)
@@ -245,51 +249,60 @@ class Simulation:
         if held or (self.travel and self.travel.committed):
             return Command()
         if self.autopilot and self.travel and self.travel.waiting:
-            self.autopilot.be_patient()
+            self.autopilot.keep_waiting()
         return self.autopilot.steer(command, self.connection.client) if self.autopilot and self.connection else command
 
     def _show(self) -> None:
+        """All that follows a tick of the client."""
         assert self.scene is not None and self.travel is not None and self.connection is not None
         scene, client = self.scene, self.connection.client
         session, character = client.session, client.character
         assert character is not None and session.room is not None
         self.travel.update(client, character, self._controls.held.yaw / FULL_TURN)
         scene.camera_reach, scene.eye = self._controls.camera_reach, self._controls.eye
-        seatable = True
+        playable = True
         if streaming := scene.streaming:
-            streaming.follow(character, self._controls, self.appetite if self._character else None, self._page.say)
-            seatable = character is self._character or streaming.admits()
-            if not self._character and streaming.failure():
+            streaming.follow(character, self._controls, self.appetite if self._seated else None, self._page.say)
+            playable = character is self._seated or streaming.admits()
+            if not self._seated and streaming.failure():
                 self.rejoin()
         scene.show(client, character)
-        if scene.prompt != self._prompt:
-            self._prompt = scene.prompt
-            self._page.say(Offer(scene.prompt))
-        assert scene.here is not None
-        if moved := self._set != (character, scene.here):
-            self._set, here, manifest = (character, scene.here), scene.here.place, scene.manifest
-            self._page.say(
-                Setting(manifest.interface, here.name, here.layout.viewpoints, manifest.title, manifest.view)
-            )
-        if seatable and character is not self._character:
-            self._character = character
-            self._page.say(Seated(session.room, character.body[FACING], scene.manifest.view))
-        if moved:
-            self._leave_checkpoint()
-        if self._appetite and seatable:  # Only now is it known both from where and on what the place is seen.
-            from .sounds import Sounds  # First play does without it.
-
-            self._sounds = self._sounds or Sounds(self.content, scene, self._page.say)
-            if self.refiner:
-                self.refiner.close()
-            self.refiner = Refiner(self.content, scene.bridge, self._appetite, scene.eyes)
-            self._appetite, self.travel.speculating = None, True
-            self._follow_scene()
+        self._tell_page(scene, character, session.room, playable=playable)
+        if self._new_appetite and playable:  # Only now is it known both from where and on what the place is seen.
+            self._start_background_loading(scene, self.travel, self._new_appetite)
         if self._sounds:
             self._sounds.update(self.platform.now())
         errors = character.take_errors()
         self.corrections += len(errors)
         self.error_cm.append(100 * max(errors, default=0.0))
+
+    def _tell_page(self, scene: Scene, character: OwnCharacter, room: int, *, playable: bool) -> None:
+        """Of a new prompt, place or seat."""
+        if scene.prompt != self._prompt:
+            self._prompt = scene.prompt
+            self._page.say(Offer(scene.prompt))
+        assert scene.here is not None
+        manifest, here = scene.manifest, scene.here.place
+        if moved := self._described != (character, scene.here):
+            self._described = character, scene.here
+            viewpoints = here.layout.viewpoints
+            self._page.say(Setting(manifest.interface, here.name, viewpoints, manifest.title, manifest.view))
+        if playable and character is not self._seated:
+            self._seated = character
+            self._page.say(Seated(room, character.body[FACING], manifest.view))
+        if moved:
+            self._leave_checkpoint()
+
+    def _start_background_loading(self, scene: Scene, travel: Travel, appetite: RenderBudget) -> None:
+        """Sounds, finer detail and the places beyond portals, none of which may delay the first frame."""
+        from .sounds import Sounds
+
+        self._sounds = self._sounds or Sounds(self.content, scene, self._page.say)
+        if self.refiner:
+            self.refiner.close()
+        self.refiner = Refiner(self.content, scene.bridge, appetite, scene.eyes)
+        self._new_appetite, travel.speculating = None, True
+        self._follow_scene()
 
     def _relay(self, event: Event) -> None:
         if isinstance(event, Relayed):
@@ -308,8 +321,8 @@ class Simulation:
                 self._latch.set(note.held)
             case Start():
                 self._begin(note)
-            case Appetite():
-                self.appetite = self._appetite = note
+            case RenderBudget():
+                self.appetite = self._new_appetite = note
             case Prepared() | Hidden():
                 self._gpu.hear(note)
             case Turned() if self.travel:

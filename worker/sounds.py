@@ -9,7 +9,7 @@ from heapq import nsmallest
 from math import dist, inf
 
 from ..shared.content.sound import Sound, SoundRef
-from ..shared.conversation import Audio, Ears, Recording, Voice
+from ..shared.conversation import Audio, Listening, Recording, Voice
 from ..shared.records import Vec3
 from ..shared.wire.cues import Play
 from ..shared.wire.messages import Event
@@ -37,7 +37,7 @@ class Sounds:
         self._late: dict[str, tuple[float, Voice]] = {}  # By digest: the last that waits for its file, and since when.
         self._loops: dict[int, Voice] = {}  # Also those whose files are on their way: the page may have them already.
         self._voiced: dict[int, Voice] = {}  # As the page was told of them.
-        self._ears: Ears | None = None
+        self._ears: Listening | None = None
         self._time, self._due, self._follow_until = 0.0, -inf, -inf
 
     def hear(self, event: Event) -> None:
@@ -100,7 +100,7 @@ class Sounds:
         self._say(voice)
 
     def _say_ears(self) -> None:
-        if (ears := Ears(self._scene.head, tuple(self._loops))) != self._ears:
+        if (ears := Listening(self._scene.head, tuple(self._loops))) != self._ears:
             self._ears = ears
             self._say(ears)
 

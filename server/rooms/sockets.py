@@ -28,7 +28,7 @@ _CODES = {
 }
 
 
-class Desk(Protocol):
+class Receiver(Protocol):
     """Whatever has a connection for now."""
 
     def receive(self, connection: Connection, data: bytes) -> None: ...
@@ -40,19 +40,19 @@ class RoomSocket(WSListener):
     """One client's socket, which is also the lobby's outlet to it."""
 
     # Each object that a message touches has left the processor's cache since the last, so there are few.
-    __slots__ = ("_connected", "_desk", "_fragments", "_intake", "_raw", "_transport", "connection", "send")
+    __slots__ = ("_connected", "_fragments", "_intake", "_raw", "_receiver", "_transport", "connection", "send")
 
     send: Callable[[Bytes], None]
 
     def __init__(
-        self, desk: Desk, connected: "Callable[[RoomSocket], None]", intake: Intake, raw: socket.socket
+        self, receiver: Receiver, connected: "Callable[[RoomSocket], None]", intake: Intake, raw: socket.socket
     ) -> None:
         self.connection, self._connected, self._intake, self._raw = Connection(self), connected, intake, raw
         self._fragments = b""
-        self.hand_to(desk)
+        self.hand_to(receiver)
 
-    def hand_to(self, desk: Desk) -> None:
-        self._desk = desk
+    def hand_to(self, receiver: Receiver) -> None:
+        self._receiver = receiver
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         self._transport = transport
@@ -65,7 +65,7 @@ class RoomSocket(WSListener):
     def on_ws_frame(self, transport: WSTransport, frame: WSFrame) -> None:
         kind = frame.msg_type
         if kind == _BINARY and frame.fin:
-            self._desk.receive(self.connection, frame.get_payload_as_bytes())
+            self._receiver.receive(self.connection, frame.get_payload_as_bytes())
         elif kind == WSMsgType.CLOSE:
             transport.send_close(WSCloseCode.OK)
             transport.disconnect()
@@ -73,18 +73,18 @@ class RoomSocket(WSListener):
             self._fragments += frame.get_payload_as_bytes()
             if frame.fin or not frame.payload_size or len(self._fragments) > MAX_REQUEST_BYTES:
                 message, self._fragments = self._fragments, b""
-                self._desk.receive(self.connection, message)
+                self._receiver.receive(self.connection, message)
         elif kind == WSMsgType.TEXT:
-            self._desk.close(self.connection, Reason.MALFORMED)
+            self._receiver.close(self.connection, Reason.MALFORMED)
         else:
             if kind == WSMsgType.PING:
                 transport.send_pong(frame.get_payload_as_bytes())
             if not self.connection.charge():
-                self._desk.close(self.connection, Reason.FLOODING)
+                self._receiver.close(self.connection, Reason.FLOODING)
 
     def on_ws_disconnected(self, transport: WSTransport) -> None:
         self._intake.remove(self._raw)
-        self._desk.close(self.connection)
+        self._receiver.close(self.connection)
 
     def send_now(self, data: bytes) -> None:
         """Past any delay that is simulated."""
@@ -102,34 +102,39 @@ class FaultySocket(RoomSocket):
     """A socket on a bad network, for trying a world as its farthest players will have it."""
 
     def __init__(
-        self, faults: Faults, desk: Desk, connected: Callable[[RoomSocket], None], intake: Intake, raw: socket.socket
+        self,
+        faults: Faults,
+        receiver: Receiver,
+        connected: Callable[[RoomSocket], None],
+        intake: Intake,
+        raw: socket.socket,
     ) -> None:
-        self._faults, self._far = faults, _FarDesk(desk, Conditioner(faults, seed=id(self) + 1))
-        super().__init__(desk, connected, intake, raw)
+        self._faults, self._delayed = faults, _DelayedReceiver(receiver, Conditioner(faults, seed=id(self) + 1))
+        super().__init__(receiver, connected, intake, raw)
 
-    def hand_to(self, desk: Desk) -> None:
-        self._desk, self._far.desk = self._far, desk
+    def hand_to(self, receiver: Receiver) -> None:
+        self._receiver, self._delayed.receiver = self._delayed, receiver
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         super().on_ws_connected(transport)
-        send, line = self.send, _Line(Conditioner(self._faults, seed=id(self)))
+        send, line = self.send, _DelayLine(Conditioner(self._faults, seed=id(self)))
         self.send = lambda data: line.carry(partial(send, bytes(data)))
 
 
-class _FarDesk:
-    """Messages come late, to whichever desk has the connection by then."""
+class _DelayedReceiver:
+    """Messages come late, to whichever receiver has the connection by then."""
 
-    def __init__(self, desk: Desk, conditioner: Conditioner) -> None:
-        self.desk, self._line = desk, _Line(conditioner)
+    def __init__(self, receiver: Receiver, conditioner: Conditioner) -> None:
+        self.receiver, self._line = receiver, _DelayLine(conditioner)
 
     def receive(self, connection: Connection, data: bytes) -> None:
-        self._line.carry(lambda: self.desk.receive(connection, data))
+        self._line.carry(lambda: self.receiver.receive(connection, data))
 
     def close(self, connection: Connection, reason: Reason | None = None) -> None:
-        self.desk.close(connection, reason)
+        self.receiver.close(connection, reason)
 
 
-class _Line:
+class _DelayLine:
     def __init__(self, conditioner: Conditioner) -> None:
         self._conditioner, self._loop = conditioner, asyncio.get_running_loop()
         self._waiting: deque[Callable[[], None]] = deque()  # Timers that fall in one millisecond may fire in any order.

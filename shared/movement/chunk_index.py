@@ -20,7 +20,7 @@ class Chunk:
 
 
 class ChunkIndex:
-    """It has all that its parent has, but under the keys that it has itself. None is a chunk with nothing solid."""
+    """Its own chunks hide those of its parent that have the same keys. None is a chunk with nothing solid."""
 
     def __init__(self, parent: "ChunkIndex | None" = None) -> None:
         self.chunks: dict[Hashable, Chunk | None] = {}

@@ -1,4 +1,4 @@
-"""A room with its rules and its clients: who is told what, and in which order."""
+"""A simulation with its rules, its connections and its unsaved changes: who is told what, and in which order."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping

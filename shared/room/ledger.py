@@ -13,7 +13,7 @@ from .saves import ChangeSet
 
 class Ledger:
     def __init__(self, hosted_rooms: Mapping[int, HostedRoom], dozing: Mapping[HostedRoom, int]) -> None:
-        """`dozing` has the tick since which a hosted has not changed. It is taken once more, and then left alone."""
+        """`dozing` has the tick since which a room has not changed. It is taken once more, and then left alone."""
         self.unsaved = ChangeSet()  # Of those who have left, of rooms that have closed, and whatever the lobby adds.
         self._hosted_rooms, self._dozing, self._taken_dozing = hosted_rooms, dozing, dict[HostedRoom, int]()
 

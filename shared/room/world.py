@@ -64,7 +64,7 @@ def around(point: Vec3, reach: float) -> tuple[Vec3, Vec3]:
 
 
 class LoadedPlace:
-    """One place. Its colliders are its scenery, which each room forks. Its stores stream more into them."""
+    """One place, shared by all rooms. Each forks its colliders, which are its scenery. Its stores stream in more."""
 
     def __init__(
         self,
@@ -119,7 +119,7 @@ class LoadedPlace:
         ticks = min(round(TICK_HZ * self._gap / max(movement.walk_speed, 0.1)) + 1, 5 * TICK_HZ)
         for bearing in SPOT_BEARINGS:
             body, yaw = np.array(body_at(spawn.position, 0.0)), round((spawn.yaw / 360 + bearing) * FULL_TURN)
-            self._kernels.scout(colliders.solids, flatten(body), tuning, yaw % FULL_TURN, ticks)
+            self._kernels.walk_ahead(colliders.solids, flatten(body), tuning, yaw % FULL_TURN, ticks)
             x, y, z = body[X : Z + 1].tolist()
             if any(touches(portal, (x, y, z), movement, PORTAL_GAP) for portal in self.portals):
                 continue
@@ -182,7 +182,7 @@ class World:
         fetch: Fetch | None = None,
         tiles: "Tiles | None" = None,
     ) -> None:
-        """A `lazy` world reads a place's units, and adds its looks, only when its loaded is first needed.
+        """A `lazy` world reads a place's units, and adds its looks, only when it is first needed.
 
         With `fetch`, `units` need have nothing that streams.
         """

@@ -112,7 +112,7 @@ def _use(game: "Game", event: str, seat: Seat, obj: GameObject, reaction: Reacti
 
 
 def _emit_for(game: "Game", event: str, obj: GameObject, by: str, *arguments: object) -> None:
-    """A handler runs once, however many of the obj's tags it is for."""
+    """A handler runs once, however many of the object's tags it is for."""
     if (handlers := game.handlers_by_tags.get(key := (event, obj.tags, by))) is None:
         found = (handler for tag in obj.tags for handler in game.handlers.get((event, tag, by), ()))
         handlers = game.handlers_by_tags[key] = list(dict.fromkeys(found))

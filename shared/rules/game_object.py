@@ -1,4 +1,4 @@
-"""One entity's true state: its thing, its parts, and which of its changes are to be saved."""
+"""The engine's side of one `Entity`: its thing, its parts, its state, and which of its changes are to be saved."""
 
 import math
 from copy import deepcopy
@@ -156,7 +156,7 @@ class GameObject:
         return saved
 
     def restore(self, saved: dict[str, Any]) -> None:
-        """Call it before the obj is in the room. What the world no longer has is left out."""
+        """Call it before it is in the room. What the world no longer has is left out."""
         fields = {name: saved[name] for name in saved.keys() & {*PLAIN_FIELDS, "transform"}}
         if fields.get("sound", "") not in ("", *self._game.manifest.sounds):
             del fields["sound"]
@@ -171,7 +171,7 @@ class GameObject:
         self.lasting = {*fields, *saved.keys() & {"swings"}, *["exists"] * ("back_at" in saved)}
 
     def restore_state(self, saved: dict[str, Any]) -> None:
-        """Call it once every obj is there, since a state can hold others."""
+        """Call it once every object is there, since a state can hold others."""
         if "state" in saved or "dropped" in saved:
             dropped = saved.get("dropped", ())
             first = {key: value for key, value in deepcopy(self.blueprint.data).items() if key not in dropped}

@@ -1,4 +1,4 @@
-"""Every entity of one room. It keeps the room's things in step with them, and says what clients have yet to hear."""
+"""Every game object of one room. It keeps the simulation's things in step, and says what clients have yet to hear."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -48,7 +48,7 @@ class GameObjects:
         self._baselines: dict[str, bytes] = {}  # By place, until it changes: a revision sends one to everyone at once.
 
     def open(self, records: Mapping[str, bytes], serial: int) -> None:
-        """A record that no obj has is left as it is, in case its obj comes back."""
+        """A record that no object has is left as it is, in case its object comes back."""
         self.serial, decode = serial, self._game.codec.decode
         decoded = dict(decode(data) for name, data in records.items() if name.startswith(RECORD))
         for place, blueprints in self._script.things.items():

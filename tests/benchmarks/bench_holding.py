@@ -1,8 +1,7 @@
-"""256 players who sprint, turn and jump, spread over a 4 km place and over terrain: what the room's tick costs.
+"""CPU time of a room's tick, with no sockets, for 256 running players spread over a 4 km place and over terrain.
 
-It is the room alone, with no sockets. Times are this thread's CPU time. Terrain is run twice, with an empty cache: with
-each tile made in the tick, as a solo game does, and at 30 Hz with the process that makes them for a server.
-Then what each step of taking a cell or a tile costs in Pyodide.
+Terrain starts with an empty cache. Its tiles are made in the tick, as in a solo game, and then by a server's separate
+process. The last rows are the steps of adding a cell's or a tile's collision, in Pyodide.
 """
 
 import json
@@ -19,7 +18,7 @@ from report import judge, show
 
 from wayfare.server.compiler import Layout, Object, Primitive, World, compile_description
 from wayfare.server.kernels import compiled_kernels
-from wayfare.server.tile_mill import TileMill
+from wayfare.server.tile_process import BackgroundTiles
 from wayfare.server.wanderer import Wanderer
 from wayfare.shared.content.terrain import Recipe
 from wayfare.shared.movement.body import FULL_STICK, RUN
@@ -45,7 +44,7 @@ def run(options):
             for name, release, tiles in (
                 ("4 km of cells", big_release(4000), None),
                 ("terrain, made in the tick", hills, None),
-                ("terrain", hills, TileMill()),
+                ("terrain", hills, BackgroundTiles()),
             ):
                 show(name, figures := spread_room(release, round(options.seconds * TICK_HZ), tiles))
                 judge(f"p99 tick on {name}, against its 33 ms", figures["p99_ms"], 1000 * TICK_S)

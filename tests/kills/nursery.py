@@ -18,7 +18,7 @@ from sqlalchemy import literal, select
 from wayfare.server import cli, serve  # noqa: F401
 from wayfare.server.compiler import compile_world
 from wayfare.server.engine import engine_version
-from wayfare.server.kernels import shift_up
+from wayfare.server.kernels import switch_to_compiled
 from wayfare.server.node import matchmaker, node
 from wayfare.server.publishing import stored  # noqa: F401
 from wayfare.server.rooms import saver
@@ -35,7 +35,7 @@ def prepare(break_fencing):
     matchmaker.ASK_AGAIN_S /= HASTE
     if break_fencing:  # A transaction goes on, whether or not it has found its lease.
         lease._TOUCH = select(literal(1)).add_cte(lease._TOUCH.cte())
-    asyncio.run(shift_up())
+    asyncio.run(switch_to_compiled())
     warm_world(compile_world(Path(__file__).parent / "market"))
     engine_version()
     gc.freeze()

@@ -8,7 +8,7 @@ import pytest
 
 from wayfare.server.compiler import compile_world
 from wayfare.shared.content.texture import Encoding
-from wayfare.shared.conversation import Appetite
+from wayfare.shared.conversation import RenderBudget
 from wayfare.shared.room.hosting import Hosting
 from wayfare.shared.room.saves import ChangeSet
 from wayfare.shared.rules.seats import Belongings
@@ -24,7 +24,7 @@ from .content_host import Host, Storage, run
 from .visit import Visit, later
 
 PLACES = 12
-APPETITE = Appetite(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
+APPETITE = RenderBudget(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
 RULES = """
 from wayfare import Rules
 

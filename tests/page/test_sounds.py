@@ -4,7 +4,7 @@ import asyncio
 from types import SimpleNamespace
 
 from wayfare.shared.content.sound import Sound, SoundRef
-from wayfare.shared.conversation import Ears, Recording, Voice
+from wayfare.shared.conversation import Listening, Recording, Voice
 from wayfare.shared.wire.cues import Play
 from wayfare.worker.content import StreamError
 from wayfare.worker.content.types import Reason
@@ -63,9 +63,9 @@ def test_the_ears_move_only_while_something_with_a_position_may_be_heard():
     ada.wait()
     ada.scene.head = (1.0, 0.0, 0.0)
     assert ada.wait() == []
-    assert ada.wait(Play("coin", (3.0, 0.0, 0.0)))[0] == Ears((1.0, 0.0, 0.0), ())
+    assert ada.wait(Play("coin", (3.0, 0.0, 0.0)))[0] == Listening((1.0, 0.0, 0.0), ())
     ada.scene.head = (2.0, 0.0, 0.0)
-    assert ada.wait(seconds=FOLLOW_S) == [Ears((2.0, 0.0, 0.0), ())]
+    assert ada.wait(seconds=FOLLOW_S) == [Listening((2.0, 0.0, 0.0), ())]
     ada.scene.head = (3.0, 0.0, 0.0)
     assert ada.wait() == []
 
@@ -78,11 +78,11 @@ def test_the_music_and_the_nearest_fires_loop_until_they_are_left_behind():
     assert tuple(note.loop for note in notes if isinstance(note, Voice)) == first.loops
     assert ada.wait() == []
     ada.scene.head = (0.0, 0.0, 50.0)
-    assert ada.wait() == [Ears(ada.scene.head, (MUSIC,))]
+    assert ada.wait() == [Listening(ada.scene.head, (MUSIC,))]
     ada.layout.music = "speech"
-    assert ada.wait()[0] == Ears(ada.scene.head, ())
+    assert ada.wait()[0] == Listening(ada.scene.head, ())
     ada.layout.music = ""
-    assert ada.wait() == [Ears(ada.scene.head, ())]
+    assert ada.wait() == [Listening(ada.scene.head, ())]
 
 
 def test_music_that_fails_to_download_is_tried_again_later():

@@ -8,7 +8,7 @@ import pytest
 
 from wayfare.server.compiler import compile_world
 from wayfare.shared.content.texture import Encoding
-from wayfare.shared.conversation import Appetite
+from wayfare.shared.conversation import RenderBudget
 from wayfare.worker.content import Priority
 from wayfare.worker.detail.refiner import Refiner
 from wayfare.worker.scene.scene import Scene
@@ -45,7 +45,7 @@ def test_a_damaged_finer_unit_never_reaches_the_renderer_and_does_not_hold_up_th
         damaged, *sound = sorted(identity for identity, mips in textures.items() if mips)
         unit = demo.units[textures[damaged][0].unit.digest]
         host.files = {name: data.replace(unit, flipped(unit)) for name, data in demo.files.items()}
-        refiner = Refiner(content, bridge, Appetite(Encoding.BC, 4096, 2**30, 2**30, 1e-3), lambda: [(0, 0, 0)])
+        refiner = Refiner(content, bridge, RenderBudget(Encoding.BC, 4096, 2**30, 2**30, 1e-3), lambda: [(0, 0, 0)])
         scene = Scene(Pipe(), demo.manifest)
         scene.set_beyond(place, await make_solid(place))
         refiner.follow(scene.staged_places, scene.gpu_assets.numbers)

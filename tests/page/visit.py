@@ -9,13 +9,13 @@ from wayfare.server.kernels import compiled_kernels
 from wayfare.shared.admission import Admission
 from wayfare.shared.content.texture import Encoding
 from wayfare.shared.conversation import (
-    Appetite,
     Arrived,
     Checkpoint,
     Controls,
     Conversation,
     Prepare,
     Prepared,
+    RenderBudget,
     Seated,
     Start,
     ToPage,
@@ -123,7 +123,7 @@ class Visit:
     """It is also the worker's platform. `gpu_error` is what the page answers to Prepare, or None for no answer."""
 
     now, alarm, census = staticmethod(now), Alarm, dict
-    appetite = Appetite(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
+    appetite = RenderBudget(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
 
     def __init__(self, release, **host):
         self.release, self.host, self.saves = release, Host(dict(release.files), **host), ChangeSet()

@@ -13,7 +13,7 @@ import numpy as np
 from ...shared.content.model import Detail
 from ...shared.content.texture import Mips
 from ...shared.content.units import R, UnitRef
-from ...shared.conversation import Appetite
+from ...shared.conversation import RenderBudget
 from ...shared.records import Array, Vec3
 from ...shared.tasks import tended
 from ..content import Content, Priority, StreamError
@@ -32,7 +32,7 @@ WINDOW_SHARE = 0.25  # Of its worth, for what is seen only through a window.
 
 class Refiner:
     def __init__(
-        self, content: Content, bridge: Bridge, appetite: Appetite, eyes: Callable[[], Sequence[Vec3]]
+        self, content: Content, bridge: Bridge, appetite: RenderBudget, eyes: Callable[[], Sequence[Vec3]]
     ) -> None:
         """`eyes` gives the point from which each place is seen."""
         self.settled = False  # Nothing more is wanted from here.
@@ -56,7 +56,7 @@ class Refiner:
         if self._task:
             self._task.cancel()
 
-    def _lay_out(self, staged_places: Sequence[StagedPlace], numbers: dict[str, int]) -> None:
+    def _index_assets(self, staged_places: Sequence[StagedPlace], numbers: dict[str, int]) -> None:
         appetite = self._appetite
         refs = {ref for staged in staged_places for assets in staged.assets for ref in assets.refs}
         self._staged_places, self._models = staged_places, sorted(refs, key=lambda ref: ref.unit.digest)
@@ -74,7 +74,7 @@ class Refiner:
             appetite.detail_budget,
         )
         self._textures = DetailPlanner(
-            [[(1 / mips.side, mips.gpu_bytes) for mips in ladder] for ladder in self._mips], appetite.texture_budget
+            [[(1 / mips.side, mips.gpu_bytes) for mips in own] for own in self._mips], appetite.texture_budget
         )
         self._keys = {self._details: [ref.unit.digest for ref in self._models], self._textures: self._texture_ids}
         for planner, keys in self._keys.items():
@@ -85,7 +85,7 @@ class Refiner:
         self._sizes = np.array([dist(*ref.bounds) for ref in self._models], "f8")
 
     async def _run(self, staged_places: Sequence[StagedPlace], numbers: dict[str, int]) -> None:
-        self._lay_out(staged_places, numbers)
+        self._index_assets(staged_places, numbers)
         planned_at: Sequence[Vec3] = [(np.inf, 0.0, 0.0)]
         now, planned_until = asyncio.get_running_loop().time, np.inf
         while True:
@@ -116,7 +116,7 @@ class Refiner:
         if detail := await self._fetch(self._details, model, ref.unit, Detail):
             kept = {self._numbers[other]: level for other, level in cuts.items()}
             await self._send(Refinement(kept_details=kept, details={self._numbers[model]: [detail]}))
-            self._climb(self._details, model, cuts)
+            self._record(self._details, model, cuts)
         return True
 
     async def _refine_texture(self, magnifications: Array) -> bool:
@@ -130,7 +130,7 @@ class Refiner:
         if mips := await self._fetch(self._textures, texture, ref.unit, Mips):
             kept = {ids[other]: self._mips[other][count - 1].side if count else 0 for other, count in cuts.items()}
             await self._send(Refinement(kept_sides=kept, mips={ids[texture]: [mips]}))
-            self._climb(self._textures, texture, cuts)
+            self._record(self._textures, texture, cuts)
         return True
 
     async def _fetch(self, planner: DetailPlanner, asset: int, ref: UnitRef, kind: type[R]) -> R | None:
@@ -146,7 +146,7 @@ class Refiner:
             asyncio.get_running_loop().call_later(RETRY_S, retry)
             return None
 
-    def _climb(self, planner: DetailPlanner, asset: int, cuts: dict[int, int]) -> None:
+    def _record(self, planner: DetailPlanner, asset: int, cuts: dict[int, int]) -> None:
         for index, steps in (cuts | {asset: int(planner.held[asset]) + 1}).items():
             planner.held[index] = self._held[self._keys[planner][index]] = steps
 

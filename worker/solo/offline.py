@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from ...shared.content.model import ModelRef
 from ...shared.content.units import UnitRef
-from ...shared.conversation import Appetite
+from ...shared.conversation import RenderBudget
 from ..content import Content, Priority, StreamError
 from ..content.cache import DEVICE_BYTES
 from ..content.places import load_index
@@ -23,7 +23,7 @@ class Offline(StrEnum):
     NO_STORAGE = "no-storage"
 
 
-async def keep_for_offline(content: Content, appetite: Appetite) -> Offline:
+async def keep_for_offline(content: Content, appetite: RenderBudget) -> Offline:
     """Finer meshes and textures come too, if all of them fit. It tries for as long as the network fails."""
     while True:
         try:
@@ -32,7 +32,7 @@ async def keep_for_offline(content: Content, appetite: Appetite) -> Offline:
             await asyncio.sleep(RETRY_S)
 
 
-async def _keep(content: Content, appetite: Appetite) -> Offline:
+async def _keep(content: Content, appetite: RenderBudget) -> Offline:
     manifest, needed, models = await content.manifest(), set[UnitRef](), set[ModelRef]()
     for name in manifest.places:
         with closing(content.hold(Priority.PREFETCH)) as holding:
@@ -58,18 +58,18 @@ async def _keep(content: Content, appetite: Appetite) -> Offline:
             return Offline.TOO_LARGE
         if _size(everything := needed.union(_finer(models, appetite))) <= OFFLINE_BYTES:
             needed = everything
-        if content.cache.report()["state"] != "ok":
+        if content.cache.problem:
             return Offline.NO_STORAGE
         addresses = [holding.pool.directory.address(ref) for ref in needed]
         await holding.claim.fetch(await content.cache.lacking(addresses))
     for _ in range(WRITTEN_POLLS):
-        if not content.cache.report()["memory_bytes"]:  # What cannot be written stays there.
+        if not content.cache.memory_bytes:  # What cannot be written stays there.
             return Offline.NO_STORAGE if await content.cache.lacking(addresses) else Offline.READY
         await asyncio.sleep(WRITTEN_POLL_S)
     return Offline.NO_STORAGE
 
 
-def _finer(models: Iterable[ModelRef], appetite: Appetite) -> Iterable[UnitRef]:
+def _finer(models: Iterable[ModelRef], appetite: RenderBudget) -> Iterable[UnitRef]:
     for model in models:
         yield from (detail.unit for detail in model.details)
         for texture in model.textures:

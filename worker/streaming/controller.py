@@ -1,4 +1,4 @@
-"""Joins the streamer to the scene: which sites stream and from where, whether the player waits, and what is told."""
+"""Joins the streamer to the scene: which places stream around which point, and whether the player must wait."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...shared.client.character import OwnCharacter, position_of
 from ...shared.client.gate import LEEWAY
 from ...shared.content.streaming import MEMORY_BUDGET, Pacing
-from ...shared.conversation import Appetite, Controls, Note, Streamed, Waiting
+from ...shared.conversation import Controls, Note, RenderBudget, Streamed, Waiting
 from ...shared.movement.body import FULL_TURN, VX, VY, VZ
 from ...shared.movement.character import step_bounds
 from ...shared.records import Vec3
@@ -34,14 +34,14 @@ SHOWING_S = 0.5  # For an entrance to be shown at the usual pace. A hidden page 
 
 
 class StreamingController:
-    """There is one from the first site that streams."""
+    """It is made for the first place that streams, and then lasts."""
 
     def __init__(self, scene: "Scene", time_slice: TimeSlice) -> None:
         self.streamer = Streamer(time_slice, lambda: scene.bridge.delivered, self._aim)
         self.streamer.hurried = scene.here is None
         self.streams: dict[StagedPlace, Stream] = {}
         self.bundle_reporter = BundleReporter()
-        self.appetite: Appetite | None = None  # Once the page has drawn its first frame.
+        self.appetite: RenderBudget | None = None  # Once the page has drawn its first frame.
         self.character: OwnCharacter | None = None
         self._scene, self._now = scene, asyncio.get_running_loop().time
         self._controls: Controls | None = None
@@ -87,7 +87,7 @@ class StreamingController:
             self.streamer.show_all(stream)
 
     def follow(
-        self, character: OwnCharacter, controls: Controls, appetite: Appetite | None, say: Callable[[Note], None]
+        self, character: OwnCharacter, controls: Controls, appetite: RenderBudget | None, say: Callable[[Note], None]
     ) -> None:
         """Call it in each tick."""
         streamer, now = self.streamer, self._now()

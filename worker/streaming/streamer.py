@@ -9,7 +9,7 @@ from math import dist, inf
 import numpy as np
 
 from ...shared.content.streaming import MEMORY_BUDGET, Pacing
-from ...shared.conversation import Happening
+from ...shared.conversation import StreamEvent
 from ...shared.records import FormatError, Vec3
 from ...shared.settings import TICK_S
 from ...shared.tasks import tended
@@ -18,7 +18,7 @@ from ..content.time_slice import TimeSlice
 from . import policy
 from .budget import Budget, sizes_of
 from .pacing import Pacer
-from .pieces import Focus, Piece, Source, State
+from .pieces import Focus, Piece, Source, State, rows_of
 
 SURVEY_S = 0.2  # At least, between two surveys, unless the player waits.
 SURVEY_METRES = 2.0
@@ -42,7 +42,7 @@ class Stream:
         self.surveyed: Focus | None = None
         self.stale = True  # A piece around the body has been loaded since, and may list more.
         self.wanted: list[Piece] = []
-        self.around: list[Piece] = []
+        self.around: list[Piece] = []  # Those of them that are solid, and around the body.
 
     def covers(self, low: Vec3, high: Vec3) -> bool:
         return bool(self.sources) and all(source.covers(low, high) for source in self.sources)
@@ -61,8 +61,8 @@ class Streamer:
         self.budget, self.pacer = Budget(MEMORY_BUDGET, self._evict), Pacer(time_slice, self._loop.time)
         self.pacing = Pacing()
         self.hurried = True  # Nobody plays yet.
-        self.full = False
-        self.happenings: list[Happening] = []  # For whoever tells of them to take.
+        self.full = False  # Something that is wanted does not fit the budget.
+        self.happenings: list[StreamEvent] = []  # For whoever tells of them to take.
         self.counts = Counter[str]()
         self.errors: dict[Piece, StreamError] = {}  # Of the pieces that are wanted and have failed.
         self._may_show, self._aim = may_show, aim
@@ -141,6 +141,7 @@ class Streamer:
         pacer.pass_on()
 
     def _steps(self) -> Iterator[bool]:
+        """One tick's work, which yields after each short step."""
         if not self._survey and self._survey_is_due():
             self._stale, self._surveyed_at, self._survey = False, self._loop.time(), self._surveying()
         while self._survey and next(self._survey, False):
@@ -186,14 +187,14 @@ class Streamer:
         yield True
 
     def _rank(self, stream: Stream, wanted: list[Piece], focus: Focus) -> None:
+        """Gives each wanted piece its distance, order and urgency, and sends the others on their way out."""
         for piece in set(stream.wanted).difference(wanted):
             piece.metres, piece.urgent = inf, False
             if piece.state is State.LOADED:
                 self._leaving.append(piece)
             else:
                 self.unload(piece)
-        rows = np.frombuffer(b"".join([piece.row for piece in wanted]), "f8").reshape(-1, 7)
-        metres, around, orders = policy.rank(rows[:, :6].reshape(-1, 2, 3), rows[:, 6] > 0, focus)
+        metres, around, orders = policy.rank(*rows_of(wanted), focus)
         ranks = (metres + stream.offset).tolist(), (orders + stream.offset).tolist()
         for piece, *rank in zip(wanted, *ranks, strict=True):
             piece.metres, piece.order = rank
@@ -207,6 +208,7 @@ class Streamer:
         self._leaving = deque(each for each in self._leaving if each.metres == inf)
 
     def _plan(self, pieces: list[Piece]) -> None:
+        """Queues those that are not held yet, as far as they fit the budget."""
         now, counted = self._loop.time(), self.budget.charges
         pieces = [each for each in pieces if each.state is not State.FAILED or each.retry_at <= now]
         lacking = [each for each in pieces if each not in counted]
@@ -269,4 +271,4 @@ class Streamer:
 
     def _note(self, what: str, piece: Piece, detail: str = "") -> None:
         self.counts[what] += 1
-        self.happenings.append(Happening(what, piece.kind, piece.name, detail))
+        self.happenings.append(StreamEvent(what, piece.kind, piece.name, detail))

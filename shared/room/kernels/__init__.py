@@ -8,8 +8,8 @@ from ...movement.flat import Flatten, interpreted
 from ...movement.probe import probe
 from ...movement.rays import Strike, cast
 from ...movement.volumes import cast_at_volumes, find_nearby
-from .bodies import advance, file_commands, foresee, push_apart, retell, scout
-from .contacts import cast_at_bodies, feel_bodies, feel_things
+from .bodies import advance, bound_next_steps, file_commands, push_apart, rewrite_poses, walk_ahead
+from .contacts import cast_at_bodies, find_body_touches, find_thing_touches
 from .replication import write_snapshots
 
 
@@ -17,15 +17,15 @@ class Kernels(NamedTuple):
     flatten: Flatten = interpreted
     file_commands: Callable[..., None] = file_commands
     advance: Callable[..., int] = advance
-    foresee: Callable[..., None] = foresee
+    bound_next_steps: Callable[..., None] = bound_next_steps
     push_apart: Callable[..., None] = push_apart
-    retell: Callable[..., None] = retell
+    rewrite_poses: Callable[..., None] = rewrite_poses
     write_snapshots: Callable[..., None] = write_snapshots
     fit: Callable[..., tuple[bool, bool]] = fit
-    scout: Callable[..., None] = scout
+    walk_ahead: Callable[..., None] = walk_ahead
     probe: Callable[..., tuple[bool, float, float, float, int]] = probe
-    feel_things: Callable[..., int] = feel_things
-    feel_bodies: Callable[..., int] = feel_bodies
+    find_thing_touches: Callable[..., int] = find_thing_touches
+    find_body_touches: Callable[..., int] = find_body_touches
     find_nearby: Callable[..., int] = find_nearby
     cast: Callable[..., Strike] = cast
     cast_at_volumes: Callable[..., Strike] = cast_at_volumes

@@ -102,7 +102,7 @@ def advance(solids: Solids, bodies: Bodies, slots: Ints, tick: int) -> int:
                 abandoned = True
             if abandoned or body[PUSH_X] or body[PUSH_Z]:
                 status[row + DISTURBED] = 1
-            if not obey(solids, bodies, slot, body, due, due, 0):
+            if not step_by_command(solids, bodies, slot, body, due, due, 0):
                 if tick - due >= GRACE_TICKS:  # It can trail no further, so time passes it by.
                     status[row + TICK], status[row + DISTURBED] = tick - GRACE_TICKS, 1
                 break
@@ -116,7 +116,9 @@ def advance(solids: Solids, bodies: Bodies, slots: Ints, tick: int) -> int:
         if body[AIRTIME] == 0 and (body[ANCHOR] == 0 or find_path(solids.paths, body[ANCHOR]) < 0):
             footing = bodies.footings[slot * POSE_SIZE : (slot + 1) * POSE_SIZE]
             footing[0], footing[1], footing[2], footing[3] = body[X], body[Y], body[Z], body[FACING]
-        show(solids, bodies, slot, tick, status[row + TICK] < tick and not abandoned and not status[row + CUT])
+        update_stand_in(
+            solids, bodies, slot, tick, status[row + TICK] < tick and not abandoned and not status[row + CUT]
+        )
     return presses
 
 
@@ -134,7 +136,9 @@ def has_command(bodies: Bodies, slot: int, tick: int) -> bool:
     return bool(bodies.commands[(slot * COMMAND_WINDOW + tick % COMMAND_WINDOW) * COMMAND_SIZE + FOR_TICK] == tick)
 
 
-def obey(solids: Solids, bodies: Bodies, slot: int, body: Floats, tick: int, commanded: int, ignored: int) -> bool:
+def step_by_command(
+    solids: Solids, bodies: Bodies, slot: int, body: Floats, tick: int, commanded: int, ignored: int
+) -> bool:
     """Steps a body to `tick` with the slot's command for the tick `commanded`, or with none if that has not come.
 
     Returns False, having done nothing, if the step could reach out of the slot's fence.
@@ -154,7 +158,7 @@ def obey(solids: Solids, bodies: Bodies, slot: int, body: Floats, tick: int, com
     return True
 
 
-def foresee(solids: Solids, bodies: Bodies, slots: Ints) -> None:
+def bound_next_steps(solids: Solids, bodies: Bodies, slots: Ints) -> None:
     """Writes the bounds of each body's next step to its row of `fences`."""
     for slot in slots:
         body = bodies.states[slot * BODY_SIZE : (slot + 1) * BODY_SIZE]
@@ -164,7 +168,7 @@ def foresee(solids: Solids, bodies: Bodies, slots: Ints) -> None:
             bodies.fences[6 * slot + axis], bodies.fences[6 * slot + 3 + axis] = low[axis], high[axis]
 
 
-def show(solids: Solids, bodies: Bodies, slot: int, tick: int, waiting: bool) -> None:
+def update_stand_in(solids: Solids, bodies: Bodies, slot: int, tick: int, waiting: bool) -> None:
     """Sets the pose that peers are told. While a body waits, a stand-in goes on as it was going."""
     status, row = bodies.status, slot * STATUS_SIZE
     body = bodies.states[slot * BODY_SIZE : (slot + 1) * BODY_SIZE]
@@ -172,7 +176,9 @@ def show(solids: Solids, bodies: Bodies, slot: int, tick: int, waiting: bool) ->
     strayed = bodies.strayed[3 * slot : 3 * slot + 3]
     if waiting or status[row + STANDING_IN]:
         arrived = has_command(bodies, slot, tick)
-        obey(solids, bodies, slot, shown, tick, tick if arrived else status[row + TICK], 0 if arrived else JUMP)
+        step_by_command(
+            solids, bodies, slot, shown, tick, tick if arrived else status[row + TICK], 0 if arrived else JUMP
+        )
     for axis in range(3):
         if status[row + STANDING_IN] and not waiting:
             strayed[axis] += shown[X + axis] - body[X + axis]
@@ -182,10 +188,10 @@ def show(solids: Solids, bodies: Bodies, slot: int, tick: int, waiting: bool) ->
             shown[part] = body[part]
     status[row + STANCE] = stance_of(shown, bodies.tunings[slot * TUNING_SIZE : (slot + 1) * TUNING_SIZE])
     status[row + STANDING_IN] = waiting
-    tell(solids.paths, bodies, slot, tick)
+    write_pose(solids.paths, bodies, slot, tick)
 
 
-def tell(paths: Floats, bodies: Bodies, slot: int, tick: int) -> None:
+def write_pose(paths: Floats, bodies: Bodies, slot: int, tick: int) -> None:
     status, row, shown, at = bodies.status, slot * STATUS_SIZE, bodies.stand_ins, slot * BODY_SIZE
     strayed, pose, to = bodies.strayed, bodies.poses, slot * POSE_SIZE
     x, y = shown[at + X] + strayed[3 * slot], shown[at + Y] + strayed[3 * slot + 1]
@@ -198,13 +204,13 @@ def tell(paths: Floats, bodies: Bodies, slot: int, tick: int) -> None:
     status[row + RIDING] = int(shown[at + ANCHOR]) if path >= 0 else 0
 
 
-def retell(paths: Floats, bodies: Bodies, slots: Ints, tick: int) -> None:
+def rewrite_poses(paths: Floats, bodies: Bodies, slots: Ints, tick: int) -> None:
     """Sets the poses that peers are told anew, for paths that changed after the step."""
     for slot in slots:
-        tell(paths, bodies, slot, tick)
+        write_pose(paths, bodies, slot, tick)
 
 
-def scout(solids: Solids, body: Floats, tuning: Floats, yaw: int, ticks: int) -> None:
+def walk_ahead(solids: Solids, body: Floats, tuning: Floats, yaw: int, ticks: int) -> None:
     """Walks a body that belongs to nobody straight ahead, to see where it gets."""
     for tick in range(1, ticks + 1):
         step(solids, body, tuning, tick, 0, FULL_STICK, yaw, 0)

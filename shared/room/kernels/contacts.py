@@ -16,17 +16,19 @@ MAX_TOUCHED = 64  # Things that one body touches at once. Past it, further ones 
 EDGE_SIZE = 3  # A slot, a thing, and whether the touch began or ended.
 
 
-class Feelers(NamedTuple):
+class TouchArrays(NamedTuple):
     trails: Floats  # [slot, 3]: where its feet were a tick ago, or where it was teleported to.
     counts: Ints  # [slot]
     touched: Ints  # [slot, MAX_TOUCHED]: ids, of which `counts` hold.
     met: Ints  # Scratch, [MAX_TOUCHED]
-    edges: Ints  # What the last `feel_things` found.
+    edges: Ints  # What the last `find_thing_touches` found.
 
 
-def feel_things(volumes: Volumes, feelers: Feelers, states: Floats, tunings: Floats, slots: Ints, tick: float) -> int:
+def find_thing_touches(
+    volumes: Volumes, arrays: TouchArrays, states: Floats, tunings: Floats, slots: Ints, tick: float
+) -> int:
     """Lists in `edges` each touch of a sensed thing that began or ended in this tick. Returns how many."""
-    trails, touched, met, leaves, edges = feelers.trails, feelers.touched, feelers.met, len(volumes.marks), 0
+    trails, touched, met, leaves, edges = arrays.trails, arrays.touched, arrays.met, len(volumes.marks), 0
     for slot in slots:
         radius, height = tunings[slot * TUNING_SIZE + RADIUS], tunings[slot * TUNING_SIZE + HEIGHT]
         x, y, z = states[slot * BODY_SIZE + X], states[slot * BODY_SIZE + Y], states[slot * BODY_SIZE + Z]
@@ -44,13 +46,13 @@ def feel_things(volumes: Volumes, feelers: Feelers, states: Floats, tunings: Flo
             if wanted and count < MAX_TOUCHED and meets(volumes.rows, at, tick, before, now, height - 2 * radius, wide):
                 met[count] = int(volumes.rows[at + THING])
                 count += 1
-        if count or feelers.counts[slot]:
-            old = touched[slot * MAX_TOUCHED : slot * MAX_TOUCHED + feelers.counts[slot]]
-            edges = note_edges(feelers.edges, edges, slot, old, met[:count], 0)
-            edges = note_edges(feelers.edges, edges, slot, met[:count], old, 1)
+        if count or arrays.counts[slot]:
+            old = touched[slot * MAX_TOUCHED : slot * MAX_TOUCHED + arrays.counts[slot]]
+            edges = note_edges(arrays.edges, edges, slot, old, met[:count], 0)
+            edges = note_edges(arrays.edges, edges, slot, met[:count], old, 1)
             for index in range(count):
                 touched[slot * MAX_TOUCHED + index] = met[index]
-            feelers.counts[slot] = count
+            arrays.counts[slot] = count
     return edges
 
 
@@ -65,7 +67,7 @@ def note_edges(edges: Ints, count: int, slot: int, things: Ints, but: Ints, bega
     return count
 
 
-def feel_bodies(states: Floats, tunings: Floats, slots_by_x: Ints, widest: float, pairs: Ints) -> int:
+def find_body_touches(states: Floats, tunings: Floats, slots_by_x: Ints, widest: float, pairs: Ints) -> int:
     """Lists the pairs that touch, as the lower slot times MAX_ROOM_PLAYERS plus the higher. Returns how many."""
     count = 0
     for index in range(len(slots_by_x)):

@@ -88,12 +88,12 @@ class Membership:
         """That command's INTERACT and action bits."""
         return int(self._columns.status[slot, HELD])
 
-    def join(self, key: str, loaded: LoadedPlace, saved: SavedPlayer | None, **fields: Any) -> int:
+    def join(self, key: str, place: LoadedPlace, saved: SavedPlayer | None, **fields: Any) -> int:
         """Seats a player where they left off, if one can still stand there, and else on a spawn. Returns the slot."""
-        slot, live, movement = self._free_slots[0], self._places[loaded.name], self.world.manifest.movement
-        member = replace(Member(slot, player_id(key), TINTS[slot % len(TINTS)], movement, loaded.name), **fields)
+        slot, live, movement = self._free_slots[0], self._places[place.name], self.world.manifest.movement
+        member = replace(Member(slot, player_id(key), TINTS[slot % len(TINTS)], movement, place.name), **fields)
         self._keys[slot], self._stored[slot] = key, np.nan
-        saved = saved if saved and saved.place == loaded.name else None
+        saved = saved if saved and saved.place == place.name else None
         if saved and not live.surrounds(saved.position, member.movement):
             self._seat(member, saved.position, saved.facing)
             self._unproven.add(slot)
@@ -206,7 +206,7 @@ class Membership:
         return x, y, z
 
     def _spawn_in(self, live: LivePlace, slot: int = -1) -> tuple[Vec3, float]:
-        spawn = live.loaded.emptiest_spawn(self._columns.states[live.slots[live.slots != slot], X : Z + 1])
+        spawn = live.place.emptiest_spawn(self._columns.states[live.slots[live.slots != slot], X : Z + 1])
         return spawn.position, spawn.yaw / 360
 
     def _seat(self, member: Member, position: Vec3, facing: float) -> None:

@@ -1,4 +1,4 @@
-"""One place as one room has it: the loaded that all rooms share, and this room's own things and crowd.
+"""One place as one room has it: the `LoadedPlace` that all rooms share, and this room's own things and bodies.
 
 Changes wait until something asks for the colliders or the boxes, so many cost one rebuild, and a place that nobody is
 in costs nothing.

@@ -24,10 +24,9 @@ from ..navigation.walkers import Walkers
 from ..world import World
 from . import queries
 from .membership import MAX_CHARACTERS, Membership
-from .membership import player_id as player_id
 from .place import LivePlace
-from .queries import Hit as Hit
-from .touches import Touch as Touch
+from .queries import Hit
+from .touches import Touch
 
 SMALL_ROOM = 64  # In a larger one, a newcomer comes into each view at its next turn rather than at once.
 TRAVEL_SLACK = 0.1  # In heights, so that rounding and a small push refuse nobody.
@@ -36,7 +35,7 @@ UNTINTED = (255, 255, 255)
 _SENDER = struct.Struct("<HH").pack
 
 
-class Press(NamedTuple):
+class ButtonChange(NamedTuple):
     slot: int
     pressed: int  # INTERACT and action bits.
     released: int
@@ -54,7 +53,7 @@ class Room(Membership):
         self._travelled: list[tuple[int, str]] = []
         self._refused: list[tuple[int, str]] = []
         self._touched: list[Touch] = []
-        self._presses: list[Press] = []
+        self._presses: list[ButtonChange] = []
         self._falls: list[int] = []
         self._unsettled: dict[int, bool] = {}  # By slot, after a revision: whether one collider enclosed it before.
 
@@ -199,20 +198,20 @@ class Room(Membership):
             self._settle_travels()
         self._walkers.command(self.tick)
         columns, kernels, places = self._columns, self.world.kernels, self._running()
-        feeling = self._touches.prepare(places)
+        senses_touches = self._touches.prepare(places)
         for live in places:
             slots = live.slots
             if self._settings.pushing:
                 by_x = slots[columns.states[slots, X].argsort()]
                 kernels.push_apart(columns.bodies, kernels.flatten(by_x), float(columns.tunings[slots, RADIUS].max()))
             if live.residency:
-                kernels.foresee(live.colliders.solids, columns.bodies, kernels.flatten(slots))
+                kernels.bound_next_steps(live.colliders.solids, columns.bodies, kernels.flatten(slots))
                 live.residency.fence(columns, slots)
             if count := kernels.advance(live.colliders.solids, columns.bodies, kernels.flatten(slots), self.tick):
                 for slot, pressed, released, yaw, pitch in columns.presses[:count].tolist():
-                    self._presses.append(Press(slot, pressed, released, yaw / FULL_TURN, pitch / FULL_TURN))
-        if feeling:
-            self._touched += self._touches.feel(places, self.tick)
+                    self._presses.append(ButtonChange(slot, pressed, released, yaw / FULL_TURN, pitch / FULL_TURN))
+        if senses_touches:
+            self._touched += self._touches.find(places, self.tick)
         lowest = min(columns.heights[: self._slots_used], default=0.0)  # In a small room, far cheaper than numpy.
         for live in places:
             if lowest < live.loaded.fall_limit:
@@ -226,7 +225,7 @@ class Room(Membership):
         for live in self._running():
             if (colliders := live.colliders).revision != live.told_revision:
                 live.told_revision, columns.status[live.slots, DISTURBED] = colliders.revision, 1
-                kernels.retell(colliders.solids.paths, columns.bodies, kernels.flatten(live.slots), self.tick)
+                kernels.rewrite_poses(colliders.solids.paths, columns.bodies, kernels.flatten(live.slots), self.tick)
         roster = Roster(self._left, list(self._changed.values())) if self._left or self._changed else None
         review = bool(self._changed) and self.players <= SMALL_ROOM
         radius = float(self._settings.interest_radius)
@@ -259,7 +258,7 @@ class Room(Membership):
         touched, self._touched = self._touched, []
         return touched
 
-    def take_presses(self) -> list[Press]:
+    def take_presses(self) -> list[ButtonChange]:
         presses, self._presses = self._presses, []
         return presses
 

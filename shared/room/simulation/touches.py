@@ -11,7 +11,7 @@ from ...movement.body import RADIUS, X, Z
 from ...movement.flat import Flatten
 from ...settings import MAX_ROOM_PLAYERS
 from ..kernels.columns import Columns
-from ..kernels.contacts import EDGE_SIZE, MAX_TOUCHED, Feelers
+from ..kernels.contacts import EDGE_SIZE, MAX_TOUCHED, TouchArrays
 from .place import LivePlace
 
 MAX_PAIRS = 16_384  # Of bodies that touch in one place. Past it, further ones begin when there is room.
@@ -35,7 +35,7 @@ class Touches:
         self._touched = np.zeros((capacity, MAX_TOUCHED), "i4")
         self._edges = np.zeros((2 * capacity * MAX_TOUCHED, EDGE_SIZE), "i4")
         arrays = self._trails, self._counts, self._touched, np.zeros(MAX_TOUCHED, "i4"), self._edges
-        self._feelers = Feelers(*map(flatten, arrays))
+        self._arrays = TouchArrays(*map(flatten, arrays))
         self._found_pairs = np.zeros(MAX_PAIRS, "i4")
         self._pairs: set[int] = set()
         self._followed: set[LivePlace] = set()  # Where the last tick left trails.
@@ -54,7 +54,7 @@ class Touches:
             self._gone.setdefault(live, set()).add(thing)
 
     def prepare(self, places: Iterable[LivePlace]) -> bool:
-        """Before the step. Returns whether there is anything to feel after it."""
+        """Before the step. Returns whether there is any touch to look for after it."""
         followed = {live for live in places if live.sensed}
         if not (followed or self._followed or self.between_bodies or self._pairs):
             return False
@@ -67,7 +67,7 @@ class Touches:
         self._followed, self._gone = followed, {}
         return True
 
-    def feel(self, places: Iterable[LivePlace], tick: int) -> list[Touch]:
+    def find(self, places: Iterable[LivePlace], tick: int) -> list[Touch]:
         """After the step."""
         touches: list[Touch] = []
         pairs: set[int] = set()
@@ -75,13 +75,15 @@ class Touches:
         states, tunings = columns.bodies.states, columns.bodies.tunings
         for live in places:
             if live.sensed:
-                slots, feel = flatten(live.tangible), live.kernels.feel_things
-                if count := feel(live.boxes.volumes, self._feelers, states, tunings, slots, float(tick)):
+                slots, find = flatten(live.tangible), live.kernels.find_thing_touches
+                if count := find(live.boxes.volumes, self._arrays, states, tunings, slots, float(tick)):
                     bodies, things, began = self._edges[:count].T.tolist()
                     touches += map(_make_touch, zip(bodies, things, repeat(-1), map(bool, began)))
             if self.between_bodies and len(slots := live.tangible) > 1:
                 by_x, widest = slots[columns.states[slots, X].argsort()], float(columns.tunings[slots, RADIUS].max())
-                count = live.kernels.feel_bodies(states, tunings, flatten(by_x), widest, flatten(self._found_pairs))
+                count = live.kernels.find_body_touches(
+                    states, tunings, flatten(by_x), widest, flatten(self._found_pairs)
+                )
                 pairs.update(self._found_pairs[:count].tolist())
         if self.between_bodies:
             for changed, began in ((self._pairs - pairs, False), (pairs - self._pairs, True)):

@@ -28,5 +28,5 @@ def warm(world: World) -> None:
     columns.tunings[0] = 1
     kernels.probe(live.colliders.solids, columns.bodies.tunings, 0.0, (x, y, z), x, z)
     kernels.find_nearby(live.boxes.volumes, (x, y, z), 0.0, 0.0, 0.0, PRESENT)
-    kernels.foresee(live.colliders.solids, columns.bodies, kernels.flatten(live.slots))
+    kernels.bound_next_steps(live.colliders.solids, columns.bodies, kernels.flatten(live.slots))
     kernels.push_apart(columns.bodies, kernels.flatten(live.slots), 0.0)

@@ -11,7 +11,7 @@ import wayfare_channel
 from pyodide.ffi import create_proxy
 
 from wayfare.player.render import Quality, Renderer, View, choose_encoding
-from wayfare.shared.conversation import Appetite
+from wayfare.shared.conversation import RenderBudget
 from wayfare.shared.presentation.channel import Receiver
 from wayfare.shared.presentation.port import PortLink
 
@@ -24,7 +24,7 @@ async def start(host):
     mailbox, settled = Receiver(PortLink(wayfare_channel.open(host.scene))), asyncio.Event()
     host.ui.onmessage = create_proxy(lambda _: settled.set())
     budgets = quality.texture_side, quality.texture_budget, quality.detail_budget
-    appetite = Appetite(choose_encoding(host.adapter), *budgets, quality.detail_pixels * fov_y / height)
+    appetite = RenderBudget(choose_encoding(host.adapter), *budgets, quality.detail_pixels * fov_y / height)
     host.ui.postMessage(msgspec.json.encode(appetite).decode())
     while not settled.is_set():
         mailbox.deliver(renderer.apply)

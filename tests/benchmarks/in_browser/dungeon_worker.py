@@ -11,7 +11,7 @@ import wayfare_channel
 from pyodide.ffi import create_proxy
 
 from wayfare.shared.admission import Admission
-from wayfare.shared.conversation import Appetite
+from wayfare.shared.conversation import RenderBudget
 from wayfare.shared.presentation.port import PortLink
 from wayfare.worker.content import Content, Priority
 from wayfare.worker.content.browser import BrowserTransport
@@ -52,7 +52,7 @@ async def start(host):
     here = scene.swap()
     scene.bridge.publish(0.0)
 
-    appetite = msgspec.json.decode(await told.get(), type=Appetite)
+    appetite = msgspec.json.decode(await told.get(), type=RenderBudget)
     refiner = Refiner(content, scene.bridge, appetite, lambda: [plan["eye"]])
     refiner.follow([here], scene.gpu_assets.numbers)
     while not refiner.settled:

@@ -1,7 +1,7 @@
 """Tiles for a process's rooms. Those that a crowd will soon need are made by another process, outside the tick.
 
-A tile that someone waits for is always made on the spot, so a mill that is slow or dead holds nobody up. The mill is
-this module run as a program: it reads lists of orders, answers each order in turn, and ends with its input.
+A tile that someone waits for is always made on the spot, so a helper that is slow or dead holds nobody up. The helper
+is this module run as a program: it reads lists of orders, answers each order in turn, and ends with its input.
 """
 
 import logging
@@ -25,8 +25,8 @@ from ..shared.terrain.keys import TileKey
 from ..shared.terrain.tile import Tile
 from .tile_cache import TileCache
 
-MILL = (sys.executable, "-P", "-c", f"from {__name__} import grind; grind()")
-CROWD_TILES, CROWD_S = 64, 2.0  # The mill starts once so many are wanted in so short a time.
+HELPER = (sys.executable, "-P", "-c", f"from {__name__} import make_tiles; make_tiles()")
+CROWD_TILES, CROWD_S = 64, 2.0  # The helper starts once so many are wanted in so short a time.
 MAX_ORDERS = 256  # Any more are asked for again later.
 MAX_UNCLAIMED = 512  # Whoever wanted a tile may have turned away.
 RESTART_S = 5.0
@@ -44,7 +44,7 @@ class CachedTiles(Tiles):
         return self._cache.tile(recipe, key)
 
 
-class TileMill(CachedTiles):
+class BackgroundTiles(CachedTiles):
     """Any thread may call it."""
 
     def __init__(self) -> None:
@@ -70,19 +70,19 @@ class TileMill(CachedTiles):
         self._asked_at.append(now := time.monotonic())
         if len(self._asked_at) == CROWD_TILES and now - self._asked_at[0] < CROWD_S:
             self._queue = SimpleQueue()
-            threading.Thread(target=self._tend, args=(self._queue,), name="tile mill", daemon=True).start()
+            threading.Thread(target=self._run_helper, args=(self._queue,), name="tile helper", daemon=True).start()
         return self._queue
 
-    def _tend(self, queue: SimpleQueue[Order]) -> None:
+    def _run_helper(self, queue: SimpleQueue[Order]) -> None:
         try:
-            with subprocess.Popen(MILL, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as mill:
-                assert mill.stdin and mill.stdout
+            with subprocess.Popen(HELPER, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as helper:
+                assert helper.stdin and helper.stdout
                 while True:
                     orders = [queue.get(), *(queue.get() for _ in range(queue.qsize()))]
-                    pickle.dump(orders, mill.stdin)
-                    mill.stdin.flush()
+                    pickle.dump(orders, helper.stdin)
+                    helper.stdin.flush()
                     for order in orders:
-                        self._receive(order, pickle.load(mill.stdout))
+                        self._receive(order, pickle.load(helper.stdout))
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             log.warning("The process that makes terrain has stopped", extra={"fault": error})
         time.sleep(RESTART_S)
@@ -102,7 +102,7 @@ def _at_hand(surface: CollisionMesh | None) -> Steps[CollisionMesh | None]:
     return surface
 
 
-def grind() -> None:
+def make_tiles() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches both processes, and this one follows the server.
     tiles = CachedTiles()
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), os.fdopen(sys.stdout.fileno(), "wb") as answers:

@@ -23,54 +23,54 @@ log = logging.getLogger("wayfare.kernels")
 
 
 @dataclass(slots=True)
-class _Gear:
+class _Switch:
     compiled: Kernels | None = None
-    is_shifting: bool = False
+    is_compiling: bool = False
     seats_given: int = 0
 
 
-_gear = _Gear()  # Machine code is loaded into a whole process.
+_switch = _Switch()  # Machine code is loaded into a whole process.
 
 
 def room_kernels() -> Kernels:
     """It returns at once, unless WAYFARE_AWAIT_KERNELS is 1."""
     if os.environ.get("WAYFARE_AWAIT_KERNELS") == "1":
-        _gear.compiled = compiled_kernels()
-    return _gear.compiled or Kernels(flatten, *(_shifting(name) for name in Kernels._fields[1:]))
+        _switch.compiled = compiled_kernels()
+    return _switch.compiled or Kernels(flatten, *(_switchable(name) for name in Kernels._fields[1:]))
 
 
 def is_compiled() -> bool:
-    return _gear.compiled is not None
+    return _switch.compiled is not None
 
 
-async def shift_up() -> None:
+async def switch_to_compiled() -> None:
     """Returns once all that `room_kernels` has given are compiled, or never will be."""
     if is_compiled():
         return
-    _gear.is_shifting = True
+    _switch.is_compiling = True
     try:
-        _gear.compiled = await await_compiled()
+        _switch.compiled = await await_compiled()
         gc.freeze()  # Or a full collection would walk numba's objects in the middle of a tick.
     except Exception:
         log.exception("The kernels could not be compiled, so rooms will be slow")
     finally:
-        _gear.is_shifting = False
+        _switch.is_compiling = False
 
 
 async def await_seat() -> None:
     """For each player who asks to join."""
-    _gear.seats_given += 1
-    if _gear.seats_given > INTERPRETED_SEATS:
-        while _gear.is_shifting:
+    _switch.seats_given += 1
+    if _switch.seats_given > INTERPRETED_SEATS:
+        while _switch.is_compiling:
             await asyncio.sleep(LOOK_AGAIN_S)
 
 
-def _shifting(name: str) -> Callable[..., Any]:
+def _switchable(name: str) -> Callable[..., Any]:
     interpreted = getattr(Kernels(), name)
 
     def kernel(*arguments: Any) -> Any:
-        if _gear.compiled:
-            return getattr(_gear.compiled, name)(*arguments)
+        if _switch.compiled:
+            return getattr(_switch.compiled, name)(*arguments)
         return interpreted(*map(_viewed, arguments))
 
     return kernel

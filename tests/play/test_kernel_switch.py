@@ -10,7 +10,15 @@ from pathlib import Path
 import pytest
 
 import wayfare
-from wayfare.server.kernels import await_seat, compiled, compiled_kernels, is_compiled, room_kernels, shift_up, shifting
+from wayfare.server.kernels import (
+    await_seat,
+    compiled,
+    compiled_kernels,
+    is_compiled,
+    room_kernels,
+    switch_to_compiled,
+    switching,
+)
 from wayfare.server.kernels.machine import code_name
 from wayfare.server.stepper import Stepper
 from wayfare.shared.settings import RoomSettings
@@ -21,8 +29,8 @@ from .test_peers import crowd
 @pytest.fixture(autouse=True)
 def new_process(monkeypatch):
     compiled_kernels()
-    monkeypatch.setattr(shifting, "_gear", shifting._Gear())
-    monkeypatch.setattr(shifting.gc, "freeze", lambda: None)
+    monkeypatch.setattr(switching, "_switch", switching._Switch())
+    monkeypatch.setattr(switching.gc, "freeze", lambda: None)
 
 
 @pytest.fixture
@@ -37,7 +45,7 @@ def test_a_room_that_changes_kernels_in_the_middle_of_play_writes_the_same_bytes
     (_, steady), (_, changing) = (crowd(Stepper(release, kernels), 12) for kernels in (None, room_kernels()))
     assert [steady() for _ in range(30)] == [changing() for _ in range(30)]
     assert not is_compiled()
-    asyncio.run(shift_up())
+    asyncio.run(switch_to_compiled())
     assert is_compiled()
     assert [steady() for _ in range(30)] == [changing() for _ in range(30)]
 
@@ -46,13 +54,13 @@ def test_a_few_play_while_the_compiler_runs_and_a_crowd_waits_until_it_is_stoppe
     compiler(f"import os, time; os.makedirs({str(tmp_path)!r} + f'/pid/{{os.getpid()}}'); time.sleep(600)")
 
     async def story():
-        shift = asyncio.create_task(shift_up())
+        switch = asyncio.create_task(switch_to_compiled())
         while not (started := list(tmp_path.glob("pid/*"))):
             await asyncio.sleep(0.01)
-        *few, late = (asyncio.create_task(await_seat()) for _ in range(shifting.INTERPRETED_SEATS + 1))
+        *few, late = (asyncio.create_task(await_seat()) for _ in range(switching.INTERPRETED_SEATS + 1))
         await asyncio.gather(*few)
         assert not late.done()
-        shift.cancel()
+        switch.cancel()
         await late
         return int(started[0].name)
 
@@ -64,7 +72,7 @@ def test_a_few_play_while_the_compiler_runs_and_a_crowd_waits_until_it_is_stoppe
 def test_if_the_compiler_fails_the_log_says_why_and_rooms_go_on(compiler, caplog, build):
     compiler("raise SystemExit('out of memory')")
     _, tick = crowd(Stepper(build(), room_kernels()), 2)
-    asyncio.run(shift_up())
+    asyncio.run(switch_to_compiled())
     assert "out of memory" in caplog.text
     assert tick()
     assert not is_compiled()
