@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wayfare.server.compiler.meshes.shapes import Shape, ball, box, combine, lathe, prism, rod
-from wayfare.server.demo import nature
-from wayfare.server.demo.surfaces import linear
+from wayfare.server.demo.models import nature
+from wayfare.server.demo.models.materials import linear
 
 RATE = 11025
 STONE, TRIM, WOOD, GOLD = ("#77748f", "#b9b2c4"), "#ddd2c6", ("#6b4436", "#b9824f"), ("#f09a1a", "#ffe27a")
@@ -225,4 +225,7 @@ if __name__ == "__main__":
         for folder, name, suffix in set(re.findall(r'"(models|sounds)/(\w+)\.(\w+)"', world.read_text("utf-8"))):
             path = world.parent / folder / f"{name}.{suffix}"
             path.parent.mkdir(exist_ok=True)
-            write_model(path, MODELS[name]) if folder == "models" else write_sound(path, SOUNDS[name])
+            if folder == "models":
+                write_model(path, MODELS[name])
+            else:
+                write_sound(path, SOUNDS[name])

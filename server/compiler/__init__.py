@@ -13,6 +13,7 @@ from .description.tables import (
     Item,
     Material,
     Pace,
+    Primitive,
     Reaction,
     Sound,
     Streaming,
@@ -34,7 +35,6 @@ from .description.world import (
     TileMap,
     World,
 )
-from .models.primitives import Primitive
 from .release import Release as Release
 from .report.measures import Report as Report
 from .report.measures import describe as describe

@@ -22,6 +22,7 @@ from .description.world_file import read_generated, read_world
 from .folder import Folder
 from .mistakes import Mistake, Mistakes, Source, Where, blame
 from .models.asset import Asset
+from .models.loader import ModelLoader
 from .models.registry import Entry, ModelRegistry
 from .output.assembly import assemble
 from .output.interface import make_interface
@@ -130,7 +131,7 @@ class _Build:
         places = {name: grounded(each, root.at("places", name), self._mistakes) for name, each in world.places.items()}
         self._world = world = replace(world, places=places)
         self._code = read_code(folder if sources is None else None, sources or {}, self._mistakes)
-        self._registry = ModelRegistry(context, folder, assets, world, root, self._code)
+        self._registry = ModelRegistry(context, ModelLoader(context, folder, assets), world, root, self._code)
         self._kinds = Kinds(world, root, self._mistakes)
 
     def run(self, given_sounds: Mapping[str, bytes]) -> Release:
@@ -141,7 +142,7 @@ class _Build:
         avatar = registry.request_avatar(world.avatar, world.movement.height, root.at("avatar"))
         requested = {name: self._request_kind(name, item) for name, item in self._kinds.objects.items()}
         entries = {name: self._request_place(layout, root.at("places", name)) for name, layout in world.places.items()}
-        registry.make(mistakes)
+        registry.compile_all(mistakes)
 
         builder = PlaceBuilder(context, registry, world.movement, avatar, world.room.max_players)
         kinds = {name: kind for name, entry in requested.items() if (kind := builder.build_kind(entry, mistakes))}
@@ -185,7 +186,7 @@ class _Build:
                     yield f"{path}: it is not run. A world's rules are in a file named exactly {RULES_FILE}."
 
     def _request_kind(self, name: str, item: Object) -> Entry:
-        """Its position is for the objects of its kind. Rules say where they spawn one."""
+        """Drops the kind's position, which is a default for its objects: rules say where they spawn one."""
         return self._registry.request(place(replace(item, position=(0.0, 0.0, 0.0)), self._root.at("kinds", name)))
 
     def _request_place(self, layout: Layout, where: Where) -> list[Entry]:

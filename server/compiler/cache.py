@@ -1,4 +1,4 @@
-"""What earlier builds made. It is only ever a saving: an entry that is lost, or fails its checksum, is made again."""
+"""A cache on disk of what earlier builds made. An entry that is lost, or fails its checksum, is a miss."""
 
 import hashlib
 

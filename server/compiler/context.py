@@ -1,6 +1,6 @@
-"""Where one build's work is done: on every core, each job once, and not at all if an earlier build did it.
+"""What one build shares: its units, a pool of threads, results computed once, and the cache of earlier builds.
 
-The jobs are threads. Their time goes to zlib, numpy, Pillow, the encoders and WebAssembly, which mostly run unlocked.
+The jobs' time goes to zlib, numpy, Pillow, the encoders and WebAssembly, which mostly release the GIL.
 """
 
 import hashlib
@@ -51,6 +51,7 @@ class BuildContext:
         self._pool.shutdown(cancel_futures=True)
 
     def add(self, record: Record) -> UnitRef:
+        """Encodes a record as a unit of the release."""
         try:
             ref, data = seal(record)
         except FormatError as error:
@@ -86,7 +87,7 @@ class BuildContext:
                 future.cancel()
 
     def once(self, key: str, make: Callable[[], T]) -> T:
-        """What `make` gave to the first caller with this key, in this build."""
+        """Calls `make` once for each key in this build. Other callers wait for its result."""
         mine: Future[T] = Future()
         with self._lock:
             future: Future[T] = self._results.setdefault(key, mine)
@@ -97,7 +98,7 @@ class BuildContext:
     def remember(
         self, kind: type[R], inputs: object, make: Callable[[], R], is_current: Callable[[R], bool] = lambda _: True
     ) -> R:
-        """What `make` gave for these inputs in any build, with the units that it refers to."""
+        """As `once`, but also caches the result on disk by its `inputs`, with the units that it refers to."""
         key = fingerprint((_compiler_version(), kind.__name__, inputs))
 
         def recall_or_make() -> R:

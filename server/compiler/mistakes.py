@@ -1,4 +1,4 @@
-"""A mistake is found deep inside the compiler, which knows its cause; the caller adds where it is."""
+"""A creator's errors. The code that finds one knows its cause and remedy, and its caller adds the file and line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

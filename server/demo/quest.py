@@ -1,4 +1,4 @@
-"""What the demo's game is played with, and where each thing stands. None is in the way of a path or a portal."""
+"""The things, items and sounds of the demo's game, and where they stand. None blocks a path or a portal."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from ..chimes import chime
 from ..compiler.description.tables import Item, Pace
 from ..compiler.description.world import Collider, Object, StanceClips
 from ..compiler.meshes.shapes import Shape, ball, box, lathe, prism
-from .desert import LAPIS, SUNFIRE
-from .isles import ISLANDS, LIGHTHOUSE, TERRACE
-from .landmarks import GALLERY_HEIGHT, gem
-from .palette import AMBER, CORAL, DARK_WOOD, GOLD, IRON, STONE
-from .placing import around, beside
-from .props import LOOP, Part, Prop, loop, track
-from .surfaces import Finish, glow
-from .temple import SUMMIT_HEIGHT
+from .models.desert import LAPIS, SUNFIRE
+from .models.landmarks import GALLERY_HEIGHT, gem
+from .models.materials import Finish, glow
+from .models.palette import AMBER, CORAL, DARK_WOOD, GOLD, IRON, STONE
+from .models.props import LOOP, Part, Prop, loop, track
+from .places.isles import ISLANDS, LIGHTHOUSE, TERRACE
+from .places.placing import around, beside
+from .places.temple import SUMMIT_HEIGHT
 
 CHEST, ALTAR = (3.7, SUMMIT_HEIGHT, -21.2), (0.0, 0.5, -2.0)
 HOVERING = StanceClips(idle=LOOP, walk=LOOP)

@@ -21,7 +21,7 @@ def show_goal(player: Player) -> None:
     elif (sparks := player.inventory["spark"]) >= KEY_PRICE:
         goal = "Take your sparks to Wick, by the fountain"
     else:
-        goal = f"Gather sparks: {sparks} of {KEY_PRICE}"
+        goal = f"Find sparks: {sparks}/{KEY_PRICE}"
     player.hud.text("goal", goal)
 
 

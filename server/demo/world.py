@@ -11,9 +11,9 @@ from ..compiler.description.world import World
 from ..compiler.models.asset import Asset
 from ..compiler.release import Release
 from . import quest
-from .cavern import make_cavern
-from .isles import make_isles
-from .temple import make_temple
+from .places.cavern import make_cavern
+from .places.isles import make_isles
+from .places.temple import make_temple
 
 SEED = 7
 MAKERS = {"isles": make_isles, "temple": make_temple, "cavern": make_cavern}

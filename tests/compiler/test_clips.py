@@ -45,6 +45,20 @@ def test_a_rotation_takes_the_short_way_at_an_even_rate(tmp_path):
     assert angles == pytest.approx(np.linspace(0, 120, 31), abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("path", "value", "expected"),
+    [
+        ("translation", [1, 1, 1], [[0, -3, 0, 1], [-2, 0, 0, 1], [0, 0, 4, 1]]),
+        ("rotation", [0, 0, 0, 1], [[-2, 0, 0, 5], [0, 3, 0, 6], [0, 0, 4, 7]]),
+        ("scale", [1, 1, 1], [[0, -1, 0, 5], [1, 0, 0, 6], [0, 0, 1, 7]]),
+    ],
+)
+def test_a_node_with_a_matrix_keeps_what_its_clip_does_not_move(tmp_path, path, value, expected):
+    file = GltfFile().show().animate(0, path, [0, 1], [value, value])
+    file.json["nodes"][0]["matrix"] = [0, -2, 0, 0, -3, 0, 0, 0, 0, 0, 4, 0, 5, 6, 7, 1]
+    assert np.allclose(baked(file, tmp_path).frames[-1, 0], expected)
+
+
 def test_keys_at_24_frames_a_second_are_kept_exactly(tmp_path):
     jitter = np.random.default_rng(0).random((18, 3)).astype("f4")
     clip = baked(GltfFile().show().animate(0, "translation", np.arange(18) / 24, jitter), tmp_path)

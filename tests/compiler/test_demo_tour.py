@@ -8,8 +8,8 @@ import pytest
 from wayfare.server.compiler import compile_world
 from wayfare.server.compiler.meshes.affine import apply, placement
 from wayfare.server.demo import make_demo
-from wayfare.server.demo.isles import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE, TERRACE
-from wayfare.server.demo.landmarks import GALLERY_HEIGHT, TERRACE_HEIGHT
+from wayfare.server.demo.models.landmarks import GALLERY_HEIGHT, TERRACE_HEIGHT
+from wayfare.server.demo.places.isles import COTTAGE, COTTAGE_YAW, ISLANDS, LIGHTHOUSE, TERRACE
 from wayfare.server.kernels import compiled_kernels
 from wayfare.server.stepper import Stepper
 from wayfare.shared.settings import TICK_HZ

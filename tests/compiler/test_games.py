@@ -16,7 +16,7 @@ from wayfare.shared.content.material import Alpha
 from wayfare.shared.content.sound import Sound
 from wayfare.shared.rules.script import Condition
 
-from .gltf_files import doorway, encode_image, puppet
+from .gltf_files import UVS, GltfFile, doorway, encode_image, puppet
 from .releases import YARD, Opened, write_world
 
 WAV = b"RIFF\0\0\0\0WAVEfmt "
@@ -107,6 +107,15 @@ def test_a_texture_is_tiled_in_metres_and_a_material_changes_only_what_it_gives(
 
     (tmp_path / "wall.png").write_bytes(encode_image(np.full((4, 4, 3), 200)))
     assert compile_world(tmp_path).digest != yard.release.digest
+
+
+def test_a_texture_follows_the_uvs_of_a_model_that_was_exported_without_one(tmp_path):
+    sign = '[[places.yard.objects]]\nmodel = "sign.glb"\n'
+    text = '[materials]\nwall = { texture = "wall.png" }\n' + YARD + sign + sign + 'material = "wall"'
+    files = {"sign.glb": GltfFile().show(attributes={"TEXCOORD_0": UVS / 4}).glb()}
+    yard = Opened(compile_world(write(tmp_path, text, files)))
+    assert yard.model(1).surfaces[0].uvs is None
+    assert sorted(yard.model(2).surfaces[0].uvs.tolist()) == sorted((UVS / 4).tolist())
 
 
 def test_a_portal_with_a_condition_is_locked(tmp_path):

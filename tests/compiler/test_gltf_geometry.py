@@ -185,6 +185,27 @@ def test_draco_geometry_is_decoded(tmp_path, options):
     assert np.allclose(area_vectors(drawn(file, tmp_path)), [[0, 0, 1]], atol=1e-3)
 
 
+@pytest.mark.parametrize("flagged", [0, 1])
+def test_draco_keeps_signed_integers_normalized_whatever_its_own_flag_says(tmp_path, flagged):
+    stored = (TRIANGLE * -32767).astype("i2")
+    data = DracoPy.encode(
+        TRIANGLE, np.array([[0, 1, 2]]), preserve_order=True, generic_attributes={5: stored.view("u2")}
+    )
+    # DracoPy writes only unsigned types. An attribute is described by its kind, type, width, flag and id.
+    data = data.replace(bytes([4, 4, 3, 0, 5]), bytes([4, 3, 3, flagged, 5]))
+    file = GltfFile()
+    draco = {"KHR_draco_mesh_compression": {"bufferView": file.view(data), "attributes": {"POSITION": 5}}}
+    file.show(file.accessor(stored, bufferView=None, normalized=True), extensions=draco)
+    assert np.allclose(drawn(file, tmp_path), [-TRIANGLE])
+
+
+def test_a_whole_number_may_be_written_with_a_point(tmp_path):
+    file = GltfFile().show(mode=4.0)
+    file.json["accessors"][0] |= {"componentType": 5126.0, "count": 3.0}
+    file.add("samplers", wrapS=33071.0)
+    assert np.array_equal(drawn(file, tmp_path), [TRIANGLE])
+
+
 def test_meshopt_views_are_decoded_and_their_fallback_buffer_is_never_read(tmp_path):
     file = GltfFile()
 

@@ -86,6 +86,14 @@ def test_alpha_counts_only_where_the_material_says_so(tmp_path, mode, alpha):
     assert (surface.material.alpha, surface.material.alpha_cutoff, pixels[0, 0, 3]) == (Alpha[mode], 0.7, alpha)
 
 
+def test_a_cutoff_above_one_masks_everything(tmp_path):
+    file = GltfFile()
+    material = (
+        file.show(material=file.add("materials", alphaMode="MASK", alphaCutoff=1.1)).load(tmp_path).surfaces[0].material
+    )
+    assert material.color[3] < material.alpha_cutoff
+
+
 def test_linear_vertex_colours_are_stored_as_srgb(tmp_path):
     asset = GltfFile().show(attributes={"COLOR_0": np.array([[1, 0.5, 0]] * 3, "f4")}).load(tmp_path)
     assert asset.surfaces[0].colors[0].tolist() == [255, 188, 0, 255]

@@ -70,6 +70,7 @@ def with_everything():
             "requires EXT_texture_avif, which Wayfare cannot read. Export",
         ),
         (["asset", "version"], "1.0", "glTF version '1.0'"),
+        (["asset", "minVersion"], "2.1", "needs a reader of glTF 2.1"),
         (["nodes", 0, "children"], [0], "cycle"),
         (["nodes", 0, "children"], [5], "node 5, but has only 1"),
         (["nodes", 0, "scale"], [1e6, 1, 1], "the limit is 100,000 m"),

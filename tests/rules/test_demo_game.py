@@ -26,11 +26,11 @@ def go(player, *stops):
 
 def test_sparks_buy_the_key_to_the_sunstone_that_lights_the_cavern(game):
     ada, bo = game.join("Ada"), game.join("Bo")
-    ada.expect_hud("goal", "Gather sparks: 0 of 10")
+    ada.expect_hud("goal", "Find sparks: 0/10")
     go(ada, (5, 14), (5, 7), *(spark.position for spark in game.room.entities("spark", place="isles")[4:10]))
     ada.expect_hud("goal", re.compile("to Wick"))
     assert ada.sounds == ["spark"] * 10
-    assert bo.hud["goal"] == "Gather sparks: 0 of 10"
+    assert bo.hud["goal"] == "Find sparks: 0/10"
 
     go(ada, (5, -3))
     ada.walk_to(game.room.entity("wick").position, within=1)

@@ -1,6 +1,7 @@
 """Draco meshes. The sizes that one declares can be read before the decoder allocates them."""
 
 import io
+from typing import Any
 
 import DracoPy  # type: ignore[import-not-found]
 import numpy as np
@@ -9,6 +10,7 @@ from ....shared.records import Array
 
 HAS_METADATA = 0x8000
 SEQUENTIAL = 0
+SIGNED_TYPES = (1, 3)  # DT_INT8 and DT_INT16
 MAX_METADATA_ITEMS = 10_000
 
 
@@ -31,10 +33,20 @@ def decode_draco(data: bytes, unique_ids: dict[str, int]) -> tuple[Array, dict[s
     """Its triangles, and these attributes by name. Raises ValueError."""
     try:
         mesh = DracoPy.decode(data)
-        attributes = {name: np.asarray(mesh.get_attribute_by_unique_id(n)["data"]) for name, n in unique_ids.items()}
+        attributes = {name: _values(mesh.get_attribute_by_unique_id(n)) for name, n in unique_ids.items()}
         return np.asarray(mesh.faces, np.uint32).reshape(-1, 3), attributes
     except Exception as error:  # DracoPy's errors share no narrower base.
         raise ValueError(error) from error
+
+
+def _values(attribute: dict[str, Any]) -> Array:
+    """DracoPy gives signed integers as floats, and normalizes them only if Draco's own flag says to.
+
+    In glTF the accessor says, so those that were left whole become integers again.
+    """
+    values = np.asarray(attribute["data"])
+    is_whole = attribute["data_type"] in SIGNED_TYPES and np.abs(values).max(initial=0) >= 2
+    return values.astype(np.int16) if is_whole else values
 
 
 def _varint(stream: io.BytesIO) -> int:

@@ -1,17 +1,16 @@
-"""Items and states need no declaration, so a slip in a name shows only as a condition that nothing can meet."""
+"""Warns of conditions that nothing can meet. Items and states are not declared, so typos show only so."""
 
 from collections.abc import Collection, Iterable, Iterator
 
 from ....shared.rules.script import Script
 from ..mistakes import Where, suggest
-from ..places.things import as_dict
-from .tables import Conditional
+from .tables import Conditional, as_dict
 
 
 def unmet_conditions(
     tables: Iterable[tuple[Conditional, Where]], script: Script, words: Collection[str]
 ) -> Iterator[str]:
-    """A warning for each name that a condition asks for, no reaction gives, and the rules do not spell out."""
+    """A warning for each name that a condition asks for, which no reaction gives and the rules never name."""
     blueprints = [*script.kinds.values(), *(each for place in script.things.values() for each in place)]
     reactions = [reaction for each in blueprints for reaction in (each.on_touch, each.on_interact) if reaction]
     items = dict.fromkeys(name for reaction in reactions for name in reaction.give)

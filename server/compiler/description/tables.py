@@ -1,12 +1,14 @@
 """The tables of `world.toml` that make a world a game, and the kinds of value that all its tables share."""
 
-from typing import Annotated, Literal, TypeAlias
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Annotated, Literal, TypeAlias, TypeVar
 
 from msgspec import Meta, Struct, field
 
 from ....shared.content.space import MAX_COORDINATE, Point
 from ....shared.content.streaming import MAX_BUNDLES, MAX_LAYERS, MEMORY_BUDGET, MIN_LOAD_RADIUS, Pacing, Radius
-from ....shared.content.things import Label
+from ....shared.content.things import LabelText
 from ....shared.rules.script import Count, Flag
 from ....shared.settings import Fraction
 
@@ -28,6 +30,32 @@ Counts: TypeAlias = Name | tuple[Name, ...] | dict[str, Count]  # A name alone i
 Flags: TypeAlias = Name | tuple[Name, ...] | dict[str, Flag]  # A name alone is true.
 
 
+T = TypeVar("T")
+
+
+def as_dict(names: str | tuple[str, ...] | Mapping[str, T], value: T) -> dict[str, T]:
+    """`Counts` or `Flags` in full. A name that stands alone takes `value`."""
+    if isinstance(names, Mapping):
+        return dict(names)
+    return dict.fromkeys([names] if isinstance(names, str) else names, value)
+
+
+class Collider(StrEnum):
+    NONE = "none"
+    BOX = "box"
+    MESH = "mesh"
+
+
+class Primitive(StrEnum):
+    BOX = "box"
+    SPHERE = "sphere"
+    CYLINDER = "cylinder"
+    CONE = "cone"
+    RAMP = "ramp"  # Rises towards +z.
+    STAIRS = "stairs"  # Rise towards +z.
+    PLANE = "plane"  # Level, with no thickness.
+
+
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
     """A table of `world.toml`."""
 
@@ -35,7 +63,7 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True):
 class Conditional(Table, frozen=True, kw_only=True):
     has: Counts = ()
     when: Flags = ()
-    otherwise: Label = ""
+    otherwise: LabelText = ""
 
 
 class Reaction(Conditional, frozen=True, kw_only=True):
@@ -44,7 +72,7 @@ class Reaction(Conditional, frozen=True, kw_only=True):
     give: Counts = ()
     take: Counts = ()
     set: Flags = ()
-    say: Label = ""
+    say: LabelText = ""
     sound: Name | None = None
     burst: HexColor | None = None
     swing: dict[str, Degrees] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Finds where every key and list item is, in TOML that is known to be valid. No reader of TOML keeps that."""
+"""Finds where every key and list item is, in TOML that is known to be valid. `tomllib` keeps no positions."""
 
 import re
 import tomllib

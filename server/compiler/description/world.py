@@ -10,11 +10,9 @@ from ....shared.content.interface import MAX_ACTIONS, MAX_ITEMS, Switches
 from ....shared.content.place import MAX_PORTALS, MAX_VIEWPOINTS, PortalSide, Spawn
 from ....shared.content.space import MAX_COORDINATE, Coordinate, Motion, Point, Seconds
 from ....shared.content.terrain import Recipe
-from ....shared.content.things import Label
+from ....shared.content.things import LabelText
 from ....shared.records import Array, Vec3
 from ....shared.settings import Environment, Movement, RoomSettings, View
-from ..models.asset import Collider as Collider
-from ..models.primitives import Primitive
 from .tables import (
     MIN_SCALE,
     Action,
@@ -36,6 +34,8 @@ from .tables import (
     Title,
     Viewpoint,
 )
+from .tables import Collider as Collider
+from .tables import Primitive as Primitive
 
 MAX_PLACES = 1000
 MAX_OBJECTS = 1_000_000  # That are written one by one, or in maps.
@@ -155,8 +155,8 @@ class Object(Variant, frozen=True, kw_only=True):
     kind: Name | None = None
     tags: Names = ()
     data: dict[str, Any] = field(default_factory=dict)
-    label: Label = ""
-    prompt: Label = ""
+    label: LabelText = ""
+    prompt: LabelText = ""
     spin: Annotated[float, Meta(ge=-3600, le=3600)] = 0.0
     bob: Annotated[float, Meta(ge=0, le=100)] = 0.0
     hidden: bool = False
@@ -169,8 +169,8 @@ class Object(Variant, frozen=True, kw_only=True):
     character: bool = False
     movement: Pace = Pace()
     stances: StanceClips = StanceClips()
-    parts: tuple[str, ...] = ()  # That rules swing, and
-    clips: tuple[str, ...] = ()  # play, beyond those that they spell out.
+    parts: tuple[str, ...] = ()  # That rules swing, beyond those named in their source.
+    clips: tuple[str, ...] = ()  # That rules play, beyond those named in their source.
     layer: Name | None = None  # By default its size decides.
     pinned: bool = False
     on_ground: bool = False

@@ -4,9 +4,8 @@ import numpy as np
 
 from ....shared.records import Array
 from .container import Container
-from .document import Accessor, Damaged, pick
+from .document import DTYPES, INDEX_TYPES, Accessor, Damaged, pick
 
-DTYPES = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
@@ -26,12 +25,12 @@ class Accessors:
 
     def indices(self, index: int) -> Array:
         accessor = self._describe(index, ("SCALAR",))
-        if np.dtype(DTYPES[accessor.component_type]).kind != "u":
+        if accessor.component_type not in INDEX_TYPES:
             raise Damaged(f"accessor {index} holds indices that are not unsigned integers")
         return self._stored(index, accessor).ravel().astype(np.uint32)
 
     def greatest(self, index: int) -> float:
-        """Of a scalar accessor: what it says of itself, without reading it, if it says."""
+        """A scalar accessor's largest value. Its data is read only if it states no `max`."""
         stated = self._describe(index, ("SCALAR",)).max
         return stated[0] if stated else float(self.floats(index, "SCALAR").max(initial=0))
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ....shared.content.model import Clip
 from ....shared.records import Array
-from ..meshes.affine import from_quaternions, to_model_space, unit
+from ..meshes.affine import from_quaternions, mirrors, to_model_space, unit
 from ..mistakes import Mistake
 from .accessors import Accessors
 from .document import Animation, AnimationSampler, Damaged, Node, pick
@@ -84,9 +84,24 @@ def bake(accessors: Accessors, rig: Rig, animation: Animation, name: str) -> Cli
 
     local = np.repeat(rig.local[None].astype(np.float32), len(times), axis=0)
     for node, paths in tracks.items():
+        if rig.nodes[node].matrix:
+            local[:, rig.rows[node]] = _over_matrix(rig.local[rig.rows[node]], paths)
+            continue
         still = {path: np.tile(getattr(rig.nodes[node], path), (len(times), 1)) for path in WIDTHS}
         local[:, rig.rows[node]] = from_quaternions(*(still | paths).values())
     return Clip(name, duration, to_model_space(local, rig.parents), _holds(changes, rig.parents), weights)
+
+
+def _over_matrix(matrix: Array, paths: Mapping[str, Array]) -> Array:
+    """The specification forbids animating a node that has a matrix, but converters do. It keeps what no path moves."""
+    scale = np.linalg.norm(matrix[:, :3], axis=0) * (-1 if mirrors(matrix) else 1, 1, 1)
+    turn = matrix[:, :3] / np.where(scale == 0, 1, scale)
+    if "rotation" in paths:
+        turn = from_quaternions(np.zeros(3), paths["rotation"], np.ones((1, 3)))[:, :, :3]
+    frames = np.empty((len(next(iter(paths.values()))), 3, 4))
+    frames[:, :, :3] = turn * paths.get("scale", scale)[..., None, :]
+    frames[:, :, 3] = paths.get("translation", matrix[:, 3])
+    return frames
 
 
 def _frame_count(name: str, duration: float, keys: list[Array], frame_bytes: int) -> int:

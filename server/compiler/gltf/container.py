@@ -172,6 +172,8 @@ def _parse(text: bytes) -> Document:
 def _require_support(header: Header) -> None:
     if not header.asset.version.startswith("2."):
         raise Damaged(f"it is glTF version {header.asset.version!r}")
+    if (needed := header.asset.min_version) != "2.0":
+        raise Mistake(f"it needs a reader of glTF {needed:.20}, and Wayfare reads 2.0", "Export it as glTF 2.0")
     if lacking := sorted(set(header.extensions_required) - EXTENSIONS):
         raise Mistake(
             f"it requires {', '.join(lacking)}, which Wayfare cannot read",

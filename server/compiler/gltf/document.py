@@ -1,12 +1,13 @@
 """The parts of glTF's JSON that the compiler reads, with the specification's names and defaults."""
 
 import math
-from collections.abc import Sequence
-from typing import Annotated, Literal, TypeAlias, TypeVar
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import Meta, field
 
+from ....shared.content.material import Wrap
 from ..mistakes import Mistake
 
 T = TypeVar("T")
@@ -14,6 +15,11 @@ Index: TypeAlias = Annotated[int, Meta(ge=0, lt=2**53)]
 Count: TypeAlias = Annotated[int, Meta(ge=1, lt=2**53)]
 Number: TypeAlias = Annotated[float, Meta(ge=-3e38, le=3e38)]
 Stride: TypeAlias = Annotated[int, Meta(ge=0, le=256)]
+
+# The specification lets 5126 be written as 5126.0, which a `Literal` would refuse. So numbered choices are looked up.
+DTYPES = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+INDEX_TYPES = (5121, 5123, 5125)
+WRAPS = {33071: Wrap.CLAMP, 33648: Wrap.MIRROR, 10497: Wrap.REPEAT}
 
 
 class Damaged(Mistake):
@@ -27,6 +33,11 @@ def pick(items: Sequence[T], index: int, kind: str) -> T:
     if index >= len(items):
         raise Damaged(f"it refers to {kind} {index}, but has only {len(items)}")
     return items[index]
+
+
+def _require_choice(name: str, value: int, choices: Collection[int]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} cannot be {value}")
 
 
 class Property(msgspec.Struct, rename="camel", frozen=True):
@@ -66,7 +77,10 @@ class SparseValues(Property, frozen=True, kw_only=True):
 
 
 class SparseIndices(SparseValues, frozen=True, kw_only=True):
-    component_type: Literal[5121, 5123, 5125]
+    component_type: int
+
+    def __post_init__(self) -> None:
+        _require_choice("componentType", self.component_type, INDEX_TYPES)
 
 
 class Sparse(Property, frozen=True):
@@ -76,7 +90,7 @@ class Sparse(Property, frozen=True):
 
 
 class Accessor(Property, frozen=True):
-    component_type: Literal[5120, 5121, 5122, 5123, 5125, 5126]
+    component_type: int
     count: Index
     type: Literal["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"]
     buffer_view: Index | None = None
@@ -84,6 +98,9 @@ class Accessor(Property, frozen=True):
     normalized: bool = False
     sparse: Sparse | None = None
     max: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        _require_choice("componentType", self.component_type, DTYPES)
 
 
 class Image(Property, frozen=True):
@@ -93,8 +110,12 @@ class Image(Property, frozen=True):
 
 class Sampler(Property, frozen=True):
     mag_filter: int = 9729
-    wrap_s: Literal[33071, 33648, 10497] = 10497
-    wrap_t: Literal[33071, 33648, 10497] = 10497
+    wrap_s: int = 10497
+    wrap_t: int = 10497
+
+    def __post_init__(self) -> None:
+        _require_choice("wrapS", self.wrap_s, WRAPS)
+        _require_choice("wrapT", self.wrap_t, WRAPS)
 
 
 class ImageSource(Property, frozen=True):
@@ -187,7 +208,7 @@ class Primitive(Property, frozen=True):
     attributes: dict[str, Index]
     indices: Index | None = None
     material: Index | None = None
-    mode: Literal[0, 1, 2, 3, 4, 5, 6] = 4
+    mode: Annotated[int, Meta(ge=0, le=6)] = 4
     targets: tuple[dict[str, Index], ...] = ()
     extensions: PrimitiveExtensions = PrimitiveExtensions()
 
@@ -254,6 +275,13 @@ class Node(Property, frozen=True):
     extensions: NodeExtensions = NodeExtensions()
     extras: msgspec.Raw = field(default_factory=msgspec.Raw)
 
+    def custom_properties(self) -> dict[str, Any]:
+        """Other programs keep anything in `extras`, so nothing there is a reason to refuse a model."""
+        try:
+            return msgspec.json.decode(self.extras, type=dict[str, Any]) if len(self.extras) else {}
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            return {}
+
 
 class Scene(Property, frozen=True):
     nodes: tuple[Index, ...] = ()
@@ -287,6 +315,7 @@ class DocumentExtensions(Property, frozen=True):
 
 class Version(Property, frozen=True):
     version: str
+    min_version: str = "2.0"
     generator: str = ""
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from ....shared.content.model import Light
 from ....shared.records import Array, Vec3
-from ..meshes.affine import to_vec3
-from ..places.lighting import MAX_RANGE, usual_range
+from ..meshes.affine import to_vec3, unit
+from ..models.lights import light_range
 from .document import Document, pick
 
 LUMENS_PER_WATT = 683
@@ -29,12 +29,11 @@ def read_lights(
         if intensity <= 0:
             continue
         if source.type == "directional":
-            suns.append((intensity, (to_vec3(-rest[row, :, 2]), (red, green, blue))))
+            suns.append((intensity, (to_vec3(unit(-rest[row, :, 2].astype(float))), (red, green, blue))))
             continue
         inner, outer = (
             min(max(math.degrees(a), 0.0), 90.0) for a in (source.spot.inner_cone_angle, source.spot.outer_cone_angle)
         )
-        reach = min(source.range if source.range > 0 else usual_range(intensity), MAX_RANGE)
         cone = (min(inner, outer), outer) if source.type == "spot" else None
-        lights.append(Light(row, (red, green, blue), intensity, reach, cone))
+        lights.append(Light(row, (red, green, blue), intensity, light_range(intensity, source.range), cone))
     return tuple(lights), max(suns)[1] if suns else None

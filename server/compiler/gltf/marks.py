@@ -38,7 +38,8 @@ def read_marks(
     things, views = {}, {}
     names = {node.name for node in nodes.values()}
     for row, node in nodes.items():
-        name, properties = _COPY.sub("", node.name), _read_properties(node, warn)
+        name, extras = _COPY.sub("", node.name), node.custom_properties()
+        properties = _read_properties(node, extras, warn)
         copy = node.name.removeprefix(name)
         stem = name = TAG.sub("", name)
         collider, is_unseen = None, False
@@ -57,7 +58,7 @@ def read_marks(
         is_empty = node.mesh is None and row not in joints
         if is_empty and _SPAWN.fullmatch(name.lower()) if properties.spawn is None else properties.spawn:
             spawns.append(row)
-        if thing := read_thing(node, stem, copy, warn):
+        if thing := read_thing(node, extras, stem, copy, warn):
             things[row] = thing
         if node.camera is not None and (lens := pick(cameras, node.camera, "camera").perspective):
             views[row] = math.degrees(lens.yfov)
@@ -74,13 +75,10 @@ def read_marks(
     return Marks(colliders, tuple(sorted(unseen)), tuple(spawns), things, views)
 
 
-def _read_properties(node: Node, warn: Callable[[str], None]) -> _Properties:
-    """Other programs keep anything in `extras`, so nothing there is a reason to refuse a model."""
-    if bytes(node.extras)[:1] != b"{":
-        return _Properties()
+def _read_properties(node: Node, extras: dict[str, Any], warn: Callable[[str], None]) -> _Properties:
     try:
-        properties = msgspec.json.decode(node.extras, type=_Properties, strict=False)  # Not strict, so 1 is true.
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        properties = msgspec.convert(extras, _Properties, strict=False)  # Not strict, so 1 is true.
+    except msgspec.ValidationError as error:
         warn(f"the custom properties of {node.name!r} are ignored ({error})")
         return _Properties()
     if properties.collider is not None:

@@ -4,11 +4,11 @@ import math
 
 from msgspec.structs import replace
 
-from ....shared.content.material import MAX_FACTOR, Alpha, Material, TextureUse, Wrap
+from ....shared.content.material import MAX_FACTOR, Alpha, Material, TextureUse
 from ..textures.pictures import Picture, Role
 from . import document as gltf
 from .container import Container
-from .document import pick
+from .document import WRAPS, pick
 from .images import Images
 
 # glTF's own default is bare rough metal, which makes a level dark and hard to read. This is sandstone.
@@ -16,7 +16,6 @@ DEFAULT_MATERIAL = Material(color=(0.74, 0.56, 0.36, 1.0), roughness=0.9)
 VERTEX_COLORED = Material(roughness=0.9)
 MAX_UV_SETS = 2
 NEAREST = 9728
-WRAPS = {33071: Wrap.CLAMP, 33648: Wrap.MIRROR, 10497: Wrap.REPEAT}
 
 
 class Materials:
@@ -52,6 +51,8 @@ class Materials:
 
         red, green, blue, opacity = map(_fraction, pbr.base_color_factor)
         alpha, cutoff = Alpha(source.alpha_mode.lower()), _fraction(source.alpha_cutoff)
+        if alpha is Alpha.MASK and source.alpha_cutoff > 1:  # No texel reaches it.
+            opacity = 0.0
         texel_cutoff = min(cutoff / opacity, 1.0) if alpha is Alpha.MASK and opacity else 0.0
         color = red, green, blue, 1.0 if alpha is Alpha.OPAQUE else opacity
         color_map = use(pbr.base_color_texture, Role.COLOR if alpha is Alpha.OPAQUE else Role.TRANSLUCENT, texel_cutoff)

@@ -33,13 +33,15 @@ class PrimitiveReader:
         position = primitive.attributes["POSITION"]
         self._count = len(accessors.floats(position, "VEC3", decoded=self._decoded.get("POSITION")))
 
-    def surface(self, materials: Materials, is_skinned: bool) -> Surface | None:
+    def surface(self, materials: Materials, is_skinned: bool, keeps_uvs: bool) -> Surface | None:
         """None if it has too few vertices to draw anything."""
         indices = self._indices()
         if not len(indices):
             return None
         present = self._primitive.attributes
         material, uv_sets = materials.convert(self._primitive)
+        if keeps_uvs and not uv_sets and "TEXCOORD_0" in present:
+            uv_sets = ["TEXCOORD_0"]
         normals = self._attribute("NORMAL", "VEC3") if "NORMAL" in present else None
         # Primitives can share accessors, but each gets its own copy; with no normals, one for each corner.
         copies = indices.size if normals is None else self._count
@@ -68,9 +70,8 @@ class PrimitiveReader:
             if size > 3 * MAX_TRIANGLES:
                 raise Mistake(f"its Draco data claims {size:,} faces or points, which is over the limit", "Simplify it")
             for index in self._primitive.attributes.values():
-                self._container.reserve(
-                    max(pick(self._container.document.accessors, index, "accessor").count, size) * 16
-                )
+                accessor = pick(self._container.document.accessors, index, "accessor")
+                self._container.reserve(max(accessor.count, size) * 16)
             faces, self._decoded = decode_draco(data, draco.attributes)
         except ValueError as error:
             raise Damaged(f"its Draco data cannot be decoded ({error})") from error

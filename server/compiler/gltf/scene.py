@@ -26,21 +26,23 @@ MAX_PARTS = 4_000_000
 ENSEMBLE = "all clips"
 
 
-def import_gltf(folder: Folder, name: str) -> Asset:
+def import_gltf(folder: Folder, name: str, keeps_uvs: bool = False) -> Asset:
     """Imports the model at `name`. A missing model raises Mistake; a fault inside it, UserError.
 
-    Its pictures and clips may raise UserError later, when they are asked for.
+    Its pictures and clips may raise UserError later, when they are asked for. With `keeps_uvs`, a mesh has its
+    first UVs even if its material has no map.
     """
     data = folder.read(name)
     with blame(folder.root / name):
         container = Container(folder, name, data)
     with container.blamed():
-        return _Importer(container).run()
+        return _Importer(container, keeps_uvs).run()
 
 
 class _Importer:
-    def __init__(self, container: Container) -> None:
+    def __init__(self, container: Container, keeps_uvs: bool) -> None:
         self._container = container
+        self._keeps_uvs = keeps_uvs
         self._document = container.document
         self._accessors = Accessors(container)
         self._materials = Materials(container)
@@ -148,7 +150,7 @@ class _Importer:
             for primitive in mesh.primitives:
                 if "POSITION" in primitive.attributes:
                     reader = PrimitiveReader(self._container, self._accessors, primitive)
-                    if surface := reader.surface(self._materials, is_skinned=key[1]):
+                    if surface := reader.surface(self._materials, is_skinned=key[1], keeps_uvs=self._keeps_uvs):
                         self._surfaces.append(surface)
             self._meshes[key] = range(first, len(self._surfaces))
         return self._meshes[key]

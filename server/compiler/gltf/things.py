@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -28,12 +27,8 @@ class _Properties(msgspec.Struct):
     name: str = ""
 
 
-def read_thing(node: Node, stem: str, copy: str, warn: Callable[[str], None]) -> Mark | None:
+def read_thing(node: Node, extras: dict[str, Any], stem: str, copy: str, warn: Callable[[str], None]) -> Mark | None:
     """`stem` is its name without tags, a collider's suffix or Blender's number, which is `copy`."""
-    extras: dict[str, Any] = {}
-    if bytes(node.extras)[:1] == b"{":
-        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):  # Other programs keep anything there.
-            extras = msgspec.json.decode(node.extras)
     role, tags = _ROLE.search(stem), TAG.findall(node.name.removesuffix(copy))
     if not role and not tags and not any(extras.get(key) for key in MARKING):
         return None

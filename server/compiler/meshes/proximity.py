@@ -1,4 +1,4 @@
-"""A mesh's tree order, and the one question that the compiler asks of such a tree: is this point on the mesh?"""
+"""A bounding-box tree over triangles, to test whether points lie within a distance of a mesh."""
 
 import numpy as np
 

@@ -1,14 +1,14 @@
-"""A model while it is compiled, whether from a file or from code: unquantized, with clips and pictures on demand."""
+"""An `Asset` is a model during the build, from a file or from code: unquantized, with lazy clips and pictures."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
 from ....shared.content.model import Clip, Light, Skin
 from ....shared.records import Array, Record, Vec3
+from ..description.tables import Collider
 from ..meshes.affine import IDENTITY, compose
 from ..meshes.geometry import bounds_of, groups, join_meshes, place_copies
 from ..meshes.surface import Surface
@@ -26,12 +26,6 @@ class Animation:
     @staticmethod
     def of(clip: Clip) -> "Animation":
         return Animation(clip.name, clip.duration, lambda: clip)
-
-
-class Collider(StrEnum):
-    NONE = "none"
-    BOX = "box"
-    MESH = "mesh"
 
 
 class Mark(Record, frozen=True):

@@ -8,9 +8,10 @@ from msgspec import structs
 
 from ....shared.content.things import UP
 from ....shared.records import Array, Vec3
+from ..description.tables import Collider
 from ..meshes.affine import to_vec3
 from ..meshes.geometry import groups
-from .asset import Asset, Collider, Marks
+from .asset import Asset, Marks
 
 LID_FLATNESS = 0.9  # A part that is lower than this much of both its width and its depth is a lid.
 

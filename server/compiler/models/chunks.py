@@ -13,16 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....shared.records import Array
+from ..description.tables import Collider
 from ..meshes.affine import IDENTITY, apply, invert, mirrors, placement, stretch
 from ..meshes.geometry import bounds_of, boxes_of, distinct_rows, groups
 from ..meshes.surface import Surface, pack_directions
 from ..mistakes import Mistake
-from .asset import Asset, Collider, rigid_asset
+from .asset import Asset, rigid_asset
 from .branches import cut
 from .colliders import box_mesh
 from .encoding import MAX_STEP_M
 
-BIG_WIDTH = 512.0  # A place or a model streams by itself if it is wider than this, and has more than one of these:
+BIG_WIDTH = 512.0  # A place or a model streams unasked if it is wider than this, and exceeds either of the next two.
 BIG_INSTANCES = 5000
 BIG_TRIANGLES = 200_000
 MAX_WHOLE_INSTANCES = 100_000  # With more, it streams however narrow it is.
@@ -64,7 +65,7 @@ def is_worth_cutting(asset: Asset, scale: float, cell_size: float, is_asked: boo
 
 
 def require_light(asset: Asset) -> None:
-    """Of a model that stays in one piece."""
+    """Refuses a model that is too heavy to stay in one piece."""
     counts = {"parts": len(asset.shown_parts), "triangles": count_triangles(asset)}
     for (what, count), limit in zip(counts.items(), (MAX_WHOLE_PARTS, MAX_WHOLE_TRIANGLES), strict=True):
         if count > limit:

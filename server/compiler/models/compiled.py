@@ -14,7 +14,6 @@ from ....shared.content.units import UnitRef
 from ....shared.records import Array, Record, Vec3
 from ..context import BuildContext
 from ..description.tables import MIN_SCALE, Material
-from ..description.toml_spans import Key
 from ..description.world import Avatar, Collider, Placement, Preset, StanceClips, Variant
 from ..meshes.affine import IDENTITY, compose, invert, placement, stretch, to_vec3
 from ..meshes.collision import TOLERANCE, make_collision
@@ -53,15 +52,15 @@ class ModelSpec(Struct):
     colliders: list[Collider] = field(default_factory=list)
     clips: list[str] = field(default_factory=list)
     plays_any_clip: bool = False  # Its idle one, or else its ensemble, or else its first.
-    height: float = 0.0  # Of an avatar or a character, which alone have
-    stances: StanceClips | None = None  # clips to move with.
+    height: float = 0.0  # That an avatar or a character is scaled to.
+    stances: StanceClips | None = None  # The clips that an avatar or a character moves with.
     material: Material | None = None
     size: Vec3 = (1.0, 1.0, 1.0)  # Of a shape that has a texture.
     parts: list[str] = field(default_factory=list)  # Patterns, for the nodes that swing.
-    marked_parts: list[str] | None = None  # The same within each thing that its file marks. None leaves those in it.
-    cell_size: float = 0.0  # Of the places where it could be cut up, if it is huge,
-    is_cut_sooner: bool = False  # or in one that was told to stream, if it is merely wide,
-    is_whole: bool = False  # unless an object needs it in one compiled model.
+    marked_parts: list[str] | None = None  # As `parts`, within marked things. With None, those are not cut out.
+    cell_size: float = 0.0  # If it is huge, it is cut into chunks of this size.
+    is_cut_sooner: bool = False  # Its place asks for streaming, so being wide is enough to be cut.
+    is_whole: bool = False  # An object needs it whole, so it is never cut.
 
 
 class RenderCost(Record):
@@ -75,6 +74,8 @@ class RenderCost(Record):
 
 
 class Solid(Record, frozen=True):
+    """A collision mesh, for the objects that have this `collider`."""
+
     collider: Collider
     unit: UnitRef
     triangles: int
@@ -95,7 +96,7 @@ class Body(Record):
 
 
 class Chunk(Record):
-    """Some of a model that was cut up. The last fields mean what a prototype's do."""
+    """One chunk of a huge model, with where its copies are. `grain` and `is_sheet` are as in `Prototype`."""
 
     collider: Collider  # Of the objects that it is for.
     body: Body
@@ -149,18 +150,8 @@ def compile_model(
 ) -> CompiledModel:
     original, variant = asset_named(spec.model), spec.variant
     asset, stances = _with_wanted_clips(original, spec)
-    preset = spec.preset
-    if preset.offset or preset.rotation or preset.scale:
-        asset = transformed(asset, placement(preset.offset or 0.0, preset.rotation or (0, 0, 0), preset.scale or 1.0))
-    asset = select_parts(asset, variant.hide or _found_in(asset, preset.hide or ()), variant.only)
-    for pattern, change in (
-        *((p, Placement(rotation=(0, d, 0))) for p, d in variant.swing.items()),
-        *variant.move.items(),
-    ):
-        asset = move_parts(asset, pattern, placement(change.position, change.rotation, change.scale))
-    if spec.material:
-        asset = with_material(asset, spec.material, texture, np.array(spec.size))
-    body = asset
+    asset = _with_changes(asset, spec, texture)
+    body = asset  # Without its attachments.
     for each in variant.attach:
         other = select_parts(asset_named(each.model), each.hide, each.only)
         asset = attach(asset, body, each.to, other, placement(each.position, each.rotation, each.scale))
@@ -182,6 +173,18 @@ def compile_model(
     clips = tuple(ClipRef(animation.name, animation.duration) for animation in original.animations)
     names = tuple(filter(None, dict.fromkeys(original.names)))
     return CompiledModel(whole, marked, cameras, clips, names, spawns, stances, asset.sun, chunks)
+
+
+def _with_changes(asset: Asset, spec: ModelSpec, texture: Picture | None) -> Asset:
+    """Applies the preset's transform, hides and moves parts, and sets the material."""
+    preset, variant = spec.preset, spec.variant
+    if preset.offset or preset.rotation or preset.scale:
+        asset = transformed(asset, placement(preset.offset or 0.0, preset.rotation or (0, 0, 0), preset.scale or 1.0))
+    asset = select_parts(asset, variant.hide or _found_in(asset, preset.hide or ()), variant.only)
+    swings = [(pattern, Placement(rotation=(0, degrees, 0))) for pattern, degrees in variant.swing.items()]
+    for pattern, change in (*swings, *variant.move.items()):
+        asset = move_parts(asset, pattern, placement(change.position, change.rotation, change.scale))
+    return with_material(asset, spec.material, texture, np.array(spec.size)) if spec.material else asset
 
 
 def _cut_if_huge(
@@ -225,7 +228,7 @@ def _chunk_body(context: BuildContext, source: ChunkSource, collider: Collider, 
 def _body(
     context: BuildContext, asset: Asset, by_node: dict[int, Collider], spec: ModelSpec, keeps_names: bool = True
 ) -> Body:
-    """Without names, equal branches give equal units."""
+    """Compiles an asset, and apart from it each part that swings. Without names, equal parts share their units."""
     tops = np.flatnonzero(matching(asset, _found_in(asset, spec.parts))).tolist()
     parts, swinging, copies = [], [], Counter[str]()
     for top, nodes in find_branches(asset, set(tops), may_nest=False).items():
@@ -251,12 +254,8 @@ def _marked(context: BuildContext, asset: Asset, nodes: Array, by_node: dict[int
     rest[0] = IDENTITY
     branch = replace(branch, rest=rest)
     if mark.trigger:
-        return Branch(
-            mark.name,
-            frame,
-            Body(_box(bounds_at_rest(replace(branch, marks=Marks())) if len(branch.parts) else EMPTY_CUBE)),
-            mark=mark,
-        )
+        bounds = bounds_at_rest(replace(branch, marks=Marks())) if len(branch.parts) else EMPTY_CUBE
+        return Branch(mark.name, frame, Body(_box(bounds)), mark=mark)
     if not len(branch.parts) and not branch.lights:
         return Branch(mark.name, frame, Body(_box(np.zeros((2, 3)))), mark=mark)
     scale = spec.scale * max(float(stretch(frame)), MIN_SCALE)
@@ -269,9 +268,9 @@ def _box(bounds: Array) -> tuple[Vec3, Vec3]:
     return to_vec3(bounds[0]), to_vec3(bounds[1])
 
 
-def require_clip(name: str, names: list[str], key: Key = ()) -> None:
+def require_clip(name: str, names: list[str]) -> None:
     if name not in names:
-        raise Mistake(f"the model has no clip named {name!r}", suggest(name, names), key)
+        raise Mistake(f"the model has no clip named {name!r}", suggest(name, names))
 
 
 def _with_wanted_clips(asset: Asset, spec: ModelSpec) -> tuple[Asset, Stances]:

@@ -1,4 +1,4 @@
-"""Looks up every name that a variant gives, so that one wrong name does not hide the next."""
+"""Finds every part, clip and model that a world names wrongly, so that all are reported at once."""
 
 from collections.abc import Callable, Iterator, Sequence
 

@@ -1,23 +1,13 @@
 """The shapes that a world can place without a model file. Each fills a unit cube that stands on the origin."""
 
-from enum import StrEnum
 from functools import lru_cache
 
 from ....shared.content.material import Material
+from ..description.tables import Primitive
 from ..meshes.shapes import MATTE, Shape, ball, box, lathe, prism, stairs
 from .asset import Asset, rigid_asset
 
 ROUND_SIDES = 24
-
-
-class Primitive(StrEnum):
-    BOX = "box"
-    SPHERE = "sphere"
-    CYLINDER = "cylinder"
-    CONE = "cone"
-    RAMP = "ramp"  # Rises towards +z.
-    STAIRS = "stairs"  # Rise towards +z.
-    PLANE = "plane"  # Level, with no thickness.
 
 
 @lru_cache(maxsize=64)

@@ -13,9 +13,9 @@ from ....shared.records import Array
 from ..description.world import Lamp
 from ..meshes.affine import IDENTITY, compose, invert, placement, pointing, to_vec3
 from ..mistakes import MAX_LISTED_NAMES, Mistake, suggest
-from ..places.lighting import MAX_RANGE, usual_range
 from ..textures.color import parse_hex, to_linear
 from .asset import Animation, Asset, bounds_at_rest
+from .lights import MAX_RANGE, light_range
 
 MIN_DRIFT_M = 0.25  # A clip that ends nearer than this to where it starts only ends in another pose.
 SPOT_CORE = 0.7  # The part of a lamp's cone that is at full brightness.
@@ -80,7 +80,7 @@ def with_lamps(asset: Asset, lamps: Sequence[Lamp]) -> Asset:
             node,
             tuple(to_linear(parse_hex(lamp.color)).tolist()),
             lamp.intensity,
-            min(lamp.range or usual_range(lamp.intensity), MAX_RANGE),
+            light_range(lamp.intensity, lamp.range),
             None if lamp.cone is None else (SPOT_CORE * lamp.cone, lamp.cone),
         )
         for node, lamp in enumerate(lamps)

@@ -1,4 +1,4 @@
-"""Drafts and their portals become units. A record is sealed after all that it refers to has its place in a pack."""
+"""Turns the places' drafts into units. A record lists the packs that it needs, so those are filled first."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -34,7 +34,7 @@ class Need(NamedTuple):
     level: int = 0  # Lower ones are wanted sooner.
 
 
-class Spot(NamedTuple):
+class _Location(NamedTuple):
     pack: str
     size: int  # Of the pack.
     offset: int
@@ -51,8 +51,8 @@ class Packer:
         """`units` may still grow."""
         self._units = units
         self._packs: dict[str, bytes] = {}
-        self._spots: dict[str, Spot] = {}
-        self._met: set[UnitRef] = set()
+        self._locations: dict[str, _Location] = {}
+        self._handled: set[UnitRef] = set()
 
     def pack_models(self, avatar: Sequence[Need], places: Mapping[str, Sequence[Need]]) -> None:
         users: dict[UnitRef, _Users] = defaultdict(_Users)
@@ -91,12 +91,12 @@ class Packer:
                 self._pack_needs(bucket)
 
     def pack_apart(self, groups: Iterable[Sequence[Need]]) -> None:
-        """Kinds, regions and bundles, after the models. What has a place stays there, so first play costs no more."""
+        """Gives each kind, region or bundle its own packs. A unit that is already packed stays where it is."""
         for needs in groups:
             stages = defaultdict(list)
             for need in needs:
-                if need.unit not in self._met:
-                    self._met.add(need.unit)
+                if need.unit not in self._handled:
+                    self._handled.add(need.unit)
                     stages[need.stage].append(need)
             for family in stages.values():
                 self._pack_needs(family)
@@ -113,11 +113,11 @@ class Packer:
             self._pack(family)
 
     def index(self, units: Iterable[UnitRef]) -> tuple[Pack, ...]:
-        """Where those of them are that are in packs."""
+        """The packs that hold any of these units, with the offset of each."""
         held = defaultdict(list)
-        for digest, spot in {unit.digest: self._spots.get(unit.digest) for unit in units}.items():
-            if spot:
-                held[spot.pack, spot.size].append((spot.offset, key_of(digest)))
+        for digest, location in {unit.digest: self._locations.get(unit.digest) for unit in units}.items():
+            if location:
+                held[location.pack, location.size].append((location.offset, key_of(digest)))
         packs = []
         for (digest, size), rows in held.items():
             offsets, keys = zip(*sorted(rows), strict=True)
@@ -126,7 +126,7 @@ class Packer:
         return tuple(packs)
 
     def files(self) -> dict[str, bytes]:
-        unpacked = {digest: data for digest, data in self._units.items() if digest not in self._spots}
+        unpacked = {digest: data for digest, data in self._units.items() if digest not in self._locations}
         return dict(sorted((unpacked | self._packs).items()))
 
     def _pack(self, units: Iterable[UnitRef]) -> None:
@@ -134,7 +134,7 @@ class Packer:
         runs: list[list[UnitRef]] = [[]]
         size = 0
         for unit in units:
-            self._met.add(unit)
+            self._handled.add(unit)
             if unit.size > MAX_PACKED_UNIT_BYTES:
                 continue
             if size + unit.size > MAX_PACK_BYTES:
@@ -149,7 +149,7 @@ class Packer:
             digest, offset = digest_of(data), 0
             self._packs[digest] = data
             for unit in run:
-                self._spots[unit.digest] = Spot(digest, len(data), offset)
+                self._locations[unit.digest] = _Location(digest, len(data), offset)
                 offset += unit.size
 
     def _pack_needs(self, needs: Iterable[Need]) -> None:

@@ -1,4 +1,4 @@
-"""Puts a layout's objects where they belong: maps are spelt out, and cells and parents become plain transforms."""
+"""Resolves where a layout's objects are: maps are expanded, and grid cells and parents become transforms."""
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ from ..description.kinds import Kinds
 from ..description.world import MAX_OBJECTS, Layout, Object, TileMap
 from ..meshes.affine import IDENTITY, apply, compose, placement, stretch, to_vec3
 from ..mistakes import MAX_REPORTED, Mistake, Mistakes, Where, suggest
-from .terrain import lift
+from .terrain import ground_height
 
 EMPTY_CELL = " "
 
@@ -101,7 +101,7 @@ def arrange(
         if item.on_ground:
             with mistakes.gather(label):
                 x, _, z = apply(placement(0.0) if space is None else space, np.array(item.position, "f8")).tolist()
-                rise = placement((0, lift(layout.terrain, x, z) - (parent.frame[1, 3] if parent else 0), 0))
+                rise = placement((0, ground_height(layout.terrain, x, z) - (parent.frame[1, 3] if parent else 0), 0))
                 space = rise if space is None else compose(rise, space)
         is_thing = item.has_behaviour or (item.name is not None and (index not in holders or item.name in mentioned))
         placed[index] = _place(written[index], space, parent.motion if parent else None, is_thing)

@@ -51,7 +51,7 @@ class Demand:
                 self.totals["movers"][each.name] += bool(is_animated or each.motion or each.thing)
 
     def add(self, name: str, ref: ModelRef, load: RenderCost, count: int) -> None:
-        """What instances ask even if they stand still."""
+        """Adds what `count` instances cost even if they stand still."""
         self.totals["draws"][name] += count * load.draws
         self.totals["triangles"][name] += count * load.triangles
         self.totals["lights"][name] += count * load.lights
@@ -86,7 +86,7 @@ def require_within_budgets(
 
 
 def memory_warning(avatar: ModelRequest, instances: Iterable[Instance]) -> str | None:
-    """What to say if the part of these models that is always loaded is more than the low tier has room for."""
+    """A warning if the part of these models that is always loaded is more than the low tier has room for."""
     sizes = {}
     models = [(avatar.name, avatar.compiled.ref), *((each.name, each.ref) for each in instances if each.ref)]
     for name, ref in {ref.unit: (name, ref) for name, ref in models}.values():

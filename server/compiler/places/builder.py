@@ -1,4 +1,4 @@
-"""A layout becomes a draft: cells of instances, spawns, and a fall limit, light and fog that fit it."""
+"""Builds a place from its layout: cells of instances, spawns, and a fall limit, light and fog that fit it."""
 
 import itertools
 import math
@@ -15,33 +15,31 @@ from ....shared.records import Array, Vec3
 from ....shared.rules.script import Blueprint
 from ....shared.settings import Environment, Movement
 from ..context import BuildContext
-from ..description.tables import Streaming
-from ..description.world import MAX_SPAWNS, Layout, Object
-from ..meshes.affine import compose, to_vec3
+from ..description.tables import Primitive, Streaming
+from ..description.world import Layout, Object
+from ..meshes.affine import to_vec3
 from ..meshes.geometry import bounds_of
 from ..mistakes import Mistake, Mistakes, Where
 from ..models.compiled import CompiledModel
 from ..models.names import wrong_clips_and_parts
-from ..models.primitives import Primitive
 from ..models.registry import Entry, ModelRegistry, ModelRequest
 from ..output.packs import Need
 from ..portals.arrivals import surroundings
 from ..portals.frames import PortalFrame, are_clear_of, make_frames_cell
-from ..spawning.solids import Solids, are_within
-from ..spawning.spawns import MAX_FOUND_SPAWNS, Survey, find_spawns, find_spawns_within, spawns_around
-from ..streaming.division import StreamedScenery, divide, require_streamable
+from ..spawning.chooser import SpawnChooser
+from ..spawning.solids import Solids
+from ..spawning.spawns import MAX_FOUND_SPAWNS, spawns_around
+from ..streaming.division import divide, require_streamable
 from ..streaming.regions import RegionDrafts
 from .arrangement import place
 from .budgets import Demand, memory_warning, require_within_budgets
-from .cells import CellDraft, Instance, instantiate, make_cells
+from .cells import CellDraft, instantiate, make_cells
 from .lighting import fit_environment
 from .source_map import ObjectMap, map_objects
-from .terrain import START_BOX, extent_of, find_spawns_on
+from .terrain import extent_of
 from .things import InstanceCollector
 from .viewpoints import find_viewpoints
 
-MAX_SURVEYED_TRIANGLES = 10_000_000
-SURVEY_RADII = 100  # Of a character: how far from its middle a big place is searched for spawns.
 FALL_HEIGHTS = 8  # How many of its own heights a character falls below the place before it is brought back.
 GROUND_COLOR = "#8fae76"
 SMALL_FRACTION = 0.1  # Of a character's height; anything smaller is easy to miss.
@@ -77,7 +75,7 @@ class KindDraft:
 
 
 class PlaceBuilder:
-    """The library has tried to make all that was requested."""
+    """Runs after `ModelRegistry.compile_all`. An object whose model failed to compile is skipped."""
 
     def __init__(
         self, context: BuildContext, registry: ModelRegistry, movement: Movement, avatar: ModelRequest, players: int
@@ -104,9 +102,8 @@ class PlaceBuilder:
     def build(self, layout: Layout, where: Where, entries: Sequence[Entry], mistakes: Mistakes) -> PlaceDraft | None:
         """None if it has a mistake."""
         collector = InstanceCollector(self._movement, self._looks, {entry.placed.item.name for entry in entries})
-        if self._fill(collector, entries, mistakes, layout.streaming) and (
-            layout.terrain or any(entry.request for entry in entries)
-        ):
+        is_empty = not layout.terrain and not any(entry.request for entry in entries)
+        if self._fill(collector, entries, mistakes, layout.streaming) and not is_empty:
             with mistakes.gather(where):
                 return self._draft(layout, where, entries, collector)
         return None
@@ -118,12 +115,13 @@ class PlaceBuilder:
         mistakes: Mistakes,
         streaming: Streaming | None = None,
     ) -> bool:
+        """Adds each entry to the collector. Returns whether all of them, and the avatar, are free of mistakes."""
         added = 0
         for number, entry in enumerate(entries, 1):
             item, label, request = entry.placed.item, entry.placed.label, entry.request
             names_any = item.clip is not None or item.parts or item.clips or item.on_touch or item.on_interact
-            outline = self._registry.outline(request.spec.model) if request and names_any else None
-            wrong = list(wrong_clips_and_parts(item, outline.nodes, outline.clips)) if outline else []
+            names = self._registry.loader.names(request.spec.model) if request and names_any else None
+            wrong = list(wrong_clips_and_parts(item, names.nodes, names.clips)) if names else []
             for key, mistake in wrong:
                 mistakes.add(label.origin(key, item.kind), mistake)
             if not wrong and (request is None or request.made):
@@ -154,25 +152,9 @@ class PlaceBuilder:
         beyond = [*(streamed.boxes if streamed else ()), *([extent_of(layout.terrain)] if layout.terrain else ())]
         if frames:
             cells.append(make_frames_cell(self._context, frames))
+        chooser = SpawnChooser(self._context, self._movement, layout, instances, streamed)
         is_lone_model = len(entries) == 1 and entries[0].placed.item.model is not None and not entries[0].copies
-        light = layout.environment.sun_direction
-        if layout.spawns:
-            survey = Survey(layout.spawns)
-        elif marked := _marked_spawns(models):  # It is still surveyed, to be lit as it would be without them.
-            is_light = not streamed and not layout.terrain and solids.triangles <= MAX_SURVEYED_TRIANGLES
-            survey = Survey(marked, self._survey(solids, light, is_lone_model).covered if is_light else 0.0)
-        elif layout.terrain:
-            near = streamed.solids_within([START_BOX]) if streamed else []
-            boxes = np.reshape([each.bounds for each in (*instances, *near)], (-1, 2, 3))
-            survey = Survey(tuple(find_spawns_on(layout.terrain, boxes, self._movement)))
-        else:
-            survey = (streamed and self._survey_middle(instances, streamed, light)) or self._survey(
-                solids, light, is_lone_model
-            )
-            touching = are_within(
-                collector.sensitive, np.array([spawn.position for spawn in survey.spawns]), self._movement
-            )
-            survey = Survey(tuple(itertools.compress(survey.spawns, ~touching)) or survey.spawns, survey.covered)
+        survey = chooser.choose(solids, models, collector.sensitive, is_lone_model)
         spawns = list(survey.spawns)
         if not spawns:
             item, spawns = self._lay_ground(bounds_of(np.array([*(cell.bounds for cell in cells), *beyond])), where)
@@ -182,18 +164,9 @@ class PlaceBuilder:
             cells += make_cells([added])
             solids = Solids(self._context, [*instances, *at_portals, added])
         if not layout.spawns:
-            feet = np.array([spawn.position for spawn in spawns])
-            clear = are_clear_of(frames, feet, self._movement)
-            spawns = [spawn for spawn, of_each in zip(spawns, clear, strict=True) if of_each.all()]
-            if not spawns:
-                raise Mistake("there is nowhere to stand without touching a portal", "Give it more ground")
+            spawns = self._clear_of_portals(spawns, frames)
         low, high = bounds_of(np.array([*(cell.bounds for cell in cells), *beyond]))
-        lowest_spawn = min(spawn.position[1] for spawn in spawns)
-        fall_limit = layout.fall_limit
-        if fall_limit is None:
-            fall_limit = max(min(float(low[1]), lowest_spawn) - FALL_HEIGHTS * self._movement.height, -MAX_COORDINATE)
-        elif fall_limit >= lowest_spawn:
-            raise Mistake(f"it is not below the spawn at height {lowest_spawn:g}", "Lower it", ("fall_limit",))
+        fall_limit = self._fall_limit(layout.fall_limit, float(low[1]), spawns)
         has_lamps = any(each.load.lights for each in instances if each.load)
         environment = fit_environment(layout.environment, math.dist(low, high), survey.covered, has_lamps, _sun(models))
         regions = RegionDrafts(self._context, streamed) if streamed else None
@@ -203,34 +176,19 @@ class PlaceBuilder:
         listed = find_viewpoints(layout.viewpoints, models), tuple(collector.blueprints), regions, object_map
         return PlaceDraft(cells, not survey.spawns, spawns, fall_limit, environment, frames, solids, demand, *listed)
 
-    def _survey_middle(self, core: Sequence[Instance], streamed: StreamedScenery, light: Vec3) -> Survey | None:
-        """Of a big place, only a small part is searched. None if nothing that streams is solid."""
-        survey, reach = None, SURVEY_RADII * self._movement.radius * np.array([[-1, -np.inf, -1], [1, np.inf, 1]])
-        for middle in streamed.middles():
-            box = middle + reach
-            solids = Solids(self._context, [*core, *streamed.solids_within([box])]).within(box)
-            if (survey := self._survey(solids, light, False, box)).spawns:
-                break
-        return survey
+    def _clear_of_portals(self, spawns: Sequence[Spawn], frames: Sequence[PortalFrame]) -> list[Spawn]:
+        is_clear = are_clear_of(frames, np.array([spawn.position for spawn in spawns]), self._movement).all(axis=1)
+        if not is_clear.any():
+            raise Mistake("there is nowhere to stand without touching a portal", "Give it more ground")
+        return list(itertools.compress(spawns, is_clear))
 
-    def _survey(self, solids: Solids, light: Vec3, is_lone_model: bool, box: Array | None = None) -> Survey:
-        if not solids.triangles:
-            return Survey()
-        if solids.triangles > MAX_SURVEYED_TRIANGLES:
-            raise Mistake(
-                f"spawns are not searched for in over {MAX_SURVEYED_TRIANGLES:,} triangles", "List its spawns"
-            )
-        survey = self._context.remember(
-            Survey,
-            (solids.identity(), self._movement, light, is_lone_model, box),
-            lambda: (
-                find_spawns(solids.corners(), self._movement, light, may_be_prop=is_lone_model)
-                if box is None
-                else find_spawns_within(solids.corners(), box, self._movement, light)
-            ),
-        )
-        in_the_way = solids.are_in_a_path(np.array([spawn.position for spawn in survey.spawns]), self._movement)
-        return Survey(tuple(itertools.compress(survey.spawns, ~in_the_way)) or survey.spawns, survey.covered)
+    def _fall_limit(self, given: float | None, bottom: float, spawns: Sequence[Spawn]) -> float:
+        lowest_spawn = min(spawn.position[1] for spawn in spawns)
+        if given is None:
+            return max(min(bottom, lowest_spawn) - FALL_HEIGHTS * self._movement.height, -MAX_COORDINATE)
+        if given >= lowest_spawn:
+            raise Mistake(f"it is not below the spawn at height {lowest_spawn:g}", "Lower it", ("fall_limit",))
+        return given
 
     def _lay_ground(self, bounds: Array, where: Where) -> tuple[Object, list[Spawn]]:
         height = self._movement.height
@@ -245,17 +203,6 @@ class PlaceBuilder:
         base = to_vec3(centre - (0, height, 0))
         ground = Object(shape=Primitive.CYLINDER, size=(width, height, width), position=base, color=GROUND_COLOR)
         return ground, spawns_around(centre, distance, self._movement)
-
-
-def _marked_spawns(models: Sequence[tuple[Array, CompiledModel]]) -> tuple[Spawn, ...]:
-    """Each is at the origin of its node, and faces that node's +z."""
-    nodes = (compose(transform, node) for transform, compiled in models for node in compiled.spawns)
-    spawns = []
-    for node in itertools.islice(nodes, MAX_SPAWNS):
-        if not np.abs(node[:, 3]).max() <= MAX_COORDINATE:
-            raise Mistake(f"a spawn that it marks is over {MAX_COORDINATE:,.0f} m from the origin", "Move it nearer")
-        spawns.append(Spawn(to_vec3(node[:, 3]), math.degrees(math.atan2(node[0, 2], node[2, 2]))))
-    return tuple(spawns)
 
 
 def _sun(models: Sequence[tuple[Array, CompiledModel]]) -> tuple[Vec3, Vec3] | None:

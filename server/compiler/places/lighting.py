@@ -1,6 +1,4 @@
-"""How far a light reaches, and how a place with no settings of its own is lit."""
-
-import math
+"""Fits the light and fog that a place leaves unset to its size, its roof and the sun in its models."""
 
 from msgspec.structs import replace
 
@@ -8,17 +6,11 @@ from ....shared.records import Vec3
 from ....shared.settings import Environment
 from ..description.world import PartialEnvironment
 
-MAX_RANGE = 1e6
-FAINTEST = 0.02  # The brightness at which a light that has no range ends.
 INTERIOR_COVER = 0.75  # A place with this much of its floor under a roof is an interior.
 # Indoors the sky's light stands for what has bounced off walls, so its blue is taken out.
 INTERIOR = Environment(ambient=1.5, ambient_color=(1.0, 0.82, 0.62), exposure=1.5)
 INTERIOR_WITH_LAMPS = replace(INTERIOR, ambient=0.6, exposure=1.2)
 FOG_DIAGONALS = 4
-
-
-def usual_range(intensity: float) -> float:
-    return max(math.sqrt(intensity / FAINTEST), 1e-3)
 
 
 def fit_environment(

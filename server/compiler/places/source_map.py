@@ -1,4 +1,4 @@
-"""Where each object of a world ended up, and the key that wrote it: the way back from a place to its file."""
+"""Maps each object in a compiled place back to the key of `world.toml` that wrote it, for edit commands."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 
 from ....shared.records import Array
 from ..description.toml_spans import Key
-from ..models.registry import BUILT_IN
+from ..models.loader import BUILT_IN
 from .cells import Instance
 from .things import FIRST_BRANCH_ID
 

@@ -37,8 +37,8 @@ def dry_heights(recipe: Recipe, x: Array, z: Array) -> Array:
     return found if recipe.sea is None else np.where(found > recipe.sea + SHORE_M, found, np.nan)
 
 
-def lift(recipe: Recipe | None, x: float, z: float) -> float:
-    """For what is `on_ground`."""
+def ground_height(recipe: Recipe | None, x: float, z: float) -> float:
+    """The ground's height under something that is `on_ground`."""
     if recipe is None:
         raise Mistake("this place has no terrain to stand on", "Remove it, or add a terrain table", ("on_ground",))
     height = float(heights(recipe, np.array([x]), np.array([z]))[0])
@@ -103,4 +103,4 @@ def corners_within(recipe: Recipe, box: Array) -> Sequence[Array]:
 
 def _raised(position: Point, recipe: Recipe | None) -> Point:
     x, y, z = position
-    return x, round(y + lift(recipe, x, z), 3), z
+    return x, round(y + ground_height(recipe, x, z), 3), z

@@ -5,7 +5,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -19,7 +18,7 @@ from ....shared.rules.script import Blueprint, Condition, Part
 from ....shared.settings import TICK_HZ, Movement
 from ..context import fingerprint
 from ..description.kinds import movement_of
-from ..description.tables import Conditional, Reaction
+from ..description.tables import Conditional, Reaction, as_dict
 from ..description.world import Object
 from ..meshes.affine import compose, placement, to_vec3
 from ..mistakes import Mistake
@@ -33,8 +32,6 @@ FIRST_BRANCH_ID = 2**28  # Past every object's, and before every portal's.
 USUAL_PROMPT = "Use"
 TRIGGER = Body(((-0.5, 0.0, -0.5), (0.5, 1.0, 0.5)))
 MARKER = Body(((0.0, 0.0, 0.0), (0.0, 0.0, 0.0)))
-
-T = TypeVar("T")
 
 
 class InstanceCollector:
@@ -58,7 +55,7 @@ class InstanceCollector:
         return np.reshape(self._sensitive, (-1, 2, 3))
 
     def add(self, entry: Entry, number: int) -> None:
-        """`number` is its id. What it requested has been made."""
+        """`number` is its id. Its model must have been compiled."""
         if entry.copies:
             return
         placed, compiled = entry.placed, entry.request.compiled if entry.request else None
@@ -142,7 +139,7 @@ def condition_of(table: Conditional) -> Condition:
 
 
 def _key_of(placed: Placed) -> str:
-    """Its name, or else what and where it was written to be."""
+    """What saves know it by: its name, or else its kind or model and its position as written."""
     item = placed.item
     if item.name is not None:
         return item.name
@@ -198,12 +195,6 @@ def _swings(table: Reaction, parts: Mapping[str, Part]) -> Iterator[tuple[str, f
             cause = f"{pattern!r} cannot swing: it is hidden, skinned, has no mesh, or is inside another that swings"
             raise Mistake(cause, "Name another part, or play a clip")
         yield from ((name, float(degrees)) for name in names)
-
-
-def as_dict(names: str | tuple[str, ...] | Mapping[str, T], value: T) -> dict[str, T]:
-    if isinstance(names, Mapping):
-        return dict(names)
-    return dict.fromkeys([names] if isinstance(names, str) else names, value)
 
 
 def _matrix(transform: Array) -> Matrix:

@@ -1,4 +1,4 @@
-"""A portal as a thing in its own place: its rectangle, its collider, and the room that a character leaves it."""
+"""A portal's geometry in its own place: its rectangle, its collider, and the clearance around it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

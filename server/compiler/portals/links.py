@@ -1,4 +1,4 @@
-"""How places lead to each other. Every mistake in that is gathered, so one message tells of them all."""
+"""Pairs each portal with its exit, and reports all the mistakes in that together."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -23,7 +23,7 @@ from .frames import CLEARANCE, PortalFrame, are_clear_of, space_of
 
 
 class Links:
-    """Checks the names at once, and the rest when it is given the drafts."""
+    """Checks names when it is made, and geometry in `portals`."""
 
     def __init__(self, world: World, mistakes: Mistakes, root: Where) -> None:
         self.start = next(iter(world.places)) if world.start is None else world.start
@@ -40,7 +40,7 @@ class Links:
     def portals(
         self, drafts: Mapping[str, PlaceDraft], context: BuildContext, avatar: ModelRequest
     ) -> dict[str, list[Portal]]:
-        """Those of each place. A place that could not be built has no draft."""
+        """The portals of each place. A place that could not be built has no draft."""
         portals: dict[str, list[Portal]] = {name: [] for name in drafts}
         landings: dict[tuple[str, int | None], Landing] = {}
         pairs = set()

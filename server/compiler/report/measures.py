@@ -128,7 +128,7 @@ class _Download:
         return sum(unit.size for unit in {*self.units, *(model.unit for model in self.models), *previews})
 
 
-class _Survey:
+class _Measurer:
     """Measures one place after another, and keeps their totals."""
 
     def __init__(self, release: Release) -> None:
@@ -168,7 +168,7 @@ class _Survey:
         )
 
     def model(self, listing: Listing) -> ModelReport:
-        """Every place has been measured."""
+        """Call it after every place has been measured."""
         ref, load = listing.ref, _Download([listing.ref])
         asset, _, triangles = self._open(ref)
         return ModelReport(
@@ -197,29 +197,29 @@ class _Survey:
         return totals
 
     def _open(self, ref: ModelRef) -> tuple[Asset, Array, Array]:
-        """With all its vertices and triangles."""
+        """The decoded model, its vertices and its triangles."""
         if ref.unit not in self._opened:
             self._opened[ref.unit] = (asset := open_model(self._release, ref)), *flatten(asset)
         return self._opened[ref.unit]
 
 
 def describe(release: Release) -> Report:
-    manifest, survey = open_manifest(release.digest, release.units[release.digest]), _Survey(release)
-    places = [survey.place(*each) for each in release.manifest.places.items()]  # In the order of the world's file.
-    models = [survey.model(listing) for listing in release.listings]
-    survey.whole.units += (sound.unit for sound in manifest.sounds.values())
+    manifest, measurer = open_manifest(release.digest, release.units[release.digest]), _Measurer(release)
+    places = [measurer.place(*each) for each in release.manifest.places.items()]  # In the order of the world's file.
+    models = [measurer.model(listing) for listing in release.listings]
+    measurer.whole.units += (sound.unit for sound in manifest.sounds.values())
     for kind in manifest.kinds.values():
         cell = release.load(kind.unit, Cell)
-        survey.whole.add(_Download(cell.models, [kind.unit, *cell.meshes]))
+        measurer.whole.add(_Download(cell.models, [kind.unit, *cell.meshes]))
     heaviest = dict.fromkeys(each.name for each in sorted(models, key=lambda each: -each.download_bytes))
     clips = {name: getattr(manifest.stances, name) for name in manifest.stances.__struct_fields__}
     return Report(
-        **_cost(survey.whole, survey.first),
+        **_cost(measurer.whole, measurer.first),
         title=manifest.title,
         manifest=release.digest,
         triangles=sum(place.triangles for place in places),
         collision_triangles=sum(place.collision_triangles for place in places),
-        bounds=bounds_of(np.array(survey.boxes) if survey.boxes else np.zeros(3)).tolist(),
+        bounds=bounds_of(np.array(measurer.boxes) if measurer.boxes else np.zeros(3)).tolist(),
         spawns=sum(place.spawns for place in places),
         stored_bytes=sum(map(len, release.units.values())),
         places=places,
@@ -269,9 +269,8 @@ def _turned_bounds(vertices: Array, transforms: Array) -> Array:
 
 def _collision_triangles(release: Release, cell: Cell) -> int:
     sizes = [len(release.load(ref, CollisionMesh).triangles) for ref in cell.meshes]
-    fixed = int(np.array(sizes, np.int64)[cell.colliders.meshes].sum()) + sum(
-        sizes[each.mesh] for each in cell.platforms
-    )
+    fixed = int(np.array(sizes, np.int64)[cell.colliders.meshes].sum())
+    fixed += sum(sizes[each.mesh] for each in cell.platforms)
     by_unit = dict(zip(cell.meshes, sizes, strict=True))
     return fixed + sum(by_unit[mesh] for thing in cell.things if (mesh := cell.looks[thing.look].mesh))
 

@@ -16,10 +16,10 @@ from ..places.terrain import corners_within
 
 
 class Solids:
-    """Those that stand still can be stood on. Of those that move, only the space that they sweep is known."""
+    """Keeps the triangles of still colliders, and only the swept bounds of moving ones."""
 
     def __init__(self, context: BuildContext, instances: Sequence[Instance], terrain: Recipe | None = None) -> None:
-        """The `terrain` counts only `within` a box."""
+        """The `terrain` is endless, so its triangles are added only by `within`."""
         self._context, self._terrain = context, terrain
         self._ground: Sequence[Array] = ()
         instances = [each for each in instances if not each.thing or (each.solid and not each.thing.hidden)]
@@ -32,7 +32,7 @@ class Solids:
         return sum(solid.triangles for solid, _ in self._still) + sum(map(len, self._ground))
 
     def within(self, box: Array) -> "Solids":
-        """Those that may reach into `[lowest, highest]`."""
+        """The colliders that may reach into `[lowest, highest]`."""
         near = copy(self)
         rows = np.flatnonzero(_overlap(self._bounds, box))
         near._still, near._bounds = [self._still[row] for row in rows], self._bounds[rows]
@@ -41,7 +41,7 @@ class Solids:
         return near
 
     def identity(self) -> object:
-        """All that the answers of the other methods depend on."""
+        """A cache key: all that the other methods depend on."""
         return [solid.unit.digest for solid, _ in self._still], self._transforms(), self._paths, *self._ground
 
     def corners(self) -> Array:

@@ -23,8 +23,8 @@ from .instance_table import Batch, InstanceTable, Prototype, batches_of
 
 BIG_BYTES = 8 * 2**20  # Of the units that a place would need before it could be played.
 WIDEST_CELLS = 2.5  # Anything wider stays in the core.
-CELL_INSTANCES = 4096  # A square with more in one layer has several cells of it,
-MAX_SPLITS = 16  # up to this many along each side.
+CELL_INSTANCES = 4096  # A square with more in one layer is split into several cells.
+MAX_SPLITS = 16  # Along each side of a square.
 SIZE_LAYERS = {"large": 1.0, "small": 0.5, "tiny": 0.25}  # Each one's share of the load radius.
 UNLOAD_RATIO = 1.25
 DETAIL_RATIO = 2.5
@@ -59,7 +59,7 @@ class StreamedScenery:
         return np.asarray(((square_keys(self.squares) * MAX_SPLITS + row) * MAX_SPLITS + column) * 256 + self.layer_of)
 
     def solids_within(self, boxes: Sequence[Array]) -> list[Instance]:
-        """Those that may reach into any `[lowest, highest]`."""
+        """The solid instances that may reach into any `[lowest, highest]`."""
         table, near = self.table, np.zeros(len(self.table), np.bool_)
         for low, high in boxes:
             near |= ((table.bounds[:, 1] >= low) & (table.bounds[:, 0] <= high)).all(axis=1)
@@ -121,7 +121,10 @@ def require_streamable(entry: Entry, settings: Streaming | None) -> None:
 def divide(
     settings: Streaming | None, entries: Sequence[Entry], instances: Sequence[Instance]
 ) -> tuple[list[Instance], StreamedScenery | None]:
-    """The core, and the rest. `instances` are of the entries that are not scattered, and each has its entry's id."""
+    """The core, which is always loaded, and the rest.
+
+    `instances` are of the entries that are not scattered, and each has its entry's id.
+    """
     chosen = settings or Streaming()
     layers = layers_of(chosen)
     batches = [
@@ -139,7 +142,7 @@ def divide(
             raise Mistake(cause, "Remove `enabled = false` from its streaming table")
         return [*instances, *copies.instances(np.arange(len(copies)), FIRST_COPY_ID)], None
 
-    batches += _gathered(entries, still)
+    batches += _as_batches(entries, still)
     bundles = _bundles(batches, chosen)
     # What a bundle collides by is streamed as anything else is.
     batches = [
@@ -165,7 +168,7 @@ def divide(
     squares = np.floor(table.middles[:, ::2] / chosen.cell_size).astype(np.int64)
     _, cells, counts = np.unique(square_keys(squares) * 256 + layer_of, return_inverse=True, return_counts=True)
     splits = (2 ** np.ceil(np.log2(counts / CELL_INSTANCES) / 2)).clip(1, MAX_SPLITS).astype(np.uint8)[cells]
-    return core, StreamedScenery(chosen, layers, _sharing(table, core), layer_of, squares, splits, bundles)
+    return core, StreamedScenery(chosen, layers, _with_shared_refs(table, core), layer_of, squares, splits, bundles)
 
 
 def square_keys(squares: Array) -> Array:
@@ -185,7 +188,7 @@ def _is_big(still: Sequence[Instance], batches: Sequence[Batch]) -> bool:
     return is_heavy and bool(np.ptp(spots[:, ::2, 3], axis=0).max() > BIG_WIDTH)
 
 
-def _gathered(entries: Sequence[Entry], still: Sequence[Instance]) -> Iterator[Batch]:
+def _as_batches(entries: Sequence[Entry], still: Sequence[Instance]) -> Iterator[Batch]:
     alike = defaultdict(list)
     for each in still:
         item = (entry := entries[each.id - 1]).placed.item
@@ -216,7 +219,7 @@ def _bundles(batches: Sequence[Batch], settings: Streaming) -> dict[str, Instanc
     return {name: InstanceTable.of(run) for name, run in sorted(members.items())}
 
 
-def _sharing(table: InstanceTable, core: Sequence[Instance]) -> InstanceTable:
+def _with_shared_refs(table: InstanceTable, core: Sequence[Instance]) -> InstanceTable:
     """A player holds one model for each unit, so models that are the same at their coarsest take one reference."""
     refs = {
         ref.unit: ref
@@ -232,7 +235,7 @@ def _sharing(table: InstanceTable, core: Sequence[Instance]) -> InstanceTable:
 
 
 def _busiest(squares: Array, weights: Array, reach: int) -> Array:
-    """Which are within `reach` squares of the square that has the most weight within that reach."""
+    """A mask of the rows in the heaviest neighbourhood, which extends `reach` squares from its middle one."""
     columns, rows = (squares - squares.min(axis=0)).T
     reach = min(reach, int(max(columns.max(), rows.max())))
     width = int(columns.max()) + 2 * reach + 1

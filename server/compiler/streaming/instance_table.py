@@ -46,12 +46,14 @@ class Prototype(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """Requests prototypes, so that their order does not depend on which others there are."""
+        """A sort key, so that the order of prototypes does not depend on which others there are."""
         units = self.ref.unit.digest if self.ref else "", self.solid.unit.digest if self.solid else ""
         return *units, self.name, repr((self.bounds, *self[6:]))
 
 
 class Batch(NamedTuple):
+    """Instances of one prototype."""
+
     prototype: Prototype
     transforms: Array  # f8[instances, 3, 4]
     tints: Array  # u1[instances, 4]
@@ -60,6 +62,8 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class InstanceTable:
+    """A row for each instance, sorted by prototype."""
+
     prototypes: Sequence[Prototype]
     which: Array  # u4[instances]: each one's prototype
     transforms: Array
@@ -99,7 +103,7 @@ class InstanceTable:
         return InstanceTable([self.prototypes[index] for index in used.tolist()], which.astype(np.uint32), *columns)
 
     def column(self, values: Iterable[object], dtype: type) -> Array:
-        """For each instance, from a value for each prototype."""
+        """Expands a value for each prototype into one for each instance."""
         return np.asarray(np.array(list(values), dtype)[self.which])
 
     @property
@@ -137,7 +141,7 @@ class InstanceTable:
 
 
 def batches_of(entry: Entry) -> Iterator[Batch]:
-    """Those of an object that is scattered, or whose model was cut up."""
+    """The copies of an object that is scattered, and the chunks of one whose model was cut up."""
     assert entry.request is not None
     placed, compiled, copies = entry.placed, entry.request.compiled, entry.copies
     tint = np.array(tint_of(placed.item), np.uint8)

@@ -1,6 +1,6 @@
-"""The outskirts of a place become units: cells and their stand-ins, gathered into regions, under one small index.
+"""Encodes the streamed scenery of a place: cells and their stand-ins, grouped into regions, under one small index.
 
-A region's units depend only on what is in it, and are remembered. So a change rebuilds and renames only its own.
+A region's units depend only on what is in it, and are cached. So a change rebuilds and renames only its own region.
 """
 
 import hashlib
@@ -72,7 +72,7 @@ class RegionDrafts:
             self._users.update(unit for needs in draft.needs for unit in {need.unit for need in needs})
             regions_of.update({need.unit for needs in draft.needs for need in needs})
         for draft in self._drafts:
-            draft.cells[:] = map(self._costed, draft.cells, draft.needs)
+            draft.cells[:] = map(self._with_memory, draft.cells, draft.needs)
         # What several regions need is packed as a small place's models are.
         self.shared = [need for need in dict.fromkeys(_needs(streamed.table.prototypes)) if regions_of[need.unit] > 1]
 
@@ -81,7 +81,7 @@ class RegionDrafts:
         return (pair for draft in self._drafts for pair in draft.ids)
 
     def seal(self, packer: Packer) -> Streaming:
-        """The shared units have been packed."""
+        """Packs each region and returns the index. Call it after the `shared` units have been packed."""
         streamed, settings = self._streamed, self._streamed.settings
         far = [draft.stand_in for draft in self._drafts]
         skyline = None
@@ -122,7 +122,7 @@ class RegionDrafts:
         ids = [(first + row, int(own.ids[row])) for _, first, own in cells for row in np.flatnonzero(own.ids).tolist()]
         return _Draft(list(made.cells), made.stand_in, [list(_needs(own.prototypes)) for _, _, own in cells], ids)
 
-    def _costed(self, cell: StreamedRef, needs: Sequence[Need]) -> StreamedRef:
+    def _with_memory(self, cell: StreamedRef, needs: Sequence[Need]) -> StreamedRef:
         first, budget = {need.unit for need in needs if need.stage == FIRST_PLAY}, self._streamed.settings.memory_mb
         if (megabytes := _memory([cell.unit, *first]) / 10**6) > budget:
             x, _, z = np.mean(cell.bounds, axis=0)
@@ -140,7 +140,7 @@ class RegionDrafts:
             wanted += [Need(name, cell.stand_in.model.unit, STAND_INS)] if cell.stand_in else []
         packer.pack_apart([wanted])
         region = Region(cells, packer.index(need.unit for need in wanted))
-        return RegionRef(self._context.add(region), _outwards(np.array([cell.bounds for cell in cells])))
+        return RegionRef(self._context.add(region), _rounded_bounds(np.array([cell.bounds for cell in cells])))
 
     def _bundle(self, name: str, table: InstanceTable, packer: Packer) -> Bundle:
         settings, needs = self._streamed.settings, list(_needs(table.prototypes))
@@ -188,12 +188,12 @@ def _packed(table: InstanceTable, first_id: int) -> PackedCell:
 def _reference(
     context: BuildContext, table: InstanceTable, cell: PackedCell, stand_in: StandIn | None, layer: int
 ) -> StreamedRef:
-    """Its memory is known only once every cell is."""
-    bounds = _outwards(table.bounds)
+    """Its `memory` is filled in later, since that depends on which units other cells share."""
+    bounds = _rounded_bounds(table.bounds)
     return StreamedRef(context.add(cell), bounds, len(table), 0, layer, bool(cell.meshes), stand_in)
 
 
-def _outwards(boxes: Array) -> Bounds:
+def _rounded_bounds(boxes: Array) -> Bounds:
     """In whole metres, which take few bytes, and with room for what rounding moves."""
     low, high = bounds_of(boxes)
     return to_vec3(np.floor(low - 0.05)), to_vec3(np.ceil(high + 0.05))

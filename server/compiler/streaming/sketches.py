@@ -1,6 +1,6 @@
-"""A sketch is a model in a few plain triangles that keep its outline and its colours, to be seen from far away.
+"""A sketch is a far-distance version of a model: a few flat triangles that keep its outline and its colours.
 
-Vertices that share a box of a grid merge into the outermost of them. That works on any mesh, leaves too.
+It is made by vertex clustering, keeping the outermost vertex of each box of a grid. That works on any mesh, leaves too.
 """
 
 from dataclasses import dataclass, replace

@@ -11,11 +11,11 @@ import numpy as np
 from ....shared.content.space import Point
 from ....shared.records import Array
 from ...compiler.build import MODEL_SUFFIXES
+from ...compiler.description.tables import Primitive
 from ...compiler.description.toml_spans import Key
 from ...compiler.description.world import Scale
 from ...compiler.meshes.affine import IDENTITY, apply, invert
 from ...compiler.mistakes import spell_path
-from ...compiler.models.primitives import Primitive
 from ...errors import UserError
 from .document import spell
 from .finding import Finder, remedy

@@ -7,20 +7,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...shared.content.place import Spawn
-from ...shared.content.space import Motion
-from ...shared.records import Vec3
-from ...shared.settings import Environment
-from ..compiler.description.world import Collider, Layout, Object
-from ..compiler.meshes.shapes import box, combine, lathe
-from ..compiler.spawning.spawns import GOLDEN_ANGLE, MAX_FOUND_SPAWNS
-from . import gates, landmarks, life, nature, village
-from .islands import Island
-from .landmarks import TERRACE_HEIGHT, TERRACE_RADIUS, TERRACE_RUN
-from .palette import AMBER, CORAL, PLASTER, STONE, TEAL
+from ....shared.content.place import Spawn
+from ....shared.content.space import Motion
+from ....shared.records import Vec3
+from ....shared.settings import Environment
+from ...compiler.description.world import Collider, Layout, Object
+from ...compiler.meshes.shapes import box, combine, lathe
+from ...compiler.spawning.spawns import GOLDEN_ANGLE, MAX_FOUND_SPAWNS
+from ..models import gates, landmarks, life, nature, village
+from ..models.islands import Island
+from ..models.landmarks import TERRACE_HEIGHT, TERRACE_RADIUS, TERRACE_RUN
+from ..models.materials import VAPOUR, cobbles, linear
+from ..models.palette import AMBER, CORAL, PLASTER, STONE, TEAL
+from ..models.props import Part, Prop, join
 from .placing import ORIGIN, around, beside, playing, scenery, solid
-from .props import Part, Prop, join
-from .surfaces import VAPOUR, cobbles, linear
 
 PLAZA_RADIUS, PAVING_HEIGHT, WATER_LEVEL = 10.0, 0.08, -0.18
 TERRACE, LIGHTHOUSE = (5.0, 0.0, 22.5), (-25.0, 0.0, -54.0)

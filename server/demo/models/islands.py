@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...shared.records import Array
-from ..compiler.meshes.shapes import Shape, gradient
+from ....shared.records import Array
+from ...compiler.meshes.shapes import Shape, gradient
+from .materials import SOFT
 from .props import Part
-from .surfaces import SOFT
 
 FACET = 1.9  # Metres along a triangle of meadow.
 MEADOW = ("#2f7f58", "#55a04c", "#8cbf4a", "#c3d25a")
@@ -50,7 +50,7 @@ class Island:
 
 
 def disc(rings: int) -> tuple[Array, Array, Array]:
-    """A hexagon of equal triangles that face up, rounded: each point's distance from 0 to 1, its angle, and them."""
+    """A disc of even triangles that face up: each point's radius from 0 to 1, each one's angle, and the indices."""
     side = 2 * rings + 1
     q, r = np.mgrid[-rings : rings + 1, -rings : rings + 1].reshape(2, -1)
     ring = np.maximum(np.maximum(np.abs(q), np.abs(r)), np.abs(q + r))

@@ -1,6 +1,6 @@
 """The colours that the demo's buildings share."""
 
-from .surfaces import glow
+from .materials import glow
 
 PLASTER, STONE, CORAL, TEAL = "#fbefdc", "#e0cbb8", "#e84f3d", "#23969c"
 WOOD, PALE_WOOD, DARK_WOOD, IRON, GOLD = "#b9824f", "#cf9a62", "#6b4436", "#34365a", "#ffc94d"

@@ -1,11 +1,11 @@
 """The demo's portals, and the frame that each stands in."""
 
-from ...shared.records import Vec3
-from ..compiler.description.world import Doorway
-from ..compiler.meshes.shapes import box, lathe, prism
+from ....shared.records import Vec3
+from ...compiler.description.world import Doorway
+from ...compiler.meshes.shapes import box, lathe, prism
 from .landmarks import gem, sector
+from .materials import BRASS, Finish, masonry
 from .props import Part, Prop
-from .surfaces import BRASS, Finish, masonry
 
 WIDTH, HEIGHT = 2.4, 3.4
 SUNLIGHT, DUSKLIGHT, GLOWLIGHT = "#ffd66b", "#ff8fb8", "#5fe6ff"  # Each tells of the place that it leads to.

@@ -1,14 +1,14 @@
-"""What moves by itself. Each is one loop, which its copies play from different starts."""
+"""Animated scenery: birds, smoke, water and the like. Each is one loop, which its copies play from different starts."""
 
 import numpy as np
 
-from ...shared.records import Array
-from ..compiler.meshes.affine import compose
-from ..compiler.meshes.shapes import Shape, ball, box, combine, lathe, prism, rod
+from ....shared.records import Array
+from ...compiler.meshes.affine import compose
+from ...compiler.meshes.shapes import Shape, ball, box, combine, lathe, prism, rod
 from .landmarks import envelope
+from .materials import HAZE, SOFT, WATER_METRES, glow, water
 from .palette import CORAL, CRYSTAL, GOLD, PLASTER, WOOD
 from .props import Part, Prop, loop, track
-from .surfaces import HAZE, SOFT, WATER_METRES, glow, water
 
 SKY_LANTERN_S, BIRD_S = 60.0, 16.0
 

@@ -1,16 +1,16 @@
-"""What stands in the desert. Each stands on the origin and faces +z."""
+"""The models of the temple and its desert. Each stands on the origin and faces +z."""
 
 import numpy as np
 
-from ...shared.records import Array
-from ..compiler.meshes.affine import compose
-from ..compiler.meshes.shapes import Shape, ball, box, combine, gradient, lathe, prism, rod, stairs
+from ....shared.records import Array
+from ...compiler.meshes.affine import compose
+from ...compiler.meshes.shapes import Shape, ball, box, combine, gradient, lathe, prism, rod, stairs
 from .islands import disc
 from .landmarks import gem, sector
+from .materials import BRASS, SOFT, WATER_METRES, glow, masonry, water
 from .nature import roughen
 from .palette import CORAL, GOLD
 from .props import Part, Prop, loop, track
-from .surfaces import BRASS, SOFT, WATER_METRES, glow, masonry, water
 
 SAND = ("#d98c4a", "#eeb064", "#f8d288", "#ffe9b0")
 CLIFF = ("#d9884f", "#b5533a", "#e09a62", "#c4603f", "#f0b67c")

@@ -4,17 +4,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...shared.content.place import Spawn
-from ...shared.records import Vec3
-from ...shared.settings import Environment
-from ..compiler.description.world import Collider, Lamp, Layout, Object
-from ..compiler.meshes.shapes import combine, lathe
-from . import gates, grotto, life
-from .desert import SUNFIRE
-from .grotto import AQUA, CAVE_HEIGHT, CAVE_RADIUS, EMBER, JELLYFISH_S, LAKE_RADIUS, ROSE, WATER_LEVEL, floor_height
+from ....shared.content.place import Spawn
+from ....shared.records import Vec3
+from ....shared.settings import Environment
+from ...compiler.description.world import Collider, Lamp, Layout, Object
+from ...compiler.meshes.shapes import combine, lathe
+from ..models import gates, grotto, life
+from ..models.desert import SUNFIRE
+from ..models.grotto import (
+    AQUA,
+    CAVE_HEIGHT,
+    CAVE_RADIUS,
+    EMBER,
+    JELLYFISH_S,
+    LAKE_RADIUS,
+    ROSE,
+    WATER_LEVEL,
+    floor_height,
+)
+from ..models.materials import linear
+from ..models.props import Part, Prop, join
 from .placing import around, playing, scenery, solid
-from .props import Part, Prop, join
-from .surfaces import linear
 
 GATE = gates.doorway("temple", (0.0, 0.0, 27.0), 180, gates.SUNLIGHT)
 HUES = {"aqua": AQUA, "rose": ROSE, "ember": EMBER}

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..compiler.meshes.shapes import Shape, ball, combine, lathe, rod
+from ...compiler.meshes.shapes import Shape, ball, combine, lathe, rod
 
 BARK = ("#4a3340", "#86583f")
 # Each from the shaded underside to the top.

@@ -6,18 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from ...shared.content.material import Alpha, Material, TextureUse
-from ...shared.records import Array
-from ..compiler.meshes.affine import unit
-from ..compiler.meshes.shapes import MATTE, gradient
-from ..compiler.textures.color import parse_hex, to_byte, to_linear
-from ..compiler.textures.pictures import Picture, Role
+from ....shared.content.material import Alpha, Material, TextureUse
+from ....shared.records import Array
+from ...compiler.meshes.affine import unit
+from ...compiler.meshes.shapes import MATTE, gradient
+from ...compiler.textures.color import parse_hex, to_byte, to_linear
+from ...compiler.textures.pictures import Picture, Role
 
 COBBLE_PIXELS, PIXELS = 256, 128
 WATER_METRES = 4.0
 
 
 class Finish(NamedTuple):
+    """A material, with its pictures and how a shape is shaded under it."""
+
     material: Material
     smooth: bool = False
     pictures: tuple[Picture, ...] = ()

@@ -1,10 +1,11 @@
-"""What can be seen from afar, and what joins the islands. Each stands on the origin and faces +z."""
+"""The isles' towers, monuments, bridges and rides. Each stands on the origin and faces +z."""
 
 import math
 
 import numpy as np
 
-from ..compiler.meshes.shapes import Shape, ball, box, combine, lathe, loft, panel, prism, rod, stairs
+from ...compiler.meshes.shapes import Shape, ball, box, combine, lathe, loft, panel, prism, rod, stairs
+from .materials import BRASS, GLASS, HAZE, cobbles, masonry, shingles, water
 from .nature import great_tree
 from .palette import (
     AMBER,
@@ -22,8 +23,7 @@ from .palette import (
     TEAL,
     WOOD,
 )
-from .props import Lamp, Part, Prop, loop, track
-from .surfaces import BRASS, GLASS, HAZE, cobbles, masonry, shingles, water
+from .props import Part, Prop, PropLight, loop, track
 from .village import paper_lantern
 
 GALLERY_HEIGHT, TOWER_STEPS, BEAM_HEIGHT = 12.0, 48, 16.5
@@ -58,7 +58,7 @@ def terrace() -> Prop:
         Part((tower + stringers).fade(("#a898c0", PLASTER), -3, top), masonry()),
         Part(lathe([(rim, top - 0.1), (rim, top)], 20), cobbles()),
         Part((rail + balusters + flight).paint(STONE) + enamel),
-        lamps=[Lamp((0, top + 3.5, 1), LAMPLIGHT, 34, 9)],  # So that a new player sees their own colours.
+        lamps=[PropLight((0, top + 3.5, 1), LAMPLIGHT, 34, 9)],  # So that a new player sees their own colours.
     )
 
 
@@ -89,7 +89,7 @@ def orrery() -> Prop:
         Part(ring, BRASS, np.array(rings)),
         Part(ball(0.95, 14, 8).at(y=3.6), GLASS),
         Part(gem().at(y=-0.7, scale=0.85), CRYSTAL, track(y=3.6, yaw=-turn)),
-        lamps=[Lamp((0, 3.9, 0), CRYSTAL_LIGHT, 26, 10)],
+        lamps=[PropLight((0, 3.9, 0), CRYSTAL_LIGHT, 26, 10)],
         seconds=24,
     )
 
@@ -100,7 +100,7 @@ def shrine() -> Prop:
     return Prop(
         Part(steps, masonry()),
         Part(gem().at(y=1.3, scale=2) + shards, CRYSTAL),
-        lamps=[Lamp((0, 2.5, 0), CRYSTAL_LIGHT, 25, 9)],
+        lamps=[PropLight((0, 2.5, 0), CRYSTAL_LIGHT, 25, 9)],
     )
 
 
@@ -109,7 +109,7 @@ def lantern_tree(random: np.random.Generator) -> Prop:
     knots = [(x * reach, y - drop, z * reach) for x, y, z in boughs[:8] for reach, drop in ((1.2, 2.9), (0.7, 3.9))]
     cords = combine(rod(knot, np.add(knot, (0, 2.5, 0)), 0.03) for knot in knots).paint(IRON)
     lanterns = combine(paper_lantern().at(*knot, scale=1.9) for knot in knots)
-    lamps = [Lamp((x, 5.5, 3.5), LAMPLIGHT, 45, 13) for x in (-4, 4)]
+    lamps = [PropLight((x, 5.5, 3.5), LAMPLIGHT, 45, 13) for x in (-4, 4)]
     return Prop(Part(tree + cords), Part(lanterns, AMBER), lamps=lamps)
 
 
@@ -143,7 +143,7 @@ def lighthouse() -> Prop:
         Part(bands, masonry()),
         Part(combine([stair, gallery, combine([rail, posts, cornice, bars]).paint(IRON), roof])),
         Part(ball(1.05, 8, 4).at(y=BEAM_HEIGHT) + windows, FLAME),
-        lamps=[Lamp((0, BEAM_HEIGHT, 0), LAMPLIGHT, 40, 10), Lamp((5, 7, 6), LAMPLIGHT, 80, 14)],
+        lamps=[PropLight((0, BEAM_HEIGHT, 0), LAMPLIGHT, 40, 10), PropLight((5, 7, 6), LAMPLIGHT, 80, 14)],
     )
 
 
@@ -167,7 +167,7 @@ def windmill() -> Prop:
         Part(cap, shingles()),
         Part(porch + axle),
         Part(windows + paper_lantern().at(0, 3.1, 3), AMBER),
-        lamps=[Lamp((0, 3, 4.6), LAMPLIGHT, 22, 10)],
+        lamps=[PropLight((0, 3, 4.6), LAMPLIGHT, 22, 10)],
     )
 
 
@@ -185,7 +185,7 @@ def arch() -> Prop:
     return Prop(
         Part(pillars.paint(CORAL) + lintel.paint(IRON)),
         Part(paper_lantern().at(y=3.2, scale=1.4), AMBER),
-        lamps=[Lamp((0, 2.5, 0.8), LAMPLIGHT, 8, 6)],
+        lamps=[PropLight((0, 2.5, 0.8), LAMPLIGHT, 8, 6)],
     )
 
 
@@ -229,7 +229,7 @@ def ferry() -> Prop:
     return Prop(
         Part(combine([deck(3.6, 3.6), ropes, envelope(GOLD).at(y=4.3), hull])),
         Part(gem().at(y=3.4, scale=0.6), FLAME),
-        lamps=[Lamp((0, 3, 0), LAMPLIGHT, 16, 8)],
+        lamps=[PropLight((0, 3, 0), LAMPLIGHT, 16, 8)],
     )
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 
-from ...shared.records import Vec3
-from ..compiler.description.world import Collider, Object
-from ..compiler.meshes.affine import apply, placement
-from .props import LOOP
+from ....shared.records import Vec3
+from ...compiler.description.world import Collider, Object
+from ...compiler.meshes.affine import apply, placement
+from ..models.props import LOOP
 
 ORIGIN = (0.0, 0.0, 0.0)
 

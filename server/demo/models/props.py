@@ -7,20 +7,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...shared.content.model import Clip, Light
-from ...shared.records import Array, Vec3
-from ..compiler.description.world import Object
-from ..compiler.meshes.affine import IDENTITY, apply, compose, from_quaternions, placement, unit
-from ..compiler.meshes.geometry import area_vectors
-from ..compiler.meshes.shapes import Shape, combine
-from ..compiler.meshes.surface import Surface
-from ..compiler.models.asset import Animation, Asset
-from .surfaces import PAINT, Finish, linear
+from ....shared.content.model import Clip, Light
+from ....shared.records import Array, Vec3
+from ...compiler.description.world import Object
+from ...compiler.meshes.affine import IDENTITY, apply, compose, from_quaternions, placement, unit
+from ...compiler.meshes.geometry import area_vectors
+from ...compiler.meshes.shapes import Shape, combine
+from ...compiler.meshes.surface import Surface
+from ...compiler.models.asset import Animation, Asset
+from .materials import PAINT, Finish, linear
 
 LOOP = "loop"  # The name of a prop's one clip.
 
 
 class Part(NamedTuple):
+    """One mesh of a prop."""
+
     shape: Shape
     finish: Finish = PAINT
     tracks: Array | None = None  # f8[frames, 3, 4], or f8[copies, frames, 3, 4]; without any it stands still
@@ -32,7 +34,7 @@ class Part(NamedTuple):
         return shape.geometry(finish.material, finish.smooth, uvs)
 
 
-class Lamp(NamedTuple):
+class PropLight(NamedTuple):
     position: Vec3
     color: str
     intensity: float
@@ -40,9 +42,9 @@ class Lamp(NamedTuple):
 
 
 class Prop:
-    """With `seconds`, it has a clip that long in which each part follows its tracks, which are of equal length."""
+    """A model. With `seconds`, it has a clip that long in which each part follows its tracks, all of one length."""
 
-    def __init__(self, *parts: Part, lamps: Sequence[Lamp] = (), seconds: float = 0.0) -> None:
+    def __init__(self, *parts: Part, lamps: Sequence[PropLight] = (), seconds: float = 0.0) -> None:
         self.parts, self.lamps, self.seconds = parts, lamps, seconds
 
     def asset(self) -> Asset:

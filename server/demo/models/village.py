@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..compiler.meshes.shapes import Shape, ball, box, combine, lathe, panel, prism, rod
+from ...compiler.meshes.shapes import Shape, ball, box, combine, lathe, panel, prism, rod
+from .materials import BRASS, glow, masonry, shingles
 from .palette import AMBER, CORAL, DARK_WOOD, FLAME, GOLD, IRON, LAMPLIGHT, PLASTER, STONE, TEAL, WOOD
-from .props import Lamp, Part, Prop
-from .surfaces import BRASS, glow, masonry, shingles
+from .props import Part, Prop, PropLight
 
 DOOR_WIDTH, DOOR_HEIGHT, HOUSE_WIDTH, HOUSE_DEPTH = 1.5, 2.4, 6.0, 5.0
 STOREY, GABLE, PLINTH = 2.9, 3.2, 0.8
@@ -47,7 +47,7 @@ def house(storeys: int, plaster: str, tiles: str) -> Prop:
         Part((walls(PLINTH, 0.44) + chimney).paint(STONE), masonry()),
         Part(roof.paint(tiles), shingles()),
         Part(panes + paper_lantern().at(1.5, 1.35, -1.1) + paper_lantern().at(0, 3.05, front + 0.4), AMBER),
-        lamps=[Lamp((0, 2.3, front + 1.8), LAMPLIGHT, 13, 8)],
+        lamps=[PropLight((0, 2.3, front + 1.8), LAMPLIGHT, 13, 8)],
     )
 
 
@@ -70,7 +70,7 @@ def parlour() -> Prop:
         Part(hearth.at(z=wall + 0.15), masonry()),
         Part(combine([soot.at(z=wall + 0.15), bed.at(-2, 0, -0.9), shelf])),
         Part(flames.at(z=wall + 0.3), FLAME),
-        lamps=[Lamp((0, 0.9, -0.9), LAMPLIGHT, 7, 4.5)],
+        lamps=[PropLight((0, 0.9, -0.9), LAMPLIGHT, 7, 4.5)],
     )
 
 
@@ -112,7 +112,7 @@ def lamp_post() -> Prop:
     post = lathe([(0.2, 0), (0.08, 0.5), (0.05, POST_HEIGHT - 0.75), (0.2, POST_HEIGHT - 0.68)], 4)
     cap = lathe([(0.42, POST_HEIGHT - 0.15), (0, POST_HEIGHT + 0.25)], 4)
     flame = lathe([(0.18, POST_HEIGHT - 0.68), (0.3, POST_HEIGHT - 0.15)], 4)
-    lamp = Lamp((0, POST_HEIGHT - 0.9, 0), LAMPLIGHT, 62, 10)
+    lamp = PropLight((0, POST_HEIGHT - 0.9, 0), LAMPLIGHT, 62, 10)
     return Prop(Part((post + cap).paint(IRON)), Part(flame, AMBER), lamps=[lamp])
 
 
@@ -124,7 +124,7 @@ def stone_lantern() -> Prop:
         Part(pillar.paint(STONE), masonry()),
         Part(bars + cap, BRASS),
         Part(ball(0.19, 6, 4).at(y=1.45, scale=(1, 1.25, 1)), FLAME),
-        lamps=[Lamp((0, 1.6, 0), LAMPLIGHT, 11, 9)],
+        lamps=[PropLight((0, 1.6, 0), LAMPLIGHT, 11, 9)],
     )
 
 

@@ -1,19 +1,19 @@
-"""What grows and drifts under ground. What shines is unlit, so that its own colours are its light."""
+"""The cavern's models. Those that shine are unlit, so that their own colours are their light."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ...shared.content.material import Material
-from ...shared.records import Array
-from ..compiler.meshes.affine import compose, unit
-from ..compiler.meshes.geometry import area_vectors
-from ..compiler.meshes.shapes import Shape, ball, combine, gradient, lathe, rod
+from ....shared.content.material import Material
+from ....shared.records import Array
+from ...compiler.meshes.affine import compose, unit
+from ...compiler.meshes.geometry import area_vectors
+from ...compiler.meshes.shapes import Shape, ball, combine, gradient, lathe, rod
 from .islands import disc
 from .landmarks import gem
+from .materials import HAZE, Finish, glow
 from .nature import roughen
-from .props import Lamp, Part, Prop, loop, track
-from .surfaces import HAZE, Finish, glow
+from .props import Part, Prop, PropLight, loop, track
 
 SHINE = Finish(Material(unlit=True))
 STONE = ("#3a3260", "#6e5c98", "#b094c0")
@@ -97,7 +97,7 @@ def heart() -> Prop:
         Part(core, SHINE, track(y=7.5 + bob, yaw=360 * age)),
         Part(_faceted(gem().at(y=-0.8).fade(ROSE[1:])), SHINE, shards),
         Part(shaft, HAZE),
-        lamps=[Lamp((0, 7.5, 0), "#55d8ff", 260, 34)],
+        lamps=[PropLight((0, 7.5, 0), "#55d8ff", 260, 34)],
         seconds=30,
     )
 

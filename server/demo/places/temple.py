@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...shared.content.place import Spawn
-from ...shared.settings import Environment
-from ..compiler.description.world import Layout, Object
-from ..compiler.meshes.shapes import box, combine
-from . import desert, gates, nature
-from .desert import LAPIS, LIMESTONE, RAY_S, SANDSTONE, SUNFIRE, TIER_HEIGHT, TIERS, TURQUOISE, dune_height
-from .palette import CRYSTAL
+from ....shared.content.place import Spawn
+from ....shared.settings import Environment
+from ...compiler.description.world import Layout, Object
+from ...compiler.meshes.shapes import box, combine
+from ..models import desert, gates, nature
+from ..models.desert import LAPIS, LIMESTONE, RAY_S, SANDSTONE, SUNFIRE, TIER_HEIGHT, TIERS, TURQUOISE, dune_height
+from ..models.materials import linear, masonry
+from ..models.palette import CRYSTAL
+from ..models.props import Part, Prop, join
 from .placing import around, playing, scenery, solid
-from .props import Part, Prop, join
-from .surfaces import linear, masonry
 
 ZIGGURAT, POOL, PAVING_HEIGHT = (0.0, 0.0, -24.0), (0.0, 0.0, 12.0), 0.06
 SUMMIT_HEIGHT = TIERS * TIER_HEIGHT

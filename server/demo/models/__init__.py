@@ -1,0 +1,1 @@
+"""The demo's models, made in code from low-poly shapes."""

@@ -1,0 +1,1 @@
+"""Where each model stands in the demo's three places."""
