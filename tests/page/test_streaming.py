@@ -245,6 +245,28 @@ def test_a_window_streams_around_the_far_side_of_its_portal():
     run(tell())
 
 
+def test_a_prefetch_brings_the_ground_at_a_big_places_entrances_so_that_it_opens_with_no_host():
+    floor = Object(shape=Primitive.BOX, size=(900, 1, 900), position=(0, -1, 0))
+    hall = Layout(objects=(floor,), spawns=(Spawn((0, 0, 0)),), portals=(Doorway(to="road", position=(0, 0, 99)),))
+    release = release_of({"hall": hall, "road": road(portals=(Doorway(to="hall", position=(400, 0, 12)),))})
+
+    async def tell():
+        visit = Visit(release)
+        await visit.after(3)
+        await visit.command("prefetch", place="road")
+        await visit.after(5)
+        plan = await visit.command("plan", place="road")
+        assert plan["missing_bytes"] == 0 < plan["total_bytes"] < sum(map(len, release.units.values())) / 2
+        visit.host.files.clear()
+        visit.hold(1)
+        await visit.until(lambda report: report["player"]["place"] == "road")
+        visit.hold(0)
+        assert streaming(await visit.after(1))["waits"] == 0
+        assert 12 in await slabs(visit, shown=True, here=True)
+
+    run(tell())
+
+
 def test_a_model_that_cells_share_is_held_once_refined_and_freed_with_the_last_of_them(tmp_path):
     write_hill(tmp_path, 0)
     hills = (Object(model="0.glb", position=(x, 0, 14), scale=3, collider=Collider.NONE) for x in (20, 44))

@@ -90,16 +90,15 @@ class Content:
         """Returns a unit that a loaded place refers to. It is the caller's from then on, and is not kept here."""
         holding = self.hold(priority)
         try:
-            await holding.load([(ref, kind)])
-            return holding.record(ref, kind)
+            return await holding.read(ref, kind)
         finally:
             holding.close(cool=False)
 
     async def plan(self, place: str) -> Plan:
         """It downloads the place's indexes to find out, and nothing else."""
         with closing(self.hold(Priority.WINDOW)) as holding:
-            index = await load_index(holding, await self.manifest(), place)
-            units = index.indexes | {ref for ref, _ in index.parts()}
+            index = await self._travel_index(holding, place)
+            units = index.indexes | {ref for ref, _ in index.units()}
             return Plan(sum(ref.size for ref in units), sum(each.size for each in await self._lacking(index)))
 
     def hint(self, place: str, in_s: float | None = None) -> None:
@@ -107,7 +106,7 @@ class Content:
         from .prefetch import Prefetcher  # First play does without it.
 
         async def lacking(holding: Holding, name: str) -> list[Address]:
-            return await self._lacking(await load_index(holding, await self.manifest(), name))
+            return await self._lacking(await self._travel_index(holding, name))
 
         if not self._closed:
             self._prefetcher = self._prefetcher or Prefetcher(self._pool, self.cache, lacking)
@@ -165,6 +164,18 @@ class Content:
     def _live_leases(self) -> list[Lease]:
         return [lease for lease in self._leases if lease.holding in self._pool.holdings]
 
+    async def _travel_index(self, holding: Holding, name: str) -> PlaceIndex:
+        """Of all that a travel waits for, which in a big place is more than a lease holds."""
+        manifest = await self.manifest()
+        index = await load_index(holding, manifest, name)
+        if index.layout.streaming:
+            from .entry_cells import load_entry_cells  # A small place does without it.
+
+            cells, units = await load_entry_cells(holding, index.layout)
+            index = PlaceIndex(manifest, name, index.layout, index.cells + cells)
+            index.indexes |= units
+        return index
+
     async def _lacking(self, index: PlaceIndex) -> list[Address]:
-        refs = dict.fromkeys(key[0] for key in index.parts() if key not in self._pool.residency.records)
+        refs = dict.fromkeys(key[0] for key in index.units() if key not in self._pool.residency.records)
         return await self.cache.lacking([self._pool.directory.address(ref) for ref in refs])
