@@ -14,7 +14,8 @@ from wayfare.shared.movement.body import ANCHOR, FIRST_ACTION, INTERACT, JUMP, C
 from wayfare.shared.movement.poses import Poses, pose_at
 from wayfare.shared.room.kernels import Kernels
 from wayfare.shared.room.simulation.membership import MAX_CHARACTERS
-from wayfare.shared.room.simulation.room import Press, Touch
+from wayfare.shared.room.simulation.room import ButtonChange
+from wayfare.shared.room.simulation.touches import Touch
 from wayfare.shared.room.simulation.warming import warm
 from wayfare.shared.room.world import World
 from wayfare.shared.wire.messages import encode_command
@@ -157,7 +158,10 @@ def test_presses_of_late_commands_that_are_stepped_together_all_count(play):
         room.submit(0, encode_command(tick, Command(yaw=16384, pitch=-8192, buttons=buttons)))
     room.step()
     last = FIRST_ACTION << 11
-    assert room.take_presses() == [Press(0, INTERACT, 0, 0.25, -0.125), Press(0, last, INTERACT, 0.25, -0.125)]
+    assert room.take_presses() == [
+        ButtonChange(0, INTERACT, 0, 0.25, -0.125),
+        ButtonChange(0, last, INTERACT, 0.25, -0.125),
+    ]
     assert (room.held(0), room.aim(0), room.take_presses()) == (last, (0.25, -0.125), [])
 
 

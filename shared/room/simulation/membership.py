@@ -206,7 +206,7 @@ class Membership:
         return x, y, z
 
     def _spawn_in(self, live: LivePlace, slot: int = -1) -> tuple[Vec3, float]:
-        spawn = live.place.emptiest_spawn(self._columns.states[live.slots[live.slots != slot], X : Z + 1])
+        spawn = live.loaded.emptiest_spawn(self._columns.states[live.slots[live.slots != slot], X : Z + 1])
         return spawn.position, spawn.yaw / 360
 
     def _seat(self, member: Member, position: Vec3, facing: float) -> None:
