@@ -1,9 +1,11 @@
 """Load from real protocol clients. Each is admitted, keeps its own clock and commands every tick, as a player does.
 
-They do not predict or decode their peers, or one process could not outnumber what a server can hold.
+A bot whose node goes comes back as a player's page would, and the report counts that. They do not predict or decode
+their peers, or one process could not outnumber what a server can hold.
 """
 
 import asyncio
+import random
 import secrets
 import time
 from collections import Counter
@@ -23,6 +25,7 @@ from ..shared.wire.messages import (
     Hello,
     Proposal,
     Ready,
+    Reason,
     Redirect,
     Summons,
 )
@@ -34,29 +37,45 @@ ADMISSION_S = 30.0
 JOIN_S = 120.0  # A server that is still compiling its kernels keeps a crowd waiting.
 SETTLE_S = 0.5  # For everyone to have come into everyone's view, before counting starts.
 GROUPS = 4  # They take turns within a tick, as players on their own clocks would.
+DISCONNECTED, UNREACHABLE, UNANSWERED, MISDIRECTED = "disconnected", "unreachable", "no answer", "redirected too often"
+# After one of these, a bot that has played tries again. Any other reason was meant for it.
+PASSING = (DISCONNECTED, UNREACHABLE, UNANSWERED, MISDIRECTED, Reason.MOVED, Reason.UNAVAILABLE, Reason.NO_NODE)
 
 
 class Report(msgspec.Struct):
-    joined: int  # And stayed to the end.
+    joined: int  # And were playing at the end.
     tick_hz: float
     bytes_down_per_s: float  # For one client, with WebSocket framing.
     bytes_up_per_s: float
     rtt_ms: float
     rooms: int
-    lost: dict[str, int]  # How many were refused or dropped, by reason.
+    reconnections: int
+    longest_outage_s: float  # From losing a socket to playing again.
+    lost: dict[str, int]  # How many were refused, or dropped and not back by the end, by reason.
 
 
 class Bot(WSListener):
     def __init__(self, number: int, admission: Admission, room: int | None) -> None:
-        self.session = Session(self._send)
-        self.session.listeners.append(self._answer)
         self.lost: str | None = None
         self.settled = asyncio.Event()  # Seated, redirected or lost.
-        self.bytes_down = self.bytes_up = 0
+        self.dropped = asyncio.Event()
+        self.ticks = self.bytes_down = self.bytes_up = 0
+        self.outages_s: list[float] = []
         self.route, self._wanderer = Route(admission.rooms, room), Wanderer(number)
         credential, release, invitation = secrets.token_bytes(CREDENTIAL_BYTES), admission.release, admission.invitation
         self._hello = Hello(PROTOCOL, admission.manifest, credential, release=release, invitation=invitation)
         self._transport: WSTransport | None = None
+        self.reset()
+
+    @property
+    def is_playing(self) -> bool:
+        return self.session.owner is not None and not self.lost
+
+    def reset(self) -> None:
+        """Readies it for a new socket, as the same player."""
+        self.session, self.lost = Session(self._send), None
+        self.session.listeners += self.route.hear, self._answer
+        self.dropped.clear()
 
     def on_ws_connected(self, transport: WSTransport) -> None:
         self._transport = transport
@@ -68,7 +87,9 @@ class Bot(WSListener):
         if frame.msg_type == WSMsgType.BINARY:
             size, session = frame.payload_size, self.session
             self.bytes_down += size + (2 if size < 126 else 4)
+            last_tick = session.tick
             session.receive(frame.get_payload_as_bytes(), time.monotonic())
+            self.ticks += last_tick and session.tick - last_tick
             if session.owner:
                 self.settled.set()
         elif frame.msg_type == WSMsgType.CLOSE:
@@ -76,15 +97,18 @@ class Bot(WSListener):
 
     def on_ws_disconnected(self, transport: WSTransport) -> None:
         if transport is self._transport:
-            self.give_up("disconnected")
+            self.give_up(DISCONNECTED)
 
     def update(self, now: float) -> None:
         if self._transport and not self.lost:
             for tick in self.session.due_ticks(now, early_s=TICK_S):  # Its next turn is a whole tick away.
                 self.session.command(tick, self._wanderer.sample())
+            if self.session.owner and self.session.dead:
+                self.give_up(UNANSWERED)
 
     def give_up(self, reason: str) -> None:
         self.lost = self.lost or reason
+        self.dropped.set()
         self._hang_up()
 
     def _hang_up(self) -> None:
@@ -100,7 +124,7 @@ class Bot(WSListener):
             case Redirect() if self.route.follow(event):
                 self._hang_up()
             case Redirect():
-                self.give_up("redirected too often")
+                self.give_up(MISDIRECTED)
             case Destination():
                 self.session.enter()
             case Proposal(manifest, place):
@@ -121,25 +145,49 @@ async def run_bots(url: str, count: int, seconds: float) -> Report:
     driving = asyncio.create_task(_drive(bots))
     gate = asyncio.Semaphore(CONNECTING_AT_ONCE)
     await asyncio.gather(*(_join(bot, gate) for bot in bots))
+    returning = [asyncio.create_task(_keep_returning(bot, gate)) for bot in bots]
     await asyncio.sleep(SETTLE_S)
-    start, before = time.monotonic(), [(bot.session.tick, bot.bytes_down, bot.bytes_up) for bot in bots]
-    await asyncio.sleep(seconds if not all(bot.lost for bot in bots) else 0)
-    elapsed = time.monotonic() - start
-    driving.cancel()
-    stayed = [(bot, counts) for bot, counts in zip(bots, before, strict=True) if not bot.lost]
-    per_bot_s = 1 / (max(len(stayed), 1) * elapsed)
-    report = Report(
-        joined=len(stayed),
-        tick_hz=round(sum(bot.session.tick - counts[0] for bot, counts in stayed) * per_bot_s, 2),
-        bytes_down_per_s=round(sum(bot.bytes_down - counts[1] for bot, counts in stayed) * per_bot_s),
-        bytes_up_per_s=round(sum(bot.bytes_up - counts[2] for bot, counts in stayed) * per_bot_s),
-        rtt_ms=round(1000 * sum(bot.session.clock.round_trip_s for bot, _ in stayed) / max(len(stayed), 1), 1),
-        rooms=len({bot.session.room for bot, _ in stayed}),
-        lost=dict(Counter(bot.lost for bot in bots if bot.lost)),
-    )
+    for bot in bots:
+        bot.ticks = bot.bytes_down = bot.bytes_up = 0
+    start = time.monotonic()
+    await asyncio.wait(returning, timeout=seconds)
+    report = _report(bots, time.monotonic() - start)
+    for task in (driving, *returning):
+        task.cancel()
     for bot in bots:
         bot.give_up("finished")
     return report
+
+
+def _report(bots: list[Bot], elapsed_s: float) -> Report:
+    playing, outages_s = [bot for bot in bots if bot.is_playing], [each for bot in bots for each in bot.outages_s]
+    share = 1 / max(len(playing), 1)
+    return Report(
+        joined=len(playing),
+        tick_hz=round(share * sum(bot.ticks for bot in playing) / elapsed_s, 2),
+        bytes_down_per_s=round(share * sum(bot.bytes_down for bot in playing) / elapsed_s),
+        bytes_up_per_s=round(share * sum(bot.bytes_up for bot in playing) / elapsed_s),
+        rtt_ms=round(share * sum(bot.session.clock.round_trip_s for bot in playing) * 1000, 1),
+        rooms=len({bot.session.room for bot in playing}),
+        reconnections=len(outages_s),
+        longest_outage_s=round(max(outages_s, default=0.0), 2),
+        lost=dict(Counter(bot.lost or DISCONNECTED for bot in bots if not bot.is_playing)),
+    )
+
+
+async def _keep_returning(bot: Bot, gate: asyncio.Semaphore) -> None:
+    """Ends when the bot is lost for good."""
+    while bot.session.owner and await bot.dropped.wait():
+        began, was_playing = time.monotonic(), True
+        while bot.lost:
+            wait_s = bot.route.fail(bot.lost, was_steady=was_playing)
+            if bot.lost not in PASSING or bot.route.is_hopeless:
+                return
+            await asyncio.sleep(wait_s * random.uniform(0.5, 1))
+            bot.reset()
+            await _join(bot, gate)
+            was_playing = False
+        bot.outages_s.append(time.monotonic() - began)
 
 
 async def _join(bot: Bot, gate: asyncio.Semaphore) -> None:
@@ -148,10 +196,12 @@ async def _join(bot: Bot, gate: asyncio.Semaphore) -> None:
             async with asyncio.timeout(JOIN_S):
                 while not bot.lost and not bot.session.owner:
                     bot.settled.clear()
-                    await ws_connect(lambda: bot, bot.route.url, max_redirects=0)
+                    await ws_connect(
+                        lambda: bot, bot.route.url, websocket_handshake_timeout=bot.route.patience_s, max_redirects=0
+                    )
                     await bot.settled.wait()
         except (OSError, WSError):
-            bot.give_up("unreachable")
+            bot.give_up(UNREACHABLE)
 
 
 async def _drive(bots: list[Bot]) -> None:

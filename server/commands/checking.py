@@ -66,9 +66,8 @@ def bots(
     report = loop.run(run_bots(link, count, seconds))
     print_report(report, json)
     if report.lost:
-        raise UserError(
-            f"{link.partition('#')[0]}: {count - report.joined} of {count} bots did not stay. `lost` gives the reasons."
-        )
+        page, gone = link.partition("#")[0], count - report.joined
+        raise UserError(f"{page}: {gone} of {count} bots were not playing at the end. `lost` gives the reasons.")
 
 
 def replay(recording: Path, world: Path | None = None, /, *, json: bool = False) -> None:

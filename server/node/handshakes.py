@@ -5,6 +5,7 @@ It answers pings meanwhile, so a client that waits for a takeover does not take 
 
 import asyncio
 import logging
+from collections.abc import Iterator
 
 from ...shared.room.connection import Connection, Phase
 from ...shared.room.lobby import HELLO_S
@@ -24,6 +25,9 @@ class Handshakes:
         self._waiting: dict[Connection, tuple[Arrival, asyncio.TimerHandle]] = {}
         self._answers: set[asyncio.Task[None]] = set()  # One outlives its socket, since a seat may be on its way.
         self._shut_for: Reason | None = None
+
+    def __iter__(self) -> Iterator[Connection]:
+        return iter(self._waiting)
 
     def connect(self, arrival: Arrival) -> None:
         connection = arrival.socket.connection

@@ -37,10 +37,15 @@ class LeaseKeeper:
         self._lease = await self.saver.call(self._database.lease, self._info)
 
     async def call(self, ask: Callable[[Lease], T], hear: Callable[[T], object] | None = None) -> T:
-        """Raises Unavailable or Fenced. An answer that comes after its lease was lost is Fenced too.
+        """Submits it and waits. Raises Unavailable or Fenced. An answer after its lease was lost is Fenced too."""
+        lease, asked = self._lease, self.submit(ask, hear)
+        await asyncio.wait((asked,))
+        if lease is not self._lease:
+            raise Fenced(f"Node {self._info.name} has lost its lease.")
+        return asked.result()
 
-        `hear` gets the answer before any later one is given, even if the caller has been cancelled by then.
-        """
+    def submit(self, ask: Callable[[Lease], T], hear: Callable[[T], object] | None = None) -> asyncio.Future[T]:
+        """`hear` gets the answer before any later one is given, whether or not anyone waits. Raises Unavailable."""
         if (lease := self._lease) is None:
             raise Unavailable("This node has no lease.")
 
@@ -53,10 +58,7 @@ class LeaseKeeper:
 
         asked = self.saver.call(ask, lease)
         asked.add_done_callback(answered)
-        await asyncio.wait((asked,))
-        if lease is not self._lease:
-            raise Fenced(f"Node {self._info.name} has lost its lease.")
-        return asked.result()
+        return asked
 
     def commit(self, world: str, changes: ChangeSet) -> set[int]:
         """For the saver's thread. A change set of a lost lease is always ahead of the taking of the next."""

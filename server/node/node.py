@@ -2,18 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from aiohttp import web
 
+from ...shared.room.connection import Connection
 from ...shared.room.hosting import Hosting
 from ...shared.room.world import World
 from ...shared.wire.conditioner import Faults
-from ...shared.wire.messages import Reason, Spare
+from ...shared.wire.messages import Busy, Reason, Spare, encode
 from ..access.control import AccessControl
 from ..errors import UserError
 from ..kernels import is_compiled
@@ -25,8 +26,8 @@ from ..rooms.sockets import FaultySocket, RoomSocket
 from ..rooms.ticker import Ticker
 from ..rooms.upgrade import upgrade
 from ..storage import RENEW_S, Database, Fenced, Lease, NodeInfo, Renewal, Unavailable
-from ..watchdog import watchdog
 from .handshakes import Handshakes
+from .keepalive import KeepAlive
 from .lease_keeper import LeaseKeeper
 from .matchmaker import Arrival, Matchmaker
 from .open_release import OpenRelease
@@ -54,7 +55,7 @@ class Node:
     ) -> None:
         """With a developer's key, its rooms take revisions."""
         self._worlds, self._database, self._info, self._access = worlds, database, info, access
-        self._faults, self._developer_key, self._guard = faults, developer_key, watchdog()
+        self._faults, self._developer_key, self._keepalive = faults, developer_key, KeepAlive(self._show_life)
         self._keeper, self._ticker = LeaseKeeper(database, info, self._start_afresh), Ticker()
         self.releases = OpenReleases(worlds, self._open_release)
         self._matchmaker = Matchmaker(
@@ -117,7 +118,7 @@ class Node:
 
     def _open_release(self, record: ReleaseRecord, world: World) -> OpenRelease:
         report, key = partial(logs.report_fault, record.world), self._access.moderator_key(record.world)
-        hosting = Hosting(self._guard, report, key, self._developer_key, revisable=bool(self._developer_key))
+        hosting = Hosting(self._keepalive.guard, report, key, self._developer_key, revisable=bool(self._developer_key))
         return OpenRelease(record, world, hosting, self._keeper, self._ticker)
 
     async def _take_lease(self) -> None:
@@ -125,7 +126,18 @@ class Node:
         self._is_renewing = True
         log.info("Lease taken", extra={"node": self._info.name, "engine": self._info.engine})
 
+    def _show_life(self) -> None:
+        with suppress(Unavailable):
+            self._keeper.submit(partial(Lease.renew, draining=self._is_draining), self._apply_renewal)
+        busy = encode(Busy())
+        for connection in (*self._handshakes, *self._connections()):
+            cast(RoomSocket, connection.outlet).send_now(busy)
+
+    def _connections(self) -> Iterator[Connection]:
+        return (connection for opened in self.releases for connection in opened.lobby.connections)
+
     async def _renew(self) -> None:
+        self._keepalive.postpone()
         try:
             with suppress(Fenced):
                 if self._keeper.has_lease:
@@ -151,9 +163,8 @@ class Node:
                 opened.lobby.adopt_sanctions(sanctions)
         spare = Spare(renewal.spare) if renewal.spare else None
         if spare and not self._matchmaker.spare:  # Any will do, so those who know of one are not told of a better.
-            for opened in self.releases:
-                for connection in opened.lobby.connections:
-                    connection.tell(spare)
+            for connection in self._connections():
+                connection.tell(spare)
         self._matchmaker.spare = spare
 
     async def _review(self) -> None:

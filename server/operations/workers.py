@@ -1,9 +1,11 @@
 """Runs a node in this process, or one in each of several that share a port.
 
-A worker that dies is started again. Stopping the parent drains them all, and none outlives it, however it ends.
+A worker that dies or hangs is started again. Stopping the parent drains them all, and none outlives it, however it
+ends.
 """
 
 import asyncio
+import json
 import logging
 import os
 import pickle
@@ -27,7 +29,9 @@ Work: TypeAlias = Callable[[Endpoint], Coroutine[Any, Any, None]]
 FIRST_RESTART_S, MAX_RESTART_S = 0.1, 10.0
 STEADY_S = 30.0  # A worker that lived this long is restarted at once.
 STOP_S = 30.0  # For a worker to drain, after which it is killed.
-OPENED = b"\n"  # What a worker tells its parent once it listens. Anything else is why it could not.
+HEARTBEAT_S = 1.0
+MAX_MISSED_HEARTBEATS = 60  # Well over the time that rules have to load, for which a worker's event loop stands still.
+HEARTBEAT, OPENED = b"\n", b"listening\n"  # Lines from a worker. Any other is why it is ending, as a JSON string.
 WORKER = (sys.executable, "-P", "-u", "-c", f"from {__name__} import work_for_parent; work_for_parent()")
 
 log = logging.getLogger("wayfare.workers")
@@ -87,7 +91,8 @@ class _Worker:
     def __init__(self, config: WorkerConfig) -> None:
         self._config = config
         self._process: asyncio.subprocess.Process | None = None
-        self._line: asyncio.StreamWriter | None = None  # The worker stops when this closes, as it does with us.
+        self._writer: asyncio.StreamWriter | None = None  # The worker stops when this closes, as it does with us.
+        self._reader = asyncio.StreamReader()
 
     async def start(self) -> None:
         config, (ours, theirs) = self._config, socket.socketpair()
@@ -97,40 +102,57 @@ class _Worker:
             self._process = await asyncio.create_subprocess_exec(
                 *WORKER, stdin=theirs.fileno(), pass_fds=inherited, start_new_session=True
             )
-        reader, self._line = await asyncio.open_connection(sock=ours)
-        self._line.write(pickle.dumps(config))
-        answer = b""
-        with suppress(ConnectionError):
-            if (answer := await reader.read(len(OPENED))) == OPENED:
-                return
-            answer += await reader.read()
-        status = await self._process.wait()
-        raise UserError(answer.decode() or f"Worker {config.worker} ended with status {status} as it started.")
+        self._reader, self._writer = await asyncio.open_connection(sock=ours)
+        self._writer.write(pickle.dumps(config))
+        if (said := await self._listen(self._process)) != OPENED:
+            ended = f"Worker {config.worker} ended with status {await self.stop()} as it started."
+            raise UserError(json.loads(said) if said else ended)
 
     async def keep_alive(self) -> None:
-        delay_s = FIRST_RESTART_S
+        delay_s, worker = FIRST_RESTART_S, {"worker": self._config.worker}
         while self._process:
-            started, status = time.monotonic(), await self._process.wait()
-            log.error("A worker ended, and will be restarted", extra={"worker": self._config.worker, "status": status})
-            await self.stop()
+            started, said = time.monotonic(), await self._listen(self._process)
+            why = {"status": await self.stop()} | ({"fault": json.loads(said)} if said else {})
+            log.error("A worker ended, and will be restarted", extra=worker | why)
             delay_s = FIRST_RESTART_S if time.monotonic() - started > STEADY_S else min(2 * delay_s, MAX_RESTART_S)
             await asyncio.sleep(delay_s)
             try:
                 await self.start()
             except UserError as error:
-                log.error("A worker could not start", extra={"worker": self._config.worker, "fault": error})
+                log.error("A worker could not start", extra=worker | {"fault": error})
 
-    async def stop(self) -> None:
-        if self._line:
-            self._line.close()
-        if self._process and self._process.returncode is None:
-            with suppress(ProcessLookupError):
-                self._process.terminate()
+    async def _listen(self, process: asyncio.subprocess.Process) -> bytes:
+        """Its next line that is no heartbeat. That is empty if it has ended, or has hung and been killed."""
+        missed = 0  # Counted rather than timed, so that a pause of the whole machine kills nobody.
+        while missed < MAX_MISSED_HEARTBEATS:
             try:
-                await asyncio.wait_for(self._process.wait(), STOP_S)
+                if (said := await asyncio.wait_for(self._reader.readline(), HEARTBEAT_S)) != HEARTBEAT:
+                    return said
+                missed = 0
+            except ConnectionError:
+                return b""
             except TimeoutError:
-                log.error("A worker did not drain in time, and was killed", extra={"worker": self._config.worker})
+                if process.returncode is not None:  # A child of its own still has its end of the socket.
+                    return b""
+                missed += 1
+        log.error("A worker hung, and was killed", extra={"worker": self._config.worker})
+        with suppress(ProcessLookupError):
+            process.kill()
+        return b""
+
+    async def stop(self) -> int | None:
+        """Returns its exit status, if it was ever started."""
+        if self._writer:
+            self._writer.close()  # That is its sign to drain. One that has yet to read its config just ends.
+        if not self._process:
+            return None
+        try:
+            return await asyncio.wait_for(self._process.wait(), STOP_S)
+        except TimeoutError:
+            log.error("A worker did not drain in time, and was killed", extra={"worker": self._config.worker})
+            with suppress(ProcessLookupError):
                 self._process.kill()
+            return await self._process.wait()
 
 
 def work_for_parent() -> None:
@@ -145,10 +167,20 @@ def work_for_parent() -> None:
     listeners, outboxes = (tuple(map(_inherited, each)) for each in (config.listeners, config.outboxes))
     endpoint = Endpoint(listeners, partial(parent.sendall, OPENED), config.worker, _inherited(config.inbox), outboxes)
     try:
-        loop.run(loop.until_interrupted(config.work(endpoint)))
+        loop.run(loop.until_interrupted(_with_heartbeats(config.work(endpoint), parent)))
     except UserError as error:
-        parent.sendall(str(error).encode())
+        parent.sendall(f"{json.dumps(str(error))}\n".encode())
         sys.exit(1)
+
+
+async def _with_heartbeats(work: Coroutine[Any, Any, None], parent: socket.socket) -> None:
+    def beat() -> None:
+        with suppress(OSError):  # The parent is suspended, or has gone.
+            parent.send(HEARTBEAT, socket.MSG_DONTWAIT)
+        asyncio.get_running_loop().call_later(HEARTBEAT_S, beat)
+
+    beat()
+    await work
 
 
 def _inherited(descriptor: int) -> socket.socket:

@@ -24,9 +24,12 @@ from wayfare.shared.wire.social import Chat, Say
 ENGINE = "1.0"
 PATIENCE_S = 60
 RULES = """
+import os
 from wayfare import Rules
 
 rules = Rules()
+while "TEST_RULES_ARE_LOADING" in os.environ:
+    pass
 
 @rules.on_command("count")
 def count(player, _):
@@ -89,7 +92,7 @@ class Guest(Bot):
         super().__init__(0, Admission(world, world, release().digest), room)
         self._hello, self._site = replace(self._hello, **hello), site
         self.credential, self.heard, self.visited = self._hello.credential, [], []
-        self.session.listeners += self.route.hear, self.heard.append
+        self.session.listeners.append(self.heard.append)
 
     async def arrive(self, node):
         """Asks `node`, and follows its redirects as a proxy would route them."""

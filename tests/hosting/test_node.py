@@ -7,10 +7,12 @@ from inspect import signature
 
 import pytest
 from msgspec.structs import replace
+from picows import ws_connect
 
+from wayfare.server import bots
 from wayfare.server.access.invitations import new_secret, with_invitation, with_revoked
 from wayfare.server.errors import UserError
-from wayfare.server.node import lease_keeper, matchmaker, node, open_releases
+from wayfare.server.node import keepalive, lease_keeper, matchmaker, node, open_releases
 from wayfare.server.operations.endpoint import Endpoint
 from wayfare.server.publishing.records import Access, Invitation
 from wayfare.server.rooms import intake
@@ -18,12 +20,14 @@ from wayfare.server.rooms.ticker import Ticker
 from wayfare.server.serve import NodeServer, Setup
 from wayfare.server.storage import Lease
 from wayfare.server.storage.schema import players
+from wayfare.shared.admission import Admission
 from wayfare.shared.room import lobby
 from wayfare.shared.room_codes import NEW_PRIVATE, is_private
-from wayfare.shared.wire.messages import Reason, Spare
+from wayfare.shared.rules import game
+from wayfare.shared.wire.messages import Busy, Reason, Spare
 from wayfare.shared.wire.social import Durability, Saving
 
-from .nodes import PATIENCE_S, site_in, until
+from .nodes import PATIENCE_S, release, site_in, until
 
 
 @pytest.fixture(autouse=True)
@@ -113,6 +117,31 @@ async def test_a_node_that_drains_saves_and_its_room_resumes_elsewhere_on_the_re
 
 
 @story
+async def test_bots_come_back_when_their_node_goes_but_not_when_their_world_does(site, monkeypatch):
+    async def admission(*_):
+        return Admission("yard", "Yard", release().digest, rooms="ws://proxy/rooms/yard")
+
+    def through_proxy(bot, url, **options):
+        name = url.partition("?node=")[2] or min(site.nodes)
+        return ws_connect(bot, f"ws://127.0.0.1:{site.ports[name]}/rooms/yard", **options)
+
+    def is_played(name):
+        return any(room.tick > 2 for each in site.nodes[name].releases for room in each.lobby.rooms.values())
+
+    monkeypatch.setattr(bots.PlayLink, "admission", admission)
+    monkeypatch.setattr(bots, "ws_connect", through_proxy)
+    monkeypatch.setattr(bots, "SETTLE_S", 0)
+    running = asyncio.create_task(bots.run_bots("http://proxy/", 1, PATIENCE_S))
+    await until(lambda: is_played("a"))
+    await site.start("b")
+    await site.stop("a")
+    await until(lambda: is_played("b"))
+    del site.worlds.heads["yard"]
+    report = await running
+    assert (report.reconnections, report.joined, report.lost) == (1, 0, {Reason.UNKNOWN_WORLD: 1})
+
+
+@story
 async def test_a_fenced_node_drops_its_rooms_with_what_was_unsaved_and_starts_afresh(site):
     ada, a = await site.join("a"), site.nodes["a"]
     await ada.say("/count")
@@ -128,6 +157,36 @@ async def test_a_fenced_node_drops_its_rooms_with_what_was_unsaved_and_starts_af
     again = await site.join("a", room=1, credential=ada.credential)
     assert await again.say("/count") == "2 of 2"
     assert len(site.worlds.opened) == 1
+
+
+@story
+async def test_rules_that_load_slowly_cost_a_node_neither_its_lease_nor_its_players_and_are_stopped_in_the_end(
+    site, monkeypatch, caplog
+):
+    def renew_and_end_the_loading(*given, renew=Lease.renew, **named):
+        renewals.append(renew(*given, **named))
+        if len(renewals) == 10:
+            monkeypatch.delenv("TEST_RULES_ARE_LOADING")
+        return renewals[-1]
+
+    monkeypatch.setattr(node.Node, "_renew", lambda _: asyncio.sleep(0))  # The event loop renews nothing.
+    site.worlds.publish("cave")
+    await site.stop("a")
+    monkeypatch.setattr(keepalive, "EVERY_S", 0.02)
+    await site.start("a")
+    ada, renewals = await site.join("a"), []
+    monkeypatch.setattr(Lease, "renew", renew_and_end_the_loading)
+    monkeypatch.setenv("TEST_RULES_ARE_LOADING", "")
+    caver = await site.join("a", "cave")
+    await until(lambda: min(guest.heard.count(Busy()) for guest in (ada, caver)) >= 10)
+    assert await caver.say("/count") == "1 of 1"
+
+    monkeypatch.setattr(game, "LOADING_S", 0.1)
+    monkeypatch.setattr(keepalive, "HANDLER_S", 0)
+    monkeypatch.setenv("TEST_RULES_ARE_LOADING", "")
+    await site.join("a", "cave", room=2)
+    assert "did not return within 0.1 s" in caplog.records[-1].fault
+    caplog.clear()
 
 
 @story

@@ -2,19 +2,25 @@
 
 import asyncio
 import json
+import os
 import re
+import signal
 import time
 from contextlib import suppress
+from importlib import import_module
 from urllib.request import urlopen
 
 import psutil
 import pytest
 
 from wayfare.server.bots import run_bots
+from wayfare.server.commands import options
+from wayfare.server.operations import workers
 
 from ..product import YARD, Server, run_here, wayfare, write_world
 
 PATIENCE_S = 90
+HUNG = "A worker hung, and was killed"
 
 
 def until(condition):
@@ -50,17 +56,37 @@ def test_workers_share_rooms_a_dead_one_is_replaced_and_none_outlives_its_parent
         report = asyncio.run(run_bots(f"{server.link}&room=1", 4, 0.1))
         assert (report.joined, report.rooms) == (4, 1)
 
-        workers = parent.children()
+        children = parent.children()
         server.stop()
         assert server.process.returncode == 0
-        assert all(map(has_ended, workers))
+        assert all(map(has_ended, children))
 
         server.start()
-        workers = psutil.Process(server.process.pid).children()
+        children = psutil.Process(server.process.pid).children()
         server.process.kill()
-        until(lambda: all(map(has_ended, workers)))
+        until(lambda: all(map(has_ended, children)))
     events = [json.loads(line) for line in server.log.splitlines() if line.startswith("{")]
     assert sorted(event["worker"] for event in events if event["message"] == "Draining") == [1, 1, 2, 2]
+
+
+def test_a_worker_that_hangs_is_killed_and_replaced(tmp_path, monkeypatch, caplog):
+    def be_impatient():
+        monkeypatch.setattr(workers, "HEARTBEAT_S", 0.01)
+        monkeypatch.setattr(workers, "MAX_MISSED_HEARTBEATS", 3)
+
+    async def story():
+        supervising = asyncio.create_task(workers._supervise(import_module("hanger").hang, (), 1, "text", be_impatient))
+        async with asyncio.timeout(PATIENCE_S):
+            while caplog.messages.count(HUNG) < 2:
+                await asyncio.wait([supervising], timeout=0.01)
+        supervising.cancel()
+        await asyncio.wait([supervising])
+
+    (tmp_path / "hanger.py").write_text("async def hang(endpoint):\n    endpoint.opened()\n    while True: pass\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    asyncio.run(story())
+    assert caplog.records[1].status == -signal.SIGKILL
 
 
 def test_what_stops_every_worker_from_starting_is_said_once(tmp_path, closed_port):
@@ -70,7 +96,12 @@ def test_what_stops_every_worker_from_starting_is_said_once(tmp_path, closed_por
     assert "hunter2" not in done.stderr
 
 
-def test_the_number_of_workers_is_checked(capsys):
+def test_the_number_of_workers_is_checked_and_auto_fits_a_containers_quota(capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(options, "CPU_QUOTA", tmp_path / "cpu.max")
+    for quota, cores in (("250000 100000\n", 3), ("max 100000\n", 64)):
+        options.CPU_QUOTA.write_text(quota)
+        assert options._usable_cores() == cores
     with pytest.raises(SystemExit):
         run_here("host", "--workers=0")
     assert "from 1 to 128" in capsys.readouterr().err
