@@ -14,8 +14,8 @@ from wayfare.web.bundle import build_bundle
 from ..origins import origin_of
 from ..product import YARD, Server, write_world
 from .harm import cut_socket, harm
-from .playing import SMALL, at_rest, command, pixels, share_of, state, touch_portal, until, until_it_looks, walk
-from .test_travel import RED, THREE_PLACES
+from .playing import RED, SMALL, at_rest, command, pixels, share_of, state, touch_portal, until, until_it_looks, walk
+from .test_travel import THREE_PLACES
 
 both_placements = pytest.mark.parametrize("placement", ["page", "worker"])
 
@@ -119,12 +119,12 @@ def test_faults_alone_and_together_end_in_playing_with_the_same_picture(server, 
     cut_socket(page)
     goes_on()
 
-    server.stop()
-    state(page, "recovering")
-    server.start()
-    goes_on()
-
-    if placement == "worker":
+    if placement == "page":  # The renderer has no part in this, and both meet it again below.
+        server.stop()
+        state(page, "recovering")
+        server.start()
+        goes_on()
+    else:
         harm(page, "kill_worker", worker="renderer")
         goes_on()
         with suppress(Error):  # The process may end before it has answered.
@@ -145,6 +145,13 @@ def test_faults_alone_and_together_end_in_playing_with_the_same_picture(server, 
     for count in ("gpu_objects", "page_py_proxies", "renderer_py_proxies"):
         assert last["memory"][count] == rebuilt["memory"][count]
     assert page.locator("canvas#picture").count() == len(workers) - 1
+
+    # Play itself leaks nothing between Python and JavaScript: a proxy for each frame or tick would show.
+    page.keyboard.down("d")
+    start = until(page, lambda report: any(report["player"]["velocity"]))
+    end = until(page, lambda now: all(now[each]["count"] > start[each]["count"] + 40 for each in ("frame", "tick")))
+    growth = {name: count - start["memory"][name] for name, count in end["memory"].items() if "proxies" in name}
+    assert len(growth) == 6 and max(growth.values()) < 20, growth
 
 
 @both_placements

@@ -1,6 +1,8 @@
 """Input, ticks and drawing each keep their own time in the whole worker, and none leaves a backlog for another."""
 
 import asyncio
+import gc
+import sys
 
 import pytest
 from pytest import approx
@@ -42,3 +44,18 @@ async def test_a_jump_pressed_while_play_is_interrupted_is_not_made_later_but_a_
     await asyncio.sleep(2)
     assert max(message.focus.position[1] for message in visit.screen.messages if message.focus) < 0.01
     assert (await visit.until(bool))["player"]["position"][2] > 4
+
+
+@story
+async def test_a_minute_of_running_in_circles_leaves_nothing_on_the_heap(visit):
+    async def blocks_after(seconds):
+        for second in range(seconds):
+            visit.hold(1, yaw=90 * second)
+            await asyncio.sleep(1)
+        visit.screen.messages.clear()
+        visit.notes.clear()
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    warm = await blocks_after(40)  # The journal and every graph have filled.
+    assert await blocks_after(60) - warm < 60 * TICK_HZ / 2
