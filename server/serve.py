@@ -20,7 +20,7 @@ from .operations.listening import listening
 from .operations.status import NodeStatus
 from .origin import DownloadFaults
 from .origin.routes import create_app
-from .publishing.compiled import CompiledWorlds
+from .publishing.compiled_worlds import CompiledWorlds
 from .publishing.worlds import Worlds
 from .releases.opening import open_player
 from .storage import Database, NodeInfo
@@ -62,7 +62,7 @@ class NodeServer:
     ) -> None:
         """With `resumes`, its rooms can come back on their own release after it has gone.
 
-        `only` names the one release that it has, if that is all. It trades players with no node that has others.
+        `only` names the one release that it has, if that is all. It then redirects players only to nodes with the same.
         """
         self._endpoint, self._group = endpoint, setup.node or _default_name(endpoint)
         name, is_directed = endpoint.name_in(self._group), bool(setup.node or endpoint.worker)
@@ -99,15 +99,13 @@ async def host(store_url: str | None, access: AccessControl, setup: Setup, endpo
     """Runs until it is cancelled."""
     from .publishing.opening import open_store
     from .publishing.routes import add_store_routes
-    from .publishing.stored import StoredWorlds
+    from .publishing.stored_worlds import StoredWorlds
 
     def status() -> NodeStatus:
         return server.node.status()._replace(has_store=worlds.is_reachable)
 
     async with open_store(store_url, setup.data) as store, StoredWorlds(store) as worlds, open_database(setup) as saves:
-        await (
-            switch_to_compiled()
-        )  # Before its lease, with which it may be sent all the players of a node that has failed.
+        await switch_to_compiled()  # Before its lease, which may bring it all the players of a failed node.
         server = NodeServer(worlds, saves, access, setup, endpoint, resumes=True)
         add_store_routes(server.app, store, access.require_operator)
         async with server.open(status):
