@@ -2,6 +2,7 @@
 
 import math
 from copy import deepcopy
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from ..content.model import ModelRef
 from ..content.space import MAX_COORDINATE
 from ..content.things import Glide, Matrix, Repeat, Thing
+from ..content.units import digest_of
 from ..records import Vec3
 from .api.entity import Entity
 from .clips import playback_of
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
 MAX_SCALE = 1000.0
 MAX_SWING = 360.0
 LONG_AGO = -(2**24)  # A tick.
+RECORD = " entity "  # The name of one's record, before a digest of its key, which can be any text.
+NAME_DIGITS = 24
+PLAIN_FIELDS = frozenset(("tint", "hidden", "solid", "spin", "bob", "label", "prompt", "sound"))  # Saved as they are.
 
 
 class GameObject:
@@ -42,6 +47,10 @@ class GameObject:
         self.state = UNMADE  # Its blueprint's data is copied when rules first ask for it.
         self.swings: dict[str, Swing] = {}
         self._game = game
+
+    @cached_property
+    def record_name(self) -> str:
+        return RECORD + digest_of(self.blueprint.key.encode())[:NAME_DIGITS]
 
     def lend_state(self) -> dict[Any, Any]:
         if self.state is UNMADE:
@@ -124,20 +133,7 @@ class GameObject:
 
     def save(self) -> dict[str, Any]:
         """Only what has changed, so that later edits to the rest of it in world.toml still show."""
-        thing, lasting = self.thing, self.lasting
-        saved = {name: getattr(thing, name) for name in lasting & PLAIN_FIELDS}
-        if "transform" in lasting and self.slot is not None:
-            saved["transform"] = placed(thing.transform, self._feet(), self.entity.yaw - self.yaw())
-        elif "transform" in lasting:
-            saved["transform"] = matrix_after(thing.transform, thing.glide) if thing.glide else thing.transform
-            saved["moves"] = thing.motion is not None
-        if "playing" in lasting and (model := self._model):
-            playing = thing.playing if thing.playing and thing.playing.repeat is not Repeat.ONCE else None
-            saved["playing"] = (model.clips[playing.clip].name, playing.repeat.value) if playing else (None, "")
-        if "swings" in lasting:
-            saved["swings"] = {name: (swing.goal, swing.axis) for name, swing in self.swings.items()}
-        if "exists" in lasting and not self.exists:
-            saved["back_at"] = self.back_at
+        saved = self._save_thing() if self.lasting else {}
         if self.state is not UNMADE:
             codec, data, state = self._game.codec, self.blueprint.data, self.state
             changed = {key: value for key, value in state.items() if not _is_in(data, key, value)} if data else state
@@ -177,6 +173,23 @@ class GameObject:
             first = {key: value for key, value in deepcopy(self.blueprint.data).items() if key not in dropped}
             self.state = first | self._game.codec.restore(saved.get("state", b""))
 
+    def _save_thing(self) -> dict[str, Any]:
+        thing, lasting = self.thing, self.lasting
+        saved = {name: getattr(thing, name) for name in lasting & PLAIN_FIELDS}
+        if "transform" in lasting and self.slot is not None:
+            saved["transform"] = placed(thing.transform, self._feet(), self.entity.yaw - self.yaw())
+        elif "transform" in lasting:
+            saved["transform"] = matrix_after(thing.transform, thing.glide) if thing.glide else thing.transform
+            saved["moves"] = thing.motion is not None
+        if "playing" in lasting and (model := self._model):
+            playing = thing.playing if thing.playing and thing.playing.repeat is not Repeat.ONCE else None
+            saved["playing"] = (model.clips[playing.clip].name, playing.repeat.value) if playing else (None, "")
+        if "swings" in lasting:
+            saved["swings"] = {name: (swing.goal, swing.axis) for name, swing in self.swings.items()}
+        if "exists" in lasting and not self.exists:
+            saved["back_at"] = self.back_at
+        return saved
+
     def _feet(self) -> Vec3:
         """Of a character, which may have been thrown further than a thing can be."""
         x, y, z = (min(max(each, -MAX_COORDINATE), MAX_COORDINATE) for each in self.entity.position)
@@ -188,9 +201,6 @@ class GameObject:
         world.places.load([self.place])
         look = world.looks.get(self.thing.look)
         return look.model if look else None
-
-
-PLAIN_FIELDS = frozenset(("tint", "hidden", "solid", "spin", "bob", "label", "prompt", "sound"))
 
 
 def _is_in(data: dict[str, Any], key: Any, value: Any) -> bool:

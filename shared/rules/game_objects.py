@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ..content.things import FIRST_SPAWNED_ID, Matrix, Thing
-from ..content.units import digest_of
 from ..settings import Movement
 from ..wire.messages import Things, encode
 from .errors import RulesError, checked
-from .game_object import GameObject
+from .game_object import RECORD, GameObject
 from .script import Blueprint
 from .timers import ticks_of
 
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 
 MAX_SPAWNED = 4096  # At a time, in one room.
 DEFAULT_PROMPT = "Use"
-RECORD = " entity "  # The name of one's record, before a digest of its key, which can be any text.
-NAME_DIGITS = 24
 
 
 class GameObjects:
@@ -182,7 +179,7 @@ class GameObjects:
             key = obj.blueprint.key
             codec.lossy.discard(obj)
             saved = obj.is_saved and self.by_key.get(key) is obj and obj.save()
-            records[RECORD + digest_of(key.encode())[:NAME_DIGITS]] = codec.encode([key, saved]) if saved else b""
+            records[obj.record_name] = codec.encode([key, saved]) if saved else b""
         return records
 
     def _make(self, kind: str, place: str, transform: Matrix, key: str) -> GameObject:

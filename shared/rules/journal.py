@@ -6,12 +6,13 @@ in place if the handler fails. A handler reaches a state by asking for it, or th
 it, which reference counts reveal. So a handler costs in proportion to the states that it asks for and those so held.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from gc import get_referents
 from sys import getrefcount
 from typing import Any, Protocol
 
 UNSHARED = 3  # The references to what no variable holds: its owner's, our list's, and the one being counted.
+MANY = 16  # More states than this are first checked all at once, since it is rare for any to be held.
 UNMADE: dict[Any, Any] = {}  # Stands for a state that is as it was written, and that nobody has asked for.
 
 _CONTAINERS = frozenset((dict, list, set, tuple, bytearray))
@@ -81,10 +82,11 @@ class Journal:
 
     def take_lent(self) -> set[Owner]:
         """Those whose state may have changed since the last call."""
+        self._find_held()
         self._unchecked.update(self._held.state)
         self._held.state.clear()
-        self._containers.clear()
         self._find_held()
+        self._containers.clear()
         lent, self._lent = self._lent, set(self._held.state)
         return lent
 
@@ -102,6 +104,10 @@ class Journal:
         self._copies.clear()
 
     def _find_held(self) -> None:
+        if len(self._unchecked) > MANY:
+            self._containers.clear()
+            if not _is_shared(_containers_in_all(owner.state for owner in self._unchecked)):
+                self._unchecked.clear()
         while self._unchecked:
             owner = self._unchecked.pop()
             self._containers[owner] = containers = _containers_in(owner.state)
@@ -110,10 +116,13 @@ class Journal:
 
 
 def _containers_in(state: dict[Any, Any]) -> list[Any]:
-    """The state itself, and then each once. It goes a level at a time, so that plain values are passed over in C."""
-    if _CONTAINERS.isdisjoint(map(type, state.values())):
-        return [state]
-    found, level = {id(state): state}, [state]
+    return [state] if _CONTAINERS.isdisjoint(map(type, state.values())) else _containers_in_all([state])
+
+
+def _containers_in_all(states: Iterable[dict[Any, Any]]) -> list[Any]:
+    """The states, and then each container in them once. It goes a level at a time, to pass over plain values in C."""
+    found = {id(state): state for state in states}
+    level = list(found.values())
     while not _CONTAINERS.isdisjoint(map(type, inside := get_referents(*level))):
         level = [found.setdefault(id(it), it) for it in inside if type(it) in _CONTAINERS and id(it) not in found]
     return list(found.values())
