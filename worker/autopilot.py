@@ -72,8 +72,8 @@ class Autopilot:
         buttons = held.buttons | RUN * walk.run | JUMP * jumps
         return Command(round(tilt * (z * s - x * c)), round(tilt * (x * s + z * c)), held.yaw, held.pitch, buttons)
 
-    def be_patient(self) -> None:
-        """What holds it up will pass."""
+    def keep_waiting(self) -> None:
+        """What blocks it is about to clear, so this tick does not count towards being stuck."""
         self._idle_ticks = 0
 
     def _end(self, outcome: Result) -> None:

@@ -31,6 +31,10 @@ class Browser:
         return dict(self._host.census().to_py())
 
 
+def log_error(text: str) -> None:
+    js.console.error(text)
+
+
 class ScriptPort:
     """A port to one of the page's scripts. Each message is a kind and a value."""
 

@@ -9,10 +9,10 @@ from ..shared.content.units import Digest, digest_of
 from ..shared.records import FormatError, Record, pack, unpack
 from ..shared.room_codes import RoomNumber
 
-SEAL_BYTES = 16
+CHECKSUM_BYTES = 16
 
 
-class State(Record, frozen=True):
+class WorkerState(Record, frozen=True):
     manifest: Digest  # It pins the revision that the next worker starts from.
     room: RoomNumber | None = None
     place: str = ""
@@ -24,18 +24,18 @@ class State(Record, frozen=True):
 
 
 @lru_cache(maxsize=1)  # It seldom changes.
-def write_checkpoint(state: State) -> bytes:
+def write_checkpoint(state: WorkerState) -> bytes:
     data = pack(state)
-    return _seal_of(data) + data
+    return _checksum_of(data) + data
 
 
-def read_checkpoint(checkpoint: bytes) -> State:
+def read_checkpoint(checkpoint: bytes) -> WorkerState:
     """Raises FormatError unless it is whole."""
-    seal, data = checkpoint[:SEAL_BYTES], checkpoint[SEAL_BYTES:]
-    if seal != _seal_of(data):
+    checksum, data = checkpoint[:CHECKSUM_BYTES], checkpoint[CHECKSUM_BYTES:]
+    if checksum != _checksum_of(data):
         raise FormatError("the checkpoint is damaged")
-    return unpack(data, State)
+    return unpack(data, WorkerState)
 
 
-def _seal_of(data: bytes) -> bytes:
-    return bytes.fromhex(digest_of(data))[:SEAL_BYTES]
+def _checksum_of(data: bytes) -> bytes:
+    return bytes.fromhex(digest_of(data))[:CHECKSUM_BYTES]

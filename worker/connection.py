@@ -11,7 +11,7 @@ from ..shared.records import FormatError
 from ..shared.wire.messages import Destination, Event, Hello, Kind, Message, Reason, Redirect, encode
 from .platform import Platform
 
-REJOIN = "rejoin"  # An end that is no failure.
+REJOIN = "rejoin"  # The reason for an end that is no failure: connect again at once.
 
 
 class Connection:
@@ -49,7 +49,7 @@ class Connection:
         return None if self.ended.done() else self._directed.result()
 
     def expect(self, event: Message, before: Callable[[], None]) -> None:
-        """Makes one step of `before`, this event, all up to the next snapshot, and showing the result."""
+        """Holds back `event` and all after it until the next snapshot. Then calls `before`, and takes them at once."""
         self._expected = encode(event), before
 
     def expect_nothing(self) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import wayfare_channel
 
 from ..shared.presentation.port import PortLink
+from ..shared.tasks import tended
 from ..web.launch import TERRAIN, mount
 from .browser import ScriptPort
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def terrain_starter(host: Any) -> Callable[[], Awaitable["TerrainClient"]]:
-    """Every call of it gives the same line, even after one that was cancelled."""
+    """Every call of it gives the same client, even after one that was cancelled."""
     opening = cache(lambda: asyncio.create_task(_start(host)))
     return lambda: asyncio.shield(opening())
 
@@ -45,5 +46,5 @@ async def _start(host: Any) -> "TerrainClient":
                 case "ended", detail:
                     client.lose(detail)
 
-    client.keep(follow())
+    tended(asyncio.create_task(follow()))
     return client

@@ -120,7 +120,7 @@ class Client:
             self._welcomed = True
 
     def _begin(self, member: Member, owner: Owner) -> None:
-        """In a room, a place or a revision."""
+        """Starts on a room, a place or a revision that is new to this client."""
         self._replicas.settle(self.session.tick)
         self._replicas.keep_only(member.place)
         self.here, self._watched, self._welcomed, self._sorted_at = self._replicas[member.place], None, False, -1

@@ -25,9 +25,8 @@ class Clock:
         self.jitter_s = 0.0
         self.held_s = 0.0  # The longest that a command waits to be sent.
         self._round_trips: deque[float] = deque(maxlen=ROUND_TRIP_WINDOW)
-        self._arrivals: deque[float] = deque(
-            maxlen=SNAPSHOT_WINDOW
-        )  # When tick 0 would have come, at each one's delay.
+        # For each recent snapshot, when that of tick 0 would have come with the same delay.
+        self._arrivals: deque[float] = deque(maxlen=SNAPSHOT_WINDOW)
         self._count = 0
         # The local times of tick 0 for commands and for the view of peers, and where each is heading.
         self._input_zero = self._view_zero = self._input_target = self._view_target = 0.0

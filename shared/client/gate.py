@@ -27,6 +27,7 @@ class Gate:
     def _covered(
         self, colliders: Colliders, tuning: tuple[float, ...], body: tuple[float, ...], tick: int, by: float
     ) -> bool:
+        """Whether the collision is held for all that this step could touch, and `by` metres more."""
         (a, b, c), (x, y, z) = step_bounds(colliders.solids, list(body), tuning, tick)
         return not colliders.covers or colliders.covers((a - by, b - by, c - by), (x + by, y + by, z + by))
 

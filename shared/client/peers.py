@@ -60,9 +60,8 @@ class Peers:
         tracks.read(snapshot)
         self._carried = self._carried or bool(np.count_nonzero(tracks.anchors))
         poses = self._placed(tracks.poses(), tick) if self._carried else tracks.poses()
-        for heard in range(
-            max(self._newest + 1, tick - HISTORY_TICKS + 1), tick + 1
-        ):  # The room may have skipped some.
+        first = max(self._newest + 1, tick - HISTORY_TICKS + 1)  # The room may have skipped some ticks.
+        for heard in range(first, tick + 1):
             self._history[heard % HISTORY_TICKS, tracks.slots] = poses
         self._newest = tick
         if len(tracks.cut):
@@ -95,9 +94,8 @@ class Peers:
         if self._carried:
             poses[:, :3] += self._rider_offsets(slots, cut, own_tick)
         view = PeerView(slots, poses, self.tracks.stances[slots], cut)
-        if (
-            self._any_elsewhere and not (shown_here := self.sides[slots] != ELSEWHERE).all()
-        ):  # The room has yet to hear.
+        # The room goes on sending those beyond a portal until it hears that the portal is no longer watched.
+        if self._any_elsewhere and not (shown_here := self.sides[slots] != ELSEWHERE).all():
             return PeerView(*(column[shown_here] for column in view))
         return view
 

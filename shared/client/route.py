@@ -6,6 +6,7 @@ long as a takeover needs.
 
 from msgspec.structs import replace
 
+from ..backoff import backoff_s
 from ..wire.messages import MAX_HOPS, Event, Hello, Reason, Redirect, Spare, Welcome
 
 CONNECT_S = 10.0
@@ -31,7 +32,7 @@ class Route:
 
     @property
     def patience_s(self) -> float:
-        """For the socket to open."""
+        """How long the socket may take to open."""
         return RECONNECT_S if self._has_played and self.retries <= PROMPT_RETRIES // 2 else CONNECT_S
 
     @property
@@ -39,6 +40,7 @@ class Route:
         return self.retries > MAX_RETRIES
 
     def addressed(self, hello: Hello) -> Hello:
+        """`hello`, with the room that it should ask for."""
         redirect = self._redirect
         return replace(hello, room=redirect.room if redirect else self.room, directed=redirect is not None)
 
@@ -61,4 +63,4 @@ class Route:
         if reason == Reason.MOVED and self.retries == 1:
             return 0.0
         longest = PROMPT_RETRY_S if self.retries <= PROMPT_RETRIES else MAX_RETRY_S
-        return min(FIRST_RETRY_S * 2.0 ** (self.retries - 1), longest)
+        return backoff_s(self.retries, FIRST_RETRY_S, longest)

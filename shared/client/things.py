@@ -24,7 +24,7 @@ Changes: TypeAlias = dict[int, Thing | None]  # By id. None has gone.
 
 
 class KindShapes(NamedTuple):
-    """What prediction needs of one."""
+    """What prediction needs of a kind."""
 
     looks: Mapping[str, Look]
     meshes: Mapping[str, CollisionMesh]  # By digest.

@@ -1,7 +1,8 @@
 """Drawable content. A matrix is affine and has three rows of four: `position' = matrix @ (x, y, z, 1)`."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Self, TypeAlias
 
+import numpy as np
 from msgspec import Meta, field
 
 from ..records import Array, FormatError, Record, Vec3, require_array, require_indices
@@ -85,6 +86,12 @@ class Model(Record):
         self._require_deformers()
         for clip in self.clips:
             self._require_clip(clip)
+
+    @classmethod
+    def of(cls, mesh: Mesh, material: Material) -> Self:
+        """One mesh on one node."""
+        rest = np.eye(3, 4, dtype="f4")[None]
+        return cls([""], np.array([-1], "i4"), rest, [Geometry(mesh, material)], np.zeros((1, 2), "u4"))
 
     @property
     def gpu_bytes(self) -> int:

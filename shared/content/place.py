@@ -88,6 +88,12 @@ class Scenery(Record):
     def of(cls, models: Array, transforms: Array, tints: Array) -> "Scenery":
         return cls(models, transforms[:, :, :3].astype("f4"), transforms[:, :, 3].astype("f8"), tints)
 
+    @classmethod
+    def at(cls, models: Array, positions: Array) -> "Scenery":
+        """Unturned, unscaled and untinted."""
+        bases, tints = np.tile(np.eye(3, dtype="f4"), (len(models), 1, 1)), np.full((len(models), 4), 255, "u1")
+        return cls(models, bases, positions, tints)
+
     @property
     def transforms(self) -> Array:
         """f8[instances, 3, 4]"""

@@ -19,7 +19,7 @@ MAX_LABEL = 200  # Characters, of a label or a prompt.
 
 Row: TypeAlias = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 Matrix: TypeAlias = tuple[Row, Row, Row]
-Label: TypeAlias = Annotated[str, Meta(max_length=MAX_LABEL)]
+LabelText: TypeAlias = Annotated[str, Meta(max_length=MAX_LABEL)]
 
 UNMOVED: Matrix = ((1.0, 0.0, 0.0, 0.0), (0.0, 1.0, 0.0, 0.0), (0.0, 0.0, 1.0, 0.0))
 UP = (0.0, 1.0, 0.0)
@@ -95,6 +95,6 @@ class Thing(Record, frozen=True):
     playing: Playback | None = None
     spin: Annotated[float, Meta(ge=-3600, le=3600)] = 0.0  # Degrees a second. Only what is drawn spins,
     bob: Annotated[float, Meta(ge=0, le=100)] = 0.0  # and rises and falls by this many metres.
-    label: Label = ""
-    prompt: Label = ""  # With one, it can be interacted with.
+    label: LabelText = ""
+    prompt: LabelText = ""  # With one, it can be interacted with.
     sound: str = ""  # The name of one that loops where it is.

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from ..content.material import Alpha, Material
 from ..content.mesh import Mesh, Quantized
-from ..content.model import Geometry, Model
+from ..content.model import Model
 from ..content.terrain import Recipe
 from .keys import CELLS
 from .tile import STEPS
@@ -15,20 +15,15 @@ GRAIN = 0.05  # How much lighter or darker a vertex may be.
 _SEA_CELLS = 16
 
 
-def model_of(mesh: Mesh, material: Material = GROUND) -> Model:
-    rest = np.eye(3, 4, dtype="f4")[None]
-    return Model(["terrain"], np.array([-1], "i4"), rest, [Geometry(mesh, material)], np.zeros((1, 2), "u4"))
-
-
-def grained(mesh: Mesh) -> Mesh:
-    """A tile's mesh, mottled so that the eye can tell slope and speed. It repeats with the tiles, so borders match."""
+def tile_model(mesh: Mesh) -> Model:
+    """Mottled so that the eye can tell slope and speed. It repeats with the tiles, so borders match."""
     assert mesh.colors is not None
     x, y, z = ((mesh.positions.steps.astype("u4") + STEPS // 2) // STEPS % CELLS).T
     mixed = (x + CELLS * (y + CELLS * z)) * np.uint32(0x9E3779B1)
     mixed = (mixed ^ mixed >> 15) * np.uint32(0x85EBCA6B) >> 24
     colors = mesh.colors.copy()
     colors[:, :3] = np.minimum(colors[:, :3] * (1 + GRAIN * (mixed.astype("f4")[:, None] / 128 - 1)), 255)
-    return replace(mesh, colors=colors)
+    return Model.of(replace(mesh, colors=colors), GROUND)
 
 
 def sea_model(recipe: Recipe, reach: float) -> Model:
@@ -40,4 +35,4 @@ def sea_model(recipe: Recipe, reach: float) -> Model:
     indices = (corners + np.array([0, 1, side, 1, side + 1, side], "u2")).reshape(-1, 3)
     mesh = Mesh(Quantized.of(points), np.tile(np.array([0, 127, 0, 0], "i1"), (len(x), 1)), indices)
     water = Material((*recipe.colors.water, 0.72), roughness=0.18, alpha=Alpha.BLEND, double_sided=True)
-    return model_of(mesh, water)
+    return Model.of(mesh, water)

@@ -20,8 +20,7 @@ from wayfare.shared.presentation.messages import CELLS_PER_STAGE
 from wayfare.shared.settings import Movement, View
 from wayfare.shared.wire.social import Holdings
 
-from .content_host import flipped
-from .visit import stories
+from .visit import has_window, is_in, plays, stories
 
 RULES = """
 from wayfare import Rules
@@ -50,24 +49,11 @@ def edited(number, *objects, yard="yard", gift="coin", **settings):
     return compile_description(world, sources={"rules.py": RULES.format(gift=gift)})
 
 
-def has_window(report):
-    return (report["travel"]["window"] or {}).get("step") == "ready"
-
-
 story = stories(revision(0), has_window)
-
-
-def plays(release):
-    return lambda report: report["content"]["manifest"] == release.digest
 
 
 def steps(visit):
     return [note.step for note in visit.heard(Revising)]
-
-
-def spoil(visit, release):
-    digest = release.manifest.places["yard"].digest
-    visit.host.files[digest] = flipped(release.files[digest])
 
 
 @story
@@ -125,7 +111,7 @@ async def test_avatar_movement_view_and_title_change_in_play(visit):
 @story
 async def test_a_player_whose_place_is_gone_arrives_at_the_start(visit):
     visit.propose(edited(1, yard="court"))
-    await visit.until(lambda report: report["player"]["place"] == "court", seconds=1)
+    await visit.until(is_in("court"), seconds=1)
     assert ((await visit.after(1))["player"]["grounded"], len(visit.heard(Arrived))) == (True, 1)
     assert not visit.heard(Reconnecting)
 
@@ -147,7 +133,7 @@ async def test_a_player_who_cannot_prepare_is_told_keeps_the_old_world_and_catch
     visit.hold(1)
     visit.propose(revision(1))
     if fault == "corrupt":
-        spoil(visit, revision(1))
+        visit.spoil("yard", revision(1))
     else:
         visit.gpu_error = "the device was lost"
     await visit.until(lambda _: "held" in steps(visit), seconds=3)
@@ -198,7 +184,7 @@ async def test_a_portal_can_be_crossed_while_a_revision_downloads(visit):
     await visit.after(0.8)
     visit.host.bytes_per_s = 500
     visit.propose(revision(1))
-    report = await visit.until(lambda report: report["player"]["place"] == "cave")
+    report = await visit.until(is_in("cave"))
     assert plays(revision(0))(report)
     visit.host.bytes_per_s = 1e6
     assert (await visit.until(plays(revision(1))))["player"]["place"] == "cave"

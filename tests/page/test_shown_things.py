@@ -18,7 +18,7 @@ from wayfare.worker.solo.host import Outlet
 
 from ..compiler.gltf_files import hill_file, puppet
 from .content_host import run
-from .visit import Visit
+from .visit import Visit, is_in, plays
 
 WORLD = """
 [kinds.hill]
@@ -204,7 +204,7 @@ def test_others_have_name_tags_until_the_world_switches_them_off(release, build)
         await visit.after(0.5)
         assert "Bo" in visit.labels
         visit.propose(untagged)
-        await visit.until(lambda report: report["content"]["manifest"] == untagged.digest)
+        await visit.until(plays(untagged))
         await visit.after(0.5)
         assert ("Bo" in visit.labels, len(visit.room.players)) == (False, 2)
 
@@ -235,7 +235,7 @@ def test_characters_and_things_are_shown_on_both_sides_of_a_window(release, buil
         troll.hidden = False
 
         visit.room.players[0].teleport(place="cave")
-        await visit.until(lambda report: report["player"]["place"] == "cave")
+        await visit.until(is_in("cave"))
         await visit.after(1)
         assert (visit.look(spike), visit.look(troll)[4]) == (None, 1 - here)
 
@@ -266,7 +266,7 @@ def test_a_kind_is_a_placeholder_until_it_loads_and_is_let_go_after_use(release,
 
         since = len(visit.screen.messages)
         visit.propose(revised)
-        await visit.until(lambda report: report["content"]["manifest"] == revised.digest)
+        await visit.until(plays(revised))
         assert (await visit.after(1))["net"]["corrections"] == 0
         looks = [message.looks for message in visit.screen.messages[since:] if message.looks]
         assert {model for each in looks for model in each.models.tolist()} <= {-1, *visit.screen.models}

@@ -21,7 +21,7 @@ from wayfare.worker.solo.platform import SoloPlatform
 from ..presentation.stand_ins import Pipe
 from ..product import write_world
 from .content_host import Host, Storage, run
-from .visit import Visit, later
+from .visit import Visit, is_in, later
 
 PLACES = 12
 APPETITE = RenderBudget(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
@@ -83,10 +83,10 @@ class Solo(Visit):
     def start_worker(self):
         super().start_worker()
         self.port = Port()
-        self.caller = SoloPlatform(
+        self.platform = SoloPlatform(
             self, self.simulation.content, self.port, lambda *failure: self.troubles.append(failure)
         )
-        self.simulation.platform = self.caller
+        self.simulation.platform = self.platform
         if self.room_port:
             self.port.join(self.room_port)
             self.room.lose_client()
@@ -133,7 +133,7 @@ def story(tell):
 async def test_play_begins_with_one_place_and_a_portal_is_crossed_with_no_correction(solo):
     assert not solo.has_asked_for("p5")
     solo.hold(1)
-    report = await solo.until(lambda report: report["player"]["place"] == "p1")
+    report = await solo.until(is_in("p1"))
     assert (report["net"]["corrections"], report["net"]["reconnections"]) == (0, 0)
     await solo.after(10)
     assert solo.has_asked_for("p5")
@@ -144,7 +144,7 @@ async def test_play_begins_with_one_place_and_a_portal_is_crossed_with_no_correc
 async def test_rules_can_reach_a_place_that_has_not_come(solo):
     assert not solo.has_asked_for("p11")
     solo.hold(1, yaw=180)
-    await solo.until(lambda report: report["player"]["place"] == "p11")
+    await solo.until(is_in("p11"))
 
 
 @story
@@ -179,7 +179,7 @@ async def test_the_player_is_told_while_storage_is_full_and_nothing_is_lost_once
 @story
 async def test_either_worker_can_be_replaced_and_nothing_is_lost(solo):
     solo.hold(1)
-    await solo.until(lambda report: report["player"]["place"] == "p1")
+    await solo.until(is_in("p1"))
     solo.hold(0)
     stood, seconds = (await solo.after(5))["player"]["position"], solo.seconds
     solo.kill_worker()
@@ -188,7 +188,7 @@ async def test_either_worker_can_be_replaced_and_nothing_is_lost(solo):
 
     solo.room.set_hidden(True)  # No more is heard of it.
     solo.start_room()
-    solo.caller.lose_room()
+    solo.platform.lose_room()
     assert (await solo.after(3))["player"]["position"] == pytest.approx(stood, abs=0.01)
     assert solo.seconds > seconds + 2
 
@@ -202,7 +202,7 @@ def test_a_world_that_was_kept_needs_no_host(release):
         solo.host.files = {}
         await solo.until(bool)
         solo.hold(1, yaw=180)
-        await solo.until(lambda report: report["player"]["place"] == "p11")
+        await solo.until(is_in("p11"))
         assert not solo.host.log
 
     run(tell())

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from pytest import approx
 
 from wayfare.server.compiler import Collider, Doorway, Layout, Object, Primitive, World, compile_description
@@ -21,7 +22,7 @@ from ..compiler.big_worlds import Cut
 from ..compiler.test_packs import write_hill
 from .content_host import run
 from .road import LOAD, RULES, SLAB, UNLOAD, road, spoilt
-from .visit import Visit, stories
+from .visit import Visit, has_window, is_in, plays, stories
 
 KEEP = Object(shape=Primitive.SPHERE, size=(5, 5, 5), position=(48, 0, 6), bundle="keep")
 INN = Object(shape=Primitive.CONE, size=(5, 5, 5), position=(112, 0, 6), bundle="inn")
@@ -193,6 +194,14 @@ async def test_in_a_full_budget_near_cells_evict_far_ones_and_none_flaps(visit):
 
 
 @story
+async def test_the_budget_is_the_worlds_or_the_tiers_whichever_is_less(visit):
+    own = streaming(await settle(visit))["budget_bytes"]
+    for tier, expected in ((own // 2, own // 2), (2 * own, own)):
+        visit.page.say(replace(visit.appetite, content_budget=tier))
+        assert streaming(await settle(visit))["budget_bytes"] == expected
+
+
+@story
 async def test_a_free_camera_streams_what_it_sees_and_the_ground_stays_under_the_player(visit):
     visit.page.say(Controls(Command(), 2.5, (400.0, 5.0, 16.0)))
     await settle(visit)
@@ -218,7 +227,7 @@ async def test_a_revision_swaps_only_once_the_ground_under_the_player_is_there(v
     waits = streaming(await go(visit, 400))["waits"]
     revised = release_of({"road": road(Object(shape=Primitive.BOX, size=(4, 4, 4), position=(400, 0, 6)))})
     visit.propose(revised)
-    await visit.until(lambda report: report["content"]["manifest"] == revised.digest)
+    await visit.until(plays(revised))
     assert 12 in await slabs(visit, shown=True)
     report = await settle(visit)
     assert (streaming(report)["waits"], report["net"]["corrections"], x_of(report)) == (waits, 0, approx(400))
@@ -232,11 +241,11 @@ def test_a_window_streams_around_the_far_side_of_its_portal():
 
     async def tell():
         visit = Visit(release)
-        await visit.until(lambda report: (report["travel"]["window"] or {}).get("step") == "ready")
+        await visit.until(has_window)
         await settle(visit)
         assert await slabs(visit, shown=True, here=False) == [11, 12, 13]
         visit.hold(1)
-        await visit.until(lambda report: report["player"]["place"] == "road")
+        await visit.until(is_in("road"))
         visit.hold(0)
         report = await visit.after(1)
         assert (streaming(report)["waits"], report["net"]["corrections"]) == (0, 0)
@@ -259,7 +268,7 @@ def test_a_prefetch_brings_the_ground_at_a_big_places_entrances_so_that_it_opens
         assert plan["missing_bytes"] == 0 < plan["total_bytes"] < sum(map(len, release.units.values())) / 2
         visit.host.files.clear()
         visit.hold(1)
-        await visit.until(lambda report: report["player"]["place"] == "road")
+        await visit.until(is_in("road"))
         visit.hold(0)
         assert streaming(await visit.after(1))["waits"] == 0
         assert 12 in await slabs(visit, shown=True, here=True)

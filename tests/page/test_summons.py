@@ -11,8 +11,7 @@ from wayfare.shared.conversation import Arrived, Crossing, Reconnecting, Seated
 from wayfare.shared.wire.social import Say
 from wayfare.worker.scene.staged_place import LOCKED_COLOR
 
-from .content_host import flipped
-from .visit import stories
+from .visit import has_window, is_in, stories
 
 RULES = """
 from wayfare import Rules
@@ -47,21 +46,12 @@ GATE = Doorway(to="cave", position=(0, 0, 3), has=("key",), otherwise="It needs 
 LIFT = Doorway(to="cave", position=(60, 0, 0), when=("power",))
 PLACES = {"hub": place("sphere", GATE, LIFT), "cave": place("stairs"), "jail": place("cylinder")}
 RELEASE = compile_description(World(places=PLACES), sources={"rules.py": RULES})
-story = stories(RELEASE, lambda report: (report["travel"]["window"] or {}).get("step") == "ready")
-
-
-def is_in(name):
-    return lambda report: report["player"]["place"] == name
-
-
-def spoil_jail(visit):
-    digest = RELEASE.manifest.places["jail"].digest
-    visit.host.files[digest] = flipped(RELEASE.files[digest])
+story = stories(RELEASE, has_window)
 
 
 @story
 async def test_a_summoned_player_plays_on_until_the_place_is_ready_and_never_rejoins(visit):
-    spoil_jail(visit)
+    visit.spoil("jail")
     visit.hold(1, yaw=180)
     visit.page.say(Say("/go jail"))
     report = await visit.after(5)
@@ -91,7 +81,7 @@ async def test_a_place_that_the_rules_foretell_is_downloaded_in_time_and_the_tel
 @pytest.mark.parametrize("then", ["cave", "hub"])
 @story
 async def test_a_later_teleport_replaces_a_summons_that_is_still_loading(visit, then):
-    spoil_jail(visit)
+    visit.spoil("jail")
     visit.page.say(Say("/go jail"))
     await asyncio.sleep(1)
     visit.page.say(Say(f"/go {then}"))

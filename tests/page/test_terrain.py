@@ -20,7 +20,7 @@ from wayfare.shared.wire.social import Say
 from ..product import write_world
 from ..terrain.worlds import DIGGING, hills
 from .content_host import flipped
-from .visit import Visit, stories
+from .visit import Visit, is_in, plays, stories
 
 YARD = """
 [[places.yard.spawns]]
@@ -186,7 +186,7 @@ async def test_a_revision_of_the_recipe_swaps_all_the_ground_at_once(visit, hidd
     visit.drawing = not hidden
     visit.page.say(Hidden(hidden))
     visit.propose(release)
-    report = await visit.until(lambda report: report["content"]["manifest"] == release.digest)
+    report = await visit.until(plays(release))
     assert (report["terrain"]["waiting"], report["player"]["grounded"]) == (0, True)
     visit.drawing = True
     report = await visit.after(1)
@@ -199,6 +199,6 @@ async def test_terrain_is_seen_through_a_window_and_stood_on_after_the_travel(vi
     assert report["terrain"] is None
     assert heights_at(list(pictures(visit, stage=1))[-1], 150.3, 0.4)
     visit.hold(1)
-    await visit.until(lambda report: report["player"]["place"] == "hills")
+    await visit.until(is_in("hills"))
     report = await visit.after(3)
     assert (report["net"]["corrections"], report["player"]["grounded"], visit.heard(Waiting)) == (0, True, [])

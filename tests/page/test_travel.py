@@ -15,7 +15,7 @@ from wayfare.shared.presentation.messages import CELLS_PER_STAGE
 from wayfare.worker.travel.portal_choice import approached
 
 from .content_host import flipped
-from .visit import stories
+from .visit import is_in, stories
 
 
 def place(shape, *portals, **more):
@@ -48,10 +48,6 @@ RELEASE = compile_description(
 story = stories(RELEASE)  # The first window has not begun to load.
 
 
-def is_in(name):
-    return lambda report: report["player"]["place"] == name
-
-
 def window_is(name, step="ready"):
     return lambda report: list((report["travel"]["window"] or {}).values())[:2] == [name, step]
 
@@ -63,11 +59,6 @@ def asked_for(visit):
 
 def leased(report):
     return sorted(lease.partition(":")[0] for lease in report["content"]["leased"])
-
-
-def spoil(visit, name):
-    digest = RELEASE.manifest.places[name].digest
-    visit.host.files[digest] = flipped(RELEASE.files[digest])
 
 
 def mend(visit):
@@ -143,7 +134,7 @@ def test_walking_at_one_end_of_a_wide_portal_is_heading_for_it():
 async def test_a_failure_leaves_the_player_at_the_portal_until_a_retry_works(visit, fault):
     models = len(visit.screen.models)
     if fault == "integrity":
-        spoil(visit, "cave")
+        visit.spoil("cave")
     elif fault == "http":
         del visit.host.files[RELEASE.manifest.places["cave"].digest]
     else:
@@ -254,7 +245,7 @@ async def test_a_place_prefetches_what_it_names(visit):
 async def test_wandering_through_faults_never_leaves_more_than_is_in_view(visit, seed):
     choose = random.Random(seed)
     faults = [
-        lambda: spoil(visit, "cave"),
+        lambda: visit.spoil("cave"),
         lambda: mend(visit),
         lambda: mend(visit),
         lambda: visit.simulation.rejoin(),

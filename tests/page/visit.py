@@ -33,7 +33,7 @@ from wayfare.worker.debugging import Debugging
 from wayfare.worker.simulation import Simulation
 
 from ..presentation.stand_ins import Pipe, Screen
-from .content_host import BASE, Host, Storage, now, run
+from .content_host import BASE, Host, Storage, flipped, now, run
 from .terrain_worker import TerrainWorker
 
 ONE_WAY_S = 0.03
@@ -49,6 +49,18 @@ def fail(fault):
 
 def world_of(release):
     return World(release.digest, release.units, compiled_kernels(), release.script)
+
+
+def is_in(place):
+    return lambda report: report["player"]["place"] == place
+
+
+def plays(release):
+    return lambda report: report["content"]["manifest"] == release.digest
+
+
+def has_window(report):
+    return (report["travel"]["window"] or {}).get("step") == "ready"
 
 
 def stories(release, begun=bool):
@@ -158,6 +170,12 @@ class Visit:
         self.shelf.add(release.digest, release.files, self.lobby.world.digest)
         self.host.files = dict(self.shelf.files)
         self.lobby.propose(world_of(release))
+
+    def spoil(self, place, release=None):
+        """From now on the host damages the place's index."""
+        release = release or self.release
+        digest = release.manifest.places[place].digest
+        self.host.files[digest] = flipped(release.files[digest])
 
     def start_clock_at(self, _):
         pass

@@ -26,11 +26,11 @@ T = TypeVar("T")
 class Cache:
     def __init__(self, storage: Storage) -> None:
         self._storage, self._loop = storage, asyncio.get_running_loop()
-        self._problem = ""
+        self.problem = ""  # Why the device cannot be used, if it cannot.
         self._held_bytes: int | None = None  # Other tabs write too, so this is counted anew now and then.
         self._uncounted_bytes = 0
         self._memory: dict[str, Bytes] = {}  # The oldest first.
-        self._memory_bytes = 0
+        self.memory_bytes = 0  # Of the entries that are not on the device yet.
         self._unwritten: set[str] = set()
         self._used: set[str] = set()
         self._removed: set[str] = set()
@@ -41,7 +41,7 @@ class Cache:
 
     @property
     def capacity(self) -> int:
-        return MEMORY_BYTES if self._problem else DEVICE_BYTES
+        return MEMORY_BYTES if self.problem else DEVICE_BYTES
 
     async def read(self, addresses: Sequence[Address]) -> list[Bytes | None]:
         """What is held for each, as an entry of its own or within a whole pack. It may be damaged."""
@@ -64,11 +64,11 @@ class Cache:
     def put(self, digest: str, data: Bytes) -> None:
         self._forget(digest)
         self._memory[digest] = data
-        self._memory_bytes += len(data)
+        self.memory_bytes += len(data)
         self._unwritten.add(digest)
-        while self._memory_bytes > MEMORY_BYTES and len(self._memory) > 1:
+        while self.memory_bytes > MEMORY_BYTES and len(self._memory) > 1:
             self._forget(next(iter(self._memory)))
-        self._write_in(0.0 if self._memory_bytes > MEMORY_BYTES // 4 else WRITE_AFTER_S)
+        self._write_in(0.0 if self.memory_bytes > MEMORY_BYTES // 4 else WRITE_AFTER_S)
 
     def remove(self, address: Address) -> None:
         for digest in (address.digest, address.file):
@@ -82,10 +82,10 @@ class Cache:
 
     def report(self) -> dict[str, Any]:
         return self._counts | {
-            "state": self._problem or "ok",
+            "state": self.problem or "ok",
             "held_bytes": self._held_bytes,
             "bound_bytes": DEVICE_BYTES,
-            "memory_bytes": self._memory_bytes,
+            "memory_bytes": self.memory_bytes,
         }
 
     def _recall(self, address: Address) -> Bytes | None:
@@ -94,7 +94,7 @@ class Cache:
         return self._memory[address.file][address.offset : address.end] if address.file in self._memory else None
 
     def _forget(self, digest: str) -> None:
-        self._memory_bytes -= len(self._memory.pop(digest, b""))
+        self.memory_bytes -= len(self._memory.pop(digest, b""))
         self._unwritten.discard(digest)
 
     async def _fill(self, found: list[Bytes | None], spans: dict[int, Span]) -> None:
@@ -116,7 +116,7 @@ class Cache:
         await asyncio.wait([task], timeout=PATIENCE_S)
         if task.done():
             return task.result()
-        self._problem = "no answer"
+        self.problem = "no answer"
         self._overdue.add(task)
         task.add_done_callback(self._overdue.discard)
         return None
@@ -125,7 +125,7 @@ class Cache:
         try:
             return await question
         except StorageError as error:
-            self._problem = str(error)
+            self.problem = str(error)
             return None
 
     def _write_in(self, seconds: float) -> None:
@@ -151,12 +151,12 @@ class Cache:
                 if self._held_bytes is None or self._uncounted_bytes > DEVICE_BYTES * (1 - TRIM_TO):
                     await self._count()
             except StorageError as error:
-                self._problem = str(error)
+                self.problem = str(error)
         self._writing = None
 
     async def _write(self, added: dict[str, Bytes], used: list[str], removed: list[str]) -> None:
         await self._storage.write(added, used, removed)
-        self._problem = ""
+        self.problem = ""
         self._counts["writes"] += len(added)
         size = sum(map(len, added.values()))
         self._uncounted_bytes += size

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from random import uniform
 from typing import Any, Protocol
 
+from ...shared.backoff import backoff_s
 from ...shared.records import Bytes
 from .jobs import Job, Phase, Queue
 from .request import Host, MismatchError, Request, TransientError
@@ -19,6 +20,8 @@ BANDWIDTH_HALF_LIFE_S = 3.0
 
 
 class JobOwner(Protocol):
+    """What downloads need of the store."""
+
     def deliver(self, job: Job, data: Bytes) -> None: ...
 
     def reject(self, job: Job, error: StreamError) -> None: ...
@@ -185,7 +188,7 @@ class Downloads:
         if again:
             self._counts["retries"] += 1
             # Spread out, so that a room's players do not all return in the same instant.
-            wait = min(FIRST_RETRY_S * 2 ** max(job.failures for job in again), MAX_RETRY_S) * uniform(0.75, 1.25)
+            wait = backoff_s(1 + max(job.failures for job in again), FIRST_RETRY_S, MAX_RETRY_S) * uniform(0.75, 1.25)
             for job in again:
                 job.failures, job.futile_s = job.failures + 1, job.futile_s + wait
             self._loop.call_later(wait, self._requeue, again)

@@ -20,15 +20,15 @@ class PackDirectory:
     """Where units lie, as far as the indexes that have been read tell."""
 
     def __init__(self) -> None:
-        self._places: dict[bytes, tuple[str, int, int]] = {}
+        self._locations: dict[bytes, tuple[str, int, int]] = {}
 
     def learn(self, packs: Iterable[Pack]) -> None:
         for pack in packs:
             for key, offset in zip(pack.keys, pack.offsets.tolist(), strict=True):
-                self._places[key.tobytes()] = pack.digest, pack.size, offset
+                self._locations[key.tobytes()] = pack.digest, pack.size, offset
 
     def address(self, ref: UnitRef) -> Address:
-        address = Address(ref.digest, ref.size, *self._places.get(key_of(ref.digest), (ref.digest, ref.size, 0)))
+        address = Address(ref.digest, ref.size, *self._locations.get(key_of(ref.digest), (ref.digest, ref.size, 0)))
         if address.end > address.file_size:
             raise StreamError(Reason.BUILD, f"unit {ref.digest[:12]} ends past the end of its pack")
         return address
@@ -46,7 +46,7 @@ class UnitPool:
 class Holding:
     def __init__(self, pool: UnitPool, priority: Priority) -> None:
         self.pool, self.claim = pool, Claim(pool.store, priority)
-        self.capped = False
+        self.capped = False  # It is a preload that waits at PRELOAD_BYTES.
         self._keys: dict[Key, None] = {}  # In the order in which they were asked for.
         self._added_bytes = 0
         self._changed = asyncio.Event()
@@ -69,6 +69,10 @@ class Holding:
         self.claim.advanced = progress and _Meter(sum(address.size for address in addresses), progress).advance
         await self.claim.fetch(addresses, take)
 
+    async def read(self, ref: UnitRef, kind: type[R]) -> R:
+        await self.load([(ref, kind)])
+        return self.record(ref, kind)
+
     def record(self, ref: UnitRef, kind: type[R]) -> R:
         return cast(R, self.pool.residency.records[ref, kind])
 
@@ -77,6 +81,7 @@ class Holding:
         self._changed.set()
 
     def close(self, *, cool: bool = True) -> None:
+        """With `cool`, units that nobody else owns stay in memory for a moment, in case they are wanted again."""
         self.claim.close()
         self._changed.set()
         self.pool.holdings.discard(self)

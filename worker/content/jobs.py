@@ -1,4 +1,4 @@
-"""A job is the wish for one unit's bytes, however many share it. The queue hands out runs of them by urgency."""
+"""A job gets one unit's bytes, for all who want them. The queue hands out runs of them by urgency."""
 
 from enum import Enum, auto
 from heapq import heappop, heappush
@@ -34,7 +34,8 @@ class Job:
         self.data: Bytes = b""  # All of it, once it is here.
         self.partial = bytearray()  # Until then: what a later request need not ask for.
         self.cached = self.verified = False
-        self.failures = self.rejections = self.furthest = 0
+        self.failures = self.rejections = 0  # Of requests in a row, and of copies with a wrong hash.
+        self.furthest = 0  # The most bytes that it has had.
         self.futile_s = 0.0  # Spent on silence and on waits since its last new byte.
 
     @property

@@ -4,13 +4,21 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
+from ...shared.backoff import backoff_s
 from .holding import Holding
 from .types import Priority, Reason, StreamError
 
 if TYPE_CHECKING:
     from .places import LoadedPlace
 
+FIRST_RETRY_S, MAX_RETRY_S = 2.0, 60.0
+
 Loaded = TypeVar("Loaded")
+
+
+def retry_after_s(failures: int) -> float:
+    """How long to wait before taking a lease again, when play goes on without it."""
+    return backoff_s(failures, FIRST_RETRY_S, MAX_RETRY_S)
 
 
 class LeaseOf(Generic[Loaded]):

@@ -43,23 +43,23 @@ class LoadedPlace(Assets):
 
 
 class Dependencies:
-    """What some cells name."""
+    """The units that some cells refer to."""
 
     def __init__(self, cells: list[Cell], more: Iterable[ModelRef] = ()) -> None:
         self.refs = list(dict.fromkeys((*more, *(ref for cell in cells for ref in cell.models))))
         self.meshes = list(dict.fromkeys(mesh for cell in cells for mesh in cell.meshes))
         self.previews = {texture.id: texture.preview for ref in self.refs for texture in ref.textures}
 
-    def parts(self) -> list[Key]:
+    def units(self) -> list[Key]:
         """Collision first. Then the largest models, so that no long download starts last."""
-        parts: list[Key] = [(mesh, CollisionMesh) for mesh in self.meshes]
-        parts += [(ref.unit, Model) for ref in sorted(self.refs, key=lambda ref: -ref.unit.size)]
-        parts += [(preview, Texture) for preview in self.previews.values()]
-        return list(dict.fromkeys(parts))
+        units: list[Key] = [(mesh, CollisionMesh) for mesh in self.meshes]
+        units += [(ref.unit, Model) for ref in sorted(self.refs, key=lambda ref: -ref.unit.size)]
+        units += [(preview, Texture) for preview in self.previews.values()]
+        return list(dict.fromkeys(units))
 
 
 class PlaceIndex(Dependencies):
-    """All that a place's indexes tell."""
+    """A place's layout and cells, and the units that they refer to."""
 
     def __init__(self, manifest: Manifest, name: str, layout: Place, cells: list[Cell]) -> None:
         super().__init__(cells, [manifest.avatar])
@@ -70,8 +70,7 @@ class PlaceIndex(Dependencies):
 async def load_index(holding: Holding, manifest: Manifest, name: str) -> PlaceIndex:
     if name not in manifest.places:
         raise StreamError(Reason.BUILD, f"the release has no place {name!r}")
-    await holding.load([(manifest.places[name], Place)])
-    layout = holding.record(manifest.places[name], Place)
+    layout = await holding.read(manifest.places[name], Place)
     for other in (*(portal.to for portal in layout.portals), *layout.prefetch):
         if other not in manifest.places:
             raise StreamError(Reason.BUILD, f"{name!r} leads to {other!r}, a place that the release lacks")
@@ -97,8 +96,7 @@ def _lease_kind(pool: UnitPool, manifest: Manifest, name: str) -> LeaseOf[Loaded
     holding, unit = Holding(pool, Priority.WINDOW), manifest.kinds[name].unit
 
     async def load() -> LoadedKind:
-        await holding.load([(unit, Cell)])
-        cell = holding.record(unit, Cell)
+        cell = await holding.read(unit, Cell)
         pool.directory.learn(cell.packs)
         return LoadedKind(*await load_assets(holding, Dependencies([cell]), None), cell)
 
@@ -108,7 +106,7 @@ def _lease_kind(pool: UnitPool, manifest: Manifest, name: str) -> LeaseOf[Loaded
 async def load_assets(
     holding: Holding, dependencies: Dependencies, progress: Callable[[float], None] | None
 ) -> tuple[set[ModelRef], dict[str, CollisionMesh], dict[str, Model], dict[str, Texture]]:
-    await holding.load(dependencies.parts(), progress)
+    await holding.load(dependencies.units(), progress)
     meshes = {ref.digest: holding.record(ref, CollisionMesh) for ref in dependencies.meshes}
     models = {ref.unit.digest: holding.record(ref.unit, Model) for ref in dependencies.refs}
     textures = {identity: holding.record(ref, Texture) for identity, ref in dependencies.previews.items()}

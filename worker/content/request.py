@@ -41,7 +41,7 @@ class Host:
             raise StreamError(Reason.ORIGIN, str(error)) from error
 
 
-class Owner(Protocol):
+class RequestListener(Protocol):
     def answered(self, request: "Request") -> None: ...
 
     def received(self, size: int) -> None: ...
@@ -53,10 +53,10 @@ class Owner(Protocol):
 
 
 class Request:
-    def __init__(self, host: Host, run: list[Job], owner: Owner) -> None:
+    def __init__(self, host: Host, run: list[Job], listener: RequestListener) -> None:
         self.jobs = deque(run)  # Those that are not delivered yet.
         self.pack: bytearray | None = None  # All of a pack, from a host that ignores Range.
-        self._host, self._owner, self._address = host, owner, run[0].address
+        self._host, self._listener, self._address = host, listener, run[0].address
         self._url = host.base_url + self.file
         self._start, self._end = run[0].position, run[-1].address.end
         self._ranged = self._address.packed or self._start > 0
@@ -95,12 +95,12 @@ class Request:
         except StreamError as error:
             self._finish(error)
         else:
-            self._owner.answered(self)
+            self._listener.answered(self)
 
     def arrived(self, chunk: bytes) -> None:
         self._heard, start = self._loop.time(), self._position
         self._position += len(chunk)
-        self._owner.received(len(chunk))
+        self._listener.received(len(chunk))
         if self._position > self._address.file_size:
             self._finish(self._too_long())
         elif self.pack is not None:
@@ -115,7 +115,7 @@ class Request:
             return self._finish(TransientError(Reason.INTEGRITY, f"{self._url} is shorter than the release says"))
         if not self._address.packed:
             job = self.jobs.pop()
-            self._owner.deliver(job, job.partial)
+            self._listener.deliver(job, job.partial)
         return self._finish(None)
 
     def _accept(self, status: int, content_range: str, url: str) -> None:
@@ -147,7 +147,7 @@ class Request:
             job.reach(len(job.partial))
             if job.position < job.address.end or not job.address.packed:
                 return  # A file of its own is whole only if it ends here.
-            self._owner.deliver(self.jobs.popleft(), job.partial)
+            self._listener.deliver(self.jobs.popleft(), job.partial)
         if self._position > self._end:
             self._finish(None)  # The rest was not asked for.
 
@@ -167,4 +167,4 @@ class Request:
 
     def _finish(self, error: StreamError | None) -> None:
         self.abort()
-        self._owner.finished(self, error)
+        self._listener.finished(self, error)

@@ -20,7 +20,7 @@ Take: TypeAlias = Callable[[Address, Bytes], Awaitable[None]]
 
 
 class Claim:
-    """One consumer's place in the store. It fetches one batch at a time, until it is closed."""
+    """One consumer's outstanding jobs. It fetches one batch at a time, until it is closed."""
 
     def __init__(self, store: "Store", priority: Priority) -> None:
         self.priority = priority

@@ -8,7 +8,7 @@ WORK_S = 0.004
 
 class TimeSlice:
     def __init__(self) -> None:
-        self.strict = False  # Whoever runs the work keeps its time, and wants every chance to stop it.
+        self.strict = False  # Yields at every chance, for a caller that measures the time itself.
         self._until = 0.0
 
     async def yield_if_due(self) -> None:

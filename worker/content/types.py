@@ -1,4 +1,4 @@
-"""The words that every layer of the content client shares."""
+"""The priorities, errors and addresses that every layer of the content client shares."""
 
 from enum import IntEnum, StrEnum
 
@@ -30,6 +30,11 @@ class StreamError(Exception):
     def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+    @property
+    def page_reason(self) -> str:
+        """Which failure page it leads to, if play cannot go on."""
+        return "integrity" if self.reason in (Reason.INTEGRITY, Reason.BUILD) else "content"
 
 
 class Address(Struct, frozen=True):

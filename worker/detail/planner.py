@@ -10,12 +10,12 @@ HYSTERESIS = 1.5  # A step that is already there counts this much more, so that 
 
 
 class DetailPlanner:
-    """Each asset has steps from coarse to fine, as (weight, GPU bytes). A finer step never weighs more."""
+    """Each asset has steps of detail from coarse to fine, as (weight, GPU bytes). A finer step never weighs more."""
 
     def __init__(self, steps: Sequence[Sequence[tuple[float, int]]], budget: int) -> None:
         self.held = np.zeros(len(steps), "i4")  # How many steps of each the renderer has.
         self._budget = budget
-        rows = [(asset, level, *step) for asset, ladder in enumerate(steps) for level, step in enumerate(ladder)]
+        rows = [(asset, level, *step) for asset, own in enumerate(steps) for level, step in enumerate(own)]
         assets, levels, self._weights, self._bytes = np.array(rows, "f8").reshape(-1, 4).T
         self._assets, self._levels = assets.astype("i4"), levels.astype("i4")
         self._barred = np.zeros(len(rows), "?")
@@ -33,7 +33,7 @@ class DetailPlanner:
         worth = self._weights * magnifications[self._assets] * np.where(held, HYSTERESIS, 1.0)
         order = np.argsort(-worth, kind="stable")
         order = order[(held | ((worth >= least) & ~self._barred))[order]]
-        # A step that does not fit ends its own ladder, and leaves the room to smaller ones that are worth less.
+        # A step that does not fit rules out its asset's finer ones, and leaves the room to smaller ones worth less.
         ends = np.full(len(self.held), len(self._levels), "i4")
         while not (fits := (totals := np.cumsum(sizes := self._bytes[order])) <= self._budget).all():
             first = fits.argmin()

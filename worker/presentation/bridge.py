@@ -202,7 +202,7 @@ class Bridge:
             message.textures, message.models = batch.textures or None, batch.models or None
             message.dropped_models = [key for key in batch.dropped if isinstance(key, int)] or None
             message.dropped_textures = [key for key in batch.dropped if isinstance(key, str)] or None
-        # The scene may use any model, so it waits for the last piece.
+        # The scene may use any model, so it waits for the last batch.
         complete = batch is None or batch.last
         if complete:
             self._describe_scene(message)

@@ -28,7 +28,12 @@ class GpuAssets:
             if self._is_first(owned, digest):
                 yield size_of(model)
 
+    def add_all(self, assets: Assets) -> None:
+        for _ in self.add(assets):
+            pass
+
     def remove(self, owners: Iterable[Assets]) -> None:
+        """Drops from the bridge whatever only these have."""
         unused: set[Key] = set()
         for assets in owners:
             for name in self.owners.pop(assets, ()):

@@ -1,4 +1,4 @@
-"""The textures and models that a renderer should have, and those that it has. They go in order, in bounded pieces."""
+"""The textures and models that a renderer should have, and those that it has. They go in order, in bounded batches."""
 
 from heapq import heappop, heappush
 from typing import NamedTuple, TypeAlias
@@ -21,7 +21,7 @@ class PublicationError(ValueError):
 
 
 class Batch(NamedTuple):
-    """What one message adds and drops. Only the last piece drops, because only it comes with the scene."""
+    """What one message adds and drops. Only the last batch drops, because only it comes with the scene."""
 
     textures: dict[str, Texture]
     models: dict[int, Model]
@@ -112,7 +112,7 @@ class Uploads:
         self._in_flight = batch
 
     def settle(self) -> None:
-        """The renderer has taken every piece."""
+        """The renderer has taken every batch."""
         self._in_flight = None
         if self._retired and not self._surplus:
             while self._retired:

@@ -22,7 +22,7 @@ from ..presentation.bridge import Bridge
 from .looks import ResolvedLook
 from .playback import Moment, clip_state_of
 
-GHOST = MAX_ROOM_PLAYERS  # A figure's id is its slot, and this is one that no player has.
+GHOST = MAX_ROOM_PLAYERS  # An entity's id is its slot, and this is one that no player has.
 GHOST_SCALE = 0.96  # Hidden inside the player while the two agree.
 GHOST_MATERIAL = Material(color=(0.1, 0.3, 0.4, 1.0), emissive=(0.25, 0.8, 1.0), tinted=False)
 
@@ -39,7 +39,7 @@ class Appearance(NamedTuple):
 
 
 def appearance_of(thing: Thing, resolved: ResolvedLook, stage: int) -> Appearance:
-    """A character's."""
+    """Of one of the rules' characters."""
     if thing.hidden:
         return Appearance()
     look, scale, label = resolved.look, tuple(map(hypot, *thing.transform))[:3], resolved.label(thing.label)
@@ -53,11 +53,11 @@ def ghost_of(avatar: Model) -> Model:
 
 class Characters:
     def __init__(self, store: EntityStore, bridge: Bridge) -> None:
-        self.due = inf  # The view tick at which a clip ends, and they must be dressed again.
+        self.due = inf  # The view tick at which a clip ends, and appearances must be updated.
         self._store, self._bridge = store, bridge
         self._slots = np.zeros(0, "i4")
         self._entities = store.find(self._slots)
-        self._sized: tuple[Array, ...] | None = None  # Their transforms and scales, while those stay the same.
+        self._scaled: tuple[Array, ...] | None = None  # Their transforms and scales, while those stay the same.
         self._ghost = NO_MODEL  # The number of its model, once it has been shown.
         # By slot:
         self._members: dict[int, Member] = {}
@@ -75,36 +75,37 @@ class Characters:
     def set_avatar(self, manifest: Manifest, number: int, avatar: Model) -> None:
         """`number` is the bridge's for it. The last one's model may be dropped at once."""
         self._manifest, self._number, self._avatar = manifest, number, avatar
-        self._take_off([*(slot for slot, member in self._members.items() if not member.thing), GHOST], number)
+        self._reset([*(slot for slot, member in self._members.items() if not member.thing), GHOST], number)
         if self._ghost != NO_MODEL:
             self._bridge.drop([self._ghost])
             self._ghost = NO_MODEL
 
-    def undress(self, stage: int) -> None:
+    def hide_stage(self, stage: int) -> None:
         """Hides the characters whose looks are of the place on this stage, so that its models can be dropped."""
-        self._take_off([slot for slot, appearance in self._appearances.items() if appearance.stage == stage], NO_MODEL)
+        self._reset([slot for slot, appearance in self._appearances.items() if appearance.stage == stage], NO_MODEL)
 
-    def dress(
+    def update_appearances(
         self, members: Mapping[int, Member], own_slot: int, character: Callable[[Member], Appearance], now: Moment
     ) -> None:
+        """`character` gives the appearance of a member that is no player."""
         if left := self._members.keys() - members.keys():
-            self._take_off(list(left), NO_MODEL)
+            self._reset(list(left), NO_MODEL)
         for slot, member in members.items():
             ended = now.view_tick >= self._ends.get(slot, inf)
             if ended or member.thing or member is not self._members.get(slot):
                 self._members[slot] = member
                 appearance = character(member) if member.thing else self._player(member, slot != own_slot)
                 if ended or appearance != self._appearances.get(slot):
-                    self._put_on(slot, appearance, now)
+                    self._set_appearance(slot, appearance, now)
         self._scales[GHOST] = GHOST_SCALE * self._scales[own_slot]
-        self.due, self._sized = min(self._ends.values(), default=inf), None
+        self.due, self._scaled = min(self._ends.values(), default=inf), None
 
-    def dress_ghost(self) -> None:
+    def show_ghost(self) -> None:
         if self._ghost == NO_MODEL:
             self._ghost = self._bridge.add_model(ghost_of(self._avatar))
         self._models[GHOST], self._clips[GHOST] = self._ghost, astuple(self._manifest.stances)
 
-    def seat(self, sides: Array, stage: int) -> None:
+    def set_stages(self, sides: Array, stage: int) -> None:
         """Puts those who are beyond the window on the other stage than the player's."""
         stages = np.append(sides == BEYOND, False).astype("u1") ^ np.uint8(stage)
         self._stances[stages != self._stages], self._stages = -1, stages
@@ -112,12 +113,12 @@ class Characters:
     def show(self, view: PeerView, time: float) -> None:
         store, slots = self._store, view.slots
         if slots.tobytes() != self._slots.tobytes():
-            self._recast(slots)
-        if self._sized is None:
+            self._set_slots(slots)
+        if self._scaled is None:
             x, y, z = self._scales[slots].T
-            self._sized = np.zeros((len(slots), 3, 4), "f8"), x, -x, z
-            self._sized[0][:, 1, 1] = y
-        (transforms, x, minus_x, z), angles = self._sized, view.poses[:, 3] * tau
+            self._scaled = np.zeros((len(slots), 3, 4), "f8"), x, -x, z
+            self._scaled[0][:, 1, 1] = y
+        (transforms, x, minus_x, z), angles = self._scaled, view.poses[:, 3] * tau
         cosines, sines = np.cos(angles), np.sin(angles)
         transforms[:, 0, 0], transforms[:, 0, 2], transforms[:, :, 3] = cosines * x, sines * z, view.poses[:, :3]
         transforms[:, 2, 0], transforms[:, 2, 2] = sines * minus_x, cosines * z
@@ -148,7 +149,7 @@ class Characters:
             self._number, manifest.avatar, (*member.tint, 255), scale, manifest.stances, member.playing, tag
         )
 
-    def _put_on(self, slot: int, appearance: Appearance, now: Moment) -> None:
+    def _set_appearance(self, slot: int, appearance: Appearance, now: Moment) -> None:
         state = clip_state_of(appearance.playing, appearance.model, now)
         playing = state.clip != NO_CLIP
         self._appearances[slot], self._ends[slot], self._stances[slot] = appearance, state.ends, -1
@@ -157,8 +158,8 @@ class Characters:
         self._starts[slot], self._holds[slot] = state.start if playing else np.nan, state.holds
         self._bridge.set_label(slot, appearance.label)
 
-    def _take_off(self, slots: list[int], number: int) -> None:
-        """They show this model until they are dressed again."""
+    def _reset(self, slots: list[int], number: int) -> None:
+        """They show this model until their appearances are updated."""
         self._models[slots], self._clips[slots], self._stances[slots] = number, NO_CLIP, -1
         self._store.commit(
             self._store.find(list({*self._slots.tolist()}.intersection(slots))), models=number, clips=NO_CLIP
@@ -167,11 +168,12 @@ class Characters:
             del self._members[slot], self._appearances[slot], self._ends[slot]
             self._bridge.set_label(slot, None)
 
-    def _recast(self, slots: Array) -> None:
+    def _set_slots(self, slots: Array) -> None:
+        """Creates and removes entities, so that there is one for each of these."""
         change = np.zeros(GHOST + 1, "i1")
         change[slots] = 1
         change[self._slots] -= 1
         self._store.remove(self._store.find((change < 0).nonzero()[0]))
         self._store.create((change > 0).nonzero()[0])
         self._stances[change > 0] = -1
-        self._slots, self._entities, self._sized = slots, self._store.find(slots), None
+        self._slots, self._entities, self._scaled = slots, self._store.find(slots), None

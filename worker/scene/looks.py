@@ -1,6 +1,6 @@
 """The looks of one place's things. Its cells' are there from the start, and a kind's come when a thing first has one.
 
-Until then, and for as long as loading fails, the kind has a placeholder. One that nothing wears is let go.
+Until then, and for as long as loading fails, the kind has a placeholder. A kind that no thing uses is released.
 """
 
 import asyncio
@@ -12,14 +12,16 @@ from ...shared.content.things import Look
 from ...shared.presentation.messages import NO_MODEL, Label
 from ...shared.tasks import tended
 from ..content import LoadedKind, LoadedPlace, StreamError
+from ..content.leases import retry_after_s
 from ..presentation.bridge import Bridge
 from ..presentation.gpu_assets import GpuAssets
-from ..travel.preloader import retry_after_s
 
 LINGER_S = 30.0  # After its last thing has gone, so that the next arrow or coin needs no placeholder.
 
 
 class ResolvedLook(NamedTuple):
+    """A look, with the model that the renderer has for it."""
+
     look: Look
     number: int = NO_MODEL  # The bridge's, for its model.
     placeholder: bool = False
@@ -36,7 +38,7 @@ class KindLoad:
     """One kind, from when it is asked for until it is let go."""
 
     def __init__(self, name: str, place: LoadedPlace, looks: "LookTable") -> None:
-        self.users: set[int] = set()
+        self.users: set[int] = set()  # The ids of things.
         self.loaded: LoadedKind | None = None
         self.placeholder = NO_MODEL
         self.expires = inf
@@ -62,8 +64,10 @@ class KindLoad:
 
 
 class LookTable:
+    """Index it by the name of a look."""
+
     def __init__(self, place: LoadedPlace, gpu_assets: GpuAssets, bridge: Bridge) -> None:
-        self.kinds: dict[str, LoadedKind] = {}  # Those that can be worn. It is replaced when it changes.
+        self.kinds: dict[str, LoadedKind] = {}  # Those that have loaded. It is replaced when it changes.
         self.failures: list[str] = []  # Kinds that the room has yet to be told of.
         self.due = inf  # The scene time at which `update` has something to do.
         self._place, self._gpu_assets, self._bridge = place, gpu_assets, bridge
@@ -98,7 +102,7 @@ class LookTable:
         return self._loads.get(kind)
 
     def update(self, time: float) -> set[int]:
-        """Returns the things whose outfits have changed. They must be dressed again before the next publication."""
+        """Returns the things whose looks have changed. They must be restyled before the next publication."""
         changed: set[int] = set()
         for name, load in list(self._loads.items()):
             if time >= load.expires:
@@ -120,8 +124,7 @@ class LookTable:
             self._let_go(name)
 
     def _take_in(self, name: str, load: KindLoad, kind: LoadedKind) -> None:
-        for _ in self._gpu_assets.add(kind):
-            pass
+        self._gpu_assets.add_all(kind)
         self._drop_placeholder(name, load)
         self._resolved |= {key: self._resolve(look) for key, look in kind.cell.looks.items()}
         self.kinds = self.kinds | {name: kind}

@@ -20,7 +20,7 @@ _ROW = np.dtype([("phase", "f8"), ("generation", "u4"), ("used", "?")])
 
 
 class Paths:
-    """Things that follow one, by their entity's row."""
+    """Things that follow a motion or a glide, by their entity's row."""
 
     def __init__(self) -> None:
         self.things: dict[int, Thing] = {}

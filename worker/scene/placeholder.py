@@ -4,7 +4,7 @@ import numpy as np
 
 from ...shared.content.material import Material
 from ...shared.content.mesh import Mesh, Quantized
-from ...shared.content.model import Geometry, Model
+from ...shared.content.model import Model
 from ...shared.records import Vec3
 
 MATERIAL = Material(color=(0.62, 0.72, 0.86, 1.0), roughness=0.45, emissive=(0.1, 0.13, 0.18))
@@ -28,5 +28,4 @@ def placeholder_of(bounds: tuple[Vec3, Vec3]) -> Model:
     corners = np.flatnonzero(np.tile((u < side - 1) & (v < side - 1), 6))
     triangles = (corners[:, None] + [0, side, side + 1, 0, side + 1, 1]).reshape(-1, 3).astype("u2")
     packed = np.column_stack((np.rint(127 * normals), np.zeros(len(normals)))).astype("i1")
-    geometry = Geometry(Mesh(Quantized.of(positions), packed, triangles), MATERIAL)
-    return Model([""], np.full(1, -1, "i4"), np.eye(3, 4, dtype="f4")[None], [geometry], np.zeros((1, 2), "u4"))
+    return Model.of(Mesh(Quantized.of(positions), packed, triangles), MATERIAL)

@@ -16,6 +16,8 @@ MAX_DRIFT_S = 0.02  # Clips are set again once the client's clock is this far fr
 
 
 class Moment(NamedTuple):
+    """The three clocks of one tick."""
+
     time: float  # The scene's.
     tick: int  # The predicted one, at which whatever can be stood on is shown.
     view_tick: float  # The room's, as far as it has been heard of. Peers are shown at this.

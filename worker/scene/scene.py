@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ..streaming.controller import StreamingController
     from ..terrain.client import TerrainClient
 
-OFFER_TICKS = 3  # How often it is worked out what is in reach.
+OFFER_TICKS = 3  # How often to look for a thing in reach.
 
 
 class Scene:
@@ -52,20 +52,20 @@ class Scene:
         self.bundles: Collection[str] = ()  # Those that the rules ask for.
         self.eye: Vec3 | None = None  # Of a camera that has left the player.
         self.peers: PeerView | None = None
-        self.camera_reach = 0.0
+        self.camera_reach = 0.0  # How far the camera may be from the head, in the player's heights.
         self.head: Vec3 = (0.0, 0.0, 0.0)
         self.ghost_shown = False
         self.prompt = ""  # Of the thing in reach.
         self._locked: dict[str, list[int]] = {}
         self._characters = Characters(self.store, self.bridge)
-        self._dressed: tuple[object, ...] = ()  # All that their costumes depend on.
+        self._styled_for: tuple[object, ...] = ()  # All that their appearances depend on.
         self._character_slots: dict[int, int] = {}  # In `here`, by thing.
-        self._client: Client | None = None
-        self._kinds: list[dict[str, LoadedKind]] = []  # Of each site, as the client has them.
+        self._client: Client | None = None  # The last that has ticked.
+        self._kinds: list[dict[str, LoadedKind]] = []  # Of each place, as the client has them.
         self._obstacles: CameraObstacles | None = None
         self._tick = 0
         self.sides: Array = np.zeros(0, "u1")  # Of `peers`, by slot.
-        self._shown: tuple[OwnCharacter, int] | None = None
+        self._shown: tuple[OwnCharacter, int] | None = None  # With its count of teleports.
 
     @property
     def staged_places(self) -> list[StagedPlace]:
@@ -87,14 +87,13 @@ class Scene:
         return [eye, self.here.portals[self.window].arrival.position]
 
     async def equip_for(self, place: LoadedPlace) -> None:
-        """Brings the code that it needs. Await it before `set_beyond`."""
+        """Starts the terrain's worker, if `place` needs it. Await it before `set_beyond`."""
         if place.layout.terrain and self.start_terrain:
             self.terrain_client = await self.start_terrain()
 
     def set_beyond(self, place: LoadedPlace, colliders: Colliders) -> None:
         """Puts `place` on the other stage, which must be clear. Nothing of it is seen until a window or a swap."""
-        for _ in self.gpu_assets.add(place):
-            pass
+        self.gpu_assets.add_all(place)
         stage = self.here.stage ^ 1 if self.here else 0
         self.beyond = StagedPlace(place, colliders, stage, self.store, self.bridge, self.gpu_assets)
         if place.layout.streaming or place.layout.terrain:
@@ -111,8 +110,8 @@ class Scene:
         """Also takes back the models of a place that was on its way there."""
         staged, self.beyond = self.beyond, None
         if staged:
-            self._characters.undress(staged.stage)
-            self._dressed = ()
+            self._characters.hide_stage(staged.stage)
+            self._styled_for = ()
             if self.streaming:
                 self.streaming.detach(staged)
             staged.close()
@@ -130,7 +129,7 @@ class Scene:
         assert self.beyond is not None
         self.here, self.beyond = self.beyond, self.here
         if self.beyond is None or self.here.place.manifest is not self.manifest:
-            self.manifest, self._dressed = self.here.place.manifest, ()
+            self.manifest, self._styled_for = self.here.place.manifest, ()
             digest = self.manifest.avatar.unit.digest
             self._characters.set_avatar(self.manifest, self.gpu_assets.numbers[digest], self.here.place.models[digest])
         self.bridge.set_environment(self.here.place.layout.environment)
@@ -181,27 +180,12 @@ class Scene:
             self.beyond.show(client.beyond, now, cut=jumped)
         if self.manifest.kinds or self._kinds:
             self._share_kinds(client)
-        self._dress(client, here, now)
+        self._update_appearances(client, here, now)
         position = character.drawn_position(time)
-        stance = stance_of(character.body, character.tuning)
-        own = [(session.slot, (*position, character.body[FACING]), stance, jumped)]
-        if self.ghost_shown:
-            self._characters.dress_ghost()
-            truth = character.authority.body
-            own.append((GHOST, (*position_of(truth), truth[FACING]), stance, True))
-        self.peers = client.view()
-        columns = [np.array(b, a.dtype) for a, b in zip(self.peers, zip(*own, strict=True), strict=True)]
-        if len(self.peers.slots):
-            columns = list(map(np.concatenate, zip(self.peers, columns, strict=True)))
-        self._characters.show(PeerView(*columns), time)
+        self._show_characters(client, character, position, jumped=jumped)
         if character.tick % OFFER_TICKS == 0 or jumped:
             self.prompt = thing.prompt if (thing := client.offer()) else ""
-        height = character.member.movement.height
-        self.head = (position[0], position[1] + height, position[2])
-        if self._obstacles is None or self._obstacles.colliders is not character.colliders:
-            self._obstacles = CameraObstacles(character.colliders)
-        obstacles = self._obstacles.update(self.head, height, self.camera_reach, character.tick)
-        subject = Subject(session.slot, position, height, obstacles)
+        subject = self._subject(session.slot, character, position)
         if self.streaming and not self.bridge.delivered:
             with self.streaming.streamer.pacer.counting():
                 self.bridge.publish(time, subject)
@@ -217,6 +201,28 @@ class Scene:
             self.bundles = event.names if isinstance(event, Bundles) else ()
             if self.streaming:
                 self.streaming.bundle_reporter.keep(self.bundles)
+
+    def _show_characters(self, client: Client, character: OwnCharacter, position: Vec3, *, jumped: bool) -> None:
+        """The player, and F2's ghost, are shown as more rows of the view of peers."""
+        stance = stance_of(character.body, character.tuning)
+        own = [(client.session.slot, (*position, character.body[FACING]), stance, jumped)]
+        if self.ghost_shown:
+            self._characters.show_ghost()
+            truth = character.authority.body
+            own.append((GHOST, (*position_of(truth), truth[FACING]), stance, True))
+        self.peers = client.view()
+        columns = [np.array(b, a.dtype) for a, b in zip(self.peers, zip(*own, strict=True), strict=True)]
+        if len(self.peers.slots):
+            columns = list(map(np.concatenate, zip(self.peers, columns, strict=True)))
+        self._characters.show(PeerView(*columns), client.time)
+
+    def _subject(self, slot: int, character: OwnCharacter, position: Vec3) -> Subject:
+        height = character.member.movement.height
+        self.head = (position[0], position[1] + height, position[2])
+        if self._obstacles is None or self._obstacles.colliders is not character.colliders:
+            self._obstacles = CameraObstacles(character.colliders)
+        obstacles = self._obstacles.update(self.head, height, self.camera_reach, character.tick)
+        return Subject(slot, position, height, obstacles)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Burst):
@@ -236,7 +242,7 @@ class Scene:
             )
             self.on_change()
 
-    def _dress(self, client: Client, here: StagedPlace, now: Moment) -> None:
+    def _update_appearances(self, client: Client, here: StagedPlace, now: Moment) -> None:
         session, beyond = client.session, self.beyond
         state = (
             client,
@@ -245,16 +251,16 @@ class Scene:
             here.things.character_version,
             beyond and beyond.things.character_version,
         )
-        if self._dressed != state or now.view_tick >= self._characters.due:
-            self._dressed, members = state, session.members
+        if self._styled_for != state or now.view_tick >= self._characters.due:
+            self._styled_for, members = state, session.members
             client.peers.max_extrapolation_s = self.manifest.room.max_extrapolation  # A revision may change it.
-            self._characters.dress(members, session.slot, self._appearance, now)
+            self._characters.update_appearances(members, session.slot, self._appearance, now)
             self._character_slots = {
                 m.thing: slot for slot, m in members.items() if m.thing and m.place == session.place
             }
         if self.sides is not client.peers.sides:
             self.sides = client.peers.sides
-            self._characters.seat(self.sides, here.stage)
+            self._characters.set_stages(self.sides, here.stage)
 
     def _appearance(self, character: Member) -> Appearance:
         staged = next((staged for staged in self.staged_places if staged.place.name == character.place), None)

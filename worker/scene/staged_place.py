@@ -73,8 +73,8 @@ class StagedPlace:
         most[self._numbers[self.place.manifest.avatar.unit.digest]] = 1 / AVATAR_METRES
         if self.place.cells:
             self._spheres.magnify(most, eye)
-        for looks in self.cells.display.looks.values() if self.cells else ():
-            looks.magnify(most, eye, bounds)
+        for sizes in self.cells.display.screen_sizes.values() if self.cells else ():
+            sizes.magnify(most, eye, bounds)
         if self.things.records:
             rows = store.live_rows()
             rows = rows[

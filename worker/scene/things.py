@@ -20,7 +20,7 @@ from .looks import LookTable
 from .motion import ThingMotion
 from .playback import LoopingClips, Moment, clip_state_of
 
-FIRST_ID = 2**34  # Of their entities, past those of figures and props.
+FIRST_ID = 2**34  # Of their entities, past those of characters and props.
 IDS_PER_STAGE = 2**31
 
 
@@ -111,7 +111,7 @@ class ShownThings:
         self._restyle(restyled, now)
 
     def _note(self, number: int, thing: Thing | None) -> Thing | None:
-        """Returns what it was."""
+        """Updates the records, and returns what the thing was."""
         was = self.records.pop(number, None)
         self.sounding.pop(number, None)
         if was and not (thing and thing.look == was.look):
@@ -162,6 +162,7 @@ class ShownThings:
 
 
 def _course(thing: Thing) -> tuple[object, ...]:
+    """What must be placed anew if it changes."""
     return thing.look, thing.motion, thing.glide, thing.spin, thing.bob
 
 

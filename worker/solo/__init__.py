@@ -1,7 +1,12 @@
 """A solo game's room, in a worker of its own. Only solo games download this.
 
-caller, courier, offline    in the simulation worker: the room's socket, the room's content, and play without a network
-streamed                    there too: what a big place needs for playing offline
-line                        what those and the room say to each other
-host, guard, main           in the room's worker
+In the simulation's worker:
+    attach, platform     put the room where a server's socket would be
+    fetcher              downloads the units that the room asks for
+    offline, streamed    keep all of the world on the device
+In the room's worker:
+    main, host           run the room, and hand its saves to the page
+    parcels              the streamed collision that it has asked for
+    guard                stops runaway handlers
+Both: messages.
 """

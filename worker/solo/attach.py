@@ -18,15 +18,15 @@ async def attach(host: Any, simulation: Simulation) -> None:
     page = ScriptPort(host.door)
     _, port = await page.heard.get()
     link = PortLink(wayfare_channel.open(port))
-    simulation.platform = caller = SoloPlatform(simulation.platform, simulation.content, link, host.fail)
+    simulation.platform = platform = SoloPlatform(simulation.platform, simulation.content, link, host.fail)
 
     async def follow_rooms() -> None:
         while True:
             _, port = await page.heard.get()
             link.reroute(port)
-            caller.lose_room()
+            platform.lose_room()
 
-    async def stock() -> None:
+    async def keep_offline() -> None:
         while not simulation.appetite:
             await asyncio.sleep(IDLE_POLL_S)
         from .offline import keep_for_offline  # First play does without it.
@@ -34,4 +34,4 @@ async def attach(host: Any, simulation: Simulation) -> None:
         page.tell("offline", str(await keep_for_offline(simulation.content, simulation.appetite)))
 
     tended(asyncio.create_task(follow_rooms()))
-    tended(asyncio.create_task(stock()))
+    tended(asyncio.create_task(keep_offline()))

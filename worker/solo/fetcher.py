@@ -8,7 +8,7 @@ from ...shared.content.manifest import Manifest
 from ...shared.content.place import Cell, Place
 from ...shared.content.units import UnitRef
 from ...shared.records import Bytes
-from ..content import Content, Priority, StreamError
+from ..content import Content, Priority, Reason, StreamError
 from ..content.client import manifest_address
 from ..content.holding import Holding
 from ..content.places import load_index
@@ -16,7 +16,7 @@ from ..content.types import Address
 from .messages import COMMON, ParcelRequest, ParcelUnits, PlaceRequest, PlaceUnits
 
 RETRY_S = 10.0  # For what play does not wait for.
-REORDER_S = 1.0  # For streamed collision. The player waits meanwhile, and is told so.
+PARCEL_RETRY_S = 1.0  # For streamed collision. The player waits meanwhile, and is told so.
 
 
 class UnitFetcher:
@@ -26,51 +26,48 @@ class UnitFetcher:
         self._content, self._supply, self._fail = content, supply, fail
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def fetch(self, want: PlaceRequest | ParcelRequest) -> None:
-        self._tasks.add(
-            task := asyncio.create_task(self._fill(want) if isinstance(want, ParcelRequest) else self._deliver(want))
-        )
+    def fetch(self, request: PlaceRequest | ParcelRequest) -> None:
+        work = self._fetch_parcel(request) if isinstance(request, ParcelRequest) else self._fetch_place(request)
+        self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
 
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
 
-    async def _fill(self, order: ParcelRequest) -> None:
+    async def _fetch_parcel(self, request: ParcelRequest) -> None:
         while True:
             try:
-                with closing(self._content.hold(Priority.TRAVEL if order.urgent else Priority.WINDOW)) as holding:
-                    units = await _bytes_of(holding, await self._parcel(holding, order))
-                    return self._supply(ParcelUnits(order.place, order.region, order.cell, units))
+                with closing(self._content.hold(Priority.TRAVEL if request.urgent else Priority.WINDOW)) as holding:
+                    units = await _bytes_of(holding, await self._refs_of(holding, request))
+                    return self._supply(ParcelUnits(request.place, request.region, request.cell, units))
             except StreamError as error:
-                if error.reason == "build":
-                    return self._fail("integrity", str(error))
-            await asyncio.sleep(REORDER_S)
+                if error.reason is Reason.BUILD:
+                    return self._fail(error.page_reason, str(error))
+            await asyncio.sleep(PARCEL_RETRY_S)
 
-    async def _parcel(self, holding: Holding, order: ParcelRequest) -> list[UnitRef]:
+    async def _refs_of(self, holding: Holding, request: ParcelRequest) -> list[UnitRef]:
         from ...shared.content.regions import PackedCell, Region  # A small world does without.
 
-        place = (await self._content.manifest()).places[order.place]
-        await holding.load([(place, Place)])
-        streaming = holding.record(place, Place).streaming
+        place = (await self._content.manifest()).places[request.place]
+        streaming = (await holding.read(place, Place)).streaming
         assert streaming
-        unit = streaming.regions[order.region].unit
-        if order.cell is None:
+        unit = streaming.regions[request.region].unit
+        if request.cell is None:
             return [unit]
-        await holding.load([(unit, Region)])
-        region = holding.record(unit, Region)
+        region = await holding.read(unit, Region)
         holding.pool.directory.learn(region.packs)
-        await holding.load([(cell := region.cells[order.cell].unit, PackedCell)])
-        return [cell, *holding.record(cell, PackedCell).meshes]
+        cell = region.cells[request.cell].unit
+        return [cell, *(await holding.read(cell, PackedCell)).meshes]
 
-    async def _deliver(self, want: PlaceRequest) -> None:
+    async def _fetch_place(self, request: PlaceRequest) -> None:
         while True:
             try:
-                with closing(self._content.hold(Priority.TRAVEL if want.urgent else Priority.PREFETCH)) as holding:
-                    return self._supply(PlaceUnits(want.place, await self._units(holding, want.place)))
+                with closing(self._content.hold(Priority.TRAVEL if request.urgent else Priority.PREFETCH)) as holding:
+                    return self._supply(PlaceUnits(request.place, await self._units(holding, request.place)))
             except StreamError as error:
-                if want.urgent:
-                    return self._fail("integrity" if error.reason in ("integrity", "build") else "content", str(error))
+                if request.urgent:
+                    return self._fail(error.page_reason, str(error))
             await asyncio.sleep(RETRY_S)
 
     async def _units(self, holding: Holding, place: str) -> dict[str, bytes]:

@@ -1,7 +1,7 @@
 """Hosts the one room of a solo game: it ticks while the page is seen, and hands over a save whenever one changes.
 
 It opens with the place that the player is in, and asks for the others meanwhile. Should the room read one that has
-not come, all are awaited and it opens again from the last save. What streams is ordered cell by cell, and the
+not come, all are awaited and it opens again from the last save. What streams is requested cell by cell, and the
 room runs on meanwhile.
 """
 
@@ -69,7 +69,7 @@ class SoloHost:
         self._game, self._saved = game, saved
         self._writes, self._is_stored = 0, True
         self._say = Conversation[ToRoom](link, ToRoom, partial(self._attempt, self._hear)).say
-        self._units, self._here = Units(), set[str]()
+        self._units, self._loaded = Units(), set[str]()
         self._parcels = Parcels(self._say)
         self._manifest: Manifest | None = None
         self._asked: dict[str, bool] = {}  # Whether each is urgent. The lobby opens once none is.
@@ -92,19 +92,20 @@ class SoloHost:
 
     def lose_client(self) -> None:
         """The link now leads to a successor, which has been told nothing."""
-        self._attempt(self._hang_up)
+        self._attempt(self._disconnect)
         self._say(Running(self._running))
         for place, urgent in self._asked.items():
             self._say(PlaceRequest(place, urgent))
-        self._parcels.order_again()
+        self._parcels.request_again()
 
     def _attempt(self, step: Callable[..., None], *arguments: object) -> None:
+        """Runs `step`. If that read a unit which has not come, it closes the room until every place is here."""
         with suppress(NotYet):
             step(*arguments)
         if self._units.missed:
             self._units.missed = False
             assert self._manifest
-            if self._here.issuperset(self._manifest.places):
+            if self._loaded.issuperset(self._manifest.places):
                 raise FormatError("the room needs a unit that no place or kind has")
             if self._connection:
                 self._say(Disconnect(self._number, Reason.UNAVAILABLE))
@@ -124,19 +125,19 @@ class SoloHost:
                     self._hello = replace(hello, credential=CREDENTIAL, key=key, room=None)
                     self._greet()
             case Connect(number):
-                self._hang_up()
+                self._disconnect()
                 self._number = number
             case Disconnect(self._number):
-                self._hang_up()
+                self._disconnect()
             case PlaceUnits(place, units) if place in self._asked:
                 del self._asked[place]
-                self._here.add(place)
+                self._loaded.add(place)
                 self._units.update(units)
-                self._go_on()
+                self._open_if_ready()
             case ParcelUnits():
                 self._parcels.receive(note)
 
-    def _go_on(self) -> None:
+    def _open_if_ready(self) -> None:
         self._manifest = self._manifest or open_manifest(self._game.digest, self._units[self._game.digest])
         self._ask(self._place(), urgent=True)
         if not self._lobby and not any(self._asked.values()):
@@ -152,7 +153,7 @@ class SoloHost:
         return player.place if player and player.place in self._manifest.places else self._manifest.start
 
     def _ask(self, place: str, *, urgent: bool) -> None:
-        if place not in self._here and (place not in self._asked or urgent > self._asked[place]):
+        if place not in self._loaded and (place not in self._asked or urgent > self._asked[place]):
             self._asked[place] = urgent
             self._say(PlaceRequest(place, urgent))
 
@@ -165,7 +166,7 @@ class SoloHost:
                 self._ask(portal.to, urgent=False)
         if not self._asked:
             with suppress(StopIteration):
-                self._ask(next(name for name in self._manifest.places if name not in self._here), urgent=False)
+                self._ask(next(name for name in self._manifest.places if name not in self._loaded), urgent=False)
 
     def _greet(self) -> None:
         if self._lobby and (hello := self._hello):
@@ -176,7 +177,7 @@ class SoloHost:
             self._connection = self._lobby.connect(outlet)
             self._lobby.receive(self._connection, encode(hello))
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         connection, self._connection, self._hello = self._connection, None, None
         if self._lobby and connection:
             self._lobby.close(connection)

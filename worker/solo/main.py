@@ -20,8 +20,7 @@ from ...shared.room.saves import ChangeSet
 from ...shared.rules.script import Script
 from ...shared.urls import is_loopback
 from ...web.launch import mount
-from ..browser import Browser, ScriptPort
-from .browser import report
+from ..browser import Browser, ScriptPort, log_error
 from .guard import RING_S, Guard
 from .host import Game, SoloHost
 
@@ -39,7 +38,7 @@ async def start(host: Any) -> None:
         signal.signal(signal.SIGINT, guard.ring)
         host.interruptEvery(RING_S)
     # Whoever plays an export from their own machine is its creator, and sees tracebacks in the page.
-    hosting = Hosting(guard, report, developer_key="creator" if is_loopback(host.hostname) else "")
+    hosting = Hosting(guard, log_error, developer_key="creator" if is_loopback(host.hostname) else "")
     game = Game(admission.manifest, script, hosting, lambda saved: page.tell("save", msgspec.msgpack.encode(saved)))
     await asyncio.gather(_beat(guard), _serve(host, page, game))
 

@@ -30,6 +30,8 @@ class Running(Note):
 
 
 class PlaceRequest(Note):
+    """Asks for all that a room reads of one place."""
+
     place: str
     urgent: bool  # Play waits for it.
 

@@ -1,4 +1,4 @@
-"""The streamed collision that a solo room has ordered, from when it is asked for until the room takes it."""
+"""The streamed collision that a solo room has asked for, from then until the room takes it."""
 
 from collections.abc import Callable
 
@@ -11,24 +11,24 @@ MAX_UNTAKEN_BYTES = 4 * 10**6  # Past this the oldest go, since the player has t
 class Parcels:
     def __init__(self, say: Callable[[ParcelRequest], None]) -> None:
         self._say = say
-        self._ordered: dict[Parcel, bool] = {}  # Whether each is urgent.
-        self._come: dict[Parcel, Units] = {}
+        self._requested: dict[Parcel, bool] = {}  # Whether each is urgent.
+        self._arrived: dict[Parcel, Units] = {}
 
     def fetch(self, parcel: Parcel, urgent: bool) -> Units | None:
-        if parcel in self._come:
-            return self._come.pop(parcel)
-        if parcel not in self._ordered or urgent > self._ordered[parcel]:
-            self._ordered[parcel] = urgent
+        if parcel in self._arrived:
+            return self._arrived.pop(parcel)
+        if parcel not in self._requested or urgent > self._requested[parcel]:
+            self._requested[parcel] = urgent
             self._say(ParcelRequest(*parcel, urgent))
         return None
 
-    def receive(self, delivery: ParcelUnits) -> None:
-        parcel = Parcel(delivery.place, delivery.region, delivery.cell)
-        if self._ordered.pop(parcel, None) is not None:
-            while sum(len(unit) for units in self._come.values() for unit in units.values()) > MAX_UNTAKEN_BYTES:
-                del self._come[next(iter(self._come))]
-            self._come[parcel] = delivery.units
+    def receive(self, arrival: ParcelUnits) -> None:
+        parcel = Parcel(arrival.place, arrival.region, arrival.cell)
+        if self._requested.pop(parcel, None) is not None:
+            while sum(len(unit) for units in self._arrived.values() for unit in units.values()) > MAX_UNTAKEN_BYTES:
+                del self._arrived[next(iter(self._arrived))]
+            self._arrived[parcel] = arrival.units
 
-    def order_again(self) -> None:
-        for parcel, urgent in self._ordered.items():
+    def request_again(self) -> None:
+        for parcel, urgent in self._requested.items():
             self._say(ParcelRequest(*parcel, urgent))

@@ -19,8 +19,7 @@ async def list_streamed(
     async def read(unit: UnitRef, kind: type[_Index]) -> _Index:
         holding = content.hold(Priority.PREFETCH)
         try:
-            await holding.load([(unit, kind)])
-            record = holding.record(unit, kind)
+            record = await holding.read(unit, kind)
             holding.pool.directory.learn(record.packs)
             return record
         finally:

@@ -60,9 +60,9 @@ class ContentPiece(Piece):
         return self._holding
 
     async def _read(self, ref: UnitRef, kind: type[R]) -> R:
-        await (holding := self._hold()).load([(ref, kind)])
+        record = await self._hold().read(ref, kind)
         await pause()
-        return holding.record(ref, kind)
+        return record
 
     async def _take(self, needs: Dependencies, fit: Callable[[], None]) -> Assets:
         self.shared = shares_of(needs)
@@ -176,5 +176,5 @@ class SkylinePiece(ContentPiece):
 
 
 def shares_of(needs: Dependencies) -> dict[str, int]:
-    """As leases count them."""
-    return {ref.digest: ref.size + ref.expanded for ref, _ in needs.parts()}
+    """The bytes of each unit by its digest, counted as a lease counts them."""
+    return {ref.digest: ref.size + ref.expanded for ref, _ in needs.units()}

@@ -11,7 +11,7 @@ from ...shared.records import Array, Vec3
 from ..content.holding import UnitPool
 from .cell_pieces import CellPiece, ContentPiece, Context, RegionPiece, SkylinePiece, StandInsPiece
 from .display import CellDisplay, CellGroup
-from .pieces import Focus, Piece
+from .pieces import Focus, Piece, rows_of
 from .policy import within
 
 HORIZON_METRES = 6000.0  # To which the skyline is shown.
@@ -19,7 +19,7 @@ KEPT_FURTHER = 1.2  # Than it is wanted: a region, a stand-in or a bundle.
 
 
 class RangeTable:
-    """Parts, each with the distances within which it is wanted and kept."""
+    """Pieces, each with the distances within which it is wanted and kept."""
 
     def __init__(self, rows: Sequence[tuple[ContentPiece, float, float]] = ()) -> None:
         self.pieces = [piece for piece, _, _ in rows]
@@ -131,4 +131,4 @@ class CellSource:
 
 
 def bounds_of(pieces: Sequence[Piece]) -> Array:
-    return np.frombuffer(b"".join([each.row for each in pieces]), "f8").reshape(-1, 7)[:, :6].reshape(-1, 2, 3)
+    return rows_of(pieces)[0]

@@ -1,4 +1,4 @@
-"""Puts loaded parts into the bridge, one model at a time, and takes them out again.
+"""Puts loaded pieces into the bridge, one model at a time, and takes them out again.
 
 Each spot is drawn by the best that is shown: its cell, else that cell's stand-in, else its region's. Every swap is made
 in one step, so the renderer gets both of its halves in one message.
@@ -61,12 +61,12 @@ class CellDisplay:
         """`on_change` hears that other models can be refined."""
         self.shown: dict[ContentPiece, list[Assets]] = {}
         self.refinable: set[Assets] = set()  # Those in the bridge that have finer units.
-        self.looks: dict[ContentPiece, CellScreenSizes] = {}  # Of their cells.
+        self.screen_sizes: dict[ContentPiece, CellScreenSizes] = {}  # Of their cells.
         self._bridge, self._gpu_assets, self._on_change = bridge, gpu_assets, on_change
         self._numbers = (stage * CELLS_PER_STAGE + FIRST_KEY + number % KEYS for number in count())
         self._keys: dict[ContentPiece | CellGroup, int] = {}
-        self._due: dict[ContentPiece, CellGroup] = {}
-        self._spent = deque[Assets]()
+        self._due: dict[ContentPiece, CellGroup] = {}  # Loaded, and not shown yet.
+        self._spent = deque[Assets]()  # No longer shown, and yet to be taken from the bridge.
         self._users = Counter[str]()  # Of each model of the refinable.
         self._work: Iterator[bool] = iter(())
 
@@ -77,14 +77,15 @@ class CellDisplay:
         self._due.pop(piece, None)
         if piece in self.shown:
             self._spent += self.shown.pop(piece)
-            self.looks.pop(piece, None)
+            self.screen_sizes.pop(piece, None)
             self._draw(piece, None)
-            self.mend(group)
+            self._draw_stand_ins(group)
 
     def lacks(self, piece: Piece) -> bool:
         return piece.state is State.LOADING or piece in self._due
 
     def step(self) -> bool:
+        """Gives the bridge one model or cell, or takes one back. Returns False if there was nothing to do."""
         if next(self._work, False):
             return True
         if self._spent:
@@ -96,7 +97,7 @@ class CellDisplay:
             return False
         return True
 
-    def mend(self, group: CellGroup) -> None:
+    def _draw_stand_ins(self, group: CellGroup) -> None:
         shown, drawn = self.shown, []
         if group.near in shown:
             drawn = [cell.ref.stand_in for cell in group.cells if cell.ref.stand_in and cell not in shown]
@@ -107,7 +108,7 @@ class CellDisplay:
             self._draw(group, self._scenery_of(drawn) if drawn else None)
 
     def close(self) -> None:
-        """Its parts have been removed."""
+        """Its pieces have been removed."""
         self._on_change = lambda: None
         while self.step():
             pass
@@ -133,8 +134,8 @@ class CellDisplay:
             numbers = np.array([self._gpu_assets.numbers[digest] for digest in piece.models], "u4")
             self._draw(piece, scenery := replace(piece.scenery, models=numbers[piece.scenery.models]))
             if taken[0] in self.refinable:
-                self.looks[piece] = CellScreenSizes(piece, scenery)
-        self.mend(self._due.pop(piece))
+                self.screen_sizes[piece] = CellScreenSizes(piece, scenery)
+        self._draw_stand_ins(self._due.pop(piece))
         yield True
 
     def _release(self, assets: Assets) -> None:
@@ -158,5 +159,4 @@ class CellDisplay:
 
     def _scenery_of(self, stand_ins: list[StandIn]) -> Scenery:
         numbers = np.array([self._gpu_assets.numbers[each.model.unit.digest] for each in stand_ins], "u4")
-        bases, tints = np.tile(np.eye(3, dtype="f4"), (len(numbers), 1, 1)), np.full((len(numbers), 4), 255, "u1")
-        return Scenery(numbers, bases, np.array([each.position for each in stand_ins], "f8"), tints)
+        return Scenery.at(numbers, np.array([each.position for each in stand_ins], "f8"))

@@ -34,6 +34,12 @@ class Focus(NamedTuple):
         return metres
 
 
+def rows_of(pieces: Sequence["Piece"]) -> tuple[Array, Array]:
+    """Their bounds as f8[n, 2, 3], and which of them are solid."""
+    rows = np.frombuffer(b"".join([piece.row for piece in pieces]), "f8").reshape(-1, 7)
+    return rows[:, :6].reshape(-1, 2, 3), rows[:, 6] > 0
+
+
 def gaps(bounds: Array, box: Box) -> Array:
     """The metres between `box` and each of f8[n, 2, 3]."""
     apart = np.maximum(np.maximum(bounds[:, 0] - box[1], box[0] - bounds[:, 1]), 0.0)
@@ -59,6 +65,7 @@ class Piece:
         """`size` is its bytes, or a guess. Play waits for one that is `solid`, if it is around the body."""
         self.name, self.bounds, self.size, self.solid = name, bounds, size, solid
         self.shared: dict[str, int] = {}  # More bytes, by names that count once however many pieces have them.
+        # Its bounds and `solid` as bytes, so that many pieces join quickly into one array.
         self.row = np.array((*bounds[0], *bounds[1], solid), "f8").tobytes()
         # The streamer's:
         self.state = State.ABSENT

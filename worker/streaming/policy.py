@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...shared.backoff import backoff_s
 from ...shared.records import Array
 from .pieces import AROUND_METRES, Focus, gaps
 
 HYSTERESIS_METRES = 16.0  # A piece gives way only to one that is this much nearer, so two never keep trading places.
 AHEAD_S = 3.0  # Collision that the body would reach in this time comes before all that is only seen.
 BEHIND = 3.0  # What is behind the eye comes as late as what is this many times further away.
-FIRST = -1e6
+FIRST = -1e6  # Added to a distance, it sorts before every other.
 FIRST_RETRY_S, MAX_RETRY_S, MAX_URGENT_RETRY_S = 0.5, 30.0, 4.0
 
 
@@ -24,6 +25,7 @@ class Ranks(NamedTuple):
 
 
 def within(metres: Array, held: Array, load_radii: Array | float, unload_radii: Array | float) -> Array:
+    """Which pieces are wanted: one that is `held` out to its unload radius, and any other to its load radius."""
     wanted: Array = metres <= np.where(held, unload_radii, load_radii)
     return wanted
 
@@ -55,4 +57,4 @@ def fitting(sizes: Array, room: int) -> Array:
 
 
 def retry_after_s(failures: int, *, urgent: bool) -> float:
-    return min(FIRST_RETRY_S * 2.0 ** min(failures - 1, 16), MAX_URGENT_RETRY_S if urgent else MAX_RETRY_S)
+    return backoff_s(failures, FIRST_RETRY_S, MAX_URGENT_RETRY_S if urgent else MAX_RETRY_S)

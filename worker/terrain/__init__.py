@@ -1,7 +1,12 @@
 """Terrain in the browser. Only a world that has some downloads this.
 
-land, line             in the simulation's worker: they install what they are sent, and keep the other worker running
-notes                  what the two say
-main, maker, plot      in the terrain's worker: which tile comes next
-layout, tiles          how one set of tiles becomes another, and where an unedited tile comes from
+In the simulation's worker:
+    source                one place's terrain, as the streamer sees it
+    collision, display    install the tiles that arrive
+    client                talks to the terrain's worker, and replaces one that fails
+In the terrain's worker:
+    main, service         serve every open place
+    scheduler, layout     which tile comes next, and how one set of tiles becomes another
+    tile_cache            where an unedited tile comes from
+Both: messages.
 """

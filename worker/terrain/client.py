@@ -1,10 +1,10 @@
-"""The simulation's line to the terrain worker. One that dies or hangs has a successor, and every tile stays."""
+"""The simulation's link to the terrain worker. One that dies or hangs is replaced, and every tile stays."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from itertools import count
-from typing import Any, Protocol
+from typing import Protocol
 
 from ...shared.commands import Result
 from ...shared.conversation import Conversation
@@ -20,7 +20,7 @@ class Subscriber(Protocol):
     def hear(self, note: ToSource) -> None: ...
 
     def reopen(self) -> None:
-        """Its plot is gone, and it must ask for another."""
+        """The worker has been replaced, so it must subscribe again."""
 
 
 class TerrainClient:
@@ -31,15 +31,11 @@ class TerrainClient:
         self._retries, self._watchdog = Retries(SIMULATION_WAITS_S), Watchdog()
         self._subscribers: dict[int, Subscriber] = {}
         self._numbers = count()
-        self._beat, self._earlier = Heartbeat({}, "ok"), Counter[str]()
-        self.keep(self._watch())
-
-    def keep(self, work: Coroutine[Any, Any, None]) -> None:
-        """Runs it for as long as the line lasts."""
-        tended(asyncio.create_task(work))
+        self._beat, self._earlier = Heartbeat({}), Counter[str]()
+        tended(asyncio.create_task(self._watch()))
 
     def subscribe(self, subscriber: Subscriber) -> int:
-        """Returns the number for a new plot."""
+        """Returns the number by which messages name its place."""
         self._subscribers[number := next(self._numbers)] = subscriber
         return number
 
@@ -48,6 +44,7 @@ class TerrainClient:
             self.say(Close(number))
 
     def lose(self, detail: str) -> None:
+        """The worker has died or hung."""
         if (wait_s := self._retries.next_wait_s()) is None:
             self._fail("crash", f"The terrain's worker keeps failing. {detail}")
         else:
@@ -57,7 +54,7 @@ class TerrainClient:
     def resume(self) -> None:
         """The link now leads to a successor."""
         self._earlier.update(self._beat.counts)
-        self._beat, subscribers, self._subscribers = Heartbeat({}, "ok"), self._subscribers, {}
+        self._beat, subscribers, self._subscribers = Heartbeat({}), self._subscribers, {}
         for subscriber in subscribers.values():
             subscriber.reopen()
 
@@ -74,10 +71,10 @@ class TerrainClient:
                 self._retries.note_steady_look()
 
     def report(self) -> Result:
-        counts = self._beat.counts
+        beat = self._beat
         return {
-            **{name: self._earlier[name] + counts.get(name, 0) for name in COUNTS},
-            "cache": {"state": self._beat.cache, "unwritten_bytes": counts.get("unwritten_bytes", 0)},
+            **{name: self._earlier[name] + beat.counts.get(name, 0) for name in COUNTS},
+            "cache": {"state": beat.cache_problem or "ok", "unwritten_bytes": beat.unwritten_bytes},
             "restarts": self._retries.in_all,
         }
 

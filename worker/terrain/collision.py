@@ -19,7 +19,7 @@ from .messages import UNKNOWN, AddCollision, DropCollision, EditsApplied
 MAX_WEIGHED_EDITS = 64  # With more on their way, no step is taken anywhere.
 EDIT_MARGIN_VOXELS = 3  # Around its shape, within which an edit may move the surface.
 
-_FIRST = Piece("terrain", ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0)), 0)  # Its place among all that wait for time.
+_FIRST = Piece("terrain", ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0)), 0)  # Puts this work first in the queue for time.
 _FIRST.order = -inf
 
 
@@ -28,7 +28,7 @@ class TileCollision:
         self.revisions: dict[TileKey, int] = {}
         self.bytes = 0
         self.edits: list[Edit] = []  # All that the terrain worker has been told of.
-        self._caught: int | None = None  # How many of them every tile has had.
+        self._applied: int | None = None  # How many of them every tile has had.
         self._voxel, self._colliders, self._pacer = voxel, colliders, pacer
         self._sizes: dict[TileKey, int] = {}
         self._notes = deque[AddCollision | DropCollision | EditsApplied]()
@@ -36,13 +36,13 @@ class TileCollision:
 
     @property
     def waiting(self) -> int:
-        return len(self._notes) + (self._caught != len(self.edits))
+        return len(self._notes) + (self._applied != len(self.edits))
 
     def covers(self, low: Sequence[float], high: Sequence[float]) -> bool:
         """Whether the box is as solid here as in the room. A tile that awaits an edit still holds away from it."""
-        if len(self.edits) - (caught := self._caught or 0) > MAX_WEIGHED_EDITS:
+        if len(self.edits) - (applied := self._applied or 0) > MAX_WEIGHED_EDITS:
             return False
-        if any(self._overlaps(edit.bounds, low, high) for edit in self.edits[caught:]):
+        if any(self._overlaps(edit.bounds, low, high) for edit in self.edits[applied:]):
             return False
         return all(self.revisions.get(key, UNKNOWN) != UNKNOWN for key in keys_in(self._voxel, low, high))
 
@@ -59,7 +59,7 @@ class TileCollision:
 
     def start_over(self) -> None:
         """For another list of edits. What the last one changed is not to be stood on."""
-        self.edits, self._caught = [], None
+        self.edits, self._applied = [], None
         self.revisions = {key: UNKNOWN if revision else 0 for key, revision in self.revisions.items()}
 
     def _overlaps(self, bounds: tuple[Vec3, Vec3], low: Sequence[float], high: Sequence[float]) -> bool:
@@ -90,4 +90,4 @@ class TileCollision:
                     self.bytes -= self._sizes.pop(key)
                     del self.revisions[key]
             case EditsApplied(_, edits):
-                self._caught = edits
+                self._applied = edits

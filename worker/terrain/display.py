@@ -86,5 +86,4 @@ class TileDisplay:
     def _load(self) -> None:
         (x, z), sea = self._sea_at, self._recipe.sea
         rows = np.array([*self._placed.values(), *[(self._sea, x, sea, z)] * (sea is not None)], "f8").reshape(-1, 4)
-        bases, tints = np.tile(np.eye(3, dtype="f4"), (len(rows), 1, 1)), np.full((len(rows), 4), 255, "u1")
-        self._bridge.load_cell(self._cell, Scenery(rows[:, 0].astype("u4"), bases, rows[:, 1:], tints))
+        self._bridge.load_cell(self._cell, Scenery.at(rows[:, 0].astype("u4"), rows[:, 1:]))

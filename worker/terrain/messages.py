@@ -1,4 +1,4 @@
-"""What the simulation's worker and the terrain's say to each other. A *plot* is one place's terrain, by number."""
+"""What the simulation's worker and the terrain's say to each other."""
 
 from typing import TypeAlias
 
@@ -20,11 +20,11 @@ class MeshVersion(Record, frozen=True, array_like=True):
 
 
 class PlaceNote(Note):
-    place: int
+    place: int  # A number from `TerrainClient.subscribe`.
 
 
 class Open(PlaceNote):
-    """Begins a plot with no edits, from the tiles that an earlier one has left."""
+    """Starts on a place's terrain with no edits, from the tiles that the simulation has already."""
 
     recipe: Recipe
     horizon: float
@@ -48,7 +48,7 @@ class Edited(PlaceNote):
 
 
 class Allow(PlaceNote):
-    models: int  # How many the plot may have sent in all, but for those that edits call for.
+    models: int  # How many it may have sent in all, but for those that edits call for.
 
 
 class AddCollision(PlaceNote):
@@ -62,7 +62,7 @@ class DropCollision(PlaceNote):
 
 
 class EditsApplied(PlaceNote):
-    edits: int  # How many all its collision has had.
+    edits: int  # How many of them all of the collision now includes.
 
 
 class Meshed(PlaceNote):
@@ -91,8 +91,9 @@ class Backlog(PlaceNote):
 class Heartbeat(Note):
     """It comes every second, so silence is a hung worker."""
 
-    counts: dict[str, int]
-    cache: str
+    counts: dict[str, int]  # Of tiles: generated, cached and damaged.
+    cache_problem: str = ""
+    unwritten_bytes: int = 0
 
 
 ToService: TypeAlias = Open | Close | Eye | Edited | Allow

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...shared.content.terrain import Edit
 from ...shared.records import Vec3
 from ...shared.terrain.keys import CELLS, TileKey, keys_in
-from ...shared.terrain.models import grained, model_of
+from ...shared.terrain.models import tile_model
 from ...shared.terrain.octree import MIN_DETAIL, choose, levels_to, seams
 from ...shared.terrain.terrain import Terrain
 from ...shared.terrain.tile import Tile
@@ -38,14 +38,14 @@ class TileScheduler:
     def __init__(self, opened: Open, tiles: TileCache, say: Callable[[ToSource], None]) -> None:
         self.eye: Eye | None = None
         self.edits = deque[Edit]()  # That have yet to be applied.
-        self.allowed = 0
+        self.allowed = 0  # How many models it may have sent in all.
         self._number, self._horizon, self._voxel = opened.place, opened.horizon, opened.recipe.voxel
         self._terrain = Terrain(opened.recipe, levels=levels_to(self._voxel, opened.horizon))
         self._tiles, self._say = tiles, say
         self._shown, self._meshed, self._solid = dict(opened.shown), dict[TileKey, MeshVersion](), dict(opened.solid)
-        self._edited: dict[TileKey, Tile] = {}  # Since the last edits, so that collision and picture share the work.
-        self._applied, self._caught, self._sent = 0, -1, 0
-        self._stale: list[TileKey] | None = None  # Of the picture. None until it is worked out.
+        self._edited: dict[TileKey, Tile] = {}  # Since the last edits, so that collision and drawing share the work.
+        self._applied, self._reported, self._sent = 0, -1, 0
+        self._stale: list[TileKey] | None = None  # Drawn tiles that edits have changed. None until it is worked out.
         self._mended: list[TileKey] = []
         self._planned: tuple[Vec3, object] | None = None
         self._coarse: set[TileKey] = set()  # The least that covers the ground.
@@ -53,8 +53,8 @@ class TileScheduler:
         self._step: Step | None = None
         self._is_whole = False
 
-    async def collide(self) -> bool:
-        """Applies edits, or makes collision. Like the others, it returns whether there was anything to do."""
+    async def update_collision(self) -> bool:
+        """Applies edits, or makes collision. Like `update_meshes`, it returns whether there was anything to do."""
         if self.edits and not self._stale:  # Or a stream of edits would keep any from being seen.
             for _ in range(min(len(self.edits), EDITS_AT_ONCE)):
                 self._terrain.add(self.edits.popleft())
@@ -68,12 +68,12 @@ class TileScheduler:
             key, revision = lacking[0], self._revision(lacking[0])
             self._say(AddCollision(self._number, key, revision, (await self._tile(key)).collision()))
             self._solid[key] = revision
-        elif self._caught != self._applied:
-            self._caught = self._applied
+        elif self._reported != self._applied:
+            self._reported = self._applied
             self._say(EditsApplied(self._number, self._applied))
         return bool(lacking)
 
-    async def draw(self) -> bool:
+    async def update_meshes(self) -> bool:
         """Mends what edits have changed. Once that is all shown, it goes on towards the tiles that the eye needs."""
         if self._stale is None:
             versions = self._shown | self._meshed
@@ -177,7 +177,7 @@ class TileScheduler:
         mesh = (await self._tile(key)).mesh(version.faces)
         self._meshed[key] = version
         self._sent += mesh is not None
-        self._say(Meshed(self._number, key, version, model_of(grained(mesh)) if mesh else None))
+        self._say(Meshed(self._number, key, version, tile_model(mesh) if mesh else None))
 
     def _swap(
         self, shown: list[TileKey], hidden: Collection[TileKey] = (), discarded: Collection[TileKey] = ()

@@ -1,4 +1,4 @@
-"""The terrain worker's life: collision first, for every plot, and only then what is drawn."""
+"""The terrain worker's life: collision first, for every place, and only then what is drawn."""
 
 import asyncio
 from collections import Counter
@@ -32,8 +32,7 @@ class TerrainService:
             await asyncio.sleep(LOOK_S)
 
     def _beat(self) -> None:
-        cache = self._cache.report()
-        self._say(Heartbeat(self._counts | Counter(unwritten_bytes=cache["memory_bytes"]), cache["state"]))
+        self._say(Heartbeat(self._counts, self._cache.problem, self._cache.memory_bytes))
 
     def _tell(self, note: ToSource) -> None:
         if isinstance(note, Backlog):  # So that a report which finds nothing waiting has the final counts.
@@ -44,7 +43,8 @@ class TerrainService:
         while True:
             self._news.clear()
             schedulers = list(self._schedulers.values())
-            if any([await each.collide() for each in schedulers]) or any([await each.draw() for each in schedulers]):
+            worked = any([await each.update_collision() for each in schedulers])
+            if worked or any([await each.update_meshes() for each in schedulers]):
                 await asyncio.sleep(0)
             elif not any(each.edits for each in schedulers):
                 await self._news.wait()
@@ -53,9 +53,8 @@ class TerrainService:
         self._news.set()
         match note:
             case Open(number, recipe):
-                self._schedulers[number] = TileScheduler(
-                    note, TileCache(recipe, self._source, self._cache, self._counts), self._tell
-                )
+                tiles = TileCache(recipe, self._source, self._cache, self._counts)
+                self._schedulers[number] = TileScheduler(note, tiles, self._tell)
             case Close(number):
                 del self._schedulers[number]
             case Eye(number):

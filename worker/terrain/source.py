@@ -63,7 +63,7 @@ class TerrainSource:
         self._number = -1
         self._eye: Eye | None = None
         self._backlog: Backlog | None = None
-        self._told: Sequence[Edit] | None = None  # The list that the plot follows.
+        self._told: Sequence[Edit] | None = None  # The list that the terrain worker is told of.
         self._limit, self._most_detail = streamer.budget.limit, MOST_DETAIL
         self._models = self._allowed = self._counted = 0
         self._was_ready = False

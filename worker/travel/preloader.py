@@ -6,13 +6,7 @@ from itertools import count
 from ...shared.commands import Result
 from ...shared.tasks import tended
 from ..content import Content, Lease, Priority, StreamError
-
-FIRST_RETRY_S = 2.0
-MAX_RETRY_S = 60.0
-
-
-def retry_after_s(failures: int) -> float:
-    return min(FIRST_RETRY_S * 2.0 ** min(failures - 1, 16), MAX_RETRY_S)
+from ..content.leases import retry_after_s
 
 
 class Preloader:

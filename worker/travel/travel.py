@@ -43,11 +43,11 @@ class Travel:
         self._preloader = Preloader(content)
         self._lease: Lease | None = None  # Of the place that the player is in.
         self._loader: WindowLoader | None = None
-        self._near: list[int] = []
-        self._surveyed: int | None = None
+        self._near: list[int] = []  # The portals that could be touched before the next survey.
+        self._surveyed: int | None = None  # A tick.
         self._watching: tuple[Client, int, object] | None = None
         self._crossing = Crossing()
-        self._asked: Client | None = None
+        self._asked: Client | None = None  # The one that has asked to travel, until the room answers.
         self._asked_for: int | str = ""  # A portal, or the place of a summons.
         self._summoned: str | None = None
         self._hints: dict[str, float | None] = {}  # From the rules. They wait, since an arrival would forget them.
@@ -57,7 +57,7 @@ class Travel:
 
     @property
     def committed(self) -> bool:
-        """Whether the controls may be aimed in another place than the one in which the room would apply them."""
+        """Whether a crossing is under way. The controls are ignored then, since they may be aimed in the old place."""
         here = self._scene.here
         return self.turning or self._asked is not None or self.shown_place not in ("", here and here.place.name)
 

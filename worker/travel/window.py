@@ -8,13 +8,14 @@ from ...shared.commands import Result
 from ...shared.content.place import Place
 from ...shared.movement.body import VX, VY, VZ
 from ..content import Content, Priority
+from ..content.leases import FIRST_RETRY_S, retry_after_s
 from ..scene.scene import Scene
 from .gpu_waiter import GpuWaiter
 from .opening import Opening, Step
 from .portal_choice import approached, best_window
-from .preloader import FIRST_RETRY_S, Preloader, retry_after_s
+from .preloader import Preloader
 
-DWELL_SURVEYS = 4  # For which another portal must be the best, before the window moves to it.
+DWELL_SURVEYS = 4  # Another portal must be the best in this many in a row, before the window moves to it.
 
 
 class WindowLoader:
