@@ -11,12 +11,16 @@ if TYPE_CHECKING:
     from playwright.sync_api import Page
 
 Report: TypeAlias = dict[str, Any]
-POLL_MS = 20
+MIN_POLL_MS, MAX_POLL_MS = 20, 100
 
 
 def arrive(page: "Page", link: str) -> str:
     """Opens a link and waits until it plays or fails. Returns "playing", or the reason for the failure."""
     page.goto(link)
+    return outcome(page)
+
+
+def outcome(page: "Page") -> str:
     page.wait_for_selector("html[data-state=playing], html[data-state=failed]", state="attached")
     return page.get_attribute("html", "data-reason") or "playing"
 
@@ -31,11 +35,12 @@ def command(page: "Page", name: str, /, **arguments: object) -> Report:
 
 
 def comes_true(page: "Page", condition: Callable[[], object], timeout_s: float = TIMEOUT_MS / 1000) -> bool:
-    deadline = time.monotonic() + timeout_s
+    """A long wait asks less often, since each question takes CPU from whatever is being waited for."""
+    start = time.monotonic()
     while not condition():
-        if time.monotonic() > deadline:
+        if (waited_s := time.monotonic() - start) > timeout_s:
             return False
-        page.wait_for_timeout(POLL_MS)
+        page.wait_for_timeout(min(MIN_POLL_MS * (1 + 2 * waited_s), MAX_POLL_MS))
     return True
 
 

@@ -21,6 +21,8 @@ POLL_S = 0.02
 class Server:
     """It keeps its saves and its log in `folder`, and can be stopped and started again on the same port."""
 
+    program: tuple[str, ...] = COMMAND
+
     def __init__(
         self, folder: Path, *arguments: object, command: str = "serve", environment: dict[str, str] | None = None
     ) -> None:
@@ -53,7 +55,7 @@ class Server:
     def start(self) -> None:
         with self._log.open("a") as log:
             earlier = len(self.log)
-            command = [*COMMAND, *self._arguments, f"--port={self.port}", f"--data={self.data}"]
+            command = [*self.program, *self._arguments, f"--port={self.port}", f"--data={self.data}"]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self._environment)
         self.link = self._await(LINK, earlier, START_S)
         self.port = urlsplit(self.link).port or 0

@@ -1,20 +1,18 @@
 """Fixtures for any test that opens a browser: real servers, and pages that are watched for faults."""
 
-import asyncio
 import runpy
 import socket
-import threading
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from aiohttp import web
 
 from wayfare.shared.admission import Admission
 from wayfare.testing import pages
 from wayfare.testing.chromium import launched, watched
 from wayfare.web.bundle import build_bundle
 
+from .background import serve_app
 from .origins import origin_of
 from .services import Postgres
 
@@ -89,24 +87,8 @@ def page(new_page):
 @pytest.fixture
 def serve():
     """Serves an aiohttp application on a free port until the test ends, and returns its URL."""
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever)
-    thread.start()
-    runners = []
-
-    async def start(app):
-        runner = web.AppRunner(app, shutdown_timeout=0.1)
-        await runner.setup()
-        runners.append(runner)
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        return f"http://127.0.0.1:{runner.addresses[0][1]}/"
-
-    yield lambda app: asyncio.run_coroutine_threadsafe(start(app), loop).result()
-    for runner in runners:
-        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
-    loop.call_soon_threadsafe(loop.stop)
-    thread.join()
-    loop.close()
+    with ExitStack() as servers:
+        yield lambda app: servers.enter_context(serve_app(app))
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from wayfare.server.access.control import AccessControl
 from wayfare.server.origin.routes import create_app
-from wayfare.server.publishing.records import Entry, Head, Pages, ReleaseRecord
+from wayfare.server.publishing.records import Head, HistoryEntry, Pages, ReleaseRecord
 from wayfare.web.bundle import content_security_policy
 from wayfare.web.runtime.files import StaticFile
 
@@ -22,7 +22,7 @@ class HandmadeWorlds:
         pages = Pages(self.bundle.pages(admission), nameless, content_security_policy(admission))
         self._releases[world, release] = ReleaseRecord(world, release, title, "", admission.manifest), pages
         head = self.heads.get(world, Head())
-        self.heads[world] = replace(head, release=release, history=(*head.history, Entry(release, title, "", 0)))
+        self.heads[world] = replace(head, release=release, history=(*head.history, HistoryEntry(release, title, "", 0)))
 
     async def names(self):
         return sorted(self.heads)

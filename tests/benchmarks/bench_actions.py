@@ -1,15 +1,14 @@
-"""What a player waits for in the real page, in milliseconds, beside that page's own start and its frame interval.
+"""What a player waits for in the real page, in milliseconds by its own clock, beside its start and its frame interval.
 
 The small world is terrain with 4 textured models, 100 rocks and 20 coins; the other has ten times each. The server is
-on the loopback, and the GPU is a software one at 160 x 90. Each action starts once all has loaded. Times are by the
-page's clock. F2 and the dig are the median of three. The start has nothing cached, and each fault comes once, since one
-that comes again is retried more slowly.
+on the loopback, and the picture is 160 x 90. The start has nothing cached, and each action begins once all has loaded.
+F2 and dig are the median of three. Each fault is caused once, since a repeat is retried more slowly.
 
-F2       From the key until the frame after the panel's figures are in.
-dig      From the key, through the room's rules, until the frame after the edited tiles are in the scene.
-device   From destroying the GPU device until `playing`, which means a finished frame and a seat in the room.
-worker   The same from terminating the simulation's worker.
-socket   The same from closing its socket.
+F2       From the key until the frame after the panel is filled.
+dig      From the key, through the rules, until the frame after the edited tiles are in the scene.
+device   From destroying the GPU device until `playing`.
+worker   From terminating the simulation worker until `playing`.
+socket   From closing the socket until `playing`.
 """
 
 import tempfile
@@ -20,7 +19,7 @@ from statistics import median
 from bench_startup import NOTE_PLAYING
 from chromium import new_profile, wait_until_playing
 from hosting import wayfare_serve
-from journeys.harm import CUT_SOCKET
+from journeys.harm import CUT_SOCKET, simulation_worker
 from journeys.playing import command, until
 from report import judge, medians, show
 from sized_worlds import SIZES, write_sized_world
@@ -111,7 +110,7 @@ def has_loaded(report):
 
 def cut_socket(page):
     """It is cut as its next message arrives, which is within a tick."""
-    simulation = next(worker for worker in page.workers if worker.evaluate("name") == "simulation")
+    simulation = simulation_worker(page)
     page.evaluate("() => void (window.end = mended())")
     start = simulation.evaluate(f"() => (({CUT_SOCKET})(), performance.timeOrigin + performance.now())")
     return page.evaluate("() => end") - start

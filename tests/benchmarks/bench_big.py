@@ -1,14 +1,11 @@
-"""A place of 4 x 4 km and a million instances against one of 1 km, in the real player at 50 Mbit/s and 20 ms.
+"""A place of 4 x 4 km with a million instances against one of 1 km, in the real player at 50 Mbit/s and 20 ms.
 
-first_play_bytes   Of content, that the line had carried when the page said `playing`. Each visit has a new profile.
-first_play_ms      Until then.
+Each first visit has a new profile. Then the player runs across the large place at 40 m/s, for `--seconds` or to its
+edge, and paces over a cell's border. The GPU is given no work during the run.
 
-Then the player runs across the large one, along the x axis, for --seconds or until its edge, and paces
-to and fro over a border. It runs at RUN_SPEED, several times the usual, which is that much harder on streaming.
-The GPU is given no work meanwhile: a software one would take the cores from the threads that are being timed.
-
-tick_install_ms    What streaming took of each tick: decoding, collision and the bridge.
-frame_install_ms   What a frame that took or dropped content cost more than the median of those that did not.
+first_play_bytes   Content downloaded by the time of `playing`.
+tick_install_ms    Streaming's part of a tick: decoding, collision and the bridge.
+frame_install_ms   The cost of a frame that took or dropped content, less the median of those that did not.
 """
 
 import tempfile
@@ -16,13 +13,12 @@ import time
 from pathlib import Path
 from statistics import median
 
-from bench_placement import IDLE_GPU
 from bench_startup import NOTE_PLAYING
-from chromium import new_profile, visit, wait_until_playing
+from chromium import idle_gpu, new_profile, visit, wait_until_playing
 from hosting import wayfare_serve
 from journeys.playing import command, until
 from report import judge, medians, percentile, show
-from slow_line import slow_line
+from slow_line import content_bytes_at_play, slow_line
 
 SMALL, LARGE = 1000, 4000
 RUN_SPEED = 40
@@ -72,16 +68,13 @@ def write_plain(folder, metres):
 def first_play(link):
     with slow_line(link) as line, new_profile() as context, visit(context, line.url, NOTE_PLAYING) as page:
         wait_until_playing(page)
-        origin, playing_at = page.evaluate("() => [performance.timeOrigin, playingAt]")
-        units = [(at, size) for at, path, size in line.log if path.startswith("/units/")]
-        carried = sum(size for at, size in units if at <= (origin + playing_at) / 1000)
-    return {"first_play_bytes": carried, "first_play_ms": playing_at}
+        return {"first_play_bytes": content_bytes_at_play(line, page), "first_play_ms": page.evaluate("playingAt")}
 
 
 def cross(link, options):
     with slow_line(link) as line, new_profile() as context, visit(context, line.url, COUNT_LOADS) as page:
         wait_until_playing(page)
-        page.evaluate(IDLE_GPU)
+        idle_gpu(page)
         start = until(page, is_settled)
         samples = Samples(page)
         command(page, "look", yaw=90)

@@ -1,6 +1,6 @@
-"""Publications in Pyodide, from the journal to a decoded message: p95 of 30 after 5 to warm up, in milliseconds.
+"""Publishing a scene in Pyodide, from the store's journal to a decoded message: p95 of 30, in milliseconds.
 
-The browser's clock resolves 0.1 ms. `commit` is the edit itself, which the other figures leave out.
+The clock resolves 0.1 ms. `commit` is the edit itself, which the other columns leave out.
 """
 
 from chromium import new_profile, visit, wait_until_playing

@@ -1,15 +1,15 @@
-"""Building a world of 100 textured models, building it again after one has changed, and its textures' memory."""
+"""Building a world of 100 textured models, and again unchanged and after one has changed, in CPU seconds."""
 
-import importlib.util
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from compiler.gltf_files import encode_image, hill_file
+from product import WAYFARE
 from report import judge, medians, show
 
 from wayfare.server.compiler import compile_world
@@ -19,31 +19,27 @@ MODELS = 100
 SQUARES = 40  # Each model has 3,200 triangles.
 TEXTURE_SIDE = 256
 
-spec = importlib.util.spec_from_file_location("gltf_files", Path(__file__).parents[1] / "compiler/gltf_files.py")
-gltf_files = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(gltf_files)
-
 
 def write_model(folder, number, seed):
     random = np.random.default_rng(seed)
     blotches = random.integers(0, 240, (TEXTURE_SIDE // 16, TEXTURE_SIDE // 16, 3)).repeat(16, 0).repeat(16, 1)
-    image = gltf_files.encode_image(blotches + random.integers(0, 16, blotches.shape))
-    (folder / f"{number}.glb").write_bytes(gltf_files.hill_file(SQUARES, image, width=4.0, seed=seed).glb())
+    image = encode_image(blotches + random.integers(0, 16, blotches.shape))
+    (folder / f"{number}.glb").write_bytes(hill_file(SQUARES, image, width=4.0, seed=seed).glb())
 
 
-def write_world(folder):
+def write_field(folder, count):
     """It lists no spawns, so each build searches for them too."""
-    for number in range(MODELS):
+    for number in range(count):
         write_model(folder, number, seed=number)
     objects = (
         f'[[places.field.objects]]\nmodel = "{n}.glb"\nposition = [{n % 10 * 4}, 0, {n // 10 * 4}]\n'
-        for n in range(MODELS)
+        for n in range(count)
     )
     (folder / "world.toml").write_text("".join(objects))
 
 
 def by_command(folder):
-    subprocess.run([Path(sys.executable).with_name("wayfare"), "check", folder], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([WAYFARE, "check", folder], check=True, stdout=subprocess.DEVNULL)
 
 
 def measure(build):
@@ -55,7 +51,7 @@ def measure(build):
         return sum(os.times()[:4]) - start, time.perf_counter() - clock
 
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, WAYFARE_CACHE=f"{scratch}/cache"):
-        write_world(folder := Path(scratch))
+        write_field(folder := Path(scratch), MODELS)
         (full, waited), (unchanged, _) = seconds(), seconds()
         write_model(folder, MODELS // 2, seed=MODELS)
         return {"full s": full, "unchanged s": unchanged, "one changed s": seconds()[0], "full, by the clock s": waited}

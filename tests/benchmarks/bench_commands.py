@@ -1,13 +1,12 @@
 """Each command as a user runs it, in seconds by the clock, beside `python -c "import numpy"`.
 
-The small world is terrain with 4 textured models, 100 rocks, 20 coins and rules; the other has ten times each. Python's
-bytecode and the browser's runtime are cached, as they are after an installation's first run. A figure is the median of
-three runs, but for those with a cold cache, which are taken once. Each server has a new data folder.
+The worlds are those of `actions`. Python's bytecode and the browser runtime are cached. A figure is the median of three
+runs, or one run where a cache is cold.
 
-check, cold    With nothing in the compiler's cache. The other figures are with that filled.
+check, cold    With the compiler's cache empty. It is full for the others.
 serve, dev     Until the link is printed.
-first join     From starting `serve` with no compiled kernels until a protocol client stands in a room.
-compiled       From the same start until rooms have changed to the compiled kernels. Players play meanwhile.
+first join     From starting `serve` with no compiled kernels until a bot stands in a room.
+compiled       From the same start until rooms use the compiled kernels. Players play meanwhile.
 export         With `--solo`, into a new folder.
 """
 
@@ -23,16 +22,14 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from statistics import median
-from urllib.parse import urljoin
-from urllib.request import urlopen
 
 from platformdirs import user_cache_path
+from product import WAYFARE, metrics
 from report import judge, show
 from sized_worlds import SIZES, write_sized_world
 
 from wayfare.server.bots import SETTLE_S, run_bots
 
-WAYFARE = Path(sys.executable).with_name("wayfare")
 RUNS = 3
 
 
@@ -133,5 +130,4 @@ def warm_figures(machine, world):
 
 
 def is_compiled(link):
-    with urlopen(urljoin(link, "/metrics")) as response:
-        return b"\nwayfare_compiled 1" in response.read()
+    return metrics(link)["compiled"]

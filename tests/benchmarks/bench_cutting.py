@@ -7,14 +7,11 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 
+from compiler.big_worlds import big_layout
 from report import judge, show
 
 from wayfare.server.compiler import Object, Primitive, World, compile_description, describe
-
-sys.path.append(str(Path(__file__).parents[1]))
-from compiler.big_worlds import big_layout
 
 TOWER = Object(shape=Primitive.BOX, size=(9, 30, 9), position=(300, 0, 300))
 

@@ -1,7 +1,7 @@
-"""What PostgreSQL does for 100,000 players in 12,500 rooms on 125 nodes, beside a bare durable update.
+"""The database's calls with up to 100,000 players in 12,500 rooms on 125 nodes, beside a bare update of one row.
 
-The server and its one client share this machine, and every commit is flushed to disk. A call's cost is the CPU that it
-takes in the node and in the server, which other work on the machine disturbs less than it does the rate.
+The server and its one client share this machine, and every commit is flushed to disk. `node ms` and `server ms` are
+CPU time for a call.
 """
 
 import os

@@ -1,14 +1,13 @@
-"""A frame of a dungeon of 5,000 KayKit pieces with 200 animated knights, in Wayfare and in three.js.
+"""A frame of a dungeon of 5,000 KayKit pieces and 200 animated knights, in Wayfare and in three.js.
 
-Both draw the same view, with every knight in it, one shadow map, no antialiasing and no effects.
+Both draw the same view, with every knight in it, one shadow map, and no antialiasing or effects. Wayfare draws a tenth
+of the dungeon, all of it, and all of it with no coarser meshes. three.js instances its scenery whole, and in chunks
+that it can cull; the better of the two is the baseline.
 
-    cpu        Every task of the page and of its workers from one frame to the next, in thread CPU time, at p50.
-               Wayfare's worker moves the knights on every frame, which is twice as often as a game's does.
-    gpu        From the end of a frame's submission until the GPU has finished it, at p50.
-    js_calls   From the renderer into JavaScript, for one frame.
-
-Wayfare runs on a tenth of the dungeon, on all of it, and on all of it without the coarser meshes that it draws far off.
-three.js runs twice, with its scenery instanced whole and in chunks that it can cull; the better figure is the rival.
+cpu        Thread CPU time of the page and its workers for a frame, at p50. Wayfare moves the knights on every frame,
+           twice as often as in a game.
+gpu        From the end of a frame's submission until the GPU has finished it, at p50.
+js_calls   The renderer's calls into JavaScript for a frame.
 """
 
 import json

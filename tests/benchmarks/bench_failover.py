@@ -1,7 +1,7 @@
-"""How long a player is out of the game, in Chromium through nginx on two nodes, with PostgreSQL and a bucket.
+"""How long a player in Chromium is out of the game, on two nodes behind nginx, with PostgreSQL and a bucket.
 
-The first three are from the signal to the room's owner until the page is `playing` again, with everything that it had
-called saved. `database` is from PostgreSQL's crash, and its restart at once, until a coin taken meanwhile is saved.
+The first three are from the signal to the room's node until the page is `playing` with all that it had shown as saved.
+`database` is from PostgreSQL's crash and immediate restart until a coin taken meanwhile is saved.
 """
 
 import tempfile

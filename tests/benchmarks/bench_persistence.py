@@ -1,7 +1,8 @@
-"""What saving adds to a room of 256 bots in collision-world.glb, on each database; then to a room of 10,000 entities.
+"""What saving adds to a tick of 256 bots in collision-world.glb, on each database.
 
-Rules add to each player's inventory and state every two seconds. One server has its persistence switched on and off
-in turns, and CPU is all its threads' user and system time for each tick. PostgreSQL's own process is not counted.
+Rules change each player's inventory and state every two seconds. One server has saving switched on and off in turns.
+CPU is its user and system time, without PostgreSQL's. The last row is the time to gather the changes of a room of
+10,000 entities.
 """
 
 import json
@@ -14,8 +15,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from bench_room import PLAYERS, WARM_UP_S, start_bots
-from hosting import level
+from bench_room import PLAYERS, WARM_UP_S
+from hosting import level, start_bots
 from report import judge, show
 from services import Postgres
 

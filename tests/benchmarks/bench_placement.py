@@ -1,25 +1,23 @@
-"""The real player on the demo, drawing in the page and then in a worker. The default is the one that measures better.
+"""The real player on the demo, drawing in the page and then in a worker.
 
-    start_ms     From opening the link again to `playing`.
-    heaps_mb     The wasm heaps of all interpreters.
-    cpu_ms       Thread CPU time for a frame, from Chromium's trace: every task of the page and of every worker.
-    page_ms      The page's part of that, which is what a HUD or an embedding page competes with.
-    interval_*   Between drawn frames, in milliseconds.
+The player runs in circles, and the GPU is given no work.
 
-While frames are measured the player runs in circles, and the GPU is given no work: a software one would set the pace.
+start_ms   A revisit, until `playing`.
+heaps_mb   The wasm heaps of all interpreters.
+cpu_ms     Thread CPU time of the page and its workers for a frame, from Chromium's trace.
+page_ms    The page's part of that.
+interval   Milliseconds between drawn frames.
 """
 
-import json
 import time
 from functools import partial
 
 from bench_startup import REVISITS, time_to_playing
-from chromium import new_profile, visit, wait_until_playing
+from chromium import cpu_ms, idle_gpu, new_profile, tasks_of, threads_named, trace, visit, wait_until_playing
 from hosting import wayfare_serve
+from journeys.playing import command
 from report import medians, show
 
-REPORT = "() => wayfare.command('report')"
-IDLE_GPU = "() => { GPUQueue.prototype.submit = () => {} }"
 LOOK_AROUND = """() => setInterval(() => document.getElementById("view").dispatchEvent(
   new PointerEvent("pointermove", { pointerType: "mouse", buttons: 1, movementX: 12 })), 1000 / 60)"""
 WARM_UP_S = 3
@@ -41,15 +39,12 @@ def measure(link, placement, seconds):
         start = medians(lambda: {"start_ms": time_to_playing(context, url)}, REVISITS)
         with visit(context, url) as page:
             wait_until_playing(page)
-            for thread in (page, *page.workers):
-                thread.evaluate(IDLE_GPU)
+            idle_gpu(page)
             page.keyboard.down("w")
             page.evaluate(LOOK_AROUND)
             time.sleep(WARM_UP_S)
-            context.browser.start_tracing(page=page, categories=["toplevel", "devtools.timeline"])
-            time.sleep(seconds)
-            events = json.loads(context.browser.stop_tracing())["traceEvents"]
-            report = page.evaluate(REPORT)
+            events = trace(page, seconds, ("toplevel", "devtools.timeline"))
+            report = command(page, "report")
     if report["frame"]["placement"] != placement:
         raise RuntimeError(f"The page drew instead: {report['recovery']['fallback']}")
     heaps = sum(size for name, size in report["memory"].items() if name.endswith("_heap_bytes"))
@@ -58,15 +53,8 @@ def measure(link, placement, seconds):
 
 
 def frame_cpu(events, placement):
-    threads = {(e["pid"], e["tid"]): e["args"]["name"] for e in events if e["name"] == "thread_name"}
     callbacks = [(e["pid"], e["tid"]) for e in events if e["name"] == "FireAnimationFrame"]
-    process = callbacks[0][0]
-    page = {thread for thread, name in threads.items() if thread[0] == process and name == "CrRendererMain"}
-    workers = {thread for thread, name in threads.items() if thread[0] == process and "DedicatedWorker" in name}
+    ours = [e for e in events if e["pid"] == callbacks[0][0]]
+    page, workers = threads_named(ours, "CrRendererMain"), threads_named(ours, "DedicatedWorker")
     frames = sum(thread in (page if placement == "page" else workers) for thread in callbacks)
-    tasks = [e for e in events if e["name"] == "ThreadControllerImpl::RunTask"]
-
-    def ms_a_frame(chosen):
-        return sum(task.get("tdur", 0) for task in tasks if (task["pid"], task["tid"]) in chosen) / 1000 / frames
-
-    return {"cpu_ms": ms_a_frame(page | workers), "page_ms": ms_a_frame(page)}
+    return {"cpu_ms": cpu_ms(tasks_of(ours, page | workers)) / frames, "page_ms": cpu_ms(tasks_of(ours, page)) / frames}

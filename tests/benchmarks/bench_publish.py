@@ -3,14 +3,15 @@
 import os
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from bench_build import write_model
+from bench_build import write_field, write_model
 from bucket import running_bucket
+from product import WAYFARE
 from report import judge, medians, show
 
 SIZES = (10, 100)
@@ -18,7 +19,7 @@ SIZES = (10, 100)
 
 def timed(*arguments, env):
     start = time.perf_counter()
-    command = [Path(sys.executable).with_name("wayfare"), *arguments]
+    command = [WAYFARE, *arguments]
     printed = subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | env).stdout
     return time.perf_counter() - start, printed
 
@@ -53,12 +54,9 @@ def measure(folder, opening):
 def run(options):
     for count in SIZES:
         with tempfile.TemporaryDirectory() as scratch:
-            folder, place = Path(scratch), '[[places.field.objects]]\nmodel = "{}.glb"\nposition = [{}, 0, {}]\n'
-            for number in range(count):
-                write_model(folder, number, seed=number)
-            (folder / "world.toml").write_text("".join(place.format(n, n % 10 * 4, n // 10 * 4) for n in range(count)))
+            write_field(folder := Path(scratch), count)
             timed("check", folder, env={})
             for label, opening in (("a folder", in_folder), ("moto", in_bucket)):
-                figures = medians(lambda: measure(folder, opening), options.repeat)  # noqa: B023
+                figures = medians(partial(measure, folder, opening), options.repeat)
                 show(f"{count} models, to {label}", figures)
     judge("Upload after one change / first", figures["one changed MB"], figures["first MB"], at_most=0.1)

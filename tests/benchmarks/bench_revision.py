@@ -1,8 +1,8 @@
-"""From saving a file under `wayfare dev` until the player sees it, against reloading the page with everything cached.
+"""From saving a file under `wayfare dev` until the player sees the change, against reloading a cached page.
 
-toml_ms     The floor's colour is changed, until the GPU has finished a frame of the new revision.
-rules_ms    A text of the HUD is changed, until the frame after it is in the page.
-reload_ms   From the start of the navigation until `playing`. It includes no compiling.
+toml_ms     The floor's colour changes: until the GPU has finished a frame of it.
+rules_ms    A text of the HUD changes: until the frame after it is in the page.
+reload_ms   From the start of the navigation until `playing`, with no compiling.
 """
 
 import tempfile
@@ -15,9 +15,8 @@ from bench_startup import NOTE_PLAYING
 from chromium import SETTLE_S, new_profile, visit, wait_until_playing
 from compiler.gltf_files import encode_image, hill_file
 from journeys.playing import pixels, share_of
+from product import Server
 from report import judge, show
-
-from wayfare.testing.server import Server
 
 SIZES = {"A small game": (3, 150), "Ten times that": (30, 1500)}  # Models and objects.
 SAVES, RELOADS = 5, 3

@@ -1,25 +1,22 @@
 """A room of 256 bots that run, turn and jump in collision-world.glb, beside Colyseus on flat ground; then 1,000 bots.
 
-CPU is the whole server process's user and system time for each tick, and bytes include WebSocket framing. The error is
-between each peer as a client decodes it and its true position in the same tick.
-
-The floor is the same sockets, messages and sizes with no room behind them. Two ticks to a message is a design that the
-product does not have: peers would be heard of 15 times a second, and shown a tick later.
+CPU is the server process's user and system time for a tick. Bytes include WebSocket framing. The error is between a
+peer's decoded and true positions in the same tick. Two rows are altered servers: the floor sends the same messages with
+no room behind them, and the other puts two ticks in a message, which would show peers a tick later.
 """
 
 import json
 import signal
-import subprocess
 import sys
 import time
 from functools import partial
 from pathlib import Path
-from shutil import which
 
 import numpy as np
 import psutil
 import rivals
-from hosting import level, wayfare_serve
+from hosting import level, start_bots, wayfare_serve
+from product import Server
 from report import judge, medians, show
 
 from wayfare.server.compiler import compile_world
@@ -59,14 +56,12 @@ def run(options):
         show(f"wayfare, {CROWD}, {name}", wayfare_room(world, CROWD, options.seconds))
 
 
-def start_bots(link, count, seconds):
-    command = [which("wayfare", path=Path(sys.executable).parent), "bots", link, "--json"]
-    return subprocess.Popen([*command, f"--count={count}", f"--seconds={seconds}"], stdout=subprocess.PIPE)
-
-
 def wayfare_room(world, players, seconds, design=None):
+    class Altered(Server):
+        program = (sys.executable, ALTERED, design)
+
     with (
-        wayfare_serve(*world, program=design and [sys.executable, ALTERED, design]) as (link, process),
+        wayfare_serve(*world, server=Altered if design else Server) as (link, process),
         start_bots(link, players, WARM_UP_S + seconds) as bots,
     ):
         server = psutil.Process(process.pid)

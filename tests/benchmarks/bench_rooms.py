@@ -1,20 +1,16 @@
 """100 rooms of 8 bots in the starter game, with its rules and saving, on a server that is pinned to one core.
 
-CPU is the whole server process's user and system time. Then the same rooms with only frozen tabs in them, and empty:
-what is left is the lease's renewal each second, and a ping of each quiet socket every twenty.
+CPU is the server process's user and system time for a tick. `frozen_ms` is with every bot suspended, as a frozen tab
+is, and `empty_ms` after all have left.
 """
 
 import tempfile
 import time
 from pathlib import Path
-from urllib.parse import urljoin
-from urllib.request import urlopen
 
 import psutil
-from bench_room import start_bots
-from hosting import wayfare_serve
-from product import run_here
-from prometheus_client.parser import text_string_to_metric_families
+from hosting import start_bots, wayfare_serve
+from product import metrics, run_here
 from report import judge, medians, show
 
 from wayfare.server.rooms.upgrade import PROBE_IDLE_S
@@ -55,8 +51,8 @@ def measure(world, seconds):
                 psutil.Process(bots.pid).suspend()
                 time.sleep(LANDING_S + SETTLE_S)
                 figures["frozen_ms"] = cpu_ms_a_period(server, PROBE_IDLE_S)
-                if gauges(link)["rooms"] != ROOMS:
-                    raise RuntimeError(f"The bots are not in {ROOMS} rooms: {gauges(link)}")
+                if metrics(link)["rooms"] != ROOMS:
+                    raise RuntimeError(f"The bots are not in {ROOMS} rooms: {metrics(link)}")
             finally:
                 bots.kill()
         wait_for(link, "players", 0)
@@ -65,9 +61,9 @@ def measure(world, seconds):
 
 
 def busy(link, server, seconds):
-    before, start = gauges(link), time.monotonic()
+    before, start = metrics(link), time.monotonic()
     cpu_ms = cpu_ms_a_period(server, seconds)
-    after, elapsed = gauges(link), time.monotonic() - start
+    after, elapsed = metrics(link), time.monotonic() - start
     if after["players"] != ROOMS * SEATS:
         raise RuntimeError(f"The bots did not all stay: {after}")
     tick_hz = (after["tick_seconds_count"] - before["tick_seconds_count"]) / elapsed
@@ -80,15 +76,9 @@ def cpu_ms_a_period(server, seconds):
     return 1000 * (sum(server.cpu_times()[:2]) - before) / (seconds * TICK_HZ)
 
 
-def gauges(link):
-    with urlopen(urljoin(link, "/metrics")) as response:
-        families = text_string_to_metric_families(response.read().decode())
-    return {sample.name.removeprefix("wayfare_"): sample.value for family in families for sample in family.samples}
-
-
 def wait_for(link, name, value):
     deadline = time.monotonic() + JOIN_S
-    while (now := gauges(link))[name] != value:
+    while (now := metrics(link))[name] != value:
         if time.monotonic() > deadline:
             raise RuntimeError(f"There are {now[name]} {name}, and not {value}")
         time.sleep(0.5)

@@ -11,10 +11,10 @@ from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-from bench_room import start_bots
 from chromium import new_profile, wait_until_playing
+from hosting import start_bots
 from journeys.harm import cut_socket, harm
-from journeys.playing import command, state, travel, until, walk_to
+from journeys.playing import command, state, travel, until, walk_to, window_is_open
 from product import Server
 from report import show
 
@@ -110,8 +110,7 @@ def lap(page, server, faults):
 
 
 def is_settled(report):
-    window = report["travel"]["window"] or {}
-    return report["content"]["settled"] and window.get("step") == "ready" and not report["peers"]
+    return report["content"]["settled"] and window_is_open(report) and not report["peers"]
 
 
 def holdings(memory):

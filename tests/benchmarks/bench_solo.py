@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
+from background import serve_app
 from bench_startup import slow_times_of, time_to_playing
-from hosting import serve_app
 from origins import origin_of
 from product import Server, write_world
 from report import show
@@ -17,8 +17,7 @@ RULES = "from wayfare import Rules\nrules = Rules()\n@rules.on_join\ndef greet(p
 
 def run(options):
     with tempfile.TemporaryDirectory() as scratch:
-        world = write_world(Path(scratch, "yard"))
-        (world / "rules.py").write_text(RULES)
+        world = write_world(Path(scratch, "yard"), rules=RULES)
         release, name = open_world(world)
         slow = {}
         with Server(Path(scratch), world) as server:

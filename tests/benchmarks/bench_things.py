@@ -1,7 +1,4 @@
-"""CPU of the browser's worker for each tick, while its player runs about among coins that all spin and bob.
-
-It is measured as `bench_worker` measures it.
-"""
+"""CPU for a tick of the browser's worker, measured as in `worker`, among coins that all spin and bob."""
 
 from math import isqrt
 from pathlib import Path

@@ -1,7 +1,7 @@
-"""What a terrain tile costs to keep, to read back and to make, with each codec that could have held it.
+"""The size of a terrain tile, and the time to decode and to make it, with our record and with general codecs.
 
-The tiles are all those with a surface that an eye chooses, at every level. "Raw" is float32 positions and normals and
-uint32 indices; only the quantized codecs hold colours too. Decoding ends with positions, normals and indices in arrays.
+The tiles are all those with a surface that one viewpoint needs, at every level. "Raw" is float32 positions and normals
+and uint32 indices; the quantized codecs and the record hold colours too. Decoding ends with arrays.
 """
 
 import json

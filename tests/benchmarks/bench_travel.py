@@ -1,8 +1,8 @@
-"""Worlds of 2 and of 200 places, each place with a model of its own, in the real player at 50 Mbit/s and 20 ms.
+"""Worlds of 2 and of 200 places, each with a model of its own, in the real player at 50 Mbit/s and 20 ms.
 
-first_play_bytes   Of content, that the line had carried when the page said `playing`.
-crossing_ms        From touching the portal, with its window open, until the page shows the arrival.
-following_ms       The same for the next portal, which is 3 m on, so that its place has had little time to load.
+first_play_bytes   Content downloaded by the time of `playing`.
+crossing_ms        From touching a portal whose window is open until the arrival.
+following_ms       The same for the next portal, 3 m on, whose place has had little time to load.
 """
 
 import tempfile
@@ -15,7 +15,7 @@ from compiler.gltf_files import encode_image, hill_file
 from hosting import wayfare_serve
 from journeys.playing import command, until, window_is_open
 from report import judge, show
-from slow_line import slow_line
+from slow_line import content_bytes_at_play, slow_line
 
 FEW, MANY = 2, 200
 BYTES_A_PLACE = 200
@@ -62,8 +62,7 @@ def measure(link):
         visit(context, line.url, NOTE_PLAYING + NOTE_TRAVEL) as page,
     ):
         wait_until_playing(page)
-        playing_at = page.evaluate("() => (performance.timeOrigin + playingAt) / 1000")
-        first_play = sum(size for at, path, size in line.log if at <= playing_at and path.startswith("/units/"))
+        first_play = content_bytes_at_play(line, page)
         until(page, window_is_open)
         command(page, "look", yaw=0)
         page.keyboard.down("w")

@@ -1,8 +1,7 @@
 """What 1,000 triggers add to the tick of a room whose 256 players run through them, with a handler for every touch.
 
-Two lobbies in one process take the same commands, tick about. A tick is all that a lobby does for one: taking the
-commands, stepping, the rules and writing the snapshots. That is steady, but has no sockets. Then `wayfare serve` and
-real bots give the whole tick, as `room` measures it. The triggers stand where the players of a rehearsal went.
+The triggers stand where the players went in a trial run. With no sockets, two rooms in one process take the same
+commands in turns. `served` is `wayfare serve` with real bots, measured as in `room`.
 """
 
 import random

@@ -1,5 +1,6 @@
-"""A new Chromium profile, configured as the journeys are, and tabs in it that fail on any error."""
+"""A new Chromium profile, configured as the journeys are, tabs in it that fail on any error, and its traces."""
 
+import json
 import runpy
 import tempfile
 import time
@@ -7,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
+
+from wayfare.testing.pages import outcome
 
 CONFIG = runpy.run_path(str(Path(__file__).parents[2] / "playwright.config.py"))
 SETTLE_S = 1.0  # For the browser to finish starting.
@@ -42,6 +45,31 @@ def visit(context, url, script=None):
 
 
 def wait_until_playing(page):
-    page.wait_for_selector("html:is([data-state=playing], [data-state=failed])", state="attached")
-    if reason := page.get_attribute("html", "data-reason"):
+    if (reason := outcome(page)) != "playing":
         raise RuntimeError(f"The player failed ({reason}): {page.text_content('#report')}")
+
+
+def idle_gpu(page):
+    """From now on it gets no work. A software GPU would set the pace, and take cores from what is being timed."""
+    for thread in (page, *page.workers):
+        thread.evaluate("() => { GPUQueue.prototype.submit = () => {} }")
+
+
+def trace(page, seconds, categories=("toplevel",)):
+    """Returns the events of Chromium's trace."""
+    page.context.browser.start_tracing(page=page, categories=list(categories))
+    time.sleep(seconds)
+    return json.loads(page.context.browser.stop_tracing())["traceEvents"]
+
+
+def threads_named(events, name):
+    """The process and thread ids of those that have this in their names."""
+    return {(e["pid"], e["tid"]) for e in events if e["name"] == "thread_name" and name in e["args"]["name"]}
+
+
+def tasks_of(events, threads):
+    return [e for e in events if e["name"] == "ThreadControllerImpl::RunTask" and (e["pid"], e["tid"]) in threads]
+
+
+def cpu_ms(tasks):
+    return sum(task.get("tdur", 0) for task in tasks) / 1000

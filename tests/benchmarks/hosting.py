@@ -1,18 +1,15 @@
-"""The servers that benchmarks open. Each is a context manager that gives its URL, on a free port of the loopback."""
+"""The servers that benchmarks open, each on a free port of the loopback, and the bots that join them."""
 
-import asyncio
 import os
-import re
 import subprocess
-import sys
 import tempfile
-import threading
 from contextlib import contextmanager
 from pathlib import Path
-from shutil import which
 
 from aiohttp import web
+from background import serve_app
 from origins import origin_of
+from product import WAYFARE, Server
 
 from wayfare.server.origin import DownloadFaults
 from wayfare.server.origin.responses import IMMUTABLE, REVALIDATE, Resource, answer
@@ -26,32 +23,6 @@ ASSETS = Path(os.environ.get("WAYFARE_ASSETS", Path(__file__).parents[3] / "shar
 
 def level(name):
     return ASSETS / f"levels/{name}/{name}.glb"
-
-
-@contextmanager
-def background_loop():
-    """Gives a function that runs a coroutine on another thread's loop, and returns its result."""
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        loop, done = runner.get_loop(), asyncio.Event()
-        thread = threading.Thread(target=lambda: (loop.run_until_complete(done.wait()), runner.close()))
-        thread.start()
-        try:
-            yield lambda coroutine: asyncio.run_coroutine_threadsafe(coroutine, loop).result()
-        finally:
-            loop.call_soon_threadsafe(done.set)
-            thread.join()
-
-
-@contextmanager
-def serve_app(app):
-    with background_loop() as run:
-        runner = web.AppRunner(app)
-        run(runner.setup())
-        run(web.TCPSite(runner, "127.0.0.1", 0).start())
-        try:
-            yield f"http://127.0.0.1:{runner.addresses[0][1]}/"
-        finally:
-            run(runner.cleanup())
 
 
 def serve_entries(page, worker=None, title="Benchmark", release=None, terrain=False):
@@ -80,14 +51,12 @@ def serve_files(files):
 
 
 @contextmanager
-def wayfare_serve(*arguments, program=()):
+def wayfare_serve(*arguments, server=Server):
     """Runs the real `wayfare serve`, and gives its play link and its process."""
-    with tempfile.TemporaryDirectory() as data:
-        program = program or [which("wayfare", path=Path(sys.executable).parent)]
-        command = [*program, "serve", *arguments, "--port=0", "--data", data]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                links = (found[0] for line in process.stdout if (found := re.search(r"http://\S+", line)))
-                yield next(links), process
-            finally:
-                process.terminate()
+    with tempfile.TemporaryDirectory() as folder, server(Path(folder), *arguments) as running:
+        yield running.link, running.process
+
+
+def start_bots(link, count, seconds):
+    command = [WAYFARE, "bots", link, "--json", f"--count={count}", f"--seconds={seconds}"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE)

@@ -10,7 +10,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
-from hosting import background_loop
+from background import background_loop
 
 BYTES_PER_S = 50e6 / 8
 ONE_WAY_S = 0.010
@@ -68,3 +68,9 @@ def slow_line(url):
             yield line
         finally:
             listener.get_loop().call_soon_threadsafe(listener.close)
+
+
+def content_bytes_at_play(line, page):
+    """What the line had carried of the world's content at the page's `playingAt`."""
+    playing_at = page.evaluate("(performance.timeOrigin + playingAt) / 1000")
+    return sum(size for at, path, size in line.log if at <= playing_at and path.startswith("/units/"))

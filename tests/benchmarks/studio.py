@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import rivals
 from aiohttp import web
-from hosting import serve_app
+from background import serve_app
 
 from wayfare.player.render.views import CASCADE_LEAD
 from wayfare.shared.settings import Environment

@@ -1,4 +1,6 @@
-"""Faults that the recovery journeys and the soak cause. Each returns once the player has noticed."""
+"""Faults that journeys and benchmarks cause: in a page, in what it has stored, and in a server's answers."""
+
+from aiohttp import web
 
 from .playing import command, until
 
@@ -12,17 +14,42 @@ CUT_SOCKET = """() => {
     return data.get.call(this);
   } });
 }"""
+FLIP_A_BYTE = """async ([name, ending]) => {
+  const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+  const database = await done(indexedDB.open(name));
+  const store = database.transaction("bytes", "readwrite").objectStore("bytes");
+  const key = (await done(store.getAllKeys())).find((key) => key.endsWith(ending));
+  const bytes = await done(store.get(key));
+  bytes[bytes.length >> 1] ^= 16;
+  store.put(bytes, key);
+  await new Promise((resolve) => (store.transaction.oncomplete = resolve));
+  database.close();
+}"""
 HARM = "async ([name, args]) => [await wayfare.command(name, args), document.documentElement.dataset.state]"
 
 
+def simulation_worker(page):
+    return next(worker for worker in page.workers if worker.evaluate("name") == "simulation")
+
+
 def cut_socket(page):
+    """Returns once the player has noticed."""
     before = command(page, "report")["net"]["reconnections"]
-    next(worker for worker in page.workers if worker.evaluate("name") == "simulation").evaluate(CUT_SOCKET)
+    simulation_worker(page).evaluate(CUT_SOCKET)
     until(page, lambda report: report["net"]["reconnections"] > before)
 
 
 def harm(page, name, **arguments):
-    """Returns the page's state at that moment. By the time of a second question, it may be playing again."""
+    """Returns the page's state as it notices. By the time of a second question, it may be playing again."""
     answer, state = page.evaluate(HARM, [f"debug.{name}", arguments])
     assert answer == {}
     return state
+
+
+def damage_stored(page, database, key_ending):
+    page.evaluate(FLIP_A_BYTE, [database, key_ending])
+
+
+async def hang_up(request, _handler):
+    request.transport.abort()
+    return web.Response()

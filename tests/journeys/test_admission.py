@@ -9,6 +9,7 @@ from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
 
 from ..origins import origin_of
+from .harm import hang_up
 
 MEADOW = Admission("meadow", "The Meadow", "0" * 64)
 GATE = re.compile(r"/|/admission/.*|/static/(gate|download|screen|hud|widgets|social|debug|icon)-\w+\.(js|css|svg)")
@@ -93,10 +94,6 @@ def test_a_code_that_is_no_rooms_offers_a_public_one(page, origin, host, refusal
 
 
 def test_the_network_drops_and_trying_again_plays(page, origin, host, refusal):
-    async def hang_up(request, _):
-        request.transport.abort()
-        return web.Response()
-
     answers = {"/admission/": hang_up}
     link = host(origin, answers)
     assert refusal(link + "?world=cave") == "offline"

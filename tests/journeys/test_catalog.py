@@ -10,7 +10,7 @@ from wayfare.server.catalog.document import MAX_CATALOG_BYTES, open_catalog, sea
 from wayfare.server.catalog.keys import make_key, public_half
 
 from ..product import YARD, Server, run_here, write_world
-from .playing import state, until
+from .playing import empty_http_cache, state, until
 
 TITLE = "<img src=x> & Court"
 PHONE = {"viewport": {"width": 320, "height": 240}, "has_touch": True}
@@ -90,7 +90,7 @@ def test_a_player_picks_a_world_by_keyboard_and_comes_back_to_find_it_on_the_dev
     expect(court).to_contain_text(re.compile(r"[1-9]\d?% on this device"))  # The two have the same avatar.
 
     replaced[f"units/{listed[1].inventory}"] = b"{}"
-    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    empty_http_cache(page)
     page.reload()
     court.scroll_into_view_if_needed()
     expect(court).to_contain_text("Cannot tell")

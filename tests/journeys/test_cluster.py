@@ -10,7 +10,7 @@ from wayfare.testing.chromium import launched, watched
 from ..bucket import running_bucket
 from .cluster import Cluster
 from .collector import Collector, write_mint
-from .playing import SMALL
+from .playing import SMALL, draw_seldom
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def tab(cluster, launch, faults):
 def test_a_player_keeps_everything_while_nodes_die_pause_and_drain_and_the_database_restarts(
     cluster, tab, postgres, tmp_path
 ):
-    ada = Collector(tab(), cluster.link)
+    ada = Collector(draw_seldom(tab()), cluster.link)
     ada.enter_the_vault()
     ada.collect()
     ada.is_saved()

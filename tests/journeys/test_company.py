@@ -11,7 +11,8 @@ from wayfare.testing.plugin import browser_game as browser_game
 from wayfare.testing.server import Server
 
 from ..product import write_world
-from .playing import SMALL, at_rest, command, ticks_pass
+from .playing import CLIPBOARD, SMALL, at_rest, command, copy_link, draw_seldom, ticks_pass
+from .touches import Hand, middle
 
 WORLD = """
 [items.coin]
@@ -90,9 +91,7 @@ MARKUP = "<img src=x onerror=f()>"
 
 @pytest.fixture
 def world_folder(tmp_path):
-    folder = write_world(tmp_path / "yard", WORLD)
-    (folder / "rules.py").write_text(RULES)
-    return folder
+    return write_world(tmp_path / "yard", WORLD, RULES)
 
 
 @pytest.fixture
@@ -103,12 +102,11 @@ def developing(tmp_path, world_folder):
 
 
 def test_two_players_read_the_hud_talk_and_are_moderated(browser_game):
-    ada = browser_game.join("Ada", moderator=True, permissions=["clipboard-read", "clipboard-write"])
+    ada = browser_game.join("Ada", moderator=True, permissions=CLIPBOARD)
     bo = browser_game.join(**SMALL)
-    page = ada.page
-    page.click("#invite")
-    expect(page.locator("#invite")).to_have_text("Link copied")
-    assert page.evaluate("navigator.clipboard.readText()") == page.url == browser_game.server.link + "&room=1"
+    page = draw_seldom(ada.page)
+    draw_seldom(bo.page)
+    assert copy_link(page) == page.url == browser_game.server.link + "&room=1"
     page.keyboard.press("F2")
     assert "wayfare dev" in command(page, "remove chest")["error"]  # Not even a moderator edits what is served.
     expect(page.locator("#debug")).to_be_hidden()
@@ -154,14 +152,13 @@ def test_two_players_read_the_hud_talk_and_are_moderated(browser_game):
 
 def test_a_developer_on_a_phone_taps_switches_pieces_off_and_reads_a_traceback(developing, world_folder, new_page):
     server, page = developing, new_page(viewport={"width": 260, "height": 480}, has_touch=True, is_mobile=True)
-    ada = BrowserPlayer(page, server.check)
+    ada = BrowserPlayer(draw_seldom(page), server.check)
     ada.open(f"{server.link}#key={server.key}")
     ada.expect_hud("ready", "<u>Ready</u>")
-    button = page.locator("[data-widget=ready]").bounding_box()
-    thumb, finger = {"x": 130, "y": 200, "id": 0}, {"x": button["x"] + 9, "y": button["y"] + 9, "id": 1}
-    touches = page.context.new_cdp_session(page)
-    for kind, points in (("Start", [thumb]), ("Start", [thumb, finger]), ("End", [])):
-        touches.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    hand = Hand(page)
+    hand.put(1, 130, 200)
+    hand.tap(*middle(page, "[data-widget=ready]"))  # With the thumb still down.
+    hand.lift(1)
     ada.expect_hud("presses", "1")
     page.evaluate("() => { navigator.share = async ({ url }) => { window.shared = url } }")
     page.tap("#invite")

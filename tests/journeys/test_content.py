@@ -11,19 +11,10 @@ from wayfare.web.bundle import build_bundle
 from ..compiler.test_packs import first_play, wanted_in, write_hill
 from ..origins import origin_of
 from ..product import Server, write_world
-from .playing import SMALL, until, walk
+from .harm import damage_stored
+from .playing import SMALL, until, walk, window_is_open
 
 INDEX_BYTES = 8000  # The manifest, the place and the cell that name a model change with it.
-FLIP_A_BYTE = """(digest) => new Promise((resolve) => {
-  indexedDB.open("wayfare-content").onsuccess = ({ target: { result: database } }) => {
-    const bytes = database.transaction("bytes", "readwrite").objectStore("bytes");
-    bytes.get(digest).onsuccess = ({ target: { result } }) => {
-      result[result.length >> 1] ^= 1;
-      bytes.put(result, digest);
-    };
-    bytes.transaction.oncomplete = () => resolve(database.close());
-  };
-})"""
 
 
 @pytest.fixture
@@ -51,7 +42,7 @@ def hills(folder):
     return folder
 
 
-class Ledger:
+class RequestLog:
     """What a host has been asked for, in units."""
 
     def __init__(self):
@@ -79,8 +70,7 @@ def digests(references):
 
 
 def all_is_kept(report):
-    content, window = report["content"], report["travel"]["window"] or {}
-    return window.get("step") == "ready" and content["settled"] and not content["cache"]["memory_bytes"]
+    return window_is_open(report) and report["content"]["settled"] and not report["content"]["cache"]["memory_bytes"]
 
 
 def test_a_player_on_a_bad_line_downloads_only_what_is_in_sight_and_only_once(tmp_path, host, new_page, join):
@@ -98,34 +88,34 @@ def test_a_player_on_a_bad_line_downloads_only_what_is_in_sight_and_only_once(tm
     async def index(*_):
         return web.Response(body=pages[0], content_type="text/html")
 
-    world, files, pages, ledger = hills(tmp_path / "yard"), {}, [], Ledger()
+    world, files, pages, asked = hills(tmp_path / "yard"), {}, [], RequestLog()
     release, ada = publish(), new_page(profile=tmp_path / "profile", **SMALL)
     with Server(tmp_path, world) as server:
         line, rooms = DownloadFaults(cut_after=1000), f"ws://127.0.0.1:{server.port}/rooms/yard"
-        cdn = host(origin(release, files, line), {"/units/": ledger.note})
+        cdn = host(origin(release, files, line), {"/units/": asked.note})
         link = host(origin(release, {}), {"/index.html": index}) + "index.html"
 
         visit(release).goto("about:blank")  # At once.
-        assert any(span.start == line.cut_after for _, _, span in ledger.requests)
-        first, needed = ledger.take(release), {release.digest, *digests(first_play(release, "yard"))}
+        assert any(span.start == line.cut_after for _, _, span in asked.requests)
+        first, needed = asked.take(release), {release.digest, *digests(first_play(release, "yard"))}
         assert needed <= first
 
         line.cut_after = None
         until(visit(release), all_is_kept)
-        second = ledger.take(release)
+        second = asked.take(release)
         assert not second & needed
         in_sight = digests(wanted_in(release, "yard") + wanted_in(release, "near"))
         assert first | second <= {release.digest, *in_sight} < release.units.keys()
 
-        assert (until(visit(release), all_is_kept)["content"]["fetched_bytes"], ledger.requests) == (0, [])
+        assert (until(visit(release), all_is_kept)["content"]["fetched_bytes"], asked.requests) == (0, [])
 
-        ada.evaluate(FLIP_A_BYTE, damaged := release.manifest.avatar.unit.digest)
+        damage_stored(ada, "wayfare-content", damaged := release.manifest.avatar.unit.digest)
         ada.goto("about:blank")
         write_hill(world, 3, seed=33, image=3)
         server.stop()
         server.start()
         content = until(visit(changed := publish()), all_is_kept)["content"]
-    fetched = ledger.take(changed)
+    fetched = asked.take(changed)
     assert (fetched & release.units.keys(), content["rejected"]) == ({damaged}, 1)
     assert content["fetched_bytes"] == sum(len(changed.units[digest]) for digest in fetched)
     (model,) = {each.model for each in wanted_in(changed, "yard")} - {each.model for each in wanted_in(release, "yard")}

@@ -26,9 +26,8 @@ from wayfare.shared.wire.messages import COMMAND_WINDOW
 from wayfare.testing.chromium import launch_options
 
 TICKS = 10_000
-GOLDEN = (
-    "20f8655d2590ae44aa0dfad132b26653c992af2895f6f4a1d1782667c6899d98"  # Changes only when movement is meant to change.
-)
+# Changes only when movement is meant to change.
+GOLDEN = "20f8655d2590ae44aa0dfad132b26653c992af2895f6f4a1d1782667c6899d98"
 # With a new one, raise GENERATOR_VERSION or MESHER_VERSION.
 GOLDEN_TILES = "8c252116eba0955c59eaa0f3ad4e1c91a1312739f9189643bc82b73597c68a74"
 

@@ -8,9 +8,8 @@ from playwright.sync_api import expect
 
 from ..compiler.gltf_files import encode_image, hill_file
 from ..product import Server, write_world
-from .playing import at_rest, command, sees, share_of, until, until_it_looks, walk
+from .playing import GREEN, RED, at_rest, command, sees, share_of, until, until_it_looks, walk
 
-RED, GREEN, BLUE = range(3)
 WORLD = """
 title = "The Meadow"
 
@@ -49,9 +48,8 @@ def manifest(page):
 
 
 def test_two_players_keep_their_place_and_inventory_through_good_broken_and_held_revisions(tmp_path, join):
-    world = write_world(tmp_path / "meadow", WORLD)
+    world = write_world(tmp_path / "meadow", WORLD, RULES.format("First"))
     paint(world, GREEN)
-    (world / "rules.py").write_text(RULES.format("First"))
     with Server(tmp_path, world, "--https", "--host=127.0.0.1", command="dev") as server:
         ada = join(f"{server.link}#key={server.key}")
         bob = join(re.search(r"https://\S+", server.log)[0], ignore_https_errors=True)

@@ -3,9 +3,8 @@
 from playwright.sync_api import expect
 
 from ..product import Server, write_world
-from .playing import command, share_of, until, until_it_looks
+from .playing import RED, command, enter_in_f2, share_of, until, until_it_looks
 
-RED = 0
 WORLD = """
 [places.yard]
 spawns = [{ position = [0, 0, 0] }]
@@ -16,12 +15,6 @@ objects = [
 """
 
 
-def enter(page, line, answer):
-    page.fill("#debug-line", line)
-    page.keyboard.press("Enter")
-    expect(page.locator("#debug-output")).to_contain_text(answer)
-
-
 def test_the_developer_edits_what_they_look_at_and_undoes_it_and_a_friend_may_not(tmp_path, join):
     file = write_world(tmp_path / "yard", WORLD) / "world.toml"
     with Server(tmp_path, file.parent, command="dev") as server:
@@ -29,10 +22,10 @@ def test_the_developer_edits_what_they_look_at_and_undoes_it_and_a_friend_may_no
         expect(ada.locator("#debug")).to_have_attribute("data-developer", "")
         first = command(ada, "report")["content"]["manifest"]
         ada.keyboard.press("F2")
-        enter(ada, "help", "undo: Takes back")
-        enter(ada, "what", "#2 box  world.toml:6")
-        enter(ada, "set colour=#e00000", "Did you mean 'color'?")
-        enter(ada, "set color=#e00000", "# <b>The wall</b>")
+        enter_in_f2(ada, "help", "undo: Takes back")
+        enter_in_f2(ada, "what", "#2 box  world.toml:6")
+        enter_in_f2(ada, "set colour=#e00000", "Did you mean 'color'?")
+        enter_in_f2(ada, "set color=#e00000", "# <b>The wall</b>")
         assert file.read_text() == WORLD.replace("#00c000", "#e00000")
         for key in ("ArrowUp", "ArrowUp", "ArrowUp", "ArrowDown"):
             ada.keyboard.press(key)

@@ -9,7 +9,7 @@ from wayfare.shared.conversation import Recording, Voice
 from wayfare.shared.records import pack
 
 from ..product import YARD, Server, write_world
-from .playing import SMALL, command, state, until, walk_to
+from .playing import SMALL, command, eventually, state, until, walk_to
 
 # The player starts facing +z, so the hive is to the right.
 GARDEN = (
@@ -112,14 +112,6 @@ def speakers(page, serve, python_origin, arrive):
     page.add_init_script(TAP + ONLY_KEYS)
     assert arrive(page, serve(python_origin(AUDIO_ALONE))) == "playing"
     return tell
-
-
-def eventually(page, read, condition):
-    for _ in range(3000):
-        if condition(value := read()):
-            return value
-        page.wait_for_timeout(20)
-    raise AssertionError(f"It never came to that: {value}")
 
 
 def hears(page, condition):

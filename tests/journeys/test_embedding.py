@@ -10,7 +10,7 @@ from wayfare.server.export.world import SNIPPET
 
 from ..product import Server, wayfare, write_world
 from .file_hosts import http_server
-from .playing import at_rest, state, ticks_pass, until
+from .playing import CLIPBOARD, at_rest, state, ticks_pass, until
 
 ARTICLE = '<!doctype html><body style="margin: 0; height: 3000px"><input><div style="width: 240px">{}</div>'
 
@@ -57,10 +57,7 @@ def wheel_scrolls(page):
 
 
 def test_a_poster_becomes_a_game_that_shares_keys_and_mouse_with_the_page_around_it(new_page, read, server):
-    page, requests = (
-        new_page(viewport={"width": 280, "height": 180}, permissions=["clipboard-read", "clipboard-write"]),
-        [],
-    )
+    page, requests = new_page(viewport={"width": 280, "height": 180}, permissions=CLIPBOARD), []
     page.on("request", lambda request: requests.append(request.url))
     game = read(page)
     wheel_scrolls(page)
@@ -112,7 +109,7 @@ def test_it_starts_from_the_keyboard_and_plays_in_a_sandbox_with_all_storage_den
 
 
 def test_a_sandbox_that_cannot_read_its_host_says_where_to_play(page, read, server, tmp_path):
-    wayfare("export", write_world(tmp_path / "yard"), tmp_path / "www", "--rooms", server.link)
+    assert wayfare("export", write_world(tmp_path / "yard"), tmp_path / "www", "--rooms", server.link).returncode == 0
     with http_server(tmp_path / "www") as host:
         game = read(page, host.url, sandbox="allow-scripts")
         game.get_by_role("button").click()

@@ -10,7 +10,7 @@ from wayfare.web.bundle import build_bundle
 
 from ..product import YARD, Server, wayfare, write_world
 from .file_hosts import http_server, nginx
-from .playing import SMALL, command, state, travel, until, walk
+from .playing import SMALL, command, empty_http_cache, eventually, state, travel, until, walk
 
 KEPT = """async (folder) => {
   const scope = new URL(folder, location).href;
@@ -41,15 +41,8 @@ def age(folder):
 def until_kept(page, lacking=()):
     """Waits for the service worker to hold this page's runtime and no other."""
     wanted = page.evaluate("JSON.parse(document.getElementById('config').text).files").keys() - lacking
-    for _ in range(3000):
-        if (kept := set(page.evaluate(KEPT, "."))) == wanted:
-            return page.evaluate("navigator.serviceWorker.ready.then(() => {})")
-        page.wait_for_timeout(20)
-    raise AssertionError(f"It never came to that: {kept ^ wanted}")
-
-
-def empty_http_cache(page):
-    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    eventually(page, lambda: set(page.evaluate(KEPT, ".")) ^ wanted, lambda differing: not differing)
+    page.evaluate("navigator.serviceWorker.ready.then(() => {})")
 
 
 def downloads(host):

@@ -7,6 +7,9 @@ from aiohttp import web
 
 from wayfare.shared.admission import Admission
 
+from .harm import hang_up
+from .playing import CLIPBOARD, state
+
 # The world's title says which side misbehaves, and how.
 ENTRY = """
 import asyncio, json
@@ -63,10 +66,11 @@ def test_an_uncaught_python_error_shows_its_traceback(page, misbehaving, arrive,
 
 
 @pytest.mark.parametrize("side", ["page", "worker"])
-def test_a_promise_is_rejected_and_nobody_catches_it(page, misbehaving, expected_crash, side):
+def test_recovering_ends_in_a_crash_if_nobody_catches_a_rejected_promise(page, misbehaving, expected_crash, side):
     with page.expect_worker() as worker:
         page.goto(misbehaving("page recovering"))
-    page.wait_for_selector("html[data-state=recovering]", state="attached")
+    page.get_by_text("Reconnecting…").wait_for()
+    assert page.locator(".cover:visible").count() == 0  # It is a banner over the live canvas.
     (page if side == "page" else worker.value).evaluate("() => void setTimeout(async () => null.lantern)")
     page.wait_for_selector("html[data-reason=crash]", state="attached")
     assert "lantern" in page.inner_text("#report")
@@ -89,15 +93,10 @@ def test_a_runtime_file_does_not_arrive(page, host, python_origin, arrive, expec
     assert f"static/{file}" in page.inner_text("#report")
 
 
-async def hang_up(request, _):
-    request.transport.abort()
-    return web.Response()
-
-
 def test_a_connection_that_stays_down_during_the_download_offers_to_try_again(page, host, python_origin, faults):
     page.clock.install()
     page.goto(host(python_origin(ENTRY, ENTRY), {"/static/library-": hang_up}))
-    page.wait_for_selector("html[data-state=loading]", state="attached")
+    state(page, "loading")
     while page.get_attribute("html", "data-state") == "loading":
         page.clock.fast_forward(10_000)
     assert page.get_attribute("html", "data-reason") == "offline"
@@ -133,7 +132,7 @@ def test_an_error_in_a_script_that_is_not_ours_does_not_end_the_game(page, serve
 
 
 def test_the_report_can_be_copied_and_saved_and_holds_no_link(page, host, python_origin, arrive, expected_crash):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.context.grant_permissions(CLIPBOARD)
     link = host(python_origin(ENTRY, ENTRY), {"/static/python-": not_found})
     assert arrive(page, link + "?world=meadow&invite=open-sesame") == "crash"
     report = page.text_content("#report")
@@ -154,12 +153,6 @@ def test_a_failure_that_python_raises_is_final_and_stops_the_worker(page, misbeh
     for worker in page.workers:
         worker.wait_for_event("close")
     assert page.get_attribute("html", "data-state") == "failed"
-
-
-def test_recovering_shows_a_banner_over_the_live_canvas(page, misbehaving):
-    page.goto(misbehaving("page recovering"))
-    page.get_by_text("Reconnecting…").wait_for()
-    assert page.locator(".cover:visible").count() == 0
 
 
 def test_journeys_notice_a_gpu_validation_error(page, misbehaving, faults):

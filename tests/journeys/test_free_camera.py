@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from ..product import Server, write_world
-from .playing import command, pixels, share_of, until, until_it_looks
+from .playing import GREEN, RED, command, pixels, share_of, until, until_it_looks
 
 SLAB = '{{ shape = "box", size = [31.99, 1, 31.99], position = [{x}, -1, 16], color = "{color}" }},'
 WORLD = f"""
@@ -23,7 +23,7 @@ def test_the_free_camera_streams_what_it_nears_and_the_avatar_stands(tmp_path, j
     with Server(tmp_path, write_world(tmp_path / "road", WORLD)) as server:
         ada = join(server.link)
         ada.wait_for_selector("html[data-device]", state="attached")
-        assert share_of(pixels(ada), 1) > 0.3
+        assert share_of(pixels(ada), GREEN) > 0.3
         ada.keyboard.press("F2")
         expect(ada.locator("#debug-map li[data-shows=loaded]")).to_be_visible()
         ada.locator("#debug-fly").click()
@@ -37,6 +37,6 @@ def test_the_free_camera_streams_what_it_nears_and_the_avatar_stands(tmp_path, j
         command(ada, "fly", x=592, y=6, z=16)
         command(ada, "look", pitch=-80)
         until(ada, lambda _: {16, 592} <= loaded())
-        until_it_looks(ada, lambda picture: share_of(picture, 0) > 0.8)
+        until_it_looks(ada, lambda picture: share_of(picture, RED) > 0.8)
         ada.keyboard.press("v")
         until(ada, lambda report: not report["camera"]["flying"] and 592 not in loaded())

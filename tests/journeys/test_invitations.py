@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import expect
 
 from ..product import Server, run_here, write_world
-from .playing import state, until
+from .playing import CLIPBOARD, copy_link, draw_seldom, state, until
 
 TINY = {"viewport": {"width": 280, "height": 180}}
 
@@ -30,7 +30,8 @@ def test_guests_come_by_invitation_meet_by_a_code_and_one_is_sent_out(tmp_path, 
     with Server(tmp_path, command="host") as server:
         link = f"http://127.0.0.1:{server.port}/?world=yard"
         (adas, _), (bobs, bobs_id) = invite(), invite()
-        ada, bob, fetched = new_page(**TINY, permissions=["clipboard-read", "clipboard-write"]), new_page(**TINY), []
+        ada, bob = (draw_seldom(new_page(**TINY, permissions=CLIPBOARD)) for _ in range(2))
+        fetched = []
         ada.on("request", lambda request: fetched.append(request.url))
         assert arrive(ada, link) == "unauthorized"
         assert "The Yard" not in ada.content()
@@ -46,9 +47,7 @@ def test_guests_come_by_invitation_meet_by_a_code_and_one_is_sent_out(tmp_path, 
         ada.wait_for_url(re.compile(r"room=[A-Z]{4}-[A-Z]{4}$"))  # It has remembered her invitation.
         open_rooms(ada)
         code = ada.inner_text("#room-name")
-        ada.get_by_role("button", name="Copy link").click()
-        expect(ada.locator("#room-copy")).to_have_text("Link copied")
-        assert ada.evaluate("navigator.clipboard.readText()") == f"{link}&room={code}"
+        assert copy_link(ada, "#room-copy") == f"{link}&room={code}"
 
         state(bob, "playing")
         until(bob, lambda report: not report["peers"])

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiler.gltf_files import GltfFile, encode_image
 from ..product import YARD, Server, write_world
-from .playing import command, share_of, until, until_it_looks
+from .playing import BLUE, RED, command, share_of, until, until_it_looks
 
 QUAD = np.array([[-1, 0, 0], [1, 0, 0], [1, 2, 0], [-1, 0, 0], [1, 2, 0], [-1, 2, 0]], "f4")
 
@@ -44,7 +44,7 @@ def test_a_huge_texture_streams_in_compressed_and_stays_within_the_low_tiers_bud
     with Server(tmp_path, world) as server:
         ada = join(server.link + "&quality=low")
         report = until(ada, lambda report: report["content"]["settled"] and report["renderer"]["texture_bytes"] > 2**19)
-        until_it_looks(ada, lambda picture: min(share_of(picture, 0), share_of(picture, 2)) > 0.1)  # Not purple.
+        until_it_looks(ada, lambda picture: min(share_of(picture, RED), share_of(picture, BLUE)) > 0.1)  # Not purple.
     renderer = report["renderer"]
     assert (renderer["tier"], renderer["encoding"], report["content"]["failures"]) == ("low", "bc", 0)
     assert renderer["texture_bytes"] <= 1024 * 1024 * 4 * 4 / 3 / 3
@@ -57,7 +57,7 @@ def test_a_model_as_the_avatar_plays_the_clips_that_were_guessed_for_it(tmp_path
     with Server(tmp_path, world) as server:
         ada = join(server.link)
         command(ada, "look", pitch=-45)
-        until_it_looks(ada, lambda picture: share_of(picture, 2) > 0.02)
+        until_it_looks(ada, lambda picture: share_of(picture, BLUE) > 0.02)
         ada.keyboard.down("s")
-        until_it_looks(ada, lambda picture: share_of(picture, 2) < 0.002)
+        until_it_looks(ada, lambda picture: share_of(picture, BLUE) < 0.002)
         assert command(ada, "report")["player"]["grounded"]

@@ -1,6 +1,7 @@
 """People play: the real command, Chromium, sockets and a database."""
 
 import json
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,40 @@ import pytest
 from playwright.sync_api import expect
 
 from ..product import YARD, Server, wayfare, write_world
-from .playing import SMALL, at_rest, command, pixels, sees, share_of, state, ticks_pass, until, walk
+from .playing import (
+    BLUE,
+    CLIPBOARD,
+    GREEN,
+    RED,
+    SMALL,
+    at_rest,
+    command,
+    copy_link,
+    draw_seldom,
+    enter_in_f2,
+    pixels,
+    sees,
+    share_of,
+    state,
+    ticks_pass,
+    until,
+    walk,
+)
+
+ROOMY = {"viewport": {"width": 480, "height": 480}, "device_scale_factor": 0.3}  # For F2, with few pixels to draw.
+
+
+@pytest.fixture(scope="module")
+def room_links(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("play")
+    with Server(folder, write_world(folder / "yard")) as server:
+        yield (f"{server.link}&room={number}" for number in count(1))
+
+
+@pytest.fixture
+def link(room_links):
+    """To an empty room of a server that the tests share."""
+    return next(room_links)
 
 
 @pytest.fixture
@@ -17,8 +51,8 @@ def yard(tmp_path):
         yield server
 
 
-def test_two_players_meet_and_see_each_other_walk_and_jump(yard, join):
-    ada = join(yard.link)
+def test_two_players_meet_and_see_each_other_walk_and_jump(link, join):
+    ada = join(link)
     assert "error" not in command(ada, "look pitch=-45")  # So that no sky is in the picture.
     alone = pixels(ada)
     bo = join(ada.url)
@@ -26,9 +60,9 @@ def test_two_players_meet_and_see_each_other_walk_and_jump(yard, join):
     sees(ada, at_rest(bo))
     expect(ada.locator("#company")).to_have_text("2 players")
     together = pixels(ada)
-    assert share_of(alone, 1) > 0.6  # The lawn,
-    assert share_of(alone, 0) > 0.003  # Ada in red,
-    assert share_of(together, 2) > share_of(alone, 2) + 0.001  # and Bo in blue.
+    assert share_of(alone, GREEN) > 0.6  # The lawn,
+    assert share_of(alone, RED) > 0.003  # Ada in red,
+    assert share_of(together, BLUE) > share_of(alone, BLUE) + 0.001  # and Bo in blue.
 
     ada.keyboard.down("Shift")
     arrived = walk(ada)
@@ -53,8 +87,10 @@ def test_the_demo_plays_and_follows_the_size_and_density_of_the_screen(tmp_path,
         until(ada, lambda report: (report["renderer"]["width"], report["renderer"]["height"]) == (180, 300))
 
 
-def test_keys_go_by_position_and_let_go_when_focus_does(yard, join):
-    ada, bo = join(yard.link, viewport={"width": 480, "height": 400}), join(yard.link)
+def test_keys_go_by_position_are_hinted_by_their_letters_and_let_go_when_focus_does(link, new_page, join):
+    ada, bo = draw_seldom(join(link, **ROOMY)), draw_seldom(new_page(**SMALL))
+    bo.add_init_script("navigator.keyboard.getLayoutMap = async () => new Map([['KeyW', 'z'], ['KeyA', 'q']])")
+    expect(join(link, bo).locator("#hints li").first).to_have_text("ZQSD move")
     ada.evaluate("dispatchEvent(new KeyboardEvent('keydown', {code: 'KeyW', key: 'ц'}))")
     until(ada, lambda report: report["player"]["position"][2] > 1)
     ada.evaluate("dispatchEvent(new Event('blur'))")
@@ -76,14 +112,8 @@ def test_keys_go_by_position_and_let_go_when_focus_does(yard, join):
     assert views == ["first-person", "overhead", "third-person"]
 
 
-def test_hints_show_the_letters_of_the_players_own_keyboard(yard, new_page, join):
-    ada = new_page(**SMALL)
-    ada.add_init_script("navigator.keyboard.getLayoutMap = async () => new Map([['KeyW', 'z'], ['KeyA', 'q']])")
-    expect(join(yard.link, ada).locator("#hints li").first).to_have_text("ZQSD move")
-
-
 def test_a_player_is_the_same_after_a_reload_and_after_the_server_restarts(yard, join):
-    ada = join(yard.link)
+    ada = draw_seldom(join(yard.link))
     before = walk(ada)
     ticks_pass(ada, 20)
     join(ada.url, ada)
@@ -115,30 +145,23 @@ def test_a_player_is_the_same_after_a_reload_and_after_the_server_restarts(yard,
 
 def test_a_second_tab_is_a_second_player_and_an_invitation_leads_to_its_room(tmp_path, join):
     with Server(tmp_path, write_world(tmp_path / "yard", YARD + "[room]\nmax_players = 2\n")) as server:
-        ada = join(server.link + "&room=5", permissions=["clipboard-read", "clipboard-write"])
-        ada.click("#invite")
-        expect(ada.locator("#invite")).to_have_text("Link copied")
-        invitation = ada.evaluate("navigator.clipboard.readText()")
+        ada = join(server.link + "&room=5", permissions=CLIPBOARD)
+        invitation = copy_link(draw_seldom(ada))
         bo = join(invitation, ada.context.new_page())
         sees(bo, at_rest(ada))
         assert join(invitation).url == server.link + "&room=1"
 
 
-def test_f2_shows_graphs_takes_commands_and_saves_a_report(yard, join):
-    ada = join(yard.link, viewport={"width": 480, "height": 480})
+def test_f2_shows_graphs_takes_commands_and_saves_a_report(link, join):
+    ada = join(link, **ROOMY)
     ada.keyboard.press("F2")
     expect(ada.locator("[data-fact=corrections]")).to_have_text("0")
     for fact in ("round-trip", "bytes", "draws", "memory"):
         assert any(character.isdigit() for character in ada.text_content(f"[data-fact={fact}]"))
     assert all(line.get_attribute("points") for line in ada.locator("#debug polyline").all()[::2])
-    for line, answer in {
-        "help": "record.start",
-        "view mode=overhead": "mode: overhead",
-        "<b>x</b>": "'<b>x</b>'",
-    }.items():
-        ada.fill("#debug-line", line)
-        ada.keyboard.press("Enter")
-        expect(ada.locator("#debug-output")).to_contain_text(answer)
+    enter_in_f2(ada, "help", "record.start")
+    enter_in_f2(ada, "view mode=overhead", "mode: overhead")
+    enter_in_f2(ada, "<b>x</b>", "'<b>x</b>'")
     assert "error" in command(ada, "look", yaw="north")
     with ada.expect_download() as download:
         ada.click("#debug-save")
@@ -150,7 +173,7 @@ def test_f2_shows_graphs_takes_commands_and_saves_a_report(yard, join):
 def test_on_a_slow_link_the_ghost_trails_and_a_recording_replays_to_the_same_hash(tmp_path, join):
     world = write_world(tmp_path / "yard")
     with Server(tmp_path, world, "--latency=200", "--jitter=30") as server:
-        ada, bo = join(server.link, viewport={"width": 480, "height": 400}), join(server.link)
+        ada, bo = draw_seldom(join(server.link, **ROOMY)), draw_seldom(join(server.link))
         ada.keyboard.press("F2")
         ada.check("#debug-ghost")
         until(ada, lambda report: report["memory"]["entities"] == 3)

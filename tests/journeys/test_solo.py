@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from ..compiler.gltf_files import hill_file
 from ..product import YARD, run_here, write_world
 from .file_hosts import http_server
-from .playing import SMALL, command, state, walk_to
+from .playing import SMALL, command, draw_seldom, empty_http_cache, expect_widget, state, walk_to
 
 COINS = "".join(f'[[places.yard.objects]]\nshape = "sphere"\npickup = "coin"\nposition = [0, 0, {z}]\n' for z in (3, 7))
 RULES = """
@@ -56,24 +56,19 @@ Object.defineProperty(window, "localStorage", { value: null }); // As in an app'
 """
 
 
-def shows(page, widget, text):
-    expect(page.locator(f"[data-widget={widget}] .words")).to_have_text(text)
-
-
 def publish(world, out, text, rules):
-    (write_world(world, text) / "rules.py").write_text(rules)
-    run_here("export", world, out, "--solo")
+    run_here("export", write_world(world, text, rules), out, "--solo")
 
 
 def test_a_save_outlasts_everything(tmp_path, new_page, arrive):
     world, out = tmp_path / "yard", tmp_path / "www/games/yard"
     publish(world, out, YARD + COINS, RULES)
-    ada = new_page(**SMALL)
+    ada = draw_seldom(new_page(**SMALL))
     with http_server(tmp_path / "www") as host:
         link = f"{host.url}games/yard/"
         assert arrive(ada, link) == "playing"
         walk_to(ada, 0, 3)
-        shows(ada, "score", "1 coins")
+        expect_widget(ada, "score", "1 coins")
         ada.wait_for_selector("html[data-saving=saved]", state="attached")
         assert command(ada, "report")["saving"] == {"state": "saved"}
         ada.wait_for_selector("html[data-offline=ready]", state="attached")
@@ -82,21 +77,21 @@ def test_a_save_outlasts_everything(tmp_path, new_page, arrive):
 
         ada.context.set_offline(True)
         (tmp_path / "www").rename(tmp_path / "away")  # Should anything get through.
-        ada.context.new_cdp_session(ada).send("Network.clearBrowserCache")
+        empty_http_cache(ada)
         assert arrive(ada, link) == "playing"
-        shows(ada, "score", "1 coins")
+        expect_widget(ada, "score", "1 coins")
         walk_to(ada, 0, 7)
-        shows(ada, "score", "2 coins")
+        expect_widget(ada, "score", "2 coins")
         ada.context.set_offline(False)
         (tmp_path / "away").rename(tmp_path / "www")
 
         publish(world, out, YARD.replace("#30a030", "#a03030") + COINS, NEW_RULES)
-        tab = ada.context.new_page()
+        tab = draw_seldom(ada.context.new_page())
         assert arrive(tab, link) == "playing"
         assert ada.get_attribute("html", "data-reason") == "replaced"
         assert command(tab, "report")["content"]["manifest"] != first
-        shows(tab, "score", "2 gold")
-        shows(tab, "sums", "2 7 5.0 4")
+        expect_widget(tab, "score", "2 gold")
+        expect_widget(tab, "sums", "2 7 5.0 4")
 
         with tab.context.expect_console_message(lambda message: "spin did not return" in message.text):
             tab.locator("button[data-widget=spin]").dispatch_event("click")
@@ -106,24 +101,24 @@ def test_a_save_outlasts_everything(tmp_path, new_page, arrive):
         state(tab, "recovering")
         state(tab, "playing")
         walk_to(tab, 0, 3)  # Its coin is still gone.
-        shows(tab, "score", "2 gold")
+        expect_widget(tab, "score", "2 gold")
 
 
 def test_with_storage_blocked_it_plays_and_says_that_it_is_not_saving(tmp_path, new_page, arrive):
     publish(tmp_path / "yard", tmp_path / "www", YARD + COINS, RULES)
-    page = new_page(**SMALL)
+    page = draw_seldom(new_page(**SMALL))
     page.add_init_script(NO_STORAGE)
     with http_server(tmp_path / "www") as host:
         assert arrive(page, host.url) == "playing"
         walk_to(page, 0, 3)
-        shows(page, "score", "1 coins")
+        expect_widget(page, "score", "1 coins")
         expect(page.locator("#not-saving")).to_contain_text("not being saved")
 
 
 def test_a_lone_model_is_a_walk_through_with_nothing_of_a_game_or_a_room(tmp_path, new_page, arrive):
     (tmp_path / "house.glb").write_bytes(hill_file(8).glb())
     run_here("export", tmp_path / "house.glb", tmp_path / "www", "--solo")
-    page = new_page(**SMALL)
+    page = draw_seldom(new_page(**SMALL))
     with http_server(tmp_path / "www") as host:
         assert arrive(page, host.url) == "playing"
         expect(page.locator("#menu-button")).to_be_visible()

@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from ..product import YARD, Server, write_world
-from .playing import at_rest, command, state, ticks_pass, until
+from .playing import at_rest, command, expect_widget, state, ticks_pass, until
+from .touches import Hand, middle
 
 GAME = """
 [[places.yard.objects]]
@@ -89,46 +90,12 @@ RUNNING = 6  # Metres a second: more than a walk.
 @pytest.fixture(scope="module")
 def game(tmp_path_factory):
     folder = tmp_path_factory.mktemp("steering")
-    world = write_world(folder / "yard", YARD + GAME)
-    (world / "rules.py").write_text(RULES)
-    with Server(folder, world) as server:
+    with Server(folder, write_world(folder / "yard", YARD + GAME, RULES)) as server:
         yield server
 
 
 def rules_saw(page, deeds):
-    expect(page.locator("[data-widget=deeds] .words")).to_have_text(deeds)
-
-
-def middle(page, selector):
-    expect(page.locator(selector)).to_be_visible()
-    box = page.locator(selector).bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-class Hand:
-    """Real touches, which the browser turns into pointer events and gestures as it would on a phone."""
-
-    def __init__(self, page):
-        self._session, self._down = page.context.new_cdp_session(page), {}
-
-    def put(self, finger, x, y):
-        kind = "touchMove" if finger in self._down else "touchStart"
-        self._down[finger] = {"id": finger, "x": x, "y": y}
-        self._send(kind, self._down.values())
-
-    def lift(self, finger):
-        self._send("touchEnd", [self._down.pop(finger)])
-
-    def tap(self, x, y):
-        self.put(9, x, y)
-        self.lift(9)
-
-    def interrupt(self):
-        self._down.clear()
-        self._send("touchCancel", [])
-
-    def _send(self, kind, points):
-        self._session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": list(points)})
+    expect_widget(page, "deeds", deeds)
 
 
 def test_a_phone_plays_with_three_fingers_at_once_and_remembers_a_setting(game, new_page, join):

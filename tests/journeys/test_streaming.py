@@ -11,7 +11,7 @@ from wayfare.web.bundle import build_bundle
 from ..origins import origin_of
 from ..page.road import spoilt
 from ..product import Server, write_world
-from .playing import command, pixels, share_of, until, walk_to
+from .playing import GREEN, command, pixels, share_of, until, walk_to
 
 SLAB = '{{ shape = "box", size = [31.99, 1, 31.99], position = [{x}, -1, 16], color = "#20c020" }},'
 WORLD = f"""
@@ -53,7 +53,7 @@ def test_a_runner_waits_at_a_failing_cell_teleports_and_plays_on_in_a_tight_budg
         ada.keyboard.up("w")
         until(ada, lambda report: streaming(report)["settled"] and not any(report["player"]["velocity"]))
         expect(ada.locator("#waiting")).to_be_hidden()
-        assert share_of(pixels(ada)[-40:], 1) > 0.6
+        assert share_of(pixels(ada)[-40:], GREEN) > 0.6
 
         budget_mb = command(ada, "stream.memory")["bytes"] / 1e6 - 0.001
         command(ada, "stream.memory", budget_mb=budget_mb)

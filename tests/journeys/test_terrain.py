@@ -4,21 +4,11 @@ from pytest import approx
 
 from ..product import Server, write_world
 from ..terrain.worlds import DIGGING, hills
-from .playing import at_rest, command, pixels, share_of, until, until_it_looks, walk_to
+from .harm import damage_stored
+from .playing import RED, at_rest, command, draw_seldom, pixels, share_of, until, until_it_looks, walk_to
 
 # Nothing but the sky is red, and no fog brings that to the ground.
 RED_SKY = "fog_distance = 1e6, zenith = '#ff0000', horizon = '#ff0000', ambient = 0, sun_direction = [0.1, -1, 0.1]"
-DAMAGE = """async (ending) => {
-  const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-  const database = await done(indexedDB.open("wayfare-tiles"));
-  const store = database.transaction("bytes", "readwrite").objectStore("bytes");
-  const name = (await done(store.getAllKeys())).find((name) => name.endsWith(ending));
-  const bytes = await done(store.get(name));
-  bytes[bytes.length >> 1] ^= 16;
-  await done(store.put(bytes, name));
-  await new Promise((resolve) => (store.transaction.oncomplete = resolve));
-  database.close();
-}"""
 
 
 def is_whole(report):
@@ -43,8 +33,7 @@ def shows_earth(picture):
 
 
 def test_two_players_walk_and_dig_and_find_the_hole_and_their_tiles_when_they_return(tmp_path, join):
-    world = write_world(tmp_path / "world", hills(environment=RED_SKY))
-    (world / "rules.py").write_text(DIGGING)
+    world = write_world(tmp_path / "world", hills(environment=RED_SKY), DIGGING)
     with Server(tmp_path, world) as server:
         ada = join(server.link)
         command(ada, "view", mode="first-person")
@@ -52,9 +41,10 @@ def test_two_players_walk_and_dig_and_find_the_hole_and_their_tiles_when_they_re
         for yaw in (20, 140, 260):
             command(ada, "look", yaw=yaw, pitch=-10)
             picture = pixels(ada)
-            assert (share_of(picture, 0) > 0.1, sky_below_ground(picture)) == (True, 0)
+            assert (share_of(picture, RED) > 0.1, sky_below_ground(picture)) == (True, 0)
 
-        bo = join(server.link)
+        draw_seldom(ada)
+        bo = draw_seldom(join(server.link))
         for spot in ((-3, 3), (-3, -3), (3, -3), (34, 4)):
             report = walk_to(ada, *spot, run=True)
         assert report["net"]["corrections"] == 0
@@ -74,12 +64,12 @@ def test_two_players_walk_and_dig_and_find_the_hole_and_their_tiles_when_they_re
         ada.close()
 
         before = until(bo, is_whole)["terrain"]
-        bo.evaluate(DAMAGE, "_0_0_0_0")
+        damage_stored(bo, "wayfare-tiles", "_0_0_0_0")
         join(server.link, bo)
         after = until(bo, is_whole)["terrain"]
         assert (before["restarts"], after["edits"], after["damaged"]) == (1, 1, 1)
-        # A few more may be new, since which are chosen depends on how the page's start is timed. On the manual clock,
-        # tests/page has the exact count.
+        # A few more may be new, since which are chosen depends on how the page's start is timed. On the manual
+        # clock, tests/page has the exact count.
         assert after["cached"] > max(50, 4 * after["generated"]) and after["generated"] >= 1
         report = walk_to(bo, x, z)
         assert (at_rest(bo)["position"][1], report["net"]["corrections"]) == (approx(bottom, abs=0.1), 0)

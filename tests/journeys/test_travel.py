@@ -10,7 +10,7 @@ from wayfare.shared.content.place import Cell, Place
 from wayfare.shared.content.units import unseal
 
 from ..product import Server, write_world
-from .playing import at_rest, command, share_of, touch_portal, travel, until, until_it_looks, walk, window_is_open
+from .playing import RED, at_rest, command, share_of, touch_portal, travel, until, until_it_looks, walk, window_is_open
 
 # The meadow is green, the furnace red and the sea blue. Nothing leads out of the sea.
 THREE_PLACES = """
@@ -38,7 +38,6 @@ portals = [
 spawns = [{ position = [0, 0, 0] }]
 objects = [{ shape = "ramp", size = [60, 0.01, 60], position = [0, -0.02, 0], color = "#1030e0" }]
 """
-RED = 0
 
 
 @pytest.fixture(scope="module")

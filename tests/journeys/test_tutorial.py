@@ -15,7 +15,7 @@ from wayfare.testing.headless import HeadlessGame
 
 from ..product import Server, run_here
 from .file_hosts import http_server
-from .playing import SMALL
+from .playing import SMALL, draw_seldom
 
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
 
@@ -70,7 +70,7 @@ def test_the_tutorial_leads_from_nothing_to_a_published_game(tmp_path, monkeypat
     reader.follow("Publish")
     assert not reader.steps
     with http_server(reader.published) as host:
-        cy = BrowserPlayer(new_page(**SMALL), check=lambda: None)
+        cy = BrowserPlayer(draw_seldom(new_page(**SMALL)), check=lambda: None)
         cy.open(host.url)
         assert cy.page.title().startswith("Sky garden")
         for x in (-1, -3, -5):
