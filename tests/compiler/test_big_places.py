@@ -15,15 +15,15 @@ from wayfare.server.compiler import (
     Scatter,
     Streaming,
     World,
-    budgets,
     compile_description,
     compile_world,
     describe,
-    regions,
 )
 from wayfare.server.compiler.meshes.geometry import boxes_of
+from wayfare.server.compiler.places import budgets
 from wayfare.server.compiler.report.measures import open_model
 from wayfare.server.compiler.report.text import format_report
+from wayfare.server.compiler.streaming import regions
 from wayfare.server.compiler.textures.color import parse_hex
 from wayfare.server.errors import UserError
 from wayfare.server.releases.references import references

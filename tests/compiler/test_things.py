@@ -11,8 +11,8 @@ from wayfare.server.compiler import (
     compile_description,
     compile_world,
     describe,
-    things,
 )
+from wayfare.server.compiler.places import things
 from wayfare.server.compiler.report.measures import open_model
 from wayfare.server.errors import UserError
 from wayfare.shared.content.place import Cell, CollisionMesh
