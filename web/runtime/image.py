@@ -16,6 +16,7 @@ from typing import Any
 from . import tools
 from .cache import BuildError, cached, key_of
 from .files import BEST_QUALITY, StaticFile, hashed_name
+from .indirect_calls import share_indirect_calls
 
 SPARE = "spare.zip"  # No player downloads it. Solo exports take modules from it.
 PYSCRIPT_SCRIPTS = re.compile(r"package/dist/(core|core-\w+|error-\w+)\.js")  # It loads `error` even when told not to.
@@ -40,7 +41,11 @@ class Image:
 def load_image() -> Image:
     """Returns the image, which takes about a minute to build if no wheel or earlier run has left it."""
     here = Path(__file__)
-    recipe = [here, here.with_name("files.py"), *filter(Path.is_file, tools.RECIPE.iterdir())]
+    recipe = [
+        here,
+        *map(here.with_name, ("files.py", "indirect_calls.py")),
+        *filter(Path.is_file, tools.RECIPE.iterdir()),
+    ]
     folder = cached("image", key_of({path.name: path.read_bytes() for path in recipe}), _build)
     index = json.loads((folder / "index.json").read_bytes())
     return Image(folder, index["names"], frozenset(index["present"]), frozenset(index["trimmed"]))
@@ -68,6 +73,7 @@ def _build(folder: Path) -> None:
         shutil.copy(job / SPARE, folder)
         modules = json.loads((job / "modules.json").read_bytes())
 
+    files |= {name: share_indirect_calls(body) for name, body in files.items() if name.endswith((".wasm", ".so"))}
     names = {name: hashed_name(name, body) for name, body in files.items()}
     # PyScript's scripts name each other, so they keep their names and their folder takes the hash.
     scripts = {Path(name).name: body for name, body in pyscript.items() if PYSCRIPT_SCRIPTS.fullmatch(name)}
