@@ -1,6 +1,6 @@
 """The flat arrays that kernels index: memoryviews when interpreted, ndarrays when compiled.
 
-No index may be negative: compiled code does not count from the end.
+No index may be negative: compiled code does not count from the end. `test_kernel_indices.py` holds every kernel to it.
 """
 
 from collections.abc import Callable

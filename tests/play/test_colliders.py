@@ -26,7 +26,9 @@ NOTHING = place.Scenery.of(np.zeros(0, "u4"), np.zeros((0, 3, 4)), np.zeros((0, 
 
 
 def cell(ids, transforms):
-    return place.Cell([], [SHARD], NOTHING, place.Colliders(np.array(ids, "u4"), np.zeros(len(ids), "u4"), transforms))
+    return place.Cell(
+        [], [SHARD], NOTHING, place.ColliderArrays(np.array(ids, "u4"), np.zeros(len(ids), "u4"), transforms)
+    )
 
 
 def walk(colliders, ticks=300):
