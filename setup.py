@@ -37,9 +37,8 @@ class BuildWithRuntime(build_py):
             (ROOT / PROGRAMS / ".gitignore").write_text("*\n")
             return
         package = Path(self.build_lib, "wayfare")
-        shutil.rmtree(
-            package, ignore_errors=True
-        )  # An earlier build may have left files that are gone from the source.
+        # An earlier build may have left files that are gone from the source.
+        shutil.rmtree(package, ignore_errors=True)
         super().run()
         shutil.copytree(programs, package / PROGRAMS)
         for folder in folders:

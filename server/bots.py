@@ -50,7 +50,7 @@ class Report(msgspec.Struct):
     rtt_ms: float
     rooms: int
     reconnections: int
-    longest_outage_s: float  # From losing a socket to playing again.
+    longest_outage_s: float  # From the last message on one socket to playing on the next.
     lost: dict[str, int]  # How many were refused, or dropped and not back by the end, by reason.
 
 
@@ -60,6 +60,7 @@ class Bot(WSListener):
         self.settled = asyncio.Event()  # Seated, redirected or lost.
         self.dropped = asyncio.Event()
         self.ticks = self.bytes_down = self.bytes_up = 0
+        self.heard_at = 0.0
         self.outages_s: list[float] = []
         self.route, self._wanderer = Route(admission.rooms, room), Wanderer(number)
         credential, release, invitation = secrets.token_bytes(CREDENTIAL_BYTES), admission.release, admission.invitation
@@ -87,8 +88,8 @@ class Bot(WSListener):
         if frame.msg_type == WSMsgType.BINARY:
             size, session = frame.payload_size, self.session
             self.bytes_down += size + (2 if size < 126 else 4)
-            last_tick = session.tick
-            session.receive(frame.get_payload_as_bytes(), time.monotonic())
+            last_tick, self.heard_at = session.tick, time.monotonic()
+            session.receive(frame.get_payload_as_bytes(), self.heard_at)
             self.ticks += last_tick and session.tick - last_tick
             if session.owner:
                 self.settled.set()
@@ -178,7 +179,7 @@ def _report(bots: list[Bot], elapsed_s: float) -> Report:
 async def _keep_returning(bot: Bot, gate: asyncio.Semaphore) -> None:
     """Ends when the bot is lost for good."""
     while bot.session.owner and await bot.dropped.wait():
-        began, was_playing = time.monotonic(), True
+        began, was_playing = bot.heard_at, True
         while bot.lost:
             wait_s = bot.route.fail(bot.lost, was_steady=was_playing)
             if bot.lost not in PASSING or bot.route.is_hopeless:

@@ -8,15 +8,15 @@ import ntpath
 import os
 import sys
 import time
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from .atomic_files import DRAFT_SUFFIX, draft_in, drafted
+
 BLOCK_BYTES = 4096  # What the smallest file takes.
 SLACK = 1 / 8  # The part of the limit that is freed at once, and written before the folder is measured again.
-DRAFT = ".draft"
 ABANDONED_S = 600  # A draft this old has no writer.
 # Windows refuses to replace a file that anyone has open: another reader, an indexer or a virus scanner.
 RETRY_AFTER_S = (0.01, 0.03, 0.1)
@@ -49,18 +49,11 @@ class CacheFolder:
 
     def write(self, name: str, data: bytes, *, flush: bool = False) -> None:
         """Without `flush`, a power cut may leave it damaged."""
-        draft = self._path / f"{uuid.uuid4().hex}{DRAFT}"
-        try:
+        with suppress(OSError):
             self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._make_space(_on_disk(len(data)))
-            with draft.open("xb") as file:
-                file.write(data)
-                if flush:
-                    file.flush()
-                    os.fsync(file.fileno())
-            _replace(draft, self._path / name)
-        except OSError:
-            _remove(draft)
+            with drafted(draft_in(self._path), data, sync=flush) as draft:
+                _replace(draft, self._path / name)
 
     def _make_space(self, size: int) -> None:
         written = 0
@@ -79,7 +72,7 @@ class CacheFolder:
             for entry in listing:
                 with suppress(OSError):
                     status = entry.stat()
-                    if not entry.name.endswith(DRAFT):
+                    if not entry.name.endswith(DRAFT_SUFFIX):
                         entries.append((status.st_mtime_ns, _on_disk(status.st_size), entry.name))
                     elif status.st_mtime < abandoned:
                         _remove(self._path / entry.name)

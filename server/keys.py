@@ -1,10 +1,10 @@
 """Secrets that a server keeps in its data folder, where only their owner can read them."""
 
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from .atomic_files import draft_in, drafted
 from .errors import UserError
 
 KEY_BYTES = 24
@@ -27,13 +27,11 @@ def write_secret(path: Path, data: bytes, *, replace: bool = True) -> None:
     """The file appears whole, and is at no time readable by others."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-            draft.write(data)
-        if not replace:
-            with suppress(OSError):  # It is there by now, or this file system has no links.
-                path.hardlink_to(draft.name)
-        if replace or not path.exists():
-            Path(draft.name).replace(path)
-        Path(draft.name).unlink(missing_ok=True)
+        with drafted(draft_in(path.parent), data, mode=0o600) as draft:
+            if not replace:
+                with suppress(OSError):  # It is there by now, or this file system has no links.
+                    path.hardlink_to(draft)
+            if replace or not path.exists():
+                draft.replace(path)
     except OSError as error:
         raise UserError(f"{path}: it cannot be written ({error.strerror}). Name another folder with --data.") from error

@@ -1,4 +1,4 @@
-"""Runs a command that holds many sockets."""
+"""The event loop of a command that holds many sockets, and how Ctrl-C or SIGTERM ends it."""
 
 import asyncio
 import signal

@@ -1,4 +1,4 @@
-"""A player's hands with no player: it runs, turns and jumps at random."""
+"""Seeded random input, for bots and tests: it runs, turns and jumps."""
 
 from random import Random
 

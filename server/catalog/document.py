@@ -17,7 +17,7 @@ CATALOG = "catalog.txt"
 MAX_CATALOG_BYTES = 2**20
 
 
-class Entry(Record):
+class CatalogEntry(Record):
     admission: Admission
     places: int
     size: int  # Of the units that playing all its places needs.
@@ -28,7 +28,7 @@ class Entry(Record):
 
 
 class Catalog(Record):
-    worlds: list[Entry]
+    worlds: list[CatalogEntry]
 
 
 def seal_catalog(catalog: Catalog, key: Ed25519PrivateKey | None) -> bytes:

@@ -22,14 +22,14 @@ from ..export import Written, admission_for, immutable_files, server_warning, wr
 from ..links import PlayLink
 from ..releases.opening import open_player, open_world
 from ..releases.references import Reference, references
-from .document import CATALOG, Catalog, Entry, seal_catalog
+from .document import CATALOG, Catalog, CatalogEntry, seal_catalog
 from .keys import public_half
 
 PROBES_AT_ONCE = 32
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class SiteWorld:
     """A world of a site."""
 
     release: Release
@@ -37,14 +37,14 @@ class Member:
     rooms: str  # The play link of its server.
 
 
-def gather(worlds: Sequence[Path], rooms: Sequence[str], content: str | None, out: Path) -> list[Member]:
+def gather(worlds: Sequence[Path], rooms: Sequence[str], content: str | None, out: Path) -> list[SiteWorld]:
     """Each of `rooms` serves the world that it names. One that names none serves all the others."""
     links: dict[str, str] = {}
     for url in (each.partition("#")[0] for each in rooms):  # No key or invitation is shown.
         name = PlayLink.parse(url).deployment
         if links.setdefault(name, url) != url:
             raise UserError(f"--rooms: {links[name]} and {url} are for the same worlds. Give one for each.")
-    members: dict[str, Member] = {}
+    members: dict[str, SiteWorld] = {}
     for path in worlds:
         if path.resolve().is_relative_to(out.resolve()):
             raise UserError(f"{out} holds {path}, whose files would be published. Write the site to another folder.")
@@ -53,7 +53,7 @@ def gather(worlds: Sequence[Path], rooms: Sequence[str], content: str | None, ou
             raise UserError(f"{path}: another of the worlds is also named {name!r}. Rename one, or leave it out.")
         if not (link := links.get(name, links.get(""))):
             raise UserError(f"{path}: no server hosts its rooms. Add --rooms with the link that ends in ?world={name}")
-        members[name] = Member(release, admission_for(release, name, link, content), link)
+        members[name] = SiteWorld(release, admission_for(release, name, link, content), link)
     if spare := [url for name, url in links.items() if name and name not in members]:
         raise UserError(
             f"--rooms: {spare[0]} names none of the worlds ({', '.join(members)}). Add it, or leave it out."
@@ -62,7 +62,7 @@ def gather(worlds: Sequence[Path], rooms: Sequence[str], content: str | None, ou
 
 
 def write_catalog(
-    out: Path, title: str, members: Sequence[Member], key: Ed25519PrivateKey | None, keep: int
+    out: Path, title: str, members: Sequence[SiteWorld], key: Ed25519PrivateKey | None, keep: int
 ) -> Written:
     entries, inventories = [], {}
     for member in members:
@@ -81,14 +81,14 @@ def write_catalog(
     return write_site(out, files, {CATALOG: StaticFile.compress(catalog), **bundle.pages(site)}, keep)
 
 
-def warnings_of(members: Sequence[Member]) -> list[str]:
+def warnings_of(members: Sequence[SiteWorld]) -> list[str]:
     """The compiler's, and those about servers that do not run these worlds now."""
     with ThreadPoolExecutor(PROBES_AT_ONCE) as pool:
         servers = pool.map(lambda member: server_warning(member.rooms, member.admission), members)
     return [*(warning for member in members for warning in member.release.warnings), *filter(None, servers)]
 
 
-def _entry(member: Member) -> tuple[Entry, bytes]:
+def _entry(member: SiteWorld) -> tuple[CatalogEntry, bytes]:
     release, manifest = member.release, member.release.manifest
     found = list(references(manifest, lambda reference: release.units[reference.unit.digest]))
     inventory = _inventory(release, found)
@@ -97,7 +97,9 @@ def _entry(member: Member) -> tuple[Entry, bytes]:
     full_size = size + sum(unit.size for unit in _refinements(each.model for each in found if each.model))
     sky = release.load(manifest.places[manifest.start], Place).environment
     colors = sky.zenith, sky.horizon, sky.ground
-    return Entry(member.admission, len(manifest.places), size, full_size, digest_of(data), len(data), colors), data
+    return CatalogEntry(
+        member.admission, len(manifest.places), size, full_size, digest_of(data), len(data), colors
+    ), data
 
 
 def _inventory(release: Release, found: Iterable[Reference]) -> Mapping[str, Mapping[str, int]]:

@@ -84,7 +84,7 @@ def publish(
     page, is_named = page_of(store, origin), name is not None
     if name is not None:
         require_name(name)
-    with_store(store, data, partial(publishing.require_fit, any_engine=any_engine))
+    with_store(store, data, partial(publishing.require_usable_store, any_engine=any_engine))
     built = build(world or world_here(), trust_rules or (), poster_url(poster))
     draft = draft_of(name or built.name, built.release, built.retained, open_player())
     mode = Access(access) if access else None
@@ -109,7 +109,7 @@ def republish(
     from ..publishing.sources import fetch_source, rebuild
     from ..releases.opening import open_player
 
-    with_store(store, data, partial(publishing.require_fit, any_engine=any_engine))
+    with_store(store, data, partial(publishing.require_usable_store, any_engine=any_engine))
     heads = with_store(store, data, lambda opened: opened.heads(name))
     entries = {world: entry for world, head in heads.items() if head.release and (entry := current(head))}
     if not entries:

@@ -11,7 +11,7 @@ from ..access.policy import Policy
 from ..errors import UserError
 from ..keys import keep_key
 from ..operations.endpoint import Address, Endpoint, bind, link_to, reachable
-from ..publishing.compiled import CompiledWorlds
+from ..publishing.compiled_worlds import CompiledWorlds
 from ..releases.opening import deployment_of, open_player
 from ..serve import NodeServer, Setup, open_database
 from ..storage.database import FILE_NAME

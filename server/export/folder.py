@@ -16,6 +16,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from ...web.runtime.files import StaticFile
+from ..atomic_files import drafted
 from ..errors import UserError
 
 STATE_FOLDER = ".wayfare"  # The ledger, the lock and the file that is being written.
@@ -126,14 +127,10 @@ def _holds(path: Path, body: bytes) -> bool:
 
 
 def _replace(out: Path, path: Path, body: bytes) -> None:
-    draft = out / STATE_FOLDER / "draft"
-    with draft.open("wb") as file:
-        file.write(body)
-        file.flush()
-        os.fsync(file.fileno())
-    if path.exists() and not path.is_relative_to(draft.parent):
-        # Hosts tell versions apart by whole seconds, and would answer 304 for one that is no later than the last.
-        moment = max(time.time(), path.stat().st_mtime + 1)
-        os.utime(draft, (moment, moment))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft.replace(path)
+    with drafted(out / STATE_FOLDER / "draft", body) as draft:
+        if path.exists() and not path.is_relative_to(draft.parent):
+            # Hosts tell versions apart by whole seconds, and would answer 304 for one that is no later than the last.
+            moment = max(time.time(), path.stat().st_mtime + 1)
+            os.utime(draft, (moment, moment))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(path)

@@ -60,9 +60,10 @@ def operate(
     logs.configure(log_format)
     listeners = bind(address)
     opened = partial(announce, listeners[0].getsockname()[1])
-    main = (
-        work(Endpoint(listeners, opened)) if workers == 1 else _supervise(work, listeners, workers, log_format, opened)
-    )
+    if workers == 1:
+        main = work(Endpoint(listeners, opened))
+    else:
+        main = _supervise(work, listeners, workers, log_format, opened)
     loop.run(loop.until_interrupted(main))
 
 

@@ -59,4 +59,4 @@ class Cache:
     def _finish(self, key: str, read: asyncio.Task[Any]) -> None:
         del self._reads[key]
         if not read.cancelled():
-            read.exception()  # All who asked may have gone, and then it is no news.
+            read.exception()  # Marks it as seen, since all who asked may have gone.

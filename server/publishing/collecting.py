@@ -69,5 +69,5 @@ async def _held(store: Store, hold: Hold) -> list[Held]:
 async def _delete(store: Store, hold: Hold, listing: Iterable[Listed]) -> None:
     keys = [each.key for each in listing]
     for start in range(0, len(keys), BATCH):
-        hold.require_unbroken()
+        hold.require_unexpired()
         await store.objects.delete(keys[start : start + BATCH])

@@ -12,7 +12,7 @@ from ..engine import engine_version
 from .objects import BLOBS, RELEASES, UNITS, sealed
 from .pages import render_pages
 from .records import RELEASE_ID_DIGITS, ReleaseRecord
-from .rooms import rooms_part
+from .room_content import rooms_part
 from .sources import Retained
 from .store import static_key
 

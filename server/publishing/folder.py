@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import secrets
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from ...shared.content.units import digest_of
+from ..atomic_files import DRAFT_SUFFIX, draft_in, drafted
 from .objects import NAMES, Listed, Objects, folder_of
 from .worlds import StoreError
 
@@ -37,13 +37,13 @@ class FolderObjects(Objects):
     async def swap(self, key: str, expected: str | None, data: bytes) -> bool:
         def swap() -> bool:
             (self._root / DRAFTS).mkdir(parents=True, exist_ok=True)
-            self._sync_names()
+            self._sync_folders()
             with FileLock(self._root / LOCK, timeout=LOCK_S):
                 old = self._read(key)
                 if expected != (None if old is None else digest_of(old)):
                     return False
                 self._write(key, data)
-            self._sync_names()
+            self._sync_folders()
             return True
 
         return await self._do(swap)
@@ -73,7 +73,7 @@ class FolderObjects(Objects):
         def delete() -> None:
             for key in keys:
                 (self._root / key).unlink(missing_ok=True)
-            for draft in (self._root / DRAFTS).glob("*.draft"):
+            for draft in (self._root / DRAFTS).glob(f"*{DRAFT_SUFFIX}"):
                 with suppress(FileNotFoundError):
                     if draft.stat().st_mtime < time.time() - ABANDONED_S:
                         draft.unlink()
@@ -95,19 +95,13 @@ class FolderObjects(Objects):
             return None
 
     def _write(self, key: str, data: bytes) -> None:
-        path, draft = self._root / key, self._root / DRAFTS / f"{secrets.token_hex(16)}.draft"
-        for each in (path, draft):
-            each.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+        path, drafts = self._root / key, self._root / DRAFTS
+        for folder in (path.parent, drafts):
+            folder.mkdir(parents=True, exist_ok=True)
+        with drafted(draft_in(drafts), data) as draft:
             draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
-    def _sync_names(self) -> None:
+    def _sync_folders(self) -> None:
         """A file's name is on the disk only once its folder is. Windows cannot be asked to do this."""
         if sys.platform != "win32":
             for folder in filter(Path.is_dir, (self._root / name for name in NAMES)):

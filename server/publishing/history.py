@@ -3,17 +3,17 @@
 from msgspec.structs import replace
 
 from ..errors import UserError
-from .records import Entry, Head
+from .records import Head, HistoryEntry
 
 MAX_HISTORY = 1000
 
 
-def current(head: Head) -> Entry | None:
+def current(head: Head) -> HistoryEntry | None:
     """The release that plays, or that did until the world was unpublished."""
     return next((entry for entry in head.history if entry.release == (head.release or head.withdrawn)), None)
 
 
-def switched(head: Head, entry: Entry) -> Head:
+def switched(head: Head, entry: HistoryEntry) -> Head:
     if (old := current(head)) and old.release == entry.release:
         return playing(head, entry.release)
     others = [each for each in head.history if each.release != entry.release]
@@ -31,9 +31,9 @@ def withdrawn(head: Head) -> Head:
     return replace(head, release=None, withdrawn=head.release or head.withdrawn)
 
 
-def earlier(head: Head) -> list[Entry]:
+def earlier(head: Head) -> list[HistoryEntry]:
     """The releases that rollbacks would lead to, in their order."""
-    entries, found = {entry.release: entry for entry in head.history}, list[Entry]()
+    entries, found = {entry.release: entry for entry in head.history}, list[HistoryEntry]()
     entries.pop(head.release or "", None)
     step = current(head)
     wanted = step.replaced if step and head.release else head.withdrawn
@@ -43,7 +43,7 @@ def earlier(head: Head) -> list[Entry]:
     return found
 
 
-def rollback_target(world: str, head: Head, prefix: str | None) -> Entry:
+def rollback_target(world: str, head: Head, prefix: str | None) -> HistoryEntry:
     found = earlier(head)[:1] if prefix is None else [each for each in head.history if each.release.startswith(prefix)]
     if len(found) == 1:
         return found[0]

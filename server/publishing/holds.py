@@ -42,7 +42,7 @@ class Hold:
             await self._store.objects.write(self.key, msgspec.msgpack.encode(self.held))
             self._lapsed, self._renewed = self._is_lapsing(), began
 
-    def require_unbroken(self) -> None:
+    def require_unexpired(self) -> None:
         """Raises StoreError unless others have honoured it all along, and will for a while yet."""
         if self._is_lapsing():
             raise StoreError(f"The store {self._store.name} was out of reach for too long. Run the command again.")
@@ -75,7 +75,7 @@ async def holding(store: Store, kind: str, held: Held) -> AsyncIterator[Hold]:
     async def keep() -> None:
         while True:
             await asyncio.sleep(RENEWAL_S)
-            with suppress(StoreError):  # `require_unbroken` says so, if it comes to matter.
+            with suppress(StoreError):  # `require_unexpired` says so, if it comes to matter.
                 await hold.renew()
 
     hold = Hold(store, kind, held)

@@ -12,7 +12,7 @@ from ..errors import UserError
 from .drafts import Draft
 from .history import current, switched
 from .objects import HEADS, HOLDS
-from .records import Access, Entry, Head
+from .records import Access, Head, HistoryEntry
 from .store import Store, world_of
 from .uploading import Uploaded, upload
 
@@ -36,7 +36,7 @@ async def publish(store: Store, draft: Draft, where: str, access: Access | None,
         return await upload(store, draft, change, tell)
 
 
-async def republish(store: Store, draft: Draft, old: Entry) -> Uploaded:
+async def republish(store: Store, draft: Draft, old: HistoryEntry) -> Uploaded:
     """`old` is the release whose source it was built from. A change of release since then is not undone."""
 
     def change(head: Head) -> Head:
@@ -48,7 +48,7 @@ async def republish(store: Store, draft: Draft, old: Entry) -> Uploaded:
         return await upload(store, draft, change, tell)
 
 
-async def require_fit(store: Store, *, any_engine: bool) -> None:
+async def require_usable_store(store: Store, *, any_engine: bool) -> None:
     """Finds a store's faults before a long build. A release that an origin cannot run would end its link."""
     await store.objects.listing(HOLDS)
     if (origin := store.objects).engine not in (None, engine_version()) and not any_engine:
@@ -58,8 +58,8 @@ async def require_fit(store: Store, *, any_engine: bool) -> None:
         )
 
 
-def _entry(draft: Draft, where: str) -> Entry:
-    return Entry(draft.record.id, draft.record.title, draft.record.engine, time.time(), where)
+def _entry(draft: Draft, where: str) -> HistoryEntry:
+    return HistoryEntry(draft.record.id, draft.record.title, draft.record.engine, time.time(), where)
 
 
 @contextmanager

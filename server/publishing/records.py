@@ -29,7 +29,7 @@ class Invitation(Struct, frozen=True):
     label: str = ""
 
 
-class Entry(Struct, frozen=True):
+class HistoryEntry(Struct, frozen=True):
     """One release in a world's history."""
 
     release: ReleaseId
@@ -41,12 +41,12 @@ class Entry(Struct, frozen=True):
 
 
 class Head(Struct, frozen=True):
-    """All of a world that can change. It is replaced whole."""
+    """A world's one changing record: which release it plays, its history and its access. It is replaced whole."""
 
     release: ReleaseId | None = None  # The one that its link plays. None while it is unpublished.
     access: Access = Access.PUBLIC
     invitations: dict[Digest, Invitation] = field(default_factory=dict)  # By the SHA-256 of the secret.
-    history: tuple[Entry, ...] = ()  # The newest last.
+    history: tuple[HistoryEntry, ...] = ()  # The newest last.
     withdrawn: ReleaseId | None = None  # While it is unpublished, the one that played last.
 
 

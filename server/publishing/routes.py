@@ -1,11 +1,12 @@
-"""The operator's way to a node's store. Only a store's own keys are taken, and only with the bytes that they name."""
+"""The routes to a node's store, for its operator. They take only a store's own keys, with the bytes that those name."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from ..engine import engine_version
 from .objects import HEADS, MAX_OBJECT_BYTES, NAMES, folder_of, is_intact
@@ -23,7 +24,6 @@ MAX_UPLOADS = 8  # Being read at once. Others wait, unread.
 STALL_S = 60.0
 
 Keys = Annotated[list[str], msgspec.Meta(max_length=MAX_KEYS)]
-Handler = Callable[[web.Request], Awaitable[web.Response]]
 
 
 def add_store_routes(app: web.Application, store: Store, require_operator: Callable[[web.Request], object]) -> None:
@@ -60,7 +60,7 @@ def add_store_routes(app: web.Application, store: Store, require_operator: Calla
         return web.Response(status=204)
 
     def guarded(handler: Handler) -> Handler:
-        async def handle(request: web.Request) -> web.Response:
+        async def handle(request: web.Request) -> web.StreamResponse:
             require_operator(request)
             try:
                 response = await handler(request)

@@ -19,7 +19,7 @@ from ..releases.opening import DEMO, is_zip, open_world
 from ..releases.zipped import description_of
 from ..worlds import require_rules
 from .objects import BLOBS, UNITS
-from .reads import noting_reads
+from .read_audit import noting_reads
 from .records import Source
 from .store import Store, for_each
 
@@ -29,6 +29,8 @@ ZIP = "release.zip"  # As an entry: the files are a zip's, but for its units, wh
 
 @dataclass(frozen=True, slots=True)
 class Retained:
+    """The files that a release was built from, as `Source` names them."""
+
     entry: str
     folder: str = ""
     files: Mapping[str, bytes] = field(default_factory=dict)

@@ -27,7 +27,7 @@ async def upload(store: Store, draft: Draft, change: Callable[[Head], Head], tel
 
     def noted(head: Head) -> Head:
         nonlocal before
-        hold.require_unbroken()
+        hold.require_unexpired()
         return change(before := head)
 
     async with holding(store, PUBLISH, Held(keys=tuple(draft.objects))) as hold:
@@ -47,7 +47,6 @@ async def _send(objects: Objects, new: dict[str, bytes], tell: Callable[[str], o
         sent += len(new[key])
         tell(f"Uploading: {sent / 1e6:,.1f} of {size / 1e6:,.1f} MB")
 
-    await for_each(
-        send, sorted(new, key=lambda key: -len(new[key]))
-    )  # The biggest first, so that none is left to last.
+    biggest_first = sorted(new, key=lambda key: -len(new[key]))  # So that no long upload is left to run alone.
+    await for_each(send, biggest_first)
     return size

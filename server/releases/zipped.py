@@ -3,7 +3,6 @@
 What is opened is whole: every file matches its name, and every unit that the manifest leads to is there and valid.
 """
 
-import secrets
 import zipfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
@@ -18,6 +17,7 @@ from ...shared.content.place import Cell
 from ...shared.content.units import Digest, UnitRef, digest_of, unseal
 from ...shared.records import FormatError, Record, pack, unpack
 from ...shared.rules.script import Script
+from ..atomic_files import draft_in
 from ..compiler.build import MODEL_SUFFIXES, WORLD_FILE
 from ..compiler.release import Listing, Release
 from ..errors import UserError
@@ -62,7 +62,7 @@ def write_zip(release: Release, deployment: str, out: Path) -> None:
     entries |= {f"units/{digest}": data for digest, data in sorted(release.files.items())}
     if out.suffix.lower() != ".zip":
         raise UserError(f"{out}: a release's zip is known by its suffix. Give a name that ends in .zip.")
-    draft = out.with_name(f".{secrets.token_hex(8)}.part")
+    draft = draft_in(out.parent)
     try:
         require_within_limits([len(data) for data in entries.values()])
         if out.exists() and not _is_release(out):

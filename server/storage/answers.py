@@ -25,6 +25,7 @@ class NodeInfo:
 
     @property
     def circle(self) -> str | None:
+        """The group within which players may be sent to it, if any may."""
         return self.group if self.directed else None
 
 

@@ -29,6 +29,8 @@ SELECT set_config('statement_timeout', %s, false), set_config('idle_in_transacti
 
 
 class TimedConnection(psycopg.Connection[Any]):
+    """Gives up on a server that has stopped answering, which libpq would wait for without end."""
+
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         try:
             return super().wait(gen, interval, timeout or ANSWER_S)

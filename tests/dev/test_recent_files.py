@@ -1,6 +1,6 @@
 """Which revisions' files the development server keeps."""
 
-from wayfare.server.dev import shelf
+from wayfare.server.dev import recent_files
 from wayfare.server.dev.recent_files import MAX_REVISIONS, RecentFiles
 
 
@@ -20,5 +20,5 @@ def test_the_revision_that_is_played_outlasts_any_number_of_proposals():
 
 
 def test_old_files_are_bounded_in_bytes_and_shared_ones_cost_nothing(monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_OLD_BYTES", 250)
+    monkeypatch.setattr(recent_files, "MAX_OLD_BYTES", 250)
     assert shelved(50, lambda number: max(number - 1, 0)) == [46, 47, 48, 49]

@@ -20,7 +20,7 @@ from wayfare.server.compiler import compile_world
 from wayfare.server.engine import engine_version
 from wayfare.server.kernels import switch_to_compiled
 from wayfare.server.node import matchmaker, node
-from wayfare.server.publishing import stored  # noqa: F401
+from wayfare.server.publishing import stored_worlds  # noqa: F401
 from wayfare.server.rooms import saver
 from wayfare.server.storage import Database, lease, postgres  # noqa: F401
 from wayfare.server.worlds import warm_world

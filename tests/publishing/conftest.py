@@ -14,7 +14,7 @@ from wayfare.server.publishing.folder import FolderObjects
 from wayfare.server.publishing.objects import NAMES
 from wayfare.server.publishing.routes import add_store_routes
 from wayfare.server.publishing.store import Store
-from wayfare.server.publishing.stored import StoredWorlds
+from wayfare.server.publishing.stored_worlds import StoredWorlds
 from wayfare.server.releases import opening
 from wayfare.web.bundle import build_bundle
 

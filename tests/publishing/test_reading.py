@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from wayfare.server.publishing import rooms, stored
+from wayfare.server.publishing import room_content, stored_worlds
 from wayfare.server.publishing.cache import ENTRY_BYTES, Cache
 from wayfare.server.publishing.collecting import collect
 from wayfare.server.publishing.history import withdrawn
@@ -22,9 +22,9 @@ from ..product import YARD, write_world
 
 @pytest.fixture(autouse=True)
 def quickly(monkeypatch):
-    monkeypatch.setattr(stored, "FRESH_S", 0)
-    monkeypatch.setattr(stored, "PATIENCE_S", 60)
-    monkeypatch.setattr(stored, "warm_world", interpreted_world)
+    monkeypatch.setattr(stored_worlds, "FRESH_S", 0)
+    monkeypatch.setattr(stored_worlds, "PATIENCE_S", 60)
+    monkeypatch.setattr(stored_worlds, "warm_world", interpreted_world)
 
 
 async def playing(worlds, name="yard"):
@@ -124,9 +124,9 @@ def test_rooms_of_a_big_place_hold_its_collision_and_no_models(in_folder, tmp_pa
     write_zip(release, "plain", tmp_path / "plain.zip")
     in_folder("publish", tmp_path / "plain.zip")
     record = in_folder.record("plain")
-    opened = in_folder.on_store(lambda store: rooms.read_for_rooms(Cache(store, 0), record))
+    opened = in_folder.on_store(lambda store: room_content.read_for_rooms(Cache(store, 0), record))
     assert opened.units.items() < release.units.items()
     assert not {listing.ref.unit.digest for listing in release.listings} & set(opened.units)
     ours, whole = (interpreted_world(each).places["main"] for each in (opened, release))
-    assert all(stage.holdings.provide((200, -5, 200), (260, 20, 260)) for stage in (ours, whole))
+    assert all(stage.residency.provide((200, -5, 200), (260, 20, 260)) for stage in (ours, whole))
     assert set(ours.colliders.pool.meshes) == set(whole.colliders.pool.meshes)

@@ -15,7 +15,8 @@ import pytest
 
 from wayfare.server import cache_folder as folder_module
 from wayfare.server import tile_cache as cache_module
-from wayfare.server.cache_folder import ABANDONED_S, BLOCK_BYTES, DRAFT, CacheFolder, extended
+from wayfare.server.atomic_files import DRAFT_SUFFIX
+from wayfare.server.cache_folder import ABANDONED_S, BLOCK_BYTES, CacheFolder, extended
 from wayfare.server.tile_cache import TileCache
 from wayfare.shared.content.terrain import Edit, Recipe, Shape
 from wayfare.shared.records import pack
@@ -28,11 +29,12 @@ KEYS = [TileKey(2, x, -1, 0) for x in range(4)]
 
 # Writes the records in one folder to another for ever, each in a hundred pieces, so that it is mostly caught half way.
 WRITER = """
-import os, runpy, sys
+import os, sys
 from pathlib import Path
+from wayfare.server import atomic_files, cache_folder
 class Slow:
-    def __init__(self, path, mode):
-        self.file = open(path, mode, buffering=0)
+    def __init__(self, path, mode, opener):
+        self.file = open(path, mode, buffering=0, opener=opener)
         self.flush, self.fileno = self.file.flush, self.file.fileno
     def __enter__(self): return self
     def __exit__(self, *_): self.file.close()
@@ -40,8 +42,8 @@ class Slow:
         for at in range(0, len(data), 40):
             self.file.write(data[at : at + 40])
             os.write(1, b".")
-records = {path.name: path.read_bytes() for path in Path(sys.argv[2]).iterdir()}
-folder, Path.open = runpy.run_path(sys.argv[1])["CacheFolder"]("tiles", 2**30), lambda path, mode: Slow(path, mode)
+records = {path.name: path.read_bytes() for path in Path(sys.argv[1]).iterdir()}
+folder, atomic_files.open = cache_folder.CacheFolder("tiles", 2**30), Slow
 while True:
     for name, data in records.items():
         folder.write(name, data, flush=True)
@@ -76,7 +78,7 @@ def whole(tile):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix != DRAFT}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.suffix != DRAFT_SUFFIX}
 
 
 def refuse(number):
@@ -113,7 +115,7 @@ def test_edited_tiles_stay_out(folder):
 def test_two_writers_killed_at_any_point_leave_only_whole_records(visit, folder, tmp_path):
     visit()
     good, draw = contents(folder), random.Random(1)
-    command = [sys.executable, "-c", WRITER, folder_module.__file__, folder.rename(tmp_path / "good")]
+    command = [sys.executable, "-c", WRITER, folder.rename(tmp_path / "good")]
     for _ in range(8):
         writers = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
         for writer in writers:
@@ -202,8 +204,8 @@ def test_servers_that_share_the_folder_keep_to_one_limit(folder):
 def test_abandoned_drafts_are_removed_and_another_writers_is_left(folder):
     folder.mkdir()
     for name, age in (("dead", ABANDONED_S + 60), ("live", 0)):
-        (folder / f"{name}{DRAFT}").touch()
-        os.utime(folder / f"{name}{DRAFT}", (time.time() - age,) * 2)
+        (folder / f"{name}{DRAFT_SUFFIX}").touch()
+        os.utime(folder / f"{name}{DRAFT_SUFFIX}", (time.time() - age,) * 2)
     CacheFolder("tiles", 2**20).write("a", b"tile")
     assert sorted(path.stem for path in folder.iterdir()) == ["a", "live"]
 

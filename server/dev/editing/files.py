@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from ...atomic_files import draft_in, drafted
 from ...compiler.description.world_file import MAX_WORLD_FILE_BYTES
 from ...compiler.folder import Folder
 from ...compiler.mistakes import blame
@@ -25,19 +25,12 @@ def replace_file(path: Path, before: bytes, after: bytes) -> None:
     try:
         if not target.stat().st_mode & 0o222 or not os.access(target, os.W_OK):
             raise UserError(f"{path} is read-only. Allow writing to it.")
-        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-        try:
-            with open(descriptor, "wb") as draft:  # noqa: PTH123 (a descriptor is no path)
-                draft.write(after)
-                draft.flush()
-                os.fsync(descriptor)
-            shutil.copymode(target, name)
+        with drafted(draft_in(target.parent), after, mode=0o600) as draft:
+            shutil.copymode(target, draft)
             with suppress(AttributeError, PermissionError):  # Root, in a container, must not take the file over.
-                os.chown(name, target.stat().st_uid, target.stat().st_gid)
+                os.chown(draft, target.stat().st_uid, target.stat().st_gid)
             if read_file(target) != before:
                 raise UserError(f"{path} was saved while the edit was checked, and is kept as saved. Try again.")
-            Path(name).replace(target)
-        finally:
-            Path(name).unlink(missing_ok=True)
+            draft.replace(target)
     except OSError as error:
         raise UserError(f"{path} cannot be written ({error.strerror}). Check its folder's permissions.") from error

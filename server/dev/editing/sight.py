@@ -18,6 +18,8 @@ THIN = 1e-9
 
 
 class Stance(Record, frozen=True):
+    """Where the developer stands and looks."""
+
     place: str
     feet: Point
     eye: Point  # On the line through the middle of the picture.

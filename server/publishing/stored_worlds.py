@@ -15,7 +15,7 @@ from .cache import MAX_CACHE_BYTES, Cache
 from .holds import RENEWAL_S, ROOMS, Held, Hold
 from .objects import BLOBS, HEADS, RELEASES, UNITS, Listed
 from .records import Head, Pages, ReleaseRecord
-from .rooms import read_for_rooms
+from .room_content import read_for_rooms
 from .store import Store, for_each, static_key, world_of
 from .worlds import StoreError
 
@@ -39,21 +39,21 @@ class StoredWorlds:
 
     async def __aenter__(self) -> Self:
         await self._read_heads()
-        self._keeping = asyncio.create_task(self._keep())
+        self._renewing = asyncio.create_task(self._keep_renewing())
         return self
 
     async def __aexit__(self, *_: object) -> None:
         """Its hold is left to expire, because another node may be about to resume its rooms."""
-        self._keeping.cancel()
+        self._renewing.cancel()
         self._refresh.cancel()
         self._cache.close()
 
     async def names(self) -> Sequence[str]:
-        await self._freshen()
+        await self._refresh_heads()
         return sorted(name for name in self._heads if self._published(name))
 
     async def head(self, world: str) -> Head | None:
-        await self._freshen()
+        await self._refresh_heads()
         return self._published(world)
 
     async def release(self, world: str, release_id: str) -> ReleaseRecord | None:
@@ -75,7 +75,7 @@ class StoredWorlds:
     async def open(self, release: ReleaseRecord) -> World:
         self._opened[release.id] += 1
         try:
-            await self._secure(release)
+            await self._hold_against_collect(release)
             return await asyncio.to_thread(warm_world, await read_for_rooms(self._cache, release))
         except BaseException:
             self.let_go(release)
@@ -88,7 +88,7 @@ class StoredWorlds:
         head = self._heads.get(world, ("", None))[1]
         return head if head and head.release else None
 
-    async def _secure(self, release: ReleaseRecord) -> None:
+    async def _hold_against_collect(self, release: ReleaseRecord) -> None:
         """In an outage it opens from what is in memory, and its hold is written when the store is back."""
         try:
             async with asyncio.timeout(HOLDING_S if self.is_reachable else 0):
@@ -103,14 +103,14 @@ class StoredWorlds:
             await self._hold.await_collectors()
             await self._store.require_release(release.id)
 
-    async def _freshen(self) -> None:
+    async def _refresh_heads(self) -> None:
         now = asyncio.get_running_loop().time()
         if self._refresh.done() and now - self._asked >= FRESH_S:
-            self._asked, self._refresh = now, asyncio.create_task(self._try_heads())
+            self._asked, self._refresh = now, asyncio.create_task(self._try_reading_heads())
         if self.is_reachable and not self._refresh.done() and now < self._asked + PATIENCE_S:
             await asyncio.wait([self._refresh], timeout=self._asked + PATIENCE_S - now)
 
-    async def _try_heads(self) -> None:
+    async def _try_reading_heads(self) -> None:
         try:
             async with asyncio.timeout(LISTING_S):
                 await self._read_heads()
@@ -139,10 +139,10 @@ class StoredWorlds:
         self._hold.held = Held(tuple(self._opened))
         await self._hold.renew()
 
-    async def _keep(self) -> None:
+    async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(RENEWAL_S)
-            await self._freshen()
+            await self._refresh_heads()
             if self._opened:
                 with suppress(StoreError, TimeoutError):  # The next listing reports an outage.
                     await asyncio.wait_for(self._renew(), RENEWAL_S)
