@@ -27,7 +27,7 @@ TERRAIN_ENTRY = "wayfare.worker.terrain.main"
 HEAD_START = "wayfare.player.render.head_start:script"
 SIBLING = re.compile(r'(?<=")\./([\w-]+\.(?:js|css|svg))(?=")')  # How a file of this folder names another.
 # Workers get these as blobs, so they import nothing.
-SHARED_SCRIPTS = ("interpreter.js", "snapshot.js", "worker.js", "channel.js", "transport.js", "cache.js")
+SHARED_SCRIPTS = ("interpreter.js", "snapshot.js", "worker.js", "channel.js", "direct.js", "transport.js", "cache.js")
 EMBED_POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'"
 
 

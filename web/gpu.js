@@ -81,7 +81,7 @@ export function bind(device, context) {
       unpin();
       pinned = { buffer, data: data.copy(), view: data.getBuffer("u8") };
     },
-    present(plan, pinnedBytes, watchedFrame) {
+    presenter: (plan) => (pinnedBytes, watchedFrame) => {
       if (isEnding) return finishedFrame;
       plan.attachment[plan.slot] = context.getCurrentTexture().createView();
       submit(plan.calls, pinnedBytes);

@@ -8,13 +8,16 @@ const EXTENSIONS = "/lib/extensions";
 // and then walks off the end of such a stack when it takes a trace, which crashes the tab.
 delete WebAssembly.Suspending;
 
+let direct; // Of this thread's interpreter.
+
 // Asking for the next frame from here rather than from Python saves a crossing, a tenth of a frame's CPU.
 export function everyFrame(draw, stopped) {
+  const call = direct.callback(draw);
   let drawing = true;
   stopped?.then(() => (drawing = false));
   requestAnimationFrame(function frame(stamp) {
     if (!drawing) return;
-    draw(stamp / 1000);
+    call(stamp / 1000);
     requestAnimationFrame(frame);
   });
 }
@@ -61,8 +64,8 @@ function install(core, parts) {
  * `snapshot` is one, or the promise of one. With none, it starts from nothing, and takes one. Resolves to both.
  */
 export async function startInterpreter(parts, snapshot, countProxies) {
-  const [{ loadPyodide }, glue, channel, { takeSnapshot, restoreSnapshot }] = await Promise.all(
-    ["loader.mjs", "glue.mjs", "channel.js", "snapshot.js"].map((name) => import(parts[name])),
+  const [{ loadPyodide }, glue, channel, { bind }, { takeSnapshot, restoreSnapshot }] = await Promise.all(
+    ["loader.mjs", "glue.mjs", "channel.js", "direct.js", "snapshot.js"].map((name) => import(parts[name])),
   );
 
   async function createPyodideModule(settings) {
@@ -88,6 +91,8 @@ export async function startInterpreter(parts, snapshot, countProxies) {
   if (countProxies) pyodide._module.enable_pyproxy_allocation_tracing();
   // Without the working folder, where PyScript writes its sources, `import pyscript` finds the precompiled one.
   pyodide.runPython(`sys.path[:] = [each for each in sys.path if each.endswith(".zip")]`);
-  pyodide.registerJsModule("wayfare_channel", { ...channel });
+  direct = bind(pyodide._module);
+  pyodide.registerJsModule("wayfare_direct", { builtin: direct.builtin });
+  pyodide.registerJsModule("wayfare_channel", { open: (port) => channel.open(port, direct.builtin) });
   return { pyodide, snapshot };
 }

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import wayfare_direct
 import wayfare_gpu
 from js import Intl, OffscreenCanvas, console, navigator
 from pyodide.ffi import JsException, create_proxy, to_js
@@ -12,7 +13,7 @@ from pyodide.ffi import JsException, create_proxy, to_js
 from ...shared.records import Array, Bytes
 from .flight import Flight
 from .head_start import script
-from .webgpu import Buffer, Handle, Texture
+from .webgpu import Buffer, Call, Handle, Texture
 
 
 def convert(value: object) -> Handle:
@@ -39,7 +40,7 @@ class Device:
         shim = wayfare_gpu.bind(device, self._context)
         self._write_buffer, self._write_texture = shim.writeBuffer, shim.writeTexture
         self._pin, self._unpin, self._destroy = shim.pin, shim.unpin, shim.destroy
-        self._submit, self._present, self._last_finished = shim.submit, shim.present, shim.finishedFrame
+        self._submit, self._presenter, self._last_finished = shim.submit, shim.presenter, shim.finishedFrame
 
         self._on_error = create_proxy(lambda event: self.report(event.error.message))
         device.addEventListener("uncapturederror", self._on_error)
@@ -105,7 +106,7 @@ class Device:
         return encoder.finish()
 
     def prepare(self, value: Sequence[object] | dict[str, Any]) -> Handle:
-        """Converts once what `bundle`, `submit` or `present` will be given many times."""
+        """Converts once what `bundle` or `submit` will be given many times."""
         self.calls += 1
         return convert(value)
 
@@ -124,10 +125,14 @@ class Device:
         self.calls += 1
         self._submit(calls, pinned_bytes)
 
+    def plan(self, calls: Sequence[Call], attachment: Handle, slot: str) -> Handle:
+        """Prepares a frame for `present`. Its calls draw to the canvas, which is put in this slot of `attachment`."""
+        plan = self.prepare({"calls": calls, "attachment": attachment, "slot": slot})
+        return wayfare_direct.builtin(self._presenter(plan))
+
     def present(self, plan: Handle, pinned_bytes: int) -> None:
-        """Submits the plan's `calls`, with the canvas as `slot` of its `attachment`."""
         self.calls += 1
-        self._flight.finished = self._present(plan, pinned_bytes, self._flight.launch())
+        self._flight.finished = plan(pinned_bytes, self._flight.launch())
 
     def is_behind(self) -> bool:
         """Whether the GPU has too many presented frames yet to finish."""

@@ -24,15 +24,15 @@ ENTITIES, SCENERY, NO_INSTANCES = (0, 2**31), (-(2**31), 2**31), (0, 0)  # Runs 
 NO_EXIT, WHOLE_PICTURE = (0.0, 0.0, 0.0, 0.0), (-1.0, -1.0, 1.0, 1.0)
 NOWHERE: Cascade = (2.0, 2.0, 0.0, 0.0)  # No point falls within it.
 
-_CHANGES = Struct("<3iI2I")
-_COUNT = Struct("<I")
-_MOMENT = Struct("<f3if3fI3f")
-_CASCADE = Struct("<4f")
-_STAGE = Struct("<4f4fI")
-_WINDOW = Struct("<If")
-_LENS = Struct("<16fiIf")
-_HIDDEN = Struct("<iI")
-_COUNT_AT, _MOMENT_AT, _CASCADES_AT, _STAGE_AT, _WINDOW_AT, _HIDDEN_AT = 24, 28, 80, 144, 180, 64
+# Runs of fields of `Frame` and `Lens`, and where each starts.
+_pack_changes, _CHANGES_AT = Struct("<3iI2I").pack_into, 0  # From `origin` to `look_count`.
+_pack_count, _COUNT_AT = Struct("<I").pack_into, 24  # `item_count`.
+_pack_moment, _MOMENT_AT = Struct("<f3if3fI3f").pack_into, 28  # From `error_per_metre` to `eye_depth`.
+_pack_cascade, _CASCADES_AT, _CASCADE_BYTES = Struct("<4f").pack_into, 80, 16
+_pack_stage, _STAGE_AT = Struct("<4f4fI").pack_into, 144  # From `exit` to `stage`.
+_pack_window, _WINDOW_AT = Struct("<If").pack_into, 180  # `window` and `opening`.
+_pack_lens = Struct("<16fiIf").pack_into
+_pack_hidden, _HIDDEN_AT = Struct("<iI").pack_into, 64  # Within a lens.
 
 
 def lens_offset(lens: int) -> int:
@@ -43,10 +43,11 @@ class Frame:
     def __init__(self, quality: Quality) -> None:
         self.lenses = 1 + quality.cascades
         self.data = memoryview(bytearray(2 * FRAME_BYTES))  # Replaced when the poses outgrow it.
+        self.grew = False  # Whether that has happened since the GPU's copy was made.
         self.size = FRAME_BYTES  # How much of it is in use.
         self.daylights = Daylight(quality), Daylight(quality)  # By stage.
         self.stage = 0  # The camera's.
-        self._quality = quality
+        self._detail_pixels = quality.detail_pixels
         self._unseen = SCENERY if quality.kept_shadows else NO_INSTANCES
         self._item_counts = [0, 0]
         self._at_home = False  # Whether the bytes that seldom change are those of the camera's stage.
@@ -56,9 +57,10 @@ class Frame:
         self.size = size = FRAME_BYTES + moved * POSE_BYTES
         if size > len(self.data):
             self.data = memoryview(bytearray(self.data[:FRAME_BYTES]).ljust(1 << (size - 1).bit_length(), b"\0"))
+            self.grew = True
         self.data[FRAME_BYTES:rows_at], self.data[rows_at:size] = transforms, rows
         x, y, z = origin
-        _CHANGES.pack_into(self.data, 0, int(x), int(y), int(z), serial, moved, looks)
+        _pack_changes(self.data, _CHANGES_AT, int(x), int(y), int(z), serial, moved, looks)
 
     def set_stage(self, stage: int) -> None:
         """Names the camera's, and takes any change to its daylight."""
@@ -68,18 +70,18 @@ class Frame:
         self._item_counts, self._at_home = counts, False
 
     def set_window(self, doorway: int, opening: float) -> None:
-        _WINDOW.pack_into(self.data, _WINDOW_AT, doorway, opening)
+        _pack_window(self.data, _WINDOW_AT, doorway, opening)
 
     def set_view(self, view: View, width: int, height: int, time: float, blend: float) -> None:
         if not self._at_home:
             self._enter(self.stage, NO_EXIT, WHOLE_PICTURE)
             self._at_home = True
-        eye, forward, fov_y, near, hidden_row = view
-        camera, daylight = basis_along(forward), self.daylights[self.stage]
-        error = self._quality.detail_pixels * 2 * tan(fov_y / 2) / height
-        cascades, depth = daylight.cascades(eye, eye, camera[2])
-        clip = perspective(camera, fov_y, width / height, near)
-        self._set_lenses(eye, clip, hidden_row, error, daylight, cascades, depth, time, blend)
+        eye, fov_y = view.eye, view.fov_y
+        camera, daylight = basis_along(view.forward), self.daylights[self.stage]
+        error = self._detail_pixels * 2 * tan(fov_y / 2) / height
+        cascades, depth = daylight.cascades.fit(daylight.sun, eye, eye, camera[2])
+        clip = perspective(camera, fov_y, width / height, view.near)
+        self._set_lenses(eye, clip, view.hidden_row, error, daylight, cascades, depth, time, blend)
 
     def set_sight(self, sight: Sight, fov_y: float, height: int, time: float, blend: float) -> int:
         """Looks into the other stage. Returns how many cascades it leaves out, as finer than could show from here."""
@@ -87,8 +89,8 @@ class Frame:
         self._enter(stage, sight.exit, sight.bounds)
         self.set_window(0, 0.0)
         daylight = self.daylights[stage]
-        error = self._quality.detail_pixels * 2 * tan(fov_y / 2) / height
-        cascades, depth = daylight.cascades(sight.eye, sight.threshold, sight.exit[:3])
+        error = self._detail_pixels * 2 * tan(fov_y / 2) / height
+        cascades, depth = daylight.cascades.fit(daylight.sun, sight.eye, sight.threshold, sight.exit[:3])
         skipped = 0 if daylight.kept else sum(texel < error * sight.distance for *_, texel in cascades[1:])
         cascades[:skipped] = [NOWHERE] * skipped
         self._set_lenses(sight.eye, sight.clip, -1, error, daylight, cascades, depth, time, blend)
@@ -97,12 +99,12 @@ class Frame:
     def hide_from_cascades(self, instances: tuple[int, int]) -> None:
         """Until the next view is set, which hides the scenery from those that keep its shadows."""
         for lens in range(1, self.lenses):
-            _HIDDEN.pack_into(self.data, lens_offset(lens) + _HIDDEN_AT, *instances)
+            _pack_hidden(self.data, lens_offset(lens) + _HIDDEN_AT, *instances)
 
     def _enter(self, stage: int, exit: tuple[float, ...], bounds: tuple[float, ...]) -> None:
         left, bottom, right, top = bounds
-        _COUNT.pack_into(self.data, _COUNT_AT, self._item_counts[stage])
-        _STAGE.pack_into(self.data, _STAGE_AT, *exit, -left, right, -bottom, top, stage)
+        _pack_count(self.data, _COUNT_AT, self._item_counts[stage])
+        _pack_stage(self.data, _STAGE_AT, *exit, -left, right, -bottom, top, stage)
         self.data[LIGHTING_AT : LIGHTING_AT + LIGHTING_BYTES] = self.daylights[stage].lighting
 
     def _set_lenses(
@@ -120,9 +122,14 @@ class Frame:
         data, sun = self.data, daylight.sun
         x, y, z = eye
         i, j, k = int(x), int(y), int(z)
-        moment = error, i, j, k, blend, x - i, y - j, z - k, self.lenses, time // 1, time % 1, depth
-        _MOMENT.pack_into(data, _MOMENT_AT, *moment)
-        _LENS.pack_into(data, lens_offset(0), *clip, hidden_row, hidden_row >= 0, 0)
-        for index, cascade in enumerate(cascades):
-            _CASCADE.pack_into(data, _CASCADES_AT + _CASCADE.size * index, *cascade)
-            _LENS.pack_into(data, lens_offset(1 + index), *orthographic(sun, cascade, depth), *self._unseen, cascade[3])
+        whole = time // 1
+        _pack_moment(
+            data, _MOMENT_AT, error, i, j, k, blend, x - i, y - j, z - k, self.lenses, whole, time - whole, depth
+        )
+        cascade_at, lens_at = _CASCADES_AT, BINDING_ALIGNMENT
+        _pack_lens(data, lens_at, *clip, hidden_row, hidden_row >= 0, 0.0)
+        for cascade in cascades:
+            offset_x, offset_y, scale, texel = cascade
+            _pack_cascade(data, cascade_at, offset_x, offset_y, scale, texel)
+            cascade_at, lens_at = cascade_at + _CASCADE_BYTES, lens_at + BINDING_ALIGNMENT
+            _pack_lens(data, lens_at, *orthographic(sun, cascade, depth), *self._unseen, texel)

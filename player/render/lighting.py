@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ...shared.records import Array, Vec3
+from ...shared.records import Array
 from ...shared.settings import Environment
 from .quality import Quality
-from .views import DEPTH_PER_METRE, Cascade, KeptCascades, basis_along, fit_cascades
+from .views import DEPTH_PER_METRE, Cascades, KeptCascades, basis_along
 
 LUMINANCE = (0.2126, 0.7152, 0.0722)
 BLOOM_AT = 256  # Where the bloom's strength lies, to be bound by itself.
@@ -47,6 +47,7 @@ class Daylight:
 
     def __init__(self, quality: Quality) -> None:
         self.kept = KeptCascades(quality) if quality.kept_shadows else None
+        self.cascades = self.kept or Cascades(quality)
         self.lighting = bytes(LIGHTING_BYTES)
         self.sun = basis_along(Environment().sun_direction)
         self._quality = quality
@@ -61,9 +62,3 @@ class Daylight:
     def forget_shadows(self) -> None:
         if self.kept:
             self.kept.stale = True
-
-    def cascades(self, eye: Vec3, start: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
-        """Those that reach `forward` from `start`, as seen from `eye`, and its depth in them."""
-        if self.kept:
-            return self.kept.follow(self.sun, eye, start, forward)
-        return fit_cascades(self.sun, eye, start, forward, self._quality), 0.5

@@ -19,6 +19,7 @@ from ...shared.records import Array
 SKIN_MARGIN = 1.1  # Between frames, and in a cross-fade, a limb swings a little outside the box of all frames.
 SKINNED, JOINT, WEIGHTS, SORTED = 1, 2, 4, 8  # The bits of a part's kind.
 LIGHTS, NOTHING = -1, -2  # The geometry of a light, and of a joint or weights.
+_EXPONENT, _SMALLEST_NORMAL = 0x7F800000, 0x00800000  # As the bits of a float32.
 
 PART = np.dtype(
     [
@@ -91,7 +92,9 @@ def _track(model: Model, clip: Clip) -> Array:
     flags = track.view(np.uint32)[:, :, 0, 0]
     flags &= ~np.uint32(1)
     if clip.holds is not None:
-        flags |= clip.holds[:, owners].T != 0
+        held = clip.holds[:, owners].T != 0
+        flags[held & (flags & _EXPONENT == 0)] = _SMALLEST_NORMAL  # A GPU may flush a subnormal, flag and all, to zero.
+        flags |= held
     return track
 
 

@@ -71,9 +71,7 @@ class Passes:
         self._bundles, self._frame, self._stages = bundles, frame, stages
         self._linear = device.create("Sampler", magFilter="linear", minFilter="linear")
         self._scatter: Handle = None
-        self._plans: dict[
-            tuple[object, ...], Handle
-        ] = {}  # By all that they depend on and that may change unannounced.
+        self._plans: dict[tuple[object, ...], Handle] = {}  # By what they depend on that may change unannounced.
         self._lists: dict[tuple[int, bool], dict[tuple[int, Purpose], Handle]] = {}  # By stage and whether in a window.
         self._outdated: set[tuple[int, bool]] = set()
         self._kept: list[list[Handle]] = [[], []]  # By stage: the bundles that its kept shadows were drawn with.
@@ -93,21 +91,18 @@ class Passes:
     def present(self, scatter: bool) -> None:
         frame = self._frame
         stage = frame.stage
-        self._refresh()
-        self._refill(stage, False)
-        self._keep_shadows(stage, False)
-        if (key := (stage, self._stages[stage].threads, scatter)) not in self._plans:
+        self._catch_up(stage, False)
+        key = stage, self._stages[stage].threads, scatter
+        if (plan := self._plans.get(key)) is None:
             bundles = partial(self._list, stage, False)
-            self._plans[key] = self._plan(self._compute_calls(stage, scatter), stage, bundles)
-        self._device.present(self._plans[key], frame.size if scatter else FRAME_BYTES)
+            plan = self._plans[key] = self._plan(self._compute_calls(stage, scatter), stage, bundles)
+        self._device.present(plan, frame.size if scatter else FRAME_BYTES)
 
     def draw_window(self, scatter: bool, bounds: Bounds, skipped_cascades: int) -> None:
         """Draws the other stage within `bounds` of the picture that the window shows."""
         device, frame, targets = self._device, self._frame, self._targets
         stage = 1 - frame.stage
-        self._refresh()
-        self._refill(stage, True)
-        self._keep_shadows(stage, True)
+        self._catch_up(stage, True)
         if (key := (stage, self._stages[stage].threads, scatter, skipped_cascades)) not in self._plans:
             bundles = partial(self._list, stage, True)
             color_cut, occlusion_cut = ([("setScissorRect", scissor)] for scissor in self._scissors)
@@ -120,11 +115,19 @@ class Passes:
             device.refill(self._scissors[1], scissor_of(bounds, targets.occlusion.side, targets.occlusion.side))
         device.submit(self._plans[key], frame.size if scatter else FRAME_BYTES)
 
+    def _catch_up(self, stage: int, in_window: bool) -> None:
+        """Mends whatever has gone out of date since the stage was last drawn, which on most frames is nothing."""
+        frame, bundles = self._frame, self._bundles
+        if frame.grew or self._tables.moved or bundles.changed or bundles.reshelved:
+            self._refresh()
+        if self._outdated:
+            self._refill(stage, in_window)
+        if (kept := frame.daylights[stage].kept) and kept.stale:
+            kept.stale = False
+            self._keep_shadows(stage, in_window)
+
     def _keep_shadows(self, stage: int, in_window: bool) -> None:
         """Draws the scenery alone into the cascades, and copies them for each frame to start from."""
-        if not (kept := self._frame.daylights[stage].kept) or not kept.stale:
-            return
-        kept.stale = False
         if (key := ("kept", stage, self._stages[stage].threads, in_window)) not in self._plans:
             calls = self._compute_calls(stage, scatter=False)
             calls += self._shadow_passes(partial(self._list, stage, in_window), "clear", 0)
@@ -135,7 +138,8 @@ class Passes:
 
     def _refresh(self) -> None:
         tables, bundles = self._tables, self._bundles
-        tables.fit_frame()
+        if self._frame.grew:
+            tables.fit_frame()
         if tables.moved:
             bundles.follow_tables()
             tables.moved, self._scatter = False, None
@@ -169,7 +173,7 @@ class Passes:
         if bloom:
             attachment, slot = device.prepare({"loadOp": "clear", "storeOp": "store"}), "view"
             calls += self._bloom_passes(bloom, attachment)
-        return device.prepare({"calls": calls, "attachment": attachment, "slot": slot})
+        return device.plan(calls, attachment, slot)
 
     def _shadow_passes(self, bundles: Source, load: str, skipped: int) -> list[Call]:
         cascades = enumerate(self._targets.cascades[skipped:], CAMERA + 1 + skipped)

@@ -63,7 +63,7 @@ class Renderer:
         self._scene = Scene(device, tables, textures, self._bundles, frame, quality)
         self._passes = Passes(device, self._pipelines, tables, targets, self._bundles, frame, self._scene.stages)
         self._lookout = Lookout(tables, self._bundles, frame)
-        self._pacing = Pacing(quality.frame_s)
+        self._pacing, self._adaptive = Pacing(quality.frame_s), quality.frame_s > 0
         self._billboards: Billboards | None = None
         self._early: list[Presentation] | None = []  # Labels and bursts, which wait until the first frame is done.
         self._has_world = self._shown = False
@@ -125,16 +125,16 @@ class Renderer:
         opening = self._first_frame is not None and not self._shown  # More frames would only delay that one.
         if not device.is_live or opening or device.is_behind():
             return False
-        if self._shown and self._quality.frame_s and self._pacing.note_frame(monotonic()):
+        if self._shown and self._adaptive and self._pacing.note_frame(monotonic()):
             self._rescale()
-        targets = self._targets
+        targets, (width, height) = self._targets, self._size
         if self._size != targets.resolution or (targets.window is None) == (self._bundles.doorways > 0):
-            self._passes.resize(*self._size)  # Only now, because resizing a canvas blanks it.
+            self._passes.resize(width, height)  # Only now, because resizing a canvas blanks it.
         if (billboards := self._billboards) and time >= billboards.due:
             billboards.update(time)
         scene.list_items()
         self._window_drawn = self._lookout.window is not None and self._draw_window(view, time, blend)
-        self._frame.set_view(view, *self._size, time, blend)
+        self._frame.set_view(view, width, height, time, blend)
         self._passes.present(scene.unscattered)
         scene.unscattered = False
         self._frame_calls, device.calls = device.calls, 0
@@ -226,7 +226,7 @@ class Renderer:
         return self._pipelines.compile_for(self._bundles.ways, self._scene.has_lights, self._bundles.doorways > 0)
 
     def _rescale(self) -> None:
-        opening = self._quality.frame_s and not self._shown  # Small, so that it is finished sooner.
+        opening = self._adaptive and not self._shown  # Small, so that it is finished sooner.
         scale = self._pacing.floor if opening else self._pacing.scale
         width, height = (max(round(side * scale), 1) for side in self._full_size)
         self._size = width, height

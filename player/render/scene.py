@@ -53,7 +53,7 @@ class Scene:
         self._props = Runs()
         self._serial = 0
         self._rows = 0  # One more than the highest that was ever used.
-        self._moved = b""  # The rows of the last message's poses.
+        self._moved = bytearray()  # The rows of the last poses.
         # Messages that only move things lend the same poses again and again. Viewed once, they need no numpy.
         self._poses: Poses | None = None
         self._pose_bytes = _NO_POSES
@@ -70,10 +70,10 @@ class Scene:
             self._poses, self._pose_bytes = poses, _NO_POSES
             if poses is not None and len(poses.rows):
                 self._pose_bytes = poses.transforms.data.cast("B"), poses.rows.data.cast("B")
-        transforms, moved = self._pose_bytes[0], self._pose_bytes[1].tobytes()
+        transforms, moved = self._pose_bytes
         # The same rows often move again, and comparing their bytes is quicker than searching them.
-        rows = rows_needed(poses.rows) if poses is not None and moved != self._moved else 0
-        restyled = 0
+        other_rows = poses is not None and self._moved != moved
+        rows, restyled = rows_needed(poses.rows) if poses and other_rows else 0, 0
         content = message.cells or message.models or message.textures
         dropped = message.dropped_models or message.dropped_textures
         streamed = message.mips or message.details or message.kept_sides or message.kept_details
@@ -85,11 +85,12 @@ class Scene:
             self._drop(message)
         if streamed:
             self._stream(message)
-        if rows > self._rows:
+        if other_rows:
+            self._moved[:] = moved
             self._reserve(rows)
         self._serial += 1
         self._frame.set_changes(message.origin, self._serial, transforms, moved, restyled)
-        self._moved, self.unscattered = moved, bool(moved or restyled)
+        self.unscattered = len(moved) + restyled > 0
 
     def list_items(self) -> None:
         """Brings the items and the draws up to date. It does nothing unless an instance came, went or changed model."""

@@ -30,9 +30,8 @@ class Tables:
         return Table(self._device, label, self._note_move, usage, size)
 
     def fit_frame(self) -> None:
-        if len(self._frame.data) > self.frame.size:
-            self._device.destroy(self.frame)
-            self.frame, self.moved = self._pin_frame(), True
+        self._device.destroy(self.frame)
+        self.frame, self.moved, self._frame.grew = self._pin_frame(), True, False
 
     def uniforms(self) -> object:
         return self.frame.binding(0, LIGHTING_AT)

@@ -5,7 +5,9 @@ every frame, and is scalar because numpy's fixed cost would exceed the arithmeti
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from ...shared.records import Vec3
 from .quality import Quality
@@ -22,7 +24,7 @@ DEPTH_PER_METRE = 0.5 / SHADOW_REACH
 KEPT_DRIFT = 0.15  # How far kept cascades may lag behind the view, in radii of the finest.
 
 
-class View(NamedTuple):
+class View(Struct, frozen=True):
     eye: Vec3
     forward: Vec3  # Any length but zero.
     fov_y: float  # Radians.
@@ -53,48 +55,51 @@ def perspective(basis: Basis, fov_y: float, aspect: float, near: float) -> Matri
     )  # fmt: skip
 
 
-def _finest_radius(quality: Quality) -> float:
-    return quality.shadow_distance / (1 + CASCADE_LEAD) / CASCADE_RATIO ** (quality.cascades - 1)
+class Cascades:
+    """The squares of the sun's view that shadows are drawn in, finest first.
+
+    Each keeps its size and moves by whole texels, so the edges of shadows never crawl.
+    """
+
+    def __init__(self, quality: Quality) -> None:
+        widest = quality.shadow_distance / (1 + CASCADE_LEAD)
+        radii = [widest / CASCADE_RATIO**step for step in reversed(range(quality.cascades))]
+        self._sizes = [(radius, 2 * radius / quality.shadow_size) for radius in radii]  # Each one's radius and texel.
+
+    def fit(self, sun: Basis, eye: Vec3, start: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
+        """Returns those that reach `forward` from `start`, as seen from `eye`, and its depth in them."""
+        (rx, ry, rz), (ux, uy, uz), _ = sun
+        x, y, z = eye
+        eye_x, eye_y = rx * x + ry * y + rz * z, ux * x + uy * y + uz * z
+        x, y, z = start
+        start_x, start_y = rx * x + ry * y + rz * z, ux * x + uy * y + uz * z
+        x, y, z = forward
+        lead_x, lead_y = CASCADE_LEAD * (rx * x + ry * y + rz * z), CASCADE_LEAD * (ux * x + uy * y + uz * z)
+        cascades = []
+        for radius, texel in self._sizes:
+            centre_x = (start_x + lead_x * radius) // texel * texel
+            centre_y = (start_y + lead_y * radius) // texel * texel
+            cascades.append(((eye_x - centre_x) / radius, (eye_y - centre_y) / radius, 1 / radius, texel))
+        return cascades, 0.5
 
 
-def fit_cascades(sun: Basis, eye: Vec3, start: Vec3, forward: Vec3, quality: Quality) -> list[Cascade]:
-    """Finest first, from `start` on. Each keeps its size and moves by whole texels, so shadows' edges never crawl."""
-    (rx, ry, rz), (ux, uy, uz), _ = sun
-    x, y, z = eye
-    eye_x, eye_y = rx * x + ry * y + rz * z, ux * x + uy * y + uz * z
-    x, y, z = start
-    start_x, start_y = rx * x + ry * y + rz * z, ux * x + uy * y + uz * z
-    x, y, z = forward
-    lead_x, lead_y = CASCADE_LEAD * (rx * x + ry * y + rz * z), CASCADE_LEAD * (ux * x + uy * y + uz * z)
-    radius = _finest_radius(quality)
-    cascades = []
-    for _ in range(quality.cascades):
-        texel = 2 * radius / quality.shadow_size
-        centre_x = (start_x + lead_x * radius) // texel * texel
-        centre_y = (start_y + lead_y * radius) // texel * texel
-        cascades.append(((eye_x - centre_x) / radius, (eye_y - centre_y) / radius, 1 / radius, texel))
-        radius *= CASCADE_RATIO
-    return cascades
-
-
-class KeptCascades:
+class KeptCascades(Cascades):
     """Cascades that stay where they are in the world until the view has moved on, so their shadows can be kept."""
 
     def __init__(self, quality: Quality) -> None:
+        super().__init__(quality)
         self.stale = True  # Whether their shadows must be drawn again. They are then fitted anew.
-        self._quality = quality
         self._cascades: list[Cascade] = []
         self._eye = self._centre = (0.0, 0.0, 0.0)
         self._closer = 0.0  # Detail is chosen from the eye, so they are drawn again once it is this near their start.
 
-    def follow(self, sun: Basis, eye: Vec3, start: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
-        """Returns them as seen from `eye`, and its depth in them."""
-        radius = _finest_radius(self._quality)
+    def fit(self, sun: Basis, eye: Vec3, start: Vec3, forward: Vec3) -> tuple[list[Cascade], float]:
+        radius, _ = self._sizes[0]
         (x, y, z), (i, j, k), lead = start, forward, CASCADE_LEAD * radius
         centre, away = (x + lead * i, y + lead * j, z + lead * k), math.dist(eye, start)
         if self.stale or away < self._closer or math.dist(centre, self._centre) > KEPT_DRIFT * radius:
             self.stale, self._eye, self._centre, self._closer = True, eye, centre, away / 2 - 1
-            self._cascades = fit_cascades(sun, eye, start, forward, self._quality)
+            self._cascades, _ = super().fit(sun, eye, start, forward)
         x, y, z = eye[0] - self._eye[0], eye[1] - self._eye[1], eye[2] - self._eye[2]
         right, up, along = [i * x + j * y + k * z for i, j, k in sun]
         moved = [(x + right * scale, y + up * scale, scale, texel) for x, y, scale, texel in self._cascades]

@@ -100,6 +100,8 @@ class Presentation(Record):
     time: float  # Scene time in seconds; it never goes back.
     baseline: bool = False  # Forget every entity and cell first; this message holds them all. Models stay.
     origin: Vec3 = (0.0, 0.0, 0.0)  # Whole metres, near the focus, so that float32 is exact enough.
+    poses: Poses | None = None
+    focus: Focus | None = None
     environment: Environment | None = None
     outlook: Outlook | None = None  # None keeps the last.
     # Gone once the rest of the message is taken; nothing may use them then. A dropped number may be given out again,
@@ -114,9 +116,7 @@ class Presentation(Record):
     mips: dict[str, list[Mips]] | None = None  # By texture: its variant's next units, coarse to fine.
     details: dict[int, list[Detail]] | None = None  # By model: its next levels, coarse to fine.
     cells: dict[int, Scenery | None] | None = None  # None unloads a cell.
-    poses: Poses | None = None
     looks: Looks | None = None
     cuts: Array | None = None  # u4[n]: rows that jump to their pose instead of blending.
-    focus: Focus | None = None
     labels: dict[int, Label] | None = None  # By row, nearest first: all that there now are. None keeps the last.
     bursts: list[Sparks] | None = None  # On the camera's stage. These alone are events, and are sent once.

@@ -67,8 +67,8 @@ class MotionLayout:
                 return None
             self._buffer[start:end] = focus.obstacles.tobytes()
         i, j, k = message.origin
-        fields = message.time, i, j, k, message.generation, count, row, x, y, z, height, obstacles
-        _FIELDS.pack_into(self._buffer, self._start, *fields)
+        time, generation = message.time, message.generation
+        _FIELDS.pack_into(self._buffer, self._start, time, i, j, k, generation, count, row, x, y, z, height, obstacles)
         return end
 
     def read(self, end: int) -> Presentation:
@@ -77,10 +77,8 @@ class MotionLayout:
         obstacles_at = self._arrays_at + count * _POSE_BYTES
         if obstacles_at + (0 if obstacles < 0 else obstacles * _OBSTACLE_BYTES) != end:
             raise FormatError(f"a message of {end:,} bytes cannot hold {count:,} poses")
-        message = Presentation(generation, time, False, (i, j, k))
-        message.poses = self.poses(count)
+        focus = None
         if row != _NONE:
-            message.focus = Focus(row, (x, y, z), height)
-            if obstacles >= 0:
-                message.focus.obstacles = np.ndarray((3, 3, obstacles), np.float32, buffer[obstacles_at:end])
-        return message
+            corners = None if obstacles < 0 else np.ndarray((3, 3, obstacles), np.float32, buffer[obstacles_at:end])
+            focus = Focus(row, (x, y, z), height, corners)
+        return Presentation(generation, time, False, (i, j, k), self.poses(count), focus)

@@ -4,7 +4,7 @@
     where it draws:   mailbox = Receiver(PortLink(wayfare_channel.open(port)))
     in each frame:    mailbox.deliver(renderer.apply)
 
-A port is a MessagePort, or the Worker on one side and its `self` on the other. Only buffers are taken from it.
+A port is a MessagePort, or the Worker on one side and its `self` on the other. Only packets are taken from it.
 """
 
 from collections.abc import Callable
@@ -28,7 +28,7 @@ class PortLink:
         self._signals = memoryview(bytearray(12)).cast("I")
         self._callback: Callable[[], object] = lambda: None
         self._end = end
-        self.post: Callable[[], None] = end.post
+        self.post: Callable[[], None] = end.poster()
         self.send: Callable[[bytes, bytes], None] = end.send
         end.attach(self.inbox, self.outbox, self._signals, lambda: self._callback())
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple, replace
 from PIL import Image
 
 from wayfare.player.render import Quality, View
@@ -64,10 +65,10 @@ class Screen:
         return self.models
 
     def picture(self, time=0.0, blend=1.0, **view):
-        return decode(self.call("picture", view=list(FRONT._replace(**view)), time=time, blend=blend))
+        return decode(self.call("picture", view=astuple(replace(FRONT, **view)), time=time, blend=blend))
 
     def burst(self, frames):
-        return self.call("burst", view=list(FRONT), frames=frames)
+        return self.call("burst", view=astuple(FRONT), frames=frames)
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from playwright.sync_api import Error
 
 from wayfare.player.render.draws import DRAW
@@ -105,9 +105,9 @@ def test_only_a_frame_that_follows_a_baseline_counts_as_the_first_and_it_needs_n
     screen.call("create", quality=list(screen.quality))
     screen.call("resize", size=[640, 640, 1])
     number = screen.add(model(card(color=(1, 0, 0, 1), double_sided=True, unlit=True)))
-    assert screen.call("first_picture", view=list(FRONT)) is None
+    assert screen.call("first_picture", view=astuple(FRONT)) is None
     screen.send(baseline=True, environment=STUDIO, poses=poses({0: at(2)}), looks=looks({0: number}))
-    assert red_span(decode(screen.call("first_picture", view=list(FRONT)))[2::5, 2::5]) == (1, 3)  # At half size.
+    assert red_span(decode(screen.call("first_picture", view=astuple(FRONT)))[2::5, 2::5]) == (1, 3)  # At half size.
     assert screen.call("stats")["width"] == 640
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from wayfare.player.render.parts import rig_of
 from wayfare.shared.content.mesh import Morphs
 from wayfare.shared.content.model import Clip, Light, Skin
 
@@ -77,6 +78,13 @@ def test_a_stepped_node_waits_and_then_jumps(screen):
     number = screen.add(model(card(), clips=(Clip("tick", 2.0, frames, holds),)))
     screen.send(poses=poses({0: at()}), looks=looks({0: number}, RED, clips=0))
     assert [red_span(screen.picture(time))[0] for time in (0.1, 0.9, 1.0, 1.5)] == [-3, -3, -1, 0]
+
+
+def test_a_stepped_node_of_no_size_keeps_its_flag_on_a_gpu_that_flushes_subnormals():
+    frames, holds = np.array([[at(scale=0)], [at()]], "f4"), np.array([[1], [0]], "u1")
+    first = rig_of(model(card(), clips=(Clip("appear", 1.0, frames, holds),)), 0).matrices[1, 0, 0]
+    assert first.view("u4") & 1
+    assert np.finfo("f4").smallest_normal <= first < 1e-30
 
 
 def test_a_lamp_is_as_bright_as_the_sun_at_one_metre_and_ends_at_its_range(screen):

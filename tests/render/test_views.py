@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from wayfare.player.render.quality import HIGH, SOFTWARE
-from wayfare.player.render.views import basis_along, fit_cascades, orthographic, perspective
+from wayfare.player.render.views import Cascades, basis_along, orthographic, perspective
 
 from .pictures import project
 
@@ -34,7 +34,7 @@ def test_a_point_stays_at_one_spot_of_its_shadow_texel_however_the_camera_moves(
         eye, forward = point + random.normal(size=3), basis_along(random.normal(size=3))[2]
         clips = [
             project(orthographic(SUN, cascade, 0.5), point - eye)
-            for cascade in fit_cascades(SUN, eye, eye, forward, HIGH)
+            for cascade in Cascades(HIGH).fit(SUN, eye, eye, forward)[0]
         ]
         spots.append(np.array(clips)[:, :2] * HIGH.shadow_size / 2 % 1)
     assert np.ptp(spots, axis=0).max() < 1e-6
@@ -43,7 +43,7 @@ def test_a_point_stays_at_one_spot_of_its_shadow_texel_however_the_camera_moves(
 def test_the_cascades_reach_from_the_eye_to_the_shadow_distance():
     forward = SUN[0]  # Across the light, which is the hardest way.
     first, *_, last = (
-        orthographic(SUN, cascade, 0.5) for cascade in fit_cascades(SUN, (0, 0, 0), (0, 0, 0), forward, HIGH)
+        orthographic(SUN, cascade, 0.5) for cascade in Cascades(HIGH).fit(SUN, (0, 0, 0), (0, 0, 0), forward)[0]
     )
     assert np.abs(project(first, (0, 0, 0))).max() < 0.8
     assert project(last, np.multiply(forward, HIGH.shadow_distance))[0] == pytest.approx(1, abs=0.002)

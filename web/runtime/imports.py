@@ -9,7 +9,7 @@ from .cache import BuildError
 from .image import Image
 from .recipe.precompile import module_name
 
-JAVASCRIPT_MODULES = frozenset({"js", "pyodide_js", "wayfare_channel", "wayfare_gpu"})
+JAVASCRIPT_MODULES = frozenset({"js", "pyodide_js", "wayfare_channel", "wayfare_direct", "wayfare_gpu"})
 
 
 class Reference(NamedTuple):
