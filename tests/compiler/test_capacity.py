@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from wayfare.player.render.parts import rig_of
+from wayfare.player.render.parts import pack_model
 from wayfare.server.compiler import compile_world
 from wayfare.server.compiler.places import budgets
 from wayfare.server.errors import UserError
@@ -22,8 +22,8 @@ def test_a_footprint_is_what_the_renderer_makes_of_a_model(tmp_path):
     file.show(targets=[{"POSITION": file.accessor(TRIANGLE)}] * 13)
     opened = open_alone(tmp_path, file.animate(8, "weights", [0, 1], np.arange(26)))
     model = opened.load(opened.cells[0].models[0].unit, Model)
-    footprint, rig = footprint_of(model), rig_of(model, 0)
-    assert (footprint.items, footprint.matrices, footprint.links) == (len(rig.parts), len(rig.matrices), 10 + 2 + 3)
+    footprint, packed = footprint_of(model), pack_model(model, 0)
+    assert (footprint.items, footprint.matrices, footprint.links) == (len(packed.parts), len(packed.matrices), 10 + 2 + 3)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from wayfare.server.errors import UserError
 from wayfare.shared.content.interface import Action, Item
 from wayfare.shared.content.material import Alpha
 from wayfare.shared.content.sound import Sound
+from wayfare.shared.content.texture import Texture
 from wayfare.shared.rules.script import Condition
 
 from .gltf_files import UVS, GltfFile, doorway, encode_image, puppet
@@ -116,6 +117,20 @@ def test_a_texture_follows_the_uvs_of_a_model_that_was_exported_without_one(tmp_
     yard = Opened(compile_world(write(tmp_path, text, files)))
     assert yard.model(1).surfaces[0].uvs is None
     assert sorted(yard.model(2).surfaces[0].uvs.tolist()) == sorted((UVS / 4).tolist())
+
+
+def test_a_new_texture_on_a_leaf_is_cut_out_and_laid_as_the_old_one_was(tmp_path):
+    leaf, transform = GltfFile(), {"extensions": {"KHR_texture_transform": {"scale": [16, 16]}}}
+    green = leaf.textured(encode_image(np.full((2, 2, 4), 255)), transform, alphaMode="MASK")
+    files = {"leaf.glb": leaf.show(attributes={"TEXCOORD_0": UVS}, material=green).glb()}
+    files["autumn.png"] = encode_image(np.full((2, 2, 4), 40))
+    text = (
+        '[materials.autumn]\ntexture = "autumn.png"\n' + YARD + PUPPET.replace("puppet", "leaf") + 'material = "autumn"'
+    )
+    yard = Opened(compile_world(write(tmp_path, text, files)))
+    [texture] = yard.cells[0].models[1].textures
+    assert yard.release.load(texture.preview, Texture).levels[0][0, 0].tolist() == [40, 40, 40, 40]
+    assert yard.model(1).surfaces[0].material.color_map.transform[0] == 16
 
 
 def test_a_portal_with_a_condition_is_locked(tmp_path):

@@ -186,7 +186,14 @@ def test_an_avatar_stands_on_the_origin_as_tall_as_the_capsule_in_its_own_colour
         ('avatar.clips.run = "wlak"\n' + YARD, "avatar.clips.run: the model has no clip named 'wlak'"),
         ('avatar.model = ""\n' + YARD, "avatar.model: '' is not a file's name"),
         ("", "it needs the key `places`"),
-        ("title = Castle", "not valid TOML: Invalid value (at line 1, column 9)"),
+        (
+            "title = Castle",
+            "not valid TOML: Invalid value (at line 1, column 9), in 'title = Castle'. Put text between",
+        ),
+        ("title =\xa0'Castle'", "title =\\xa0'Castle'"),
+        ("ui.saving = False", "Write true and false in lower case"),
+        (YARD + "position = (0, 1, 0)", "Write a list in square brackets"),
+        (r'avatar.model = "models\knight.glb"', "Write a path with /"),
         (YARD.encode("utf-16"), "Save it as UTF-8"),
     ],
 )

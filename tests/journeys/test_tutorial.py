@@ -105,7 +105,7 @@ def build_while_playing(reader, game):
 
     shutil.copy("star.glb", "statue.glb")
     reader.follow("A model of your own")
-    ada.walk_to((3, 3), within=1.5)
+    ada.walk_to(next(each for each in game.room.entities() if each.label == "The founder"), within=1.5)
     ada.interact()
     ada.expect_toast("Beware of the slime.")
 

@@ -16,6 +16,7 @@ from ..folder import Folder
 from ..mistakes import Mistake, Mistakes, Source, Where, blame, suggest
 from ..textures.color import parse_hex, to_linear
 from .tables import FileName, HexColor, Names
+from .toml_syntax import syntax_mistake
 from .world import Generator, Layout, Object, PartialEnvironment, Scale, Scatter, TileMap, World, require_scale
 
 MAX_WORLD_FILE_BYTES = 16 * 2**20
@@ -48,7 +49,7 @@ def read_world(path: Path, seen: set[Path] | None = None, draft: bytes | None = 
             except UnicodeDecodeError as error:
                 raise Mistake(f"it is not UTF-8 text (byte {error.start})", "Save it as UTF-8") from error
             except (ValueError, RecursionError) as error:
-                raise Mistake(f"it is not valid TOML: {error}", _syntax_remedy(str(error))) from error
+                raise syntax_mistake(error, text) from error
     reader, root = _Reader(Mistakes()), Where(Source(path, text, table=table))
     world: World = reader.read({"title": path.resolve().parent.name or "Wayfare"} | table, World, root)
     reader.mistakes.refuse_any()
@@ -123,14 +124,6 @@ class _Reader:
             if field.required and name not in table and suggest(name, fields) not in meant:
                 self.mistakes.add(where, Mistake(f"it needs the key `{name}`", REFERENCE))
         return values
-
-
-def _syntax_remedy(error: str) -> str:
-    if "immutable namespace" in error:
-        return "Write a list or table in one way only: with [...] or {...} after its key, or under headings"
-    if "inline table" in error or "key part" in error:
-        return "Correct that line; a table in {...} stays on one line, with no comma at its end"
-    return "Correct that line"
 
 
 def _option_for(value: Any, annotation: Any) -> Any:

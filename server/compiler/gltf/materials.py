@@ -5,7 +5,7 @@ import math
 from msgspec.structs import replace
 
 from ....shared.content.material import MAX_FACTOR, Alpha, Material, TextureUse
-from ..textures.pictures import Picture, Role
+from ..textures.pictures import Picture, Role, texel_cutoff
 from . import document as gltf
 from .container import Container
 from .document import WRAPS, pick
@@ -53,9 +53,9 @@ class Materials:
         alpha, cutoff = Alpha(source.alpha_mode.lower()), _fraction(source.alpha_cutoff)
         if alpha is Alpha.MASK and source.alpha_cutoff > 1:  # No texel reaches it.
             opacity = 0.0
-        texel_cutoff = min(cutoff / opacity, 1.0) if alpha is Alpha.MASK and opacity else 0.0
         color = red, green, blue, 1.0 if alpha is Alpha.OPAQUE else opacity
-        color_map = use(pbr.base_color_texture, Role.COLOR if alpha is Alpha.OPAQUE else Role.TRANSLUCENT, texel_cutoff)
+        role = Role.COLOR if alpha is Alpha.OPAQUE else Role.TRANSLUCENT
+        color_map = use(pbr.base_color_texture, role, texel_cutoff(alpha, cutoff, opacity))
         plain = Material(color, color_map=color_map, alpha=alpha, alpha_cutoff=cutoff, double_sided=source.double_sided)
         if extensions.unlit is not None:
             return replace(plain, unlit=True), uv_sets

@@ -12,7 +12,7 @@ from ..context import BuildContext, fingerprint
 from ..description.tables import Material, Primitive
 from ..folder import Folder
 from ..mistakes import Mistake, suggest
-from ..textures.pictures import Picture, Role
+from ..textures.pictures import Picture
 from .asset import Asset, rigid_asset
 from .primitives import primitive_asset
 
@@ -93,8 +93,7 @@ class ModelLoader:
         folder = self._folder_for(name)
         data = folder.read(name)
         count_pixels(repr(name), data)
-        role = Role.COLOR if material.opacity is None or material.opacity == 1 else Role.TRANSLUCENT
-        return Picture(folder.digests[name], lambda: decode_image(repr(name), data), role, 0.0, material.pixelated)
+        return Picture(folder.digests[name], lambda: decode_image(repr(name), data), is_blocky=material.pixelated)
 
     def _folder_for(self, name: str) -> Folder:
         """A new view of the folder, so that its `digests` are those of this one model."""

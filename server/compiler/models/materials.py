@@ -7,13 +7,14 @@ import numpy as np
 from msgspec import structs
 
 from ....shared.content.material import Alpha, TextureUse
+from ....shared.content.material import Material as Shading
 from ....shared.records import Array
 from ..description.tables import Material
 from ..meshes.affine import stretch
 from ..meshes.geometry import area_vectors
 from ..meshes.surface import Surface
 from ..textures.color import parse_hex, to_linear
-from ..textures.pictures import Picture
+from ..textures.pictures import Picture, Role, texel_cutoff
 from .asset import Asset
 
 # For a face that looks along x, y or z: the ways that u and v run, seen from that axis's positive side.
@@ -27,11 +28,9 @@ def with_material(asset: Asset, material: Material, picture: Picture | None, siz
     if glow := material.emissive or (material.color or "#ffffff" if material.glow else None):
         changes["emissive"] = tuple(to_linear(parse_hex(glow)).tolist())
     changes = {key: value for key, value in changes.items() if value is not None}
-    if picture:
-        changes["color_map"] = TextureUse(picture.id, nearest=material.pixelated)
     enlargements = np.ones(len(asset.surfaces))
     enlargements[asset.parts[:, 1]] = stretch(asset.rest)[asset.parts[:, 0]]
-    surfaces = []
+    surfaces, pictures = [], list(asset.pictures)
     for surface, enlargement in zip(asset.surfaces, enlargements, strict=True):
         *color, opacity = surface.material.color
         if material.color or picture:
@@ -42,8 +41,22 @@ def with_material(asset: Asset, material: Material, picture: Picture | None, siz
         if picture and surface.uvs is None and surface.triangle_count:
             surface = _projected(surface, size * enlargement / material.tile)
         shading = structs.replace(surface.material, color=(*color, opacity), alpha=alpha, **changes)
+        if picture:
+            pictures.append(own := _for_alpha(picture, shading))
+            # It lies as the map that it replaces did, whose transform may undo the quantization of the UVs.
+            use = structs.replace(shading.color_map or TextureUse(own.id), id=own.id, nearest=material.pixelated)
+            shading = structs.replace(shading, color_map=use)
         surfaces.append(replace(surface, material=shading))
-    return replace(asset, surfaces=surfaces, pictures=(*asset.pictures, *filter(None, [picture])))
+    return replace(asset, surfaces=surfaces, pictures=tuple(pictures))
+
+
+def _for_alpha(picture: Picture, shading: Shading) -> Picture:
+    """It keeps its alpha only if the surface blends or masks."""
+    if shading.alpha is Alpha.OPAQUE:
+        return picture
+    return replace(
+        picture, role=Role.TRANSLUCENT, cutoff=texel_cutoff(shading.alpha, shading.alpha_cutoff, shading.color[3])
+    )
 
 
 def _projected(surface: Surface, tiles: Array) -> Surface:

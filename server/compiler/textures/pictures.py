@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ....shared.content.material import Alpha
 from ....shared.content.units import digest_of
 from ....shared.records import Array
 
@@ -33,3 +34,8 @@ class Picture:
     def id(self) -> str:
         """For `TextureUse.id`."""
         return digest_of(f"{self.source} {self.role} {self.cutoff} {self.is_blocky}".encode())
+
+
+def texel_cutoff(alpha: Alpha, cutoff: float, opacity: float) -> float:
+    """For `Picture.cutoff`: the alpha that a texel needs to pass a material's mask."""
+    return min(cutoff / opacity, 1.0) if alpha is Alpha.MASK and opacity else 0.0
