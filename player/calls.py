@@ -1,4 +1,4 @@
-"""Debug commands that another part runs. Each gets an answer, even if that part is gone."""
+"""Debug commands that a worker or the presenter runs. Each gets an answer, even if that has stopped."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any
 from ..shared.commands import Result
 from ..shared.conversation import Answer, Call
 
-REPEATABLE = ("help", "report", "graphs")  # They change nothing, so a successor may be asked instead.
+REPEATABLE = ("help", "report", "graphs")  # They change nothing, so a restarted worker may be asked instead.
 STOPPED: Result = {"error": "The player has stopped."}
 
 
@@ -32,7 +32,7 @@ class Calls:
             waiting[1].set_result(answer.result)
 
     def hand_over(self) -> None:
-        """Call it once a successor listens."""
+        """Asks a restarted worker what is safe to ask again, and fails the rest."""
         for call, _ in list(self._waiting.values()):
             if call.name in REPEATABLE and not self.closed:
                 self._say(call)

@@ -10,7 +10,8 @@ the camera is lifted to see over the head. Then the two meet on the floor, or at
 from math import asin, atan, atan2, cos, degrees, exp, pi, radians, remainder, sin, sqrt, tan
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from ..shared.content.place import Viewpoint
 from ..shared.records import Vec3
@@ -35,7 +36,7 @@ GLIDE_S = 0.9  # To a viewpoint, and back.
 STEEPEST_DEGREES = 89.0
 
 
-class Stance(NamedTuple):
+class CameraState(Struct, frozen=True, array_like=True):
     """All that the page decides of the camera."""
 
     mode: Mode
@@ -48,7 +49,9 @@ class Stance(NamedTuple):
     flying: bool
 
 
-class Shot(NamedTuple):
+class Shot(Struct, frozen=True):
+    """Where the camera is in one frame."""
+
     x: float
     y: float
     z: float
@@ -78,9 +81,9 @@ class Camera:
         self.viewpoint: Viewpoint | None = None  # With one, the camera has left the player for it.
         self.flying = False  # The controls move the viewpoint, and not the player.
         self._zoom = 1.0
-        self._shot: Shot | None = None  # The last.
-        self._left: Shot | None = None  # Where a glide began.
-        self._bound_for: Vec3 | None = None
+        self._shot: Shot | None = None  # Of the last frame.
+        self._glide_start: Shot | None = None  # Where a glide began.
+        self._glide_goal: Vec3 | None = None
         self._glided = 0.0
         self._eye_y = self._boom = float("inf")
         self.set_mode(Mode.THIRD_PERSON)
@@ -91,12 +94,15 @@ class Camera:
         return RIGS[self.mode].boom * self._zoom + self.lift
 
     @property
-    def stance(self) -> Stance:
-        return Stance(self.mode, self.yaw, self.pitch, self._zoom, self.armed, self.calm, self.viewpoint, self.flying)
+    def state(self) -> CameraState:
+        return CameraState(
+            self.mode, self.yaw, self.pitch, self._zoom, self.armed, self.calm, self.viewpoint, self.flying
+        )
 
-    @stance.setter
-    def stance(self, stance: Stance) -> None:
-        self.mode, self.yaw, self.pitch, self._zoom, self.armed, self.calm, self.viewpoint, self.flying = stance
+    @state.setter
+    def state(self, state: CameraState) -> None:
+        self.mode, self.yaw, self.pitch, self._zoom = state.mode, state.yaw, state.pitch, state.zoom
+        self.armed, self.calm, self.viewpoint, self.flying = state.armed, state.calm, state.viewpoint, state.flying
 
     @property
     def aiming(self) -> bool:
@@ -173,17 +179,17 @@ class Camera:
         level = cos(shot.pitch)
         forward = (sin(shot.yaw) * level, sin(shot.pitch), cos(shot.yaw) * level)
         hidden = not self.flying and (point is not None or boom < HIDE_WITHIN * height)
-        return View(shot[:3], forward, 2 * atan(slope), near, row if hidden else -1)
+        return View((shot.x, shot.y, shot.z), forward, 2 * atan(slope), near, row if hidden else -1)
 
     def _glide(self, goal: Shot, elapsed_s: float) -> Shot:
-        if (bound_for := self.viewpoint.position if self.viewpoint else None) != self._bound_for:
-            self._bound_for, self._left, self._glided = bound_for, self._shot, 0.0
-        if (left := self._left) is None:
+        if (glide_goal := self.viewpoint.position if self.viewpoint else None) != self._glide_goal:
+            self._glide_goal, self._glide_start, self._glided = glide_goal, self._shot, 0.0
+        if (start := self._glide_start) is None:
             return goal
         self._glided = part = self._glided + elapsed_s / GLIDE_S
         if part >= 1 or self.calm or self.flying:
-            self._left = None
+            self._glide_start = None
             return goal
         eased = part * part * (3 - 2 * part)
-        left = left._replace(yaw=goal.yaw + remainder(left.yaw - goal.yaw, 2 * pi))
-        return Shot(*(a + (b - a) * eased for a, b in zip(left, goal, strict=True)))
+        start = replace(start, yaw=goal.yaw + remainder(start.yaw - goal.yaw, 2 * pi))
+        return Shot(*(a + (b - a) * eased for a, b in zip(astuple(start), astuple(goal), strict=True)))

@@ -1,7 +1,7 @@
 """Keeps the world on the screen: it places the presenter, and replaces a lost device or a failed render worker.
 
-Every fault is dealt with at once and in full, and only its successor waits. So there is no state in between for a
-second fault to find.
+A fault is handled at once: the replacement is started, and it does any waiting itself. So a second fault never finds
+a recovery half done.
 """
 
 import gc
@@ -13,7 +13,7 @@ from ..shared.conversation import Answer, Prepare, Prepared, RenderBudget
 from ..shared.recovery import CAUSES, DEVICE_WAITS_S, HUNG, RENDER_WORKER_WAITS_S, Retries, Watchdog
 from . import scope
 from .calls import Calls
-from .camera import Stance
+from .camera import CameraState
 from .link import query
 from .placement import InPage, InWorker, Placement
 from .presenter import Aim, FromPresenter, Lost, Open, Resize, Shown
@@ -41,7 +41,7 @@ class Drawing:
         self._host, self._new_scene, self._changed, self._prepared = host, new_scene, changed, prepared
         self._size = Resize(1, 1, 1)
         self._chosen_tier, self._tier = tier, query().get("quality", tier)  # The link's, until the player chooses.
-        self._stance: Stance | None = None
+        self._camera_state: CameraState | None = None
         self._round, self._worker_had_device = -1, False
         self._preparing: set[int] = set()
         self._frames = self._earlier_frames = 0
@@ -56,10 +56,10 @@ class Drawing:
     def placement(self) -> Placement:
         return Placement.WORKER if isinstance(self.place, InWorker) else Placement.PAGE
 
-    def aim(self, stance: Stance) -> None:
-        if stance != self._stance:
-            self._stance = stance
-            self.place.say(Aim(stance))
+    def aim(self, state: CameraState) -> None:
+        if state != self._camera_state:
+            self._camera_state = state
+            self.place.say(Aim(state))
 
     def resize(self, width: float, height: float, pixel_ratio: float) -> None:
         self._size = Resize(width, height, pixel_ratio)
@@ -92,8 +92,8 @@ class Drawing:
         self._earlier_frames, self._frames = self._earlier_frames + self._frames, 0
         self.watchdog.expect_start()
         self.place.say(self._size)
-        if self._stance:
-            self.place.say(Aim(self._stance))
+        if self._camera_state:
+            self.place.say(Aim(self._camera_state))
         self._open(0.0)
 
     def look(self) -> None:

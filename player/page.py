@@ -159,7 +159,7 @@ class Page:
 
     def _steer(self) -> None:
         self.input.flush()
-        self.drawing.aim(self.camera.stance)
+        self.drawing.aim(self.camera.state)
 
     def _frame(self, now: float) -> None:
         self._framed = True

@@ -1,4 +1,4 @@
-"""The two places where a presenter can run, behind one face. Neither says anything once it is closed."""
+"""The two places where a presenter can run, with one interface. Neither calls back once it is closed."""
 
 import asyncio
 from collections.abc import Callable

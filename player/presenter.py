@@ -1,7 +1,7 @@
-"""Draws what the simulation publishes, from where the page aims. It is the same in the page and in a render worker.
+"""Draws what the simulation publishes, from the page's camera. It is the same in the page and in a render worker.
 
-It decides nothing about failures. The page opens a round, which has one device and one scene; the round is Shown, and
-lasts until it is Lost or the next is opened.
+A *round* is the life of one GPU device and its scene. The page opens it, and is told when it is Shown and if it is
+Lost. What to do about a loss is for drawing.py to decide.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from ..shared.conversation import Answer, Call, Note, Prepare, Prepared, RenderB
 from ..shared.presentation.channel import Link, Receiver
 from ..shared.presentation.messages import Presentation
 from . import scope
-from .camera import FOV_Y, Camera, Stance
+from .camera import FOV_Y, Camera, CameraState
 from .render import CHOICES, DeviceLostError, Quality, Renderer, choose_encoding, choose_quality
 from .timeline import Timeline
 
@@ -40,9 +40,9 @@ class Resize(Note):
 
 
 class Aim(Note):
-    """Nothing is drawn before the first."""
+    """Sets the camera. Nothing is drawn before the first of these."""
 
-    stance: Stance
+    state: CameraState
 
 
 class Shown(Note):
@@ -59,7 +59,7 @@ class Lost(Note):
 
 
 class Beat(Note):
-    """A render worker still has its animation frames."""
+    """A render worker's heartbeat: it still gets animation frames."""
 
 
 ToPresenter: TypeAlias = Open | Resize | Aim | Prepare | Call
@@ -83,8 +83,8 @@ class Presenter:
 
     def hear(self, note: ToPresenter) -> None:
         match note:
-            case Aim(stance):
-                self._camera.stance, self._aimed = stance, True
+            case Aim(state):
+                self._camera.state, self._aimed = state, True
             case Resize(width, height, pixel_ratio):
                 self._size, self._camera.aspect = note, max(width, 1) / max(height, 1)
                 if self._renderer:

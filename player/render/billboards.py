@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ...shared.presentation.messages import MAX_BURST_DELAY_S, MAX_BURSTS, MAX_LABELS, Label, Presentation, Sparks
+from .allocator import Allocator
 from .bundles import Bundles
 from .lettering import letter
 from .pipelines import Pipelines
-from .runs import Runs
 from .tables import Tables
 from .webgpu import BufferUsage, Call, Handle, bind_group
 
@@ -37,7 +37,7 @@ class Plate(NamedTuple):
     height: int
 
 
-class Flight(NamedTuple):
+class LiveBurst(NamedTuple):
     end: float
     sparks: int
     record: bytes
@@ -47,27 +47,27 @@ class Billboards:
     def __init__(self, device: "Device", pipelines: Pipelines, tables: Tables, bundles: Bundles) -> None:
         self.due = math.inf  # The scene time from which `update` has something to do.
         self.texts: list[str] = []  # Of the labels that the GPU has, nearest first.
-        self.bursts = 0  # How many have ever flown.
+        self.bursts = 0  # How many have ever been shown.
         self._device, self._pipelines, self._tables, self._bundles = device, pipelines, tables, bundles
         stored = BufferUsage.STORAGE | BufferUsage.COPY_DST
         self._label_buffer = device.buffer("labels", MAX_LABELS * _LABEL.size, stored)
         self._burst_buffer = device.buffer("bursts", MAX_BURSTS * _BURST.size, stored)
         self._draws = device.buffer("billboards", 48, BufferUsage.UNIFORM | BufferUsage.INDIRECT | BufferUsage.COPY_DST)
-        self._pixels, self._runs = tables.table("label pixels"), Runs()
-        self._pen: Handle = None
+        self._pixels, self._runs = tables.table("label pixels"), Allocator()
+        self._context_2d: Handle = None
         self._font = 0
         self._labels: dict[int, Label] = {}
         self._plates: dict[tuple[str, tuple[int, int, int]], Plate] = {}
         self._listed = True
         self._arrived: list[tuple[float, int, Sparks]] = []  # Each with its message's time, and its stage.
         self._waiting: list[tuple[int, Sparks]] = []  # For their pipeline.
-        self._flights: list[Flight] = []
+        self._live: list[LiveBurst] = []
         bundles.billboards = self._calls
 
     def take(self, message: Presentation, stage: int) -> None:
         if message.baseline:
             self._labels, self._listed = {}, False
-            self._fly([])
+            self._set_live([])
         if message.labels is not None:
             self._labels, self._listed = message.labels, False
         arrived = [(message.time, stage, sparks) for sparks in message.bursts or ()]
@@ -76,7 +76,7 @@ class Billboards:
     def fit(self, size: tuple[int, int], pixels_per_css: float) -> None:
         font = min(max(round(FONT_CSS_PIXELS * pixels_per_css), MIN_FONT_PIXELS), MAX_FONT_PIXELS)
         if font != self._font:
-            self._font, self._plates, self._runs, self._listed, self.due = font, {}, Runs(), False, -math.inf
+            self._font, self._plates, self._runs, self._listed, self.due = font, {}, Allocator(), False, -math.inf
         self._device.write(self._draws, 0, _PICTURE.pack(*size))
 
     def compile(self) -> None:
@@ -92,31 +92,31 @@ class Billboards:
             self._list_labels()
         self._waiting += [(stage, sparks) for sent, stage, sparks in self._arrived if time - sent < MAX_BURST_DELAY_S]
         self._arrived, self._waiting = [], self._waiting[-MAX_BURSTS:]
-        flights = [flight for flight in self._flights if time < flight.end]
+        live = [burst for burst in self._live if time < burst.end]
         if self._waiting and self._pipelines.named("spark"):
-            flights += [self._launch(stage, sparks, time) for stage, sparks in self._waiting]
+            live += [self._launch(stage, sparks, time) for stage, sparks in self._waiting]
             self._waiting = []
-        if flights != self._flights:
-            self._fly(flights[-MAX_BURSTS:])
+        if live != self._live:
+            self._set_live(live[-MAX_BURSTS:])
         busy = self._waiting or not self._listed
-        self.due = -math.inf if busy else min((flight.end for flight in flights), default=math.inf)
+        self.due = -math.inf if busy else min((burst.end for burst in live), default=math.inf)
 
-    def _launch(self, stage: int, sparks: Sparks, time: float) -> Flight:
+    def _launch(self, stage: int, sparks: Sparks, time: float) -> LiveBurst:
         self.bursts += 1
         whole, fraction = [math.floor(part) for part in sparks.position], [part % 1 for part in sparks.position]
-        manner = sparks.count, self.bursts, sparks.speed, sparks.size, sparks.seconds, sparks.gravity
-        record = _BURST.pack(*whole, stage, *fraction, *sparks.color, time // 1, time % 1, *manner)
-        return Flight(time + sparks.seconds, sparks.count, record)
+        motion = sparks.count, self.bursts, sparks.speed, sparks.size, sparks.seconds, sparks.gravity
+        record = _BURST.pack(*whole, stage, *fraction, *sparks.color, time // 1, time % 1, *motion)
+        return LiveBurst(time + sparks.seconds, sparks.count, record)
 
-    def _fly(self, flights: list[Flight]) -> None:
-        self._flights = flights
-        self._device.write(self._burst_buffer, 0, b"".join(flight.record for flight in flights))
-        self._set_draw("spark", max((flight.sparks for flight in flights), default=0), len(flights))
+    def _set_live(self, live: list[LiveBurst]) -> None:
+        self._live = live
+        self._device.write(self._burst_buffer, 0, b"".join(burst.record for burst in live))
+        self._set_draw("spark", max((burst.sparks for burst in live), default=0), len(live))
 
     def _list_labels(self) -> None:
         wanted = {(label.text, label.color): None for label in self._labels.values()}
         for key in self._plates.keys() - wanted:
-            self._runs.give(self._plates.pop(key).run)
+            self._runs.free(self._plates.pop(key).run)
         missing = [key for key in wanted if key not in self._plates]
         for text, color in missing[:LETTERED_PER_FRAME]:
             self._plates[text, color] = self._letter(text, color)
@@ -132,12 +132,12 @@ class Billboards:
         self._set_draw("label", 1, len(records))
 
     def _letter(self, text: str, color: Iterable[int]) -> Plate:
-        self._pen = self._pen or self._device.pen()
+        self._context_2d = self._context_2d or self._device.context_2d()
         ink = f"#{bytes(color).hex()}"
-        width, height, pixels = letter(self._pen, self._device.graphemes, text, ink, self._font)
-        run = self._runs.take(width * height)
+        width, height, pixels = letter(self._context_2d, self._device.graphemes, text, ink, self._font)
+        run = self._runs.allocate(width * height)
         if run.stop > MAX_LABEL_PIXELS:
-            self._runs.give(run)
+            self._runs.free(run)
             return Plate(range(0), 0, 0)
         self._pixels.write(4 * run.start, np.frombuffer(pixels, np.uint8))
         return Plate(run, width, height)

@@ -1,7 +1,7 @@
-"""The recorded draws of each stage's batches. They name no count, so instances come and go without changing them.
+"""The render bundles of each stage's batches. They name no count, so instances come and go without changing them.
 
-There is a bundle for each lens and *shelf*, a few dozen batches that share a stage and a pipeline, and one for all of a
-stage that is sorted. A batch is on a stage's shelves from its first instance there until it is removed. A change drops
+There is a bundle for each lens and *group*, a few dozen batches that share a stage and a pipeline, and one for all of a
+stage that is sorted. A batch is in a stage's groups from its first instance there until it is removed. A change drops
 only the bundles that it touches, and recording one again replays calls that were converted for JavaScript when their
 batch was first drawn.
 """
@@ -16,11 +16,11 @@ import numpy as np
 
 from ...shared.content.material import Material
 from ...shared.records import Array
+from .allocator import with_run
 from .draws import DRAW, LIST_FIELDS_AT
 from .materials import Materials
 from .pipelines import DEPTH_FORMAT, Pipelines
 from .quality import Quality
-from .runs import with_run
 from .stages import STAGES
 from .tables import Tables
 from .targets import Targets
@@ -33,14 +33,14 @@ if TYPE_CHECKING:
     from .device import Device
 
 CAMERA = 0  # The first lens; the cascades follow it.
-SHELF_DRAWS = 192
+GROUP_DRAWS = 192
 DOORWAY_VERTICES = {"face": 12, "halo": 6}
 
-Way: TypeAlias = tuple[Purpose, Variant]
+PipelineKey: TypeAlias = tuple[Purpose, Variant]
 
 
-class Shelf(NamedTuple):
-    """They sort in the order in which they are drawn."""
+class BatchGroup(NamedTuple):
+    """Names the batches of one bundle. Groups sort in the order in which they are drawn."""
 
     purpose: Purpose
     variant: Variant
@@ -54,11 +54,13 @@ class Shelf(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Batch:
+    """One geometry at one detail level."""
+
     buffer: Buffer
     sizes: list[int]  # Of its indices, and then of its streams of vertices.
     index_format: str
     material: Handle  # The arguments that bind it.
-    ways: list[Way]
+    pipeline_keys: list[PipelineKey]
     draws: range
     morphs: range = range(0)
     prepared: dict[object, Handle] = field(default_factory=dict)  # Runs of calls.
@@ -92,17 +94,17 @@ class Bundles:
         textures: Textures,
         quality: Quality,
     ) -> None:
-        self.changed = False  # Whether the passes must be prepared again,
-        self.reshelved = False  # or only be given other bundles.
-        self.ways = Counter[Way]()  # Of every resident batch.
+        self.changed = False  # Whether the passes must be prepared again.
+        self.regrouped = False  # Whether they only need other bundles.
+        self.pipeline_keys = Counter[PipelineKey]()  # Of every resident batch.
         self.materials = Materials(device, pipelines.material_layout, textures, quality.anisotropy)
         self._device, self._pipelines, self._tables, self._targets = device, pipelines, tables, targets
         self._quality, self._white = quality, textures.white
         self._comparison = device.create("Sampler", compare="less-equal", magFilter="linear", minFilter="linear")
-        self._batches: dict[Shelf, dict[Batch, None]] = {}
-        self._recorded: dict[Shelf, dict[int, tuple[Handle, Handle]]] = {}  # By lens: the pipeline, and the bundle.
+        self._batches: dict[BatchGroup, dict[Batch, None]] = {}
+        self._recorded: dict[BatchGroup, dict[int, tuple[Handle, Handle]]] = {}  # By lens: pipeline and bundle.
         self._residents: dict[int, Batch] = {}  # By first draw.
-        self._shelved = np.zeros((0, len(STAGES)), np.bool_)  # By draw and stage.
+        self._grouped = np.zeros((0, len(STAGES)), np.bool_)  # By draw and stage.
         self._sorted: dict[int, Handle] = {}  # By stage.
         self.doorways = 0
         self._doorways: dict[bool, tuple[Handle, Handle]] = {}  # By whether in the window: its picture, and the bundle.
@@ -115,7 +117,7 @@ class Bundles:
         self._no_material = self.materials.hold(Material())
 
     def draws(self, stage: int) -> int:
-        """Over all passes."""
+        """How many indirect draws a frame of this stage makes, over all passes."""
         solid = {Purpose.SHADOW: self._quality.cascades, Purpose.DEPTH: 2, Purpose.COLOR: 2}
         return sum(
             len(batches) * (1 + self._quality.blend_layers if variant.is_sorted else solid[purpose])
@@ -125,28 +127,28 @@ class Bundles:
 
     def add(self, batch: Batch) -> None:
         self._residents[batch.draws.start] = batch
-        self._shelved = with_run(self._shelved, batch.draws, False)
-        self.ways.update(self._ways_of(batch))
+        self._grouped = with_run(self._grouped, batch.draws, False)
+        self.pipeline_keys.update(self._keys_of(batch))
 
     def remove(self, batch: Batch) -> None:
         del self._residents[batch.draws.start]
-        self.ways -= Counter(self._ways_of(batch))
+        self.pipeline_keys -= Counter(self._keys_of(batch))
         for stage in STAGES:
-            for shelf in self._shelves(batch, stage) if self._shelved[batch.draws.start, stage] else ():
-                del self._batches[shelf][batch]
-                if not self._batches[shelf]:
-                    del self._batches[shelf]
-                self._drop(shelf)
+            for group in self._groups(batch, stage) if self._grouped[batch.draws.start, stage] else ():
+                del self._batches[group][batch]
+                if not self._batches[group]:
+                    del self._batches[group]
+                self._drop(group)
 
     def show(self, stage: int, used: Array) -> None:
-        """Shelves the batches that are new to a stage, given whether it uses each draw."""
-        shelved = self._shelved[: len(used), stage]
-        new = np.flatnonzero(used[: len(shelved)] & ~shelved)
-        shelved[new] = True
+        """Groups the batches that are new to a stage, given whether it uses each draw."""
+        grouped = self._grouped[: len(used), stage]
+        new = np.flatnonzero(used[: len(grouped)] & ~grouped)
+        grouped[new] = True
         for batch in filter(None, map(self._residents.get, new.tolist())):
-            for shelf in self._shelves(batch, stage):
-                self._batches.setdefault(shelf, {})[batch] = None
-                self._drop(shelf)
+            for group in self._groups(batch, stage):
+                self._batches.setdefault(group, {})[batch] = None
+                self._drop(group)
 
     def set_doorways(self, count: int) -> None:
         if count != self.doorways:
@@ -154,9 +156,9 @@ class Bundles:
 
     def follow_textures(self, textures: set[str]) -> None:
         bindings = set(map(id, self.materials.rebind(textures)))
-        for shelf, batches in self._batches.items():
-            if shelf.is_shaded and any(id(batch.material) in bindings for batch in batches):
-                self._drop(shelf)
+        for group, batches in self._batches.items():
+            if group.is_shaded and any(id(batch.material) in bindings for batch in batches):
+                self._drop(group)
 
     def follow_pipelines(self) -> None:
         self._sorted, self._sky, self._billboards, self.changed = {}, None, None, True
@@ -176,13 +178,13 @@ class Bundles:
 
     def of(self, stage: int, in_window: bool, lens: int, purpose: Purpose) -> list[Handle]:
         """Solids, then cutouts, the sky in what is left, doorways, all that is seen through, and billboards."""
-        shelves = sorted(each for each in self._batches if each.purpose is purpose and each.stage == stage)
-        bundles = [bundle for shelf in shelves if not shelf.variant.is_sorted and (bundle := self._solid(lens, shelf))]
+        groups = sorted(each for each in self._batches if each.purpose is purpose and each.stage == stage)
+        bundles = [bundle for group in groups if not group.variant.is_sorted and (bundle := self._solid(lens, group))]
         if purpose is Purpose.COLOR:
             bundles.append(self._sky_bundle())
             if self.doorways and self._pipelines.has_doorways:
                 bundles.append(self._doorway_bundle(in_window))
-            if see_through := [shelf for shelf in shelves if shelf.variant.is_sorted]:
+            if see_through := [group for group in groups if group.variant.is_sorted]:
                 if stage not in self._sorted:
                     self._sorted[stage] = self._record(CAMERA, purpose, self._layers(see_through))
                 bundles.append(self._sorted[stage])
@@ -192,46 +194,46 @@ class Bundles:
                 bundles.append(self._billboards)
         return bundles
 
-    def _ways_of(self, batch: Batch) -> list[Way]:
-        return [way for way in batch.ways if way[0] is not Purpose.DEPTH or self._quality.occlusion_size]
+    def _keys_of(self, batch: Batch) -> list[PipelineKey]:
+        return [key for key in batch.pipeline_keys if key[0] is not Purpose.DEPTH or self._quality.occlusion_size]
 
-    def _shelves(self, batch: Batch, stage: int) -> list[Shelf]:
-        return [Shelf(*way, stage, batch.draws.start // SHELF_DRAWS) for way in self._ways_of(batch)]
+    def _groups(self, batch: Batch, stage: int) -> list[BatchGroup]:
+        return [BatchGroup(*key, stage, batch.draws.start // GROUP_DRAWS) for key in self._keys_of(batch)]
 
-    def _drop(self, shelf: Shelf) -> None:
-        self._recorded.pop(shelf, None)
-        self.reshelved = True
-        if shelf.variant.is_sorted:
-            self._sorted.pop(shelf.stage, None)
+    def _drop(self, group: BatchGroup) -> None:
+        self._recorded.pop(group, None)
+        self.regrouped = True
+        if group.variant.is_sorted:
+            self._sorted.pop(group.stage, None)
 
-    def _solid(self, lens: int, shelf: Shelf) -> Handle:
-        if (pipeline := self._pipelines.surface(shelf.purpose, shelf.variant)) is None:
+    def _solid(self, lens: int, group: BatchGroup) -> Handle:
+        if (pipeline := self._pipelines.surface(group.purpose, group.variant)) is None:
             return None
-        recorded = self._recorded.setdefault(shelf, {})
+        recorded = self._recorded.setdefault(group, {})
         if lens not in recorded or recorded[lens][0] is not pipeline:
-            runs = self._runs(pipeline, shelf, (0, 1) if lens == CAMERA else (1 + lens,))
-            recorded[lens] = pipeline, self._record(lens, shelf.purpose, runs)
+            runs = self._runs(pipeline, group, (0, 1) if lens == CAMERA else (1 + lens,))
+            recorded[lens] = pipeline, self._record(lens, group.purpose, runs)
         return recorded[lens][1]
 
-    def _layers(self, shelves: list[Shelf]) -> list[Handle]:
+    def _layers(self, groups: list[BatchGroup]) -> list[Handle]:
         first = 2 + self._quality.cascades
         return [
             run
             for slot in (0, *range(first, first + self._quality.blend_layers))
-            for shelf in shelves
-            if (pipeline := self._pipelines.surface(shelf.purpose, shelf.variant)) is not None
-            for run in self._runs(pipeline, shelf, (slot,))
+            for group in groups
+            if (pipeline := self._pipelines.surface(group.purpose, group.variant)) is not None
+            for run in self._runs(pipeline, group, (slot,))
         ]
 
-    def _runs(self, pipeline: Handle, shelf: Shelf, slots: tuple[int, ...]) -> list[Handle]:
-        """Makes these of each batch's draws."""
-        prepare, shaded = self._device.prepare, shelf.is_shaded
+    def _runs(self, pipeline: Handle, group: BatchGroup, slots: tuple[int, ...]) -> list[Handle]:
+        """The calls that draw the group. `slots` picks from each batch's run of draws."""
+        prepare, shaded = self._device.prepare, group.is_shaded
         runs = [prepare([("setPipeline", (pipeline,))])]
-        for batch in self._batches[shelf]:
+        for batch in self._batches[group]:
             prepared = batch.prepared
             if shaded not in prepared:
                 material = [("setBindGroup", batch.material)] if shaded else []
-                prepared[shaded] = prepare([*_mesh_calls(batch, shelf.variant), *material])
+                prepared[shaded] = prepare([*_mesh_calls(batch, group.variant), *material])
             if slots not in prepared:
                 prepared[slots] = prepare(_draw_calls(self._draws, (batch.draws[slot] for slot in slots)))
             runs += prepared[shaded], prepared[slots]

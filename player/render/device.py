@@ -11,7 +11,7 @@ from js import Intl, OffscreenCanvas, console, navigator
 from pyodide.ffi import JsException, create_proxy, to_js
 
 from ...shared.records import Array, Bytes
-from .flight import Flight
+from .frames_in_flight import FramesInFlight
 from .head_start import script
 from .webgpu import Buffer, Call, Handle, Texture
 
@@ -34,7 +34,7 @@ class Device:
         self._device, self._canvas, self._context = device, canvas, canvas.getContext("webgpu")
         self._context.configure(convert({"device": device, "format": self.format, "alphaMode": "opaque"}))
         self._owned: dict[int, Buffer | Texture] = {}
-        self._flight = Flight()
+        self._in_flight = FramesInFlight()
 
         # Saved, because looking a method up costs several times as much as calling it.
         shim = wayfare_gpu.bind(device, self._context)
@@ -132,18 +132,18 @@ class Device:
 
     def present(self, plan: Handle, pinned_bytes: int) -> None:
         self.calls += 1
-        self._flight.finished = plan(pinned_bytes, self._flight.launch())
+        self._in_flight.finished = plan(pinned_bytes, self._in_flight.launch())
 
     def is_behind(self) -> bool:
         """Whether the GPU has too many presented frames yet to finish."""
-        flight = self._flight
-        if flight.has_room():
+        frames = self._in_flight
+        if frames.has_room():
             return False
         self.calls += 1
-        flight.finished = self._last_finished()
-        if flight.has_room():
+        frames.finished = self._last_finished()
+        if frames.has_room():
             return False
-        flight.watch_closely()
+        frames.watch_closely()
         return True
 
     async def idle(self) -> None:
@@ -155,7 +155,7 @@ class Device:
     def set_resolution(self, width: int, height: int) -> None:
         self._canvas.width, self._canvas.height = width, height
 
-    def pen(self) -> Handle:
+    def context_2d(self) -> Handle:
         """A 2D context in main memory, which outlives a GPU process."""
         return OffscreenCanvas.new(1, 1).getContext("2d", willReadFrequently=True)
 

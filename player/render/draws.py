@@ -11,9 +11,9 @@ from struct import Struct
 import numpy as np
 
 from ...shared.records import Array
+from .allocator import Allocator, with_run
 from .parts import LIGHTS, NOTHING
 from .quality import MAX_CASCADES
-from .runs import Runs, with_run
 
 MAX_SORTED = 4096
 PLACED_BYTES = 64  # A `Placed` in shaders/frame.wgsl.
@@ -34,7 +34,7 @@ _DRAW, _FINER = Struct("<5I2ifI"), Struct("<I")
 class Draws:
     def __init__(self, cascades: int, layers: int) -> None:
         self._cascades, self._layers = cascades, layers
-        self._runs = Runs()
+        self._runs = Allocator()
         self._records = bytearray()
         self._rooms = np.zeros(0, np.intp)  # For each draw, the geometry that its list has room for.
         self._sorted: dict[int, int] = {}  # The geometries of the batches that are sorted, by first draw.
@@ -48,7 +48,7 @@ class Draws:
         return run
 
     def remove_batch(self, run: range) -> None:
-        self._runs.give(run)
+        self._runs.free(run)
         self._rooms[run.start : run.stop] = NOTHING
         self._sorted.pop(run.start, None)
 
@@ -73,7 +73,7 @@ class Draws:
         return draws, int(ends[-1])
 
     def _add(self, indices: int, error: float, rooms: list[int]) -> range:
-        run = self._runs.take(len(rooms))
+        run = self._runs.allocate(len(rooms))
         plain = _DRAW.pack(indices, 0, 0, 0, 0, 0, 1, error, 0)
         mirrored = _DRAW.pack(indices, 0, indices, 0, 0, 0, -1, error, 0)  # The indices that are wound backwards.
         self._records[run.start * DRAW.itemsize : run.stop * DRAW.itemsize] = plain + mirrored + plain * (len(run) - 2)

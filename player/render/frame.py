@@ -11,8 +11,8 @@ from struct import Struct
 from ...shared.records import Bytes, Vec3
 from .lighting import LIGHTING_BYTES, Daylight
 from .quality import MAX_CASCADES, Quality
-from .sight import Sight
 from .views import Cascade, Matrix, View, basis_along, orthographic, perspective
+from .window_view import WindowView
 
 BINDING_ALIGNMENT = 256
 MAX_LENSES = 1 + MAX_CASCADES  # A lens is anything that the scene is culled and drawn for. The camera is the first.
@@ -20,7 +20,8 @@ LIGHTING_AT = BINDING_ALIGNMENT * (1 + MAX_LENSES)
 FRAME_BYTES = LIGHTING_AT + 2 * BINDING_ALIGNMENT
 TRANSFORM_BYTES = 48
 POSE_BYTES = TRANSFORM_BYTES + 4
-ENTITIES, SCENERY, NO_INSTANCES = (0, 2**31), (-(2**31), 2**31), (0, 0)  # Runs of items' instances: first and count.
+# Runs of items' instances: the first, and how many.
+ENTITIES, SCENERY, NO_INSTANCES = (0, 2**31), (-(2**31), 2**31), (0, 0)
 NO_EXIT, WHOLE_PICTURE = (0.0, 0.0, 0.0, 0.0), (-1.0, -1.0, 1.0, 1.0)
 NOWHERE: Cascade = (2.0, 2.0, 0.0, 0.0)  # No point falls within it.
 
@@ -83,17 +84,17 @@ class Frame:
         clip = perspective(camera, fov_y, width / height, view.near)
         self._set_lenses(eye, clip, view.hidden_row, error, daylight, cascades, depth, time, blend)
 
-    def set_sight(self, sight: Sight, fov_y: float, height: int, time: float, blend: float) -> int:
+    def set_window_view(self, through: WindowView, fov_y: float, height: int, time: float, blend: float) -> int:
         """Looks into the other stage. Returns how many cascades it leaves out, as finer than could show from here."""
         stage, self._at_home = 1 - self.stage, False
-        self._enter(stage, sight.exit, sight.bounds)
+        self._enter(stage, through.exit, through.bounds)
         self.set_window(0, 0.0)
         daylight = self.daylights[stage]
         error = self._detail_pixels * 2 * tan(fov_y / 2) / height
-        cascades, depth = daylight.cascades.fit(daylight.sun, sight.eye, sight.threshold, sight.exit[:3])
-        skipped = 0 if daylight.kept else sum(texel < error * sight.distance for *_, texel in cascades[1:])
+        cascades, depth = daylight.cascades.fit(daylight.sun, through.eye, through.threshold, through.exit[:3])
+        skipped = 0 if daylight.kept else sum(texel < error * through.distance for *_, texel in cascades[1:])
         cascades[:skipped] = [NOWHERE] * skipped
-        self._set_lenses(sight.eye, sight.clip, -1, error, daylight, cascades, depth, time, blend)
+        self._set_lenses(through.eye, through.clip, -1, error, daylight, cascades, depth, time, blend)
         return skipped
 
     def hide_from_cascades(self, instances: tuple[int, int]) -> None:

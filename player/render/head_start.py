@@ -1,4 +1,4 @@
-"""The calls that open a device and compile what a first frame needs, written down so as not to wait for Python.
+"""The calls that open a device and compile what a first frame needs, recorded so that they need not wait for Python.
 
 The bundle holds this script, and gpu.js makes its calls while the runtime is still on its way. They end by drawing a
 pixel, because drivers leave work until a first use: for a software GPU, half of all compiling.

@@ -35,18 +35,18 @@ def wrap(text: str, fits: Callable[[str], bool], graphemes: Callable[[str], Iter
     return lines if len(lines) <= MAX_LINES else [*lines[: MAX_LINES - 1], "\N{HORIZONTAL ELLIPSIS}"]
 
 
-def letter(pen: Handle, graphemes: Callable[[str], Iterable[str]], text: str, color: str, size: int) -> Lettered:
-    """`pen` is a 2D context, and `size` the height of the font in pixels."""
-    pen.font = font = FONT.format(size)
-    lines = wrap(text, lambda line: pen.measureText(line).width <= MAX_WIDTH * size, graphemes)
-    room = min(max((pen.measureText(line).width for line in lines), default=0), MAX_WIDTH * size)
+def letter(context: Handle, graphemes: Callable[[str], Iterable[str]], text: str, color: str, size: int) -> Lettered:
+    """`context` is a 2D context, and `size` the height of the font in pixels."""
+    context.font = font = FONT.format(size)
+    lines = wrap(text, lambda line: context.measureText(line).width <= MAX_WIDTH * size, graphemes)
+    room = min(max((context.measureText(line).width for line in lines), default=0), MAX_WIDTH * size)
     step, margin = round(LINE * size), round(MARGIN * size)
     width, height = ceil(room + 2 * SIDE_MARGIN * size), max(len(lines), 1) * step + 2 * margin
-    pen.canvas.width, pen.canvas.height = width, height  # Which also clears it, and resets the pen.
-    pen.fillStyle = PLATE
-    pen.roundRect(0, 0, width, height, CORNER * size)
-    pen.fill()
-    pen.font, pen.fillStyle, pen.textAlign = font, color, "center"
+    context.canvas.width, context.canvas.height = width, height  # Which also clears it, and resets its settings.
+    context.fillStyle = PLATE
+    context.roundRect(0, 0, width, height, CORNER * size)
+    context.fill()
+    context.font, context.fillStyle, context.textAlign = font, color, "center"
     for number, line in enumerate(lines):
-        pen.fillText(line, width / 2, margin + number * step + round(step / 2 + 0.35 * size), room + 1)
-    return Lettered(width, height, pen.getImageData(0, 0, width, height).data.to_bytes())
+        context.fillText(line, width / 2, margin + number * step + round(step / 2 + 0.35 * size), room + 1)
+    return Lettered(width, height, context.getImageData(0, 0, width, height).data.to_bytes())

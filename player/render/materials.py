@@ -20,7 +20,7 @@ _FACTORS, _MAPPING = Struct("<4f3ff4f2fI4x"), Struct("<3fI3fI")
 
 
 def material_bytes(material: Material) -> Array:
-    """A `Material` of shaders/surface.wgsl."""
+    """A `Material` of shaders/material.wgsl."""
     factors = _FACTORS.pack(
         *material.color,
         *(part * min(material.emissive_strength, MAX_EMISSION) for part in material.emissive),

@@ -9,10 +9,10 @@ from ...shared.content.material import Material
 from ...shared.content.mesh import Mesh
 from ...shared.content.model import Detail, Model
 from ...shared.records import Array
+from .allocator import Allocator
 from .bundles import Batch, Bundles
 from .draws import LIGHTS_DRAW, Draws
 from .parts import is_sorted
-from .runs import Runs
 from .tables import Tables
 from .variants import needs_extras, variants_of
 from .vertices import MORPH, indices_of, morphs_of, streams_of
@@ -34,7 +34,7 @@ class Models:
         self.detail_bytes = 0
         self._device, self._tables, self._draws, self._bundles, self._budget = device, tables, draws, bundles, budget
         self._residents: dict[int, Resident] = {}
-        self._morphs = Runs()
+        self._morphs = Allocator()
 
     def add(self, number: int, model: Model, first_geometry: int) -> Array:
         """Returns each geometry's first draw, and after them the draws for NOTHING and LIGHTS."""
@@ -83,7 +83,7 @@ class Models:
         morphs = range(0)
         if mesh.morphs:
             records = morphs_of(mesh)
-            morphs = self._morphs.take(len(records))
+            morphs = self._morphs.allocate(len(records))
             self._tables.morphs.write(morphs.start * MORPH.itemsize, records)
         # The indices lead, because some drivers ignore an index buffer's offset in an indirect draw.
         runs = [indices_of(mesh), *streams_of(mesh, needs_extras(mesh, material), morphs.start)]
@@ -100,5 +100,5 @@ class Models:
         self._bundles.remove(batch)
         self._bundles.materials.release(material)
         self._draws.remove_batch(batch.draws)
-        self._morphs.give(batch.morphs)
+        self._morphs.free(batch.morphs)
         self._device.destroy(batch.buffer)

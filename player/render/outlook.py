@@ -11,10 +11,10 @@ from ...shared.settings import Environment
 from .bundles import Bundles
 from .frame import Frame
 from .parts import SceneError
-from .sight import Sight, sight_through
 from .stages import STAGES
 from .tables import Tables
 from .views import View
+from .window_view import WindowView, view_through
 
 MAX_DOORWAYS = len(STAGES) * MAX_PORTALS
 OPENING_S = 0.6
@@ -41,7 +41,7 @@ def _doorway_bytes(doorway: Doorway) -> bytes:
     return _DOORWAY.pack(*whole, doorway.stage, *fraction, yaw, *doorway.color, *doorway.size)
 
 
-class Lookout:
+class OutlookState:
     def __init__(self, tables: Tables, bundles: Bundles, frame: Frame) -> None:
         self.window: tuple[Doorway, Spawn] | None = None  # The doorway and its exit.
         self._tables, self._bundles, self._frame = tables, bundles, frame
@@ -66,12 +66,12 @@ class Lookout:
             # A baseline is how things stand, and not something that happens.
             self.window, self._opened = window, -math.inf if message.baseline else message.time
 
-    def sight(self, view: View, width: int, height: int, time: float) -> Sight | None:
+    def window_view(self, view: View, width: int, height: int, time: float) -> WindowView | None:
         """None unless some of the other stage shows."""
-        return sight_through(*self.window, view, width, height) if self.window and time > self._opened else None
+        return view_through(*self.window, view, width, height) if self.window and time > self._opened else None
 
-    def open_window(self, sight: Sight | None, time: float) -> None:
+    def open_window(self, through: WindowView | None, time: float) -> None:
         """Says how much of the veil the next view leaves out."""
         if window := self._outlook.window:
-            opening = min((time - self._opened) / OPENING_S, sight.clarity) if sight else 0.0
+            opening = min((time - self._opened) / OPENING_S, through.clarity) if through else 0.0
             self._frame.set_window(window.doorway, opening)

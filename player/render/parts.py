@@ -38,8 +38,8 @@ class SceneError(ValueError):
     """A presentation message cannot be shown. The scene stays as it was."""
 
 
-class Rig(NamedTuple):
-    """A part's geometry is still the model's own index, and its draw is not filled in."""
+class PackedModel(NamedTuple):
+    """A model's rows of the GPU's tables. A part's geometry is still the model's own index, and its draw is unset."""
 
     parts: Array
     tracks: Array
@@ -50,7 +50,7 @@ def is_sorted(material: Material) -> bool:
     return material.alpha is Alpha.BLEND or material.transmission > 0
 
 
-def rig_of(model: Model, first_matrix: int) -> Rig:
+def pack_model(model: Model, first_matrix: int) -> PackedModel:
     """For matrices that will lie from `first_matrix` on."""
     runs = [_track(model, clip) for clip in (Clip("", 1.0, model.rest[None]), *model.clips)]
     tracks, end = np.zeros(len(runs), TRACK), first_matrix
@@ -70,14 +70,12 @@ def rig_of(model: Model, first_matrix: int) -> Rig:
     parts["kind"][: len(joints)], parts["kind"][len(joints) : first_shown] = JOINT, WEIGHTS
     parts["links"][: len(joints)] = end + np.arange(len(joints))
     parts["links"][first_light:] = end + len(joints) + np.arange(len(lights))
-    parts["geometry"][first_light:], parts["half"][first_light:] = (
-        LIGHTS,
-        matrices[len(matrices) - len(lights) :, 0, 3:],
-    )
+    parts["geometry"][first_light:] = LIGHTS
+    parts["half"][first_light:] = matrices[len(matrices) - len(lights) :, 0, 3:]  # A light's box is its range.
     parts["stretch"][first_light:] = 0  # A mirrored light is listed with the others.
-    _show(model, parts[first_shown:first_light], first_shown)
+    _fill_geometry_parts(model, parts[first_shown:first_light], first_shown)
     parts["rest"] = first_matrix + parts["node"]
-    return Rig(parts, tracks, matrices)
+    return PackedModel(parts, tracks, matrices)
 
 
 def _track(model: Model, clip: Clip) -> Array:
@@ -123,7 +121,7 @@ def _box(mesh: Mesh) -> Array:
     return np.array([(low + high) / 2 + grid.origin, (high - low) / 2 + mesh.error])
 
 
-def _show(model: Model, parts: Array, first: int) -> None:
+def _fill_geometry_parts(model: Model, parts: Array, first: int) -> None:
     """Fills in the parts that show geometries, which start at part `first`."""
     nodes, geometries = model.parts.T
     meshes = [geometry.mesh for geometry in model.geometries]

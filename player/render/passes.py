@@ -15,12 +15,12 @@ from .frame import ENTITIES, FRAME_BYTES, POSE_BYTES, SCENERY, Frame
 from .instances import LOOK
 from .lighting import BLOOM_AT
 from .pipelines import WORKGROUP_SIZE, Pipelines
-from .sight import Bounds, scissor_of
 from .stages import Stage
 from .tables import LAMP_CELLS, MAX_LAMPS, Tables
 from .targets import BloomTargets, OcclusionTargets, Targets
 from .variants import Purpose
 from .webgpu import END, Call, Handle, Table, use
+from .window_view import Bounds, scissor_of
 
 if TYPE_CHECKING:
     from .device import Device
@@ -118,7 +118,7 @@ class Passes:
     def _catch_up(self, stage: int, in_window: bool) -> None:
         """Mends whatever has gone out of date since the stage was last drawn, which on most frames is nothing."""
         frame, bundles = self._frame, self._bundles
-        if frame.grew or self._tables.moved or bundles.changed or bundles.reshelved:
+        if frame.grew or self._tables.moved or bundles.changed or bundles.regrouped:
             self._refresh()
         if self._outdated:
             self._refill(stage, in_window)
@@ -143,10 +143,10 @@ class Passes:
         if tables.moved:
             bundles.follow_tables()
             tables.moved, self._scatter = False, None
-        if bundles.changed or bundles.reshelved:
+        if bundles.changed or bundles.regrouped:
             if bundles.changed:
                 self._plans, self._lists = {}, {}
-            bundles.changed, bundles.reshelved, self._outdated = False, False, set(self._lists)
+            bundles.changed, bundles.regrouped, self._outdated = False, False, set(self._lists)
             for stage, daylight in enumerate(self._frame.daylights):
                 if daylight.kept:  # What streams in on one stage leaves the other's shadows as they are.
                     casting = bundles.of(stage, False, CAMERA + 1, Purpose.SHADOW)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from .quality import Quality
 from .variants import PLAIN, PLAIN_SHADOW, Finish, Purpose, Variant
 from .vertices import vertex_layout
-from .webgpu import Handle, Stage
+from .webgpu import Handle, ShaderStage
 
 if TYPE_CHECKING:
     from .device import Device
@@ -63,17 +63,17 @@ class Pipelines:
         shadows = {"texture": {"sampleType": "depth", "viewDimension": "2d-array"}}
         comparison = {"sampler": {"type": "comparison"}}
         maps = [texture, {"sampler": {}}] * MAPS
-        both = uniform | {"visibility": Stage.VERTEX | Stage.FRAGMENT}
-        self.lens_layout = self._layout(Stage.VERTEX, both, storage, storage, storage)
-        self.material_layout = self._layout(Stage.VERTEX | Stage.FRAGMENT, uniform, *maps)
-        self.doorway_layout = self._layout(Stage.FRAGMENT, storage | {"visibility": Stage.VERTEX}, texture)
-        self.light_layout = self._layout(Stage.FRAGMENT, both, both, shadows, comparison, texture, storage)
+        both = uniform | {"visibility": ShaderStage.VERTEX | ShaderStage.FRAGMENT}
+        self.lens_layout = self._layout(ShaderStage.VERTEX, both, storage, storage, storage)
+        self.material_layout = self._layout(ShaderStage.VERTEX | ShaderStage.FRAGMENT, uniform, *maps)
+        self.doorway_layout = self._layout(ShaderStage.FRAGMENT, storage | {"visibility": ShaderStage.VERTEX}, texture)
+        self.light_layout = self._layout(ShaderStage.FRAGMENT, both, both, shadows, comparison, texture, storage)
 
     @cached_property
     def billboard_layout(self) -> Handle:
         storage: dict[str, Any] = {"buffer": {"type": "read-only-storage"}}
-        pixels = storage | {"visibility": Stage.FRAGMENT}
-        return self._layout(Stage.VERTEX, storage, storage, storage, pixels, {"buffer": {}})
+        pixels = storage | {"visibility": ShaderStage.FRAGMENT}
+        return self._layout(ShaderStage.VERTEX, storage, storage, storage, pixels, {"buffer": {}})
 
     @property
     def sky(self) -> Handle:
@@ -124,7 +124,7 @@ class Pipelines:
         await asyncio.gather(*jobs)
 
     def compile_for(
-        self, ways: Iterable[tuple[Purpose, Variant]], lamps: bool, doorways: bool
+        self, keys: Iterable[tuple[Purpose, Variant]], lamps: bool, doorways: bool
     ) -> list[asyncio.Future[None]]:
         """Starts on whatever these need and is not under way. Returns the jobs that have yet to finish."""
         self._kernel("cull", "cull")
@@ -136,7 +136,7 @@ class Pipelines:
         if lamps:
             self._kernel("lamps", "gather_lamps")
             self._kernel("lamps", "fill_grid")
-        for purpose, variant in ways:
+        for purpose, variant in keys:
             lit = purpose is Purpose.COLOR and not variant.unlit and variant.finish is not Finish.GLASS_FILTER
             self._surface(purpose, variant, lamps and lit)
             if variant.is_sorted:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...shared.presentation.messages import MAX_LABELS, Presentation
 from .bundles import Bundles
+from .dynamic_resolution import DynamicResolution
 from .frame import Frame
-from .outlook import Lookout, require_outlook
-from .pacing import Pacing
+from .outlook import OutlookState, require_outlook
 from .parts import SceneError
 from .passes import Passes
 from .pipelines import Pipelines
@@ -62,16 +62,17 @@ class Renderer:
         self._bundles: Bundles = Bundles(device, self._pipelines, tables, targets, textures, quality)
         self._scene = Scene(device, tables, textures, self._bundles, frame, quality)
         self._passes = Passes(device, self._pipelines, tables, targets, self._bundles, frame, self._scene.stages)
-        self._lookout = Lookout(tables, self._bundles, frame)
-        self._pacing, self._adaptive = Pacing(quality.frame_s), quality.frame_s > 0
+        self._outlook = OutlookState(tables, self._bundles, frame)
+        self._resolution, self._adaptive = DynamicResolution(quality.frame_s), quality.frame_s > 0
         self._billboards: Billboards | None = None
         self._early: list[Presentation] | None = []  # Labels and bursts, which wait until the first frame is done.
-        self._has_world = self._shown = False
+        self._has_world = False  # Whether a baseline has come.
+        self._shown = False  # Whether the GPU has finished a frame of one.
         self._world_drawn = asyncio.Event()
         self._first_frame: asyncio.Future[None] | None = None
         self._frame_calls = 0
         self._window_drawn = False
-        self._lookout.follow(Presentation(0, 0.0))
+        self._outlook.follow(Presentation(0, 0.0))
 
     @classmethod
     async def create(
@@ -105,7 +106,7 @@ class Renderer:
             scene.unscattered = False
         scene.apply(message)
         if message.baseline or outlook is not None or message.environment is not None:
-            self._lookout.follow(message)
+            self._outlook.follow(message)
         if message.baseline:
             self._has_world = True
         if message.labels is not None or message.bursts or message.baseline:
@@ -116,7 +117,7 @@ class Renderer:
     def resize(self, css_width: float, css_height: float, device_pixel_ratio: float) -> None:
         self._full_size = self._quality.resolution(css_width, css_height, device_pixel_ratio, self._device.max_side)
         self._css_height = max(css_height, 1.0)
-        self._pacing.fit(self._full_size[0] * self._full_size[1])
+        self._resolution.fit(self._full_size[0] * self._full_size[1])
         self._rescale()
 
     def draw(self, view: View, time: float, blend: float) -> bool:
@@ -125,7 +126,7 @@ class Renderer:
         opening = self._first_frame is not None and not self._shown  # More frames would only delay that one.
         if not device.is_live or opening or device.is_behind():
             return False
-        if self._shown and self._adaptive and self._pacing.note_frame(monotonic()):
+        if self._shown and self._adaptive and self._resolution.note_frame(monotonic()):
             self._rescale()
         targets, (width, height) = self._targets, self._size
         if self._size != targets.resolution or (targets.window is None) == (self._bundles.doorways > 0):
@@ -133,7 +134,7 @@ class Renderer:
         if (billboards := self._billboards) and time >= billboards.due:
             billboards.update(time)
         scene.list_items()
-        self._window_drawn = self._lookout.window is not None and self._draw_window(view, time, blend)
+        self._window_drawn = self._outlook.window is not None and self._draw_window(view, time, blend)
         self._frame.set_view(view, width, height, time, blend)
         self._passes.present(scene.unscattered)
         scene.unscattered = False
@@ -155,9 +156,9 @@ class Renderer:
         stage, billboards = self._frame.stage, self._billboards
         draws = self._bundles.draws(stage) + self._window_drawn * self._bundles.draws(1 - stage)
         return Stats(
-            draws, scene.instances, len(scene.catalog.entries), len(self._textures.previews),
+            draws, scene.instances, len(scene.index.entries), len(self._textures.previews),
             device.live_bytes, self._textures.streamed_bytes, scene.models.detail_bytes, quality.memory_budget,
-            device.live_objects, *self._size, self._pacing.scale, quality.tier, self._encoding, self._frame_calls,
+            device.live_objects, *self._size, self._resolution.scale, quality.tier, self._encoding, self._frame_calls,
             billboards.texts if billboards else [], billboards.bursts if billboards else 0,
         )  # fmt: skip
 
@@ -184,15 +185,15 @@ class Renderer:
             self._billboards.take(message, self._frame.stage)
 
     def _draw_window(self, view: View, time: float, blend: float) -> bool:
-        """Says whether any of it showed."""
+        """Draws the other stage into the window's picture, and says whether any of it shows."""
         width, height = self._size
-        sight = self._lookout.sight(view, width, height, time) if self._pipelines.has_doorways else None
-        if sight:
-            skipped_cascades = self._frame.set_sight(sight, view.fov_y, height, time, blend)
-            self._passes.draw_window(self._scene.unscattered, sight.bounds, skipped_cascades)
+        through = self._outlook.window_view(view, width, height, time) if self._pipelines.has_doorways else None
+        if through:
+            skipped_cascades = self._frame.set_window_view(through, view.fov_y, height, time, blend)
+            self._passes.draw_window(self._scene.unscattered, through.bounds, skipped_cascades)
             self._scene.unscattered = False
-        self._lookout.open_window(sight, time)
-        return sight is not None
+        self._outlook.open_window(through, time)
+        return through is not None
 
     async def _while_live(self, *work: Awaitable[object]) -> None:
         """Waits for all of `work`, which a device that is gone may never finish, or may finish without doing."""
@@ -207,7 +208,7 @@ class Renderer:
         done.result()
 
     async def _follow_first_frame(self) -> None:
-        """Other pipelines wait for it, so that compiling them does not hold it up."""
+        """Compiles the full pipelines only once that frame is done, so that they do not hold it up."""
         await self._device.idle()
         self._shown = True
         self._rescale()
@@ -223,11 +224,13 @@ class Renderer:
             return []
         if self._billboards:
             self._billboards.compile()
-        return self._pipelines.compile_for(self._bundles.ways, self._scene.has_lights, self._bundles.doorways > 0)
+        return self._pipelines.compile_for(
+            self._bundles.pipeline_keys, self._scene.has_lights, self._bundles.doorways > 0
+        )
 
     def _rescale(self) -> None:
         opening = self._adaptive and not self._shown  # Small, so that it is finished sooner.
-        scale = self._pacing.floor if opening else self._pacing.scale
+        scale = self._resolution.floor if opening else self._resolution.scale
         width, height = (max(round(side * scale), 1) for side in self._full_size)
         self._size = width, height
         if self._billboards:

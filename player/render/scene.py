@@ -9,16 +9,16 @@ import numpy as np
 from ...shared.content.capacity import MAX_ITEMS
 from ...shared.content.model import Model
 from ...shared.presentation.messages import CELLS_PER_STAGE, NO_MODEL, Poses, Presentation
+from .allocator import Allocator
 from .bundles import Bundles
-from .catalog import Catalog
 from .draws import PLACED_BYTES, STAND_INS, Draws
 from .frame import TRANSFORM_BYTES, Frame
 from .instances import ENTITY_BYTES, PROP, Entities, props_of, rows_needed
+from .model_index import ModelIndex
 from .models import Models
-from .parts import PART, Rig, SceneError
+from .parts import PART, PackedModel, SceneError
 from .quality import Quality
-from .runs import Runs
-from .stages import STAGES, Span, Stage, arrange
+from .stages import STAGES, CellProps, Stage, allocate_cells
 from .tables import Tables
 from .textures import Textures
 
@@ -29,12 +29,12 @@ _NO_ROWS = np.zeros(0, np.uint32)
 _NO_POSES = memoryview(b""), memoryview(b"")
 
 
-class Moves(NamedTuple):
+class CellChanges(NamedTuple):
     """What a message does to the cells."""
 
-    leaving: dict[int, Span]
-    arriving: dict[int, Span]
-    props: Runs  # As they will be.
+    leaving: dict[int, CellProps]
+    arriving: dict[int, CellProps]
+    props: Allocator  # As they will be.
 
 
 class Scene:
@@ -42,15 +42,15 @@ class Scene:
         self, device: "Device", tables: Tables, textures: Textures, bundles: Bundles, frame: Frame, quality: Quality
     ) -> None:
         self._draws = Draws(quality.cascades, quality.blend_layers)
-        self.catalog = Catalog()
+        self.index = ModelIndex()
         self.models = Models(device, tables, self._draws, bundles, quality.detail_budget)
-        self.stages = [Stage(table, self.catalog) for table in tables.items]
+        self.stages = [Stage(table, self.index) for table in tables.items]
         self.has_lights = False  # Whether any model ever had one.
         self.unscattered = False  # Whether the last message's poses and looks have yet to be moved to their rows.
         self._frame, self._tables, self._textures, self._bundles = frame, tables, textures, bundles
         self._entities = Entities()
-        self._spans: dict[int, Span] = {}
-        self._props = Runs()
+        self._cells: dict[int, CellProps] = {}
+        self._props = Allocator()
         self._serial = 0
         self._rows = 0  # One more than the highest that was ever used.
         self._moved = bytearray()  # The rows of the last poses.
@@ -62,7 +62,7 @@ class Scene:
     @property
     def instances(self) -> int:
         entities = int(np.count_nonzero(self._entities.models[: self._rows] != NO_MODEL))
-        return entities + sum(len(span.props) for span in self._spans.values())
+        return entities + sum(len(span.props) for span in self._cells.values())
 
     def apply(self, message: Presentation) -> None:
         poses = message.poses
@@ -80,7 +80,7 @@ class Scene:
         if streamed:
             self._require_streamed(message)
         if content or dropped or message.baseline or message.looks or message.cuts is not None:
-            restyled = self._restructure(message)
+            restyled = self._take_content(message)
         if dropped:  # Before more is streamed, which may need the room.
             self._drop(message)
         if streamed:
@@ -99,7 +99,7 @@ class Scene:
         tables, shares = self._tables, []
         for number, stage in enumerate(self.stages):
             instances = stage.list_entities(*self._entities.on_stage(number, self._rows))
-            shares.append(self.catalog.items_by_geometry(instances, STAND_INS))
+            shares.append(self.index.items_by_geometry(instances, STAND_INS))
             self._bundles.show(number, self._draws.used(shares[-1]))
             tables.placed.reserve(stage.item_count * PLACED_BYTES)
         draws, listed = self._draws.emptied(np.maximum(shares[0], shares[1]))
@@ -114,35 +114,35 @@ class Scene:
         self._entities.reserve(rows)
         self._tables.entities.reserve(rows * ENTITY_BYTES)
 
-    def _restructure(self, message: Presentation) -> int:
+    def _take_content(self, message: Presentation) -> int:
         """Checks a message's content, and takes what it adds and changes. Returns how many looks it staged."""
-        looks, catalog, entities, textures = message.looks, self.catalog, self._entities, message.textures or {}
+        looks, index, entities, textures = message.looks, self.index, self._entities, message.textures or {}
         cuts = _NO_ROWS if message.cuts is None else message.cuts
         restyled = cuts if looks is None else np.concatenate([looks.rows, cuts])
-        rows, rigs, moves = rows_needed(restyled), dict[int, Rig](), None
+        rows, packed, plan = rows_needed(restyled), dict[int, PackedModel](), None
         # A crowd changes clips on most ticks, and that alone moves no item.
         relisted = message.baseline or message.cells or (looks is not None and entities.are_recast_by(looks))
         try:
             # A sender that lost a receipt repeats models. A number means one model until it is dropped.
             for number, model in (message.models or {}).items():
-                if number not in catalog.entries:
-                    rigs[number] = catalog.add(number, model, ChainMap[str, Any](textures, self._textures.previews))
+                if number not in index.entries:
+                    packed[number] = index.add(number, model, ChainMap[str, Any](textures, self._textures.previews))
             if looks is not None:
                 shown = looks.models != NO_MODEL
-                tracks = catalog.tracks(looks.models[shown], looks.clips[shown])
+                tracks = index.tracks(looks.models[shown], looks.clips[shown])
             if relisted or message.dropped_models or message.dropped_textures:
-                moves = self._plan_moves(message, max(rows, self._rows))
+                plan = self._plan_cells(message, max(rows, self._rows))
         except SceneError:
-            for number in rigs:
-                catalog.remove(number)
+            for number in packed:
+                index.remove(number)
             raise
 
         for key, preview in textures.items():
             self._textures.add(key, preview)
-        if message.models and rigs:
-            self._take_models(message.models, rigs)
-        if moves and relisted:
-            self._move_cells(message, moves)
+        if message.models and packed:
+            self._take_models(message.models, packed)
+        if plan and relisted:
+            self._change_cells(message, plan)
         if message.baseline:
             entities.clear()
         self._reserve(rows)
@@ -153,52 +153,52 @@ class Scene:
         self._tables.looks.write(0, entities.looks(restyled))
         return len(restyled)
 
-    def _plan_moves(self, message: Presentation, rows: int) -> Moves:
+    def _plan_cells(self, message: Presentation, rows: int) -> CellChanges:
         """Raises unless the instances that there will be fit, and use nothing that is dropped."""
-        catalog, cells, props = self.catalog, message.cells or {}, self._props.copy()
-        gone = self._spans.keys() if message.baseline else self._spans.keys() & cells
-        leaving = {cell: self._spans[cell] for cell in gone}
-        arriving = arrange(props, leaving.values(), cells)
+        index, cells, props = self.index, message.cells or {}, self._props.copy()
+        gone = self._cells.keys() if message.baseline else self._cells.keys() & cells
+        leaving = {cell: self._cells[cell] for cell in gone}
+        arriving = allocate_cells(props, leaving.values(), cells)
         for span in arriving.values():
-            catalog.require(span.models)
+            index.require(span.models)
         changes = [(cell, span, -1) for cell, span in leaving.items()] + [(*each, 1) for each in arriving.items()]
         models, stages = self._entities.after(message.looks, message.baseline, rows)
 
-        counts = [self.stages[stage].scenery_items + catalog.count_items(models[stages == stage]) for stage in STAGES]
+        counts = [self.stages[stage].scenery_items + index.count_items(models[stages == stage]) for stage in STAGES]
         for cell, span, sign in changes:
-            counts[cell // CELLS_PER_STAGE] += sign * catalog.count_items(span.models)
+            counts[cell // CELLS_PER_STAGE] += sign * index.count_items(span.models)
         if max(counts) > MAX_ITEMS:
             raise SceneError(f"a stage's instances have {max(counts):,} parts in all, and at most {MAX_ITEMS:,} fit")
 
-        if dropped := catalog.entries.keys() & (message.dropped_models or ()):
-            uses = catalog.tally(models, self.stages[0].uses, self.stages[1].uses)
+        if dropped := index.entries.keys() & (message.dropped_models or ()):
+            uses = index.tally(models, self.stages[0].uses, self.stages[1].uses)
             for _, span, sign in changes:
                 np.add.at(uses, span.models, sign)
             for number in dropped:
                 if uses[number]:
                     raise SceneError(f"model {number} is dropped, but an instance still shows it")
-        catalog.require_unused(message.dropped_textures or (), dropped)
-        return Moves(leaving, arriving, props)
+        index.require_unused(message.dropped_textures or (), dropped)
+        return CellChanges(leaving, arriving, props)
 
-    def _move_cells(self, message: Presentation, moves: Moves) -> None:
-        self._props, self._listed = moves.props, False
-        for cell in moves.leaving:
+    def _change_cells(self, message: Presentation, plan: CellChanges) -> None:
+        self._props, self._listed = plan.props, False
+        for cell in plan.leaving:
             self.stages[cell // CELLS_PER_STAGE].unload(cell)
-            del self._spans[cell]
-        self._tables.props.reserve(moves.props.end * PROP.itemsize)
+            del self._cells[cell]
+        self._tables.props.reserve(plan.props.end * PROP.itemsize)
         for cell, scenery in (message.cells or {}).items():
-            if scenery is not None and (span := moves.arriving.get(cell)):
+            if scenery is not None and (span := plan.arriving.get(cell)):
                 self._tables.props.write(span.props.start * PROP.itemsize, props_of(scenery))
                 self.stages[cell // CELLS_PER_STAGE].load(cell, span)
-        self._spans |= moves.arriving
-        for cell in (*moves.leaving, *moves.arriving):
+        self._cells |= plan.arriving
+        for cell in (*plan.leaving, *plan.arriving):
             self._frame.daylights[cell // CELLS_PER_STAGE].forget_shadows()
 
-    def _take_models(self, models: Mapping[int, Model], rigs: Mapping[int, Rig]) -> None:
-        tables, entries = self._tables, self.catalog.entries
-        tables.matrices.reserve(max(entries[number].matrices.stop for number in rigs) * TRANSFORM_BYTES)
-        tables.parts.reserve(max(entries[number].parts.stop for number in rigs) * PART.itemsize)
-        for number, (parts, _, matrices) in rigs.items():
+    def _take_models(self, models: Mapping[int, Model], packed: Mapping[int, PackedModel]) -> None:
+        tables, entries = self._tables, self.index.entries
+        tables.matrices.reserve(max(entries[number].matrices.stop for number in packed) * TRANSFORM_BYTES)
+        tables.parts.reserve(max(entries[number].parts.stop for number in packed) * PART.itemsize)
+        for number, (parts, _, matrices) in packed.items():
             model, entry = models[number], entries[number]
             parts["draw"] = self.models.add(number, model, entry.geometries.start)[parts["geometry"]]
             tables.matrices.write(entry.matrices.start * TRANSFORM_BYTES, matrices)
@@ -207,9 +207,9 @@ class Scene:
 
     def _drop(self, message: Presentation) -> None:
         """No item shows these models, so no list has room for them, and nothing needs listing again."""
-        for number in self.catalog.entries.keys() & (message.dropped_models or ()):
+        for number in self.index.entries.keys() & (message.dropped_models or ()):
             self.models.remove(number)
-            self.catalog.remove(number)
+            self.index.remove(number)
         for key in message.dropped_textures or ():
             self._textures.remove(key)
 
@@ -220,11 +220,11 @@ class Scene:
             for mips in units:
                 self._textures.require(mips)
         for number in message.details or ():
-            if number not in self.catalog.entries and number not in (message.models or ()):
+            if number not in self.index.entries and number not in (message.models or ()):
                 raise SceneError(f"model {number} is given detail but was never sent")
 
     def _stream(self, message: Presentation) -> None:
-        textures, resident = self._textures, self.catalog.entries
+        textures, resident = self._textures, self.index.entries
         changed = {key for key, side in (message.kept_sides or {}).items() if textures.coarsen(key, side)}
         changed |= {key for key, units in (message.mips or {}).items() for mips in units if textures.refine(key, mips)}
         if changed:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _USAGE = TextureUsage.TEXTURE_BINDING | TextureUsage.COPY_SRC | TextureUsage.COPY_DST
 
 
-class Chain(NamedTuple):
+class MipChain(NamedTuple):
     """The shape of a texture that has all its mips."""
 
     format: TexelFormat
@@ -36,8 +36,8 @@ class Chain(NamedTuple):
     def nbytes(self) -> int:
         return sum(rows * columns * size for rows, columns, size in self.shapes)
 
-    def below(self, levels: int) -> "Chain":
-        return Chain(self.format, max(self.width >> levels, 1), max(self.height >> levels, 1))
+    def below(self, levels: int) -> "MipChain":
+        return MipChain(self.format, max(self.width >> levels, 1), max(self.height >> levels, 1))
 
 
 class Textures:
@@ -46,9 +46,9 @@ class Textures:
         self.streamed_bytes = 0
         self._device, self._quality = device, quality
         self._srgb: dict[str, bool] = {}
-        self._streamed: dict[str, tuple[Chain, Texture]] = {}
+        self._streamed: dict[str, tuple[MipChain, Texture]] = {}
         self._encodings = {Encoding.RGBA, *(each for each, name in COMPRESSION_FEATURES.items() if device.has(name))}
-        white = Chain(TexelFormat.RGBA8, 1, 1), [np.full((1, 1, 4), 255, np.uint8)]
+        white = MipChain(TexelFormat.RGBA8, 1, 1), [np.full((1, 1, 4), 255, np.uint8)]
         self.white = self._create("white", False, *white).view  # Bound where there is nothing else to bind.
 
     def view(self, key: str) -> Handle:
@@ -63,7 +63,7 @@ class Textures:
             height, width, _ = preview.levels[0].shape
             self._srgb[key] = preview.srgb
             self.previews[key] = self._create(
-                key, preview.srgb, Chain(TexelFormat.RGBA8, width, height), preview.levels
+                key, preview.srgb, MipChain(TexelFormat.RGBA8, width, height), preview.levels
             )
 
     def remove(self, key: str) -> None:
@@ -77,7 +77,7 @@ class Textures:
         """Takes `mips` if they follow on from what is here and fit the budget. Says whether it did."""
         if key not in self.previews:
             return False
-        chain, count = Chain(mips.format, mips.width, mips.height), len(mips.levels)
+        chain, count = MipChain(mips.format, mips.width, mips.height), len(mips.levels)
         old, texture = self._streamed.get(key, (None, None))
         follows = chain.below(count) == old if old else count == len(chain.shapes)
         total = self.streamed_bytes + chain.nbytes - (texture.size if texture else 0)
@@ -97,7 +97,7 @@ class Textures:
             self._release(key)
         return True
 
-    def _create(self, key: str, srgb: bool, chain: Chain, levels: list[Array]) -> Texture:
+    def _create(self, key: str, srgb: bool, chain: MipChain, levels: list[Array]) -> Texture:
         texture = self._device.texture(
             f"texture {key[:12]}",
             chain.nbytes,
@@ -110,7 +110,7 @@ class Textures:
             self._device.write_level(texture, mip, blocks, chain.format.block_side)
         return texture
 
-    def _replace(self, key: str, chain: Chain, levels: list[Array]) -> None:
+    def _replace(self, key: str, chain: MipChain, levels: list[Array]) -> None:
         """A texture cannot change size, so a new one takes `levels`, and the rest from the old one on the GPU."""
         texture = self._create(key, self._srgb[key], chain, levels)
         if key in self._streamed:

@@ -16,7 +16,10 @@ class Purpose(Enum):
 
 
 class Finish(IntEnum):
-    """As in shaders/surface.wgsl. Those from BLENDED on are sorted, and drawn in this order within a layer."""
+    """How a surface covers what is behind it, as in shaders/surface.wgsl.
+
+    Those from BLENDED on are sorted, and drawn in this order within a layer.
+    """
 
     SOLID, CUTOUT, BLENDED, GLASS_FRAME, GLASS_FILTER, GLASS_SHEEN = range(6)
 

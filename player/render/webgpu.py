@@ -23,7 +23,7 @@ class TextureUsage:
     COPY_SRC, COPY_DST, TEXTURE_BINDING, STORAGE_BINDING, RENDER_ATTACHMENT = 1, 2, 4, 8, 16
 
 
-class Stage:
+class ShaderStage:
     VERTEX, FRAGMENT = 1, 2
 
 

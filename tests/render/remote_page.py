@@ -1,4 +1,4 @@
-"""Runs in the browser: a renderer that a test drives through `wayfare.command`."""
+"""Allocator in the browser: a renderer that a test drives through `wayfare.command`."""
 
 import asyncio
 import gc

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from wayfare.player.render import CHOICES, choose_encoding, choose_quality
-from wayfare.player.render.pacing import MIN_SCALE, Pacing
+from wayfare.player.render.dynamic_resolution import MIN_SCALE, DynamicResolution
 
 DESKTOP = {"userAgent": "Mozilla/5.0 (X11; Linux x86_64)", "deviceMemory": 8}
 MAC = {"userAgent": "Mozilla/5.0 (Macintosh)", "maxTouchPoints": 0}
@@ -40,7 +40,7 @@ def test_an_adapter_gets_an_encoding_that_it_can_sample(offered, encoding):
 
 class Player:
     def __init__(self, pixels=1920 * 1080):
-        self.pacing, self.now, self.changes = Pacing(frame_s=1 / 45), 0.0, 0
+        self.pacing, self.now, self.changes = DynamicResolution(frame_s=1 / 45), 0.0, 0
         self.pacing.fit(pixels)
 
     def play(self, seconds, pixels_s=0.0, fixed_s=0.0):

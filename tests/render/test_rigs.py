@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from wayfare.player.render.parts import rig_of
+from wayfare.player.render.parts import pack_model
 from wayfare.shared.content.mesh import Morphs
 from wayfare.shared.content.model import Clip, Light, Skin
 
@@ -82,7 +82,7 @@ def test_a_stepped_node_waits_and_then_jumps(screen):
 
 def test_a_stepped_node_of_no_size_keeps_its_flag_on_a_gpu_that_flushes_subnormals():
     frames, holds = np.array([[at(scale=0)], [at()]], "f4"), np.array([[1], [0]], "u1")
-    first = rig_of(model(card(), clips=(Clip("appear", 1.0, frames, holds),)), 0).matrices[1, 0, 0]
+    first = pack_model(model(card(), clips=(Clip("appear", 1.0, frames, holds),)), 0).matrices[1, 0, 0]
     assert first.view("u4") & 1
     assert np.finfo("f4").smallest_normal <= first < 1e-30
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.player.render import SceneError
-from wayfare.player.render.catalog import MAX_MODELS, Catalog
+from wayfare.player.render.allocator import Allocator
 from wayfare.player.render.draws import STAND_INS, Draws
-from wayfare.player.render.runs import Runs
-from wayfare.player.render.stages import GAP, SCENERY_BIT, Span, Stage, items_of
+from wayfare.player.render.model_index import MAX_MODELS, ModelIndex
+from wayfare.player.render.stages import GAP, SCENERY_BIT, CellProps, Stage, items_of
 from wayfare.player.render.vertices import indices_of, morphs_of, streams_of
 from wayfare.shared.content.material import TextureUse
 from wayfare.shared.content.mesh import Morphs
@@ -20,7 +20,7 @@ from .scenes import at, card, cube, model, tile
 
 WAVE = Clip("wave", 1.0, np.array([[at(frame, node) for node in range(2)] for frame in range(3)], "f4"))
 MODELS = {7: model(cube()), 2: model(card(), tile(), nodes=[at(5), at(6)], clips=(WAVE,)), 4: model(tile(), cube())}
-CATALOG = Catalog()
+CATALOG = ModelIndex()
 RIGS = {number: CATALOG.add(number, each, ()) for number, each in MODELS.items()}
 quick = settings(derandomize=True, deadline=None, max_examples=50)
 
@@ -64,10 +64,10 @@ def test_every_part_of_every_instance_has_a_place_of_its_own_in_each_list(models
 @quick
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 8))))
 def test_runs_never_overlap_and_reuse_the_room_that_others_left(changes):
-    runs, taken = Runs(), {}
+    runs, taken = Allocator(), {}
     for owner, size in changes:
-        runs.give(taken.pop(owner, range(0)))
-        taken[owner] = runs.take(size)
+        runs.free(taken.pop(owner, range(0)))
+        taken[owner] = runs.allocate(size)
         rows = [row for run in taken.values() for row in run]
         assert len(taken[owner]) == size
         assert len(set(rows)) == len(rows)
@@ -95,7 +95,7 @@ def test_a_stage_lists_exactly_its_cells_and_entities_however_they_came_and_went
             stage.unload(cell)
         if models:
             cells[cell] = models
-            stage.load(cell, Span(range(8 * cell, 8 * cell + len(models)), np.array(models, "i4")))
+            stage.load(cell, CellProps(range(8 * cell, 8 * cell + len(models)), np.array(models, "i4")))
         instances = stage.list_entities(np.array([3], "u4"), np.array([7], "i4"))
         shown = [(3, 7)] + [(SCENERY_BIT + 8 * c + i, number) for c in cells for i, number in enumerate(cells[c])]
         expected = [[instance, part] for instance, number in shown for part in CATALOG.entries[number].parts]
@@ -108,24 +108,24 @@ def test_a_cell_that_comes_or_goes_uploads_its_own_items_and_no_others():
     table, none = Items(), np.zeros(0, "i4")
     stage = Stage(table, CATALOG)
     for cell in range(50):
-        stage.load(cell, Span(range(1000 * cell, 1000 * cell + 1000), np.full(1000, 7, "i4")))
+        stage.load(cell, CellProps(range(1000 * cell, 1000 * cell + 1000), np.full(1000, 7, "i4")))
     table.written = 0
     stage.unload(20)
-    stage.load(50, Span(range(10), np.full(10, 7, "i4")))
+    stage.load(50, CellProps(range(10), np.full(10, 7, "i4")))
     stage.list_entities(none, none)
     assert table.written == 1000 + 10
 
 
 def test_a_model_takes_the_numbers_that_a_removed_one_left():
-    catalog = Catalog()
+    index = ModelIndex()
     for number, each in MODELS.items():
-        catalog.add(number, each, ())
-    entry = catalog.entries[2]
-    catalog.remove(2)
+        index.add(number, each, ())
+    entry = index.entries[2]
+    index.remove(2)
     with pytest.raises(SceneError, match="model 2 is used"):
-        catalog.require(np.array([2], "i4"))
-    catalog.add(9, MODELS[2], ())
-    assert catalog.entries[9] == entry
+        index.require(np.array([2], "i4"))
+    index.add(9, MODELS[2], ())
+    assert index.entries[9] == entry
 
 
 @pytest.mark.parametrize("number", [0, 3, 8, 2**31 - 1, -2])

@@ -6,8 +6,8 @@ const FADE_FROM = 0.7; // Of a label's reach.
 const SPARK_DRAG = 2.2; // A share of its speed, over a burst's life.
 const NOWHERE = vec4f(0, 0, -1, 1);
 
-// An `Entity` of cull.wgsl.
-struct Bearer {
+// As in cull.wgsl.
+struct Entity {
   poses: array<Affine, 2>,
   origin: vec3i,
   serial: u32,
@@ -41,7 +41,7 @@ struct Burst {
   gravity: f32,
 }
 
-@group(1) @binding(0) var<storage> bearers: array<Bearer>;
+@group(1) @binding(0) var<storage> entities: array<Entity>;
 @group(1) @binding(1) var<storage> labels: array<Label>;
 @group(1) @binding(2) var<storage> bursts: array<Burst>;
 @group(1) @binding(3) var<storage> pixels: array<u32>;
@@ -65,12 +65,12 @@ struct LabelPoint {
 @vertex
 fn label_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) number: u32) -> LabelPoint {
   let label = labels[number];
-  let bearer = &bearers[label.row];
-  let share = select(1, frame.blend, (*bearer).serial == frame.serial && (*bearer).cut != frame.serial);
+  let entity = &entities[label.row];
+  let share = select(1, frame.blend, (*entity).serial == frame.serial && (*entity).cut != frame.serial);
   let anchor = vec4f(label.anchor, 1);
-  let offset = vec3f((*bearer).origin - frame.eye_whole) - frame.eye_fraction + vec3f(0, LABEL_GAP, 0);
-  let pose = (*bearer).poses[1] * (1 - share) + (*bearer).poses[0] * share;
-  let position = anchor * swayed(pose, (*bearer).sway, frame.time_whole, frame.time_fraction) + offset;
+  let offset = vec3f((*entity).origin - frame.eye_whole) - frame.eye_fraction + vec3f(0, LABEL_GAP, 0);
+  let pose = (*entity).poses[1] * (1 - share) + (*entity).poses[0] * share;
+  let position = anchor * swayed(pose, (*entity).sway, frame.time_whole, frame.time_fraction) + offset;
   let clip = vec4f(position, 1) * lens.clip;
   let size = vec2f(label.size);
   let corner = quad_corner(index) * size;
@@ -93,7 +93,7 @@ fn label_fragment(point: LabelPoint) -> @location(0) vec4f {
 }
 
 // Four numbers from 0 to 1.
-fn dice(seed: u32, spark: u32) -> vec4f {
+fn random4(seed: u32, spark: u32) -> vec4f {
   var bits = (seed * 747796405u + spark * 2891336453u) + vec4u(0, 1, 2, 3) * 0x9e3779b9u;
   bits = (bits ^ (bits >> vec4u(16))) * 0x7feb352du;
   bits = (bits ^ (bits >> vec4u(15))) * 0x846ca68bu;
@@ -111,21 +111,21 @@ struct SparkPoint {
 fn spark_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) number: u32) -> SparkPoint {
   let burst = bursts[number];
   let spark = index / 6;
-  let luck = dice(burst.seed, spark);
+  let random = random4(burst.seed, spark);
   let age = (frame.time_whole - burst.start_whole) + (frame.time_fraction - burst.start_fraction);
-  let life = age / (burst.seconds * (0.6 + 0.4 * luck.x));
+  let life = age / (burst.seconds * (0.6 + 0.4 * random.x));
   // A spiral spreads even a few of them all round. Fewer go down, where there is often a floor.
-  let rise = 1 - 1.6 * (f32(spark) + luck.y) / f32(burst.count);
-  let turn = 2.39996 * f32(spark) + luck.z + f32(burst.seed % 64);
+  let rise = 1 - 1.6 * (f32(spark) + random.y) / f32(burst.count);
+  let turn = 2.39996 * f32(spark) + random.z + f32(burst.seed % 64);
   let level = sqrt(1 - rise * rise);
   let way = vec3f(level * cos(turn), rise, level * sin(turn));
   let drag = SPARK_DRAG / burst.seconds;
   let coasted = (1 - exp(-drag * age)) / drag;
   let fallen = burst.gravity * (age - coasted) / drag;
   let start = vec3f(burst.whole - frame.eye_whole) + (burst.fraction - frame.eye_fraction);
-  let position = start + way * (burst.speed * (0.35 + 0.65 * luck.w) * coasted) - vec3f(0, fallen, 0);
-  let radius = burst.size * (0.7 + 0.6 * luck.z) * sqrt(saturate(1 - life * life));
-  let spin = 6 * luck.y + age * (8 * luck.x - 4);
+  let position = start + way * (burst.speed * (0.35 + 0.65 * random.w) * coasted) - vec3f(0, fallen, 0);
+  let radius = burst.size * (0.7 + 0.6 * random.z) * sqrt(saturate(1 - life * life));
+  let spin = 6 * random.y + age * (8 * random.x - 4);
   let at = quad_corner(index) * 2 - 1;
   let reach = mat2x2f(cos(spin), sin(spin), -sin(spin), cos(spin)) * at * radius;
   let clip = vec4f(position, 1) * lens.clip + vec4f(reach * zoom_of(lens.clip), 0, 0);
@@ -133,7 +133,7 @@ fn spark_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) numb
   let color = unpack4x8unorm(burst.color);
   let opacity = color.a * saturate(4 - 4 * life) * clearness(position) * smoothstep(1, 4, clip.w / burst.size);
   let heat = saturate(1 - 1.3 * life);
-  return SparkPoint(select(NOWHERE, clip, shown), at, vec4f(color.rgb * (1.05 - 0.2 * luck.w), opacity), heat);
+  return SparkPoint(select(NOWHERE, clip, shown), at, vec4f(color.rgb * (1.05 - 0.2 * random.w), opacity), heat);
 }
 
 // A four-pointed star in a faint halo. Its heart is pale while it is young, if its colour is a bright one.

@@ -19,7 +19,7 @@ MIN_AHEAD = 1e-6
 Bounds = tuple[float, float, float, float]  # Left, bottom, right and top, from -1 to 1.
 
 
-class Sight(NamedTuple):
+class WindowView(NamedTuple):
     eye: Vec3
     clip: Matrix  # Its near plane is the exit's.
     exit: tuple[float, float, float, float]  # The way that it faces, and how far the eye is behind it.
@@ -77,7 +77,7 @@ def _cut_at(clip: Matrix, facing: Vec3, behind: float, steepest: float) -> Matri
     return (*clip[:8], *depth, fall * behind, *clip[12:])
 
 
-def sight_through(doorway: Doorway, exit: Spawn, view: View, width: int, height: int) -> Sight | None:
+def view_through(doorway: Doorway, exit: Spawn, view: View, width: int, height: int) -> WindowView | None:
     """None if the doorway is out of the picture, or too small in it."""
     base, (wide, tall), slope, aspect = doorway.base, doorway.size, math.tan(view.fov_y / 2), width / height
     (eye_x, eye_y, eye_z), (base_x, base_y, base_z) = view.eye, base.position
@@ -107,7 +107,7 @@ def sight_through(doorway: Doorway, exit: Spawn, view: View, width: int, height:
     eye, threshold = ((at_x + i, at_y + j, at_z + k) for i, j, k in offsets)
     facing, behind = (sin, 0.0, cos), max(SILL - z, view.near)  # Any nearer, and depth would lose its precision.
     clip = _cut_at(clip, facing, behind, steepest)
-    return Sight(eye, clip, (*facing, behind), threshold, distance, bounds, min(clarity, 1.0))
+    return WindowView(eye, clip, (*facing, behind), threshold, distance, bounds, min(clarity, 1.0))
 
 
 def scissor_of(bounds: Bounds, width: int, height: int) -> tuple[int, int, int, int]:

@@ -10,8 +10,8 @@ from ...shared.content.capacity import MAX_MATRICES, MAX_MODELS, footprint_of
 from ...shared.content.model import NO_CLIP, Model
 from ...shared.presentation.messages import NO_MODEL
 from ...shared.records import Array
-from .parts import TRACK, Rig, SceneError, rig_of
-from .runs import Runs, with_run
+from .allocator import Allocator, with_run
+from .parts import TRACK, PackedModel, SceneError, pack_model
 
 
 class Entry(NamedTuple):
@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     textures: set[str]
 
 
-class Catalog:
+class ModelIndex:
     """Arrays by model are indexed by its number, and end with an empty entry, which NO_MODEL picks."""
 
     def __init__(self) -> None:
@@ -30,12 +30,17 @@ class Catalog:
         self._span = 1  # Two more than the highest number that was ever used.
         self._columns = np.zeros((4, MAX_MODELS + 1), np.uint32)
         self.first_parts, self.part_counts, self._first_tracks, self._track_counts = self._columns
-        self._runs = self._parts, self._geometries, self._tracks, self._matrices = Runs(), Runs(), Runs(), Runs()
+        self._runs = self._parts, self._geometries, self._tracks, self._matrices = (
+            Allocator(),
+            Allocator(),
+            Allocator(),
+            Allocator(),
+        )
         self._part_owners = np.zeros((0, 2), np.intp)  # The model, and the geometry across all models.
         self._track_words = np.zeros((0, 4), np.uint32)  # Not TRACK, whose fields numpy compares in Python to copy it.
         self._texture_uses = Counter[str]()
 
-    def add(self, number: int, model: Model, textures: Container[str]) -> Rig:
+    def add(self, number: int, model: Model, textures: Container[str]) -> PackedModel:
         """Takes `model`, or raises and takes nothing."""
         if not 0 <= number < MAX_MODELS:
             raise SceneError(f"model number {number} is not from 0 to {MAX_MODELS - 1}")
@@ -43,29 +48,29 @@ class Catalog:
         for key in used:
             if key not in textures:
                 raise SceneError(f"model {number} uses texture {key[:12]}, which was never sent")
-        matrices = self._matrices.take(footprint_of(model).matrices)
+        matrices = self._matrices.allocate(footprint_of(model).matrices)
         try:
             if matrices.stop > MAX_MATRICES:
                 raise SceneError(f"the models' clips hold more than the {MAX_MATRICES:,} node poses that fit")
-            rig = rig_of(model, matrices.start)
+            packed = pack_model(model, matrices.start)
         except SceneError:
-            self._matrices.give(matrices)
+            self._matrices.free(matrices)
             raise
-        parts, tracks = self._parts.take(len(rig.parts)), self._tracks.take(len(rig.tracks))
-        geometries, own = self._geometries.take(len(model.geometries)), rig.parts["geometry"]
+        parts, tracks = self._parts.allocate(len(packed.parts)), self._tracks.allocate(len(packed.tracks))
+        geometries, own = self._geometries.allocate(len(model.geometries)), packed.parts["geometry"]
         self.entries[number] = Entry(parts, geometries, tracks, matrices, used)
         self._span = max(self._span, number + 2)
         self._columns[:, number] = parts.start, len(parts), tracks.start, len(tracks)
         self._part_owners = with_run(self._part_owners, parts, number)
         self._part_owners[parts.start : parts.stop, 1] = np.where(own < 0, own, own + geometries.start)
-        self._track_words = with_run(self._track_words, tracks, rig.tracks.view(np.uint32).reshape(-1, 4))
+        self._track_words = with_run(self._track_words, tracks, packed.tracks.view(np.uint32).reshape(-1, 4))
         self._texture_uses.update(used)
-        return rig
+        return packed
 
     def remove(self, number: int) -> None:
         entry = self.entries.pop(number)
         for runs, run in zip(self._runs, entry[:4], strict=True):
-            runs.give(run)
+            runs.free(run)
         self._columns[:, number] = 0
         self._part_owners[entry.parts.start : entry.parts.stop] = NO_MODEL
         for key in entry.textures:

@@ -8,7 +8,7 @@ WATCH_EVERY = 4
 CLOSE_WATCH_FRAMES = 120
 
 
-class Flight:
+class FramesInFlight:
     """Frames are numbered from 1."""
 
     def __init__(self) -> None:

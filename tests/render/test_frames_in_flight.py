@@ -1,4 +1,4 @@
-from wayfare.player.render.flight import CLOSE_WATCH_FRAMES, MAX_IN_FLIGHT, WATCH_EVERY, Flight
+from wayfare.player.render.frames_in_flight import CLOSE_WATCH_FRAMES, MAX_IN_FLIGHT, WATCH_EVERY, FramesInFlight
 
 
 def keep_up(flight, frames):
@@ -13,7 +13,7 @@ def keep_up(flight, frames):
 
 def test_a_quick_gpu_is_seldom_asked_and_one_that_stalls_is_soon_noticed_and_then_watched_closely():
     for frames in range(WATCH_EVERY):
-        flight, queued = Flight(), []
+        flight, queued = FramesInFlight(), []
         keep_up(flight, CLOSE_WATCH_FRAMES + frames)
         assert keep_up(flight, 10 * WATCH_EVERY) == 10
         while flight.has_room():

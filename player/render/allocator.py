@@ -1,4 +1,4 @@
-"""Gives out runs of a table's rows and takes them back, so that a table is only as long as what it holds needs."""
+"""A first-fit allocator of runs of a table's rows. Freed rows are used again, so the table stays short."""
 
 from bisect import bisect
 
@@ -7,17 +7,17 @@ import numpy as np
 from ...shared.records import Array
 
 
-class Runs:
+class Allocator:
     def __init__(self) -> None:
         self.end = 0  # One past the last row that is taken.
         self._gaps: list[range] = []  # In order. None touches another, or the end.
 
-    def copy(self) -> "Runs":
-        runs = Runs()
-        runs.end, runs._gaps = self.end, self._gaps.copy()
-        return runs
+    def copy(self) -> "Allocator":
+        copy = Allocator()
+        copy.end, copy._gaps = self.end, self._gaps.copy()
+        return copy
 
-    def take(self, size: int) -> range:
+    def allocate(self, size: int) -> range:
         """From the first gap that fits, or else from the end."""
         for index, gap in enumerate(self._gaps):
             if len(gap) >= size:
@@ -26,7 +26,7 @@ class Runs:
         self.end += size
         return range(self.end - size, self.end)
 
-    def give(self, run: range) -> None:
+    def free(self, run: range) -> None:
         if not run:
             return
         gaps, start, stop = self._gaps, run.start, run.stop

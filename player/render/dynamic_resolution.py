@@ -12,7 +12,7 @@ FIRST_WAIT_S, MAX_WAIT_S = 2.0, 64.0  # Before a rise. It doubles with each one 
 FUTILE_WAIT_S = 60.0
 
 
-class Pacing:
+class DynamicResolution:
     def __init__(self, frame_s: float) -> None:
         self.scale = 1.0  # Of each side.
         self._frame_s, self.floor = frame_s, MIN_SCALE

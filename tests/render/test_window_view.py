@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfare.player.render import View
-from wayfare.player.render.sight import SILL, scissor_of, sight_through
 from wayfare.player.render.views import basis_along, perspective
+from wayfare.player.render.window_view import SILL, scissor_of, view_through
 from wayfare.shared.content.place import Spawn
 from wayfare.shared.presentation.messages import Doorway
 
@@ -26,7 +26,7 @@ def test_each_point_of_a_doorway_falls_on_the_same_pixel_as_that_of_its_exit(off
     here, there = (at(*each.position, yaw=math.radians(each.yaw)) for each in (doorway.base, exit))
     view = View(tuple(here @ (*offset, 1)), forward, 1.2, 0.01)
     camera = perspective(basis_along(forward), view.fov_y, WIDTH / HEIGHT, view.near)
-    sight = sight_through(doorway, exit, view, WIDTH, HEIGHT)
+    sight = view_through(doorway, exit, view, WIDTH, HEIGHT)
     for x in np.linspace(-1, 1, 5):
         for y in np.linspace(0, 3, 5):
             point = here @ (x, y, 0, 1) - view.eye
@@ -46,7 +46,7 @@ def test_a_window_takes_only_its_own_pixels_and_clouds_over_far_away():
 
     def sight(distance):
         view = View((0.0, 0.0, distance), (0.0, 0.0, -1.0), 2 * math.atan(0.5), 0.1)
-        return sight_through(doorway, doorway.base, view, WIDTH, HEIGHT)
+        return view_through(doorway, doorway.base, view, WIDTH, HEIGHT)
 
     assert scissor_of(sight(12).bounds, WIDTH, HEIGHT) == (70, 35, 20, 20)
     assert sight(80).clarity == 1 > sight(120).clarity > 0
