@@ -32,8 +32,12 @@ UNWANTED_FEATURES = (
     "OptimizationHints,PreconnectToSearch,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning"
 )
 
-# Optimizing the interpreter's WebAssembly takes a third of a new page's CPU, which a short test never earns back.
-UNOPTIMIZED_FLAG = "--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering"
+QUICK_START_FLAGS = (
+    # Optimizing the interpreter's WebAssembly takes a third of a new page's CPU, which a short test never earns back.
+    "--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering",
+    # A software GPU takes seconds to compile the shaders that paint text and boxes. The world is still drawn on it.
+    "--disable-gpu-rasterization",
+)
 
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 TIMEOUT_MS = 90_000  # Tests wait on state and never on time, so this only bounds a failure.

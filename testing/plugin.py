@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .chromium import UNOPTIMIZED_FLAG, NoBrowserError, launch_options, launched
+from .chromium import QUICK_START_FLAGS, NoBrowserError, launch_options, launched
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
@@ -46,7 +46,7 @@ def wayfare_browser() -> Iterator["Browser"]:
     """A Chromium with WebGPU on the CPU."""
     with ExitStack() as stack:
         try:
-            browser = stack.enter_context(launched(launch_options(UNOPTIMIZED_FLAG)))
+            browser = stack.enter_context(launched(launch_options(*QUICK_START_FLAGS)))
         except NoBrowserError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         yield browser

@@ -29,7 +29,8 @@ class Steering:
         self, page: "Page", set_volume: Callable[[float], None], show_interact_key: Callable[[str], None]
     ) -> None:
         assert page.setting is not None
-        mount()
+        mount("overlay")
+        mount("menu")
         self._page, self._setting, self._set_volume = page, page.setting, set_volume
         self._show_interact_key = show_interact_key
         self._features: set[str] = set()  # The optional hints that this world has a use for.

@@ -5,9 +5,9 @@ from pkgutil import get_data
 from ..browser import Element, document, window
 
 
-def mount() -> None:
-    """Adds this package's elements and styles to the page. The page's policy forbids a `<style>`, but not this."""
-    markup, styles = (str(get_data(__package__, f"steering.{kind}") or b"", "utf-8") for kind in ("html", "css"))
+def mount(name: str) -> None:
+    """Adds `name`.html and `name`.css to the page. The page's policy forbids a `<style>`, but not this."""
+    markup, styles = (str(get_data(__package__, f"{name}.{kind}") or b"", "utf-8") for kind in ("html", "css"))
     sheet = window.CSSStyleSheet.new()
     sheet.replaceSync(styles)
     document.adoptedStyleSheets.push(sheet)

@@ -21,7 +21,7 @@ RED, GREEN, BLUE = range(3)
 DRAW_SELDOM = """{
   const request = requestAnimationFrame;
   const idle = () => !window.watched && document.documentElement.dataset.state == "playing";
-  window.requestAnimationFrame = (callback) => (idle() ? setTimeout(request, 350, callback) : request(callback));
+  window.requestAnimationFrame = (callback) => (idle() ? setTimeout(request, 200, callback) : request(callback));
 }"""
 
 
@@ -74,7 +74,7 @@ def sees(page, player):
 
 
 def draw_seldom(page):
-    """Drawing on the CPU is most of a journey's cost. This page will play at two frames a second, but for `pixels`."""
+    """Drawing on the CPU is most of a journey's cost. This page will play at four frames a second, but for `pixels`."""
     page.add_init_script(DRAW_SELDOM)
     page.evaluate(f"() => {DRAW_SELDOM}")
     return page

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from ..compiler.gltf_files import encode_image, hill_file
 from ..product import Server, write_world
-from .playing import GREEN, RED, at_rest, command, sees, share_of, until, until_it_looks, walk
+from .playing import GREEN, RED, at_rest, command, draw_seldom, sees, share_of, until, until_it_looks, walk
 
 WORLD = """
 title = "The Meadow"
@@ -51,8 +51,8 @@ def test_two_players_keep_their_place_and_inventory_through_good_broken_and_held
     world = write_world(tmp_path / "meadow", WORLD, RULES.format("First"))
     paint(world, GREEN)
     with Server(tmp_path, world, "--https", "--host=127.0.0.1", command="dev") as server:
-        ada = join(f"{server.link}#key={server.key}")
-        bob = join(re.search(r"https://\S+", server.log)[0], ignore_https_errors=True)
+        ada = draw_seldom(join(f"{server.link}#key={server.key}"))
+        bob = draw_seldom(join(re.search(r"https://\S+", server.log)[0], ignore_https_errors=True))
         players, coins = [walk(ada, metres=3), at_rest(bob)], ada.locator("#inventory [data-item=coin]")
         expect(coins).to_have_attribute("data-count", "1")
         for page in (ada, bob):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from ..product import Server, write_world
-from .playing import RED, command, enter_in_f2, share_of, until, until_it_looks
+from .playing import RED, command, draw_seldom, enter_in_f2, share_of, until, until_it_looks
 
 WORLD = """
 [places.yard]
@@ -18,7 +18,7 @@ objects = [
 def test_the_developer_edits_what_they_look_at_and_undoes_it_and_a_friend_may_not(tmp_path, join):
     file = write_world(tmp_path / "yard", WORLD) / "world.toml"
     with Server(tmp_path, file.parent, command="dev") as server:
-        ada = join(f"{server.link}#key={server.key}")
+        ada = draw_seldom(join(f"{server.link}#key={server.key}"))
         expect(ada.locator("#debug")).to_have_attribute("data-developer", "")
         first = command(ada, "report")["content"]["manifest"]
         ada.keyboard.press("F2")

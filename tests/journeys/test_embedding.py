@@ -10,7 +10,7 @@ from wayfare.server.export.world import SNIPPET
 
 from ..product import Server, wayfare, write_world
 from .file_hosts import http_server
-from .playing import CLIPBOARD, at_rest, state, ticks_pass, until
+from .playing import CLIPBOARD, at_rest, draw_seldom, state, ticks_pass, until
 
 ARTICLE = '<!doctype html><body style="margin: 0; height: 3000px"><input><div style="width: 240px">{}</div>'
 
@@ -36,7 +36,7 @@ def read(serve, server):
 
         app = web.Application()
         app.router.add_get("/", article)
-        page.goto(serve(app).replace("127.0.0.1", "localhost"))
+        draw_seldom(page).goto(serve(app).replace("127.0.0.1", "localhost"))
         game = page.query_selector("iframe").content_frame()
         expect(game.get_by_role("button")).to_contain_text("The Yard")
         return game

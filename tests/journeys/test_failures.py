@@ -14,7 +14,7 @@ from .playing import CLIPBOARD, state
 ENTRY = """
 import asyncio, json
 import js
-from pyodide.ffi import create_once_callable
+from pyodide.ffi import create_once_callable, create_proxy
 
 def stumble(*_):
     return {}["lantern"]
@@ -32,6 +32,8 @@ async def start(host):
         start.kept = asyncio.create_task(stumble_later())
     elif how == "callback":
         js.setTimeout(create_once_callable(stumble), 0)
+    elif how == "frame":
+        host.everyFrame(create_proxy(stumble))
     elif how == "gpu":
         device = await host.adapter.requestDevice()
         device.createBuffer(size=4, usage=0)
@@ -57,7 +59,7 @@ def expected_crash(page, faults):
     faults.clear()
 
 
-@pytest.mark.parametrize("fault", ["page start", "page task", "page callback", "worker start", "worker callback"])
+@pytest.mark.parametrize("fault", ["page start", "page task", "page frame", "worker start", "worker callback"])
 def test_an_uncaught_python_error_shows_its_traceback(page, misbehaving, arrive, expected_crash, fault):
     assert arrive(page, misbehaving(fault)) == "crash"
     report = page.inner_text("#report")
