@@ -41,7 +41,10 @@ class Entities(Rows):
         rows.flags.writeable = generations.flags.writeable = False
 
     def __getitem__(self, which: Any) -> "Entities":
-        return Entities(np.array(self.rows[which], ndmin=1), np.array(self.generations[which], ndmin=1))
+        some = Entities(np.array(self.rows[which], ndmin=1), np.array(self.generations[which], ndmin=1))
+        if isinstance(which, np.ndarray) and which.dtype == np.bool_:  # A mask cannot name an entity twice.
+            some.checked_in = self.checked_in
+        return some
 
 
 def distinct(values: Array) -> Array:

@@ -14,7 +14,7 @@ from .keys import CELLS
 SIDE = CELLS + 1
 CORNERS = SIDE**3  # Numbered in [y, x, z] order. An edge is `axis * CORNERS + its lesser corner`.
 STRIDES = (SIDE, SIDE * SIDE, 1)  # Along x, y and z.
-_MOST_TRIANGLES = 5
+_SLOTS = 8  # For each case in the table. None has more than five triangles, but eight flags make one word.
 
 COORDINATES = np.ascontiguousarray(np.indices((SIDE,) * 3, "u2").reshape(3, -1)[[1, 0, 2]].T)  # Of each corner.
 _WORDS = -(-CORNERS // 8)
@@ -56,10 +56,10 @@ def solid_runs(solid: list[bool]) -> list[list[int]]:
 
 
 def _table() -> tuple[Array, Array]:
-    """For each case, its triangles as edges from the cube's least corner, and how many they are."""
+    """`intp[3, cases * _SLOTS]`: triangles, as edges from their cube's least corner. And each case's used slots."""
     rings = [face_ring(axis, side) for axis, side in product(range(3), range(2))]
     sides = [[edge_between(ring[at - 1], ring[at]) for at in range(4)] for ring in rings]
-    table, counts = np.zeros((256, _MOST_TRIANGLES, 3), "i4"), np.zeros(256, "i4")
+    table, used = np.zeros((256, _SLOTS, 3), np.intp), np.zeros((256, _SLOTS), "?")
     for case in range(1, 255):
         following = {
             edges[run[0]]: edges[(run[-1] + 1) % 4]
@@ -75,12 +75,11 @@ def _table() -> tuple[Array, Array]:
             while any(loop[0] in edges and spoke in edges for spoke in loop[2:-1] for edges in sides):
                 loop.append(loop.pop(0))
             triangles += ((loop[0], loop[at], loop[at + 1]) for at in range(1, len(loop) - 1))
-        table[case, : len(triangles)], counts[case] = triangles, len(triangles)
-    return table.reshape(-1, 3).astype(np.intp), counts
+        table[case, : len(triangles)], used[case, : len(triangles)] = triangles, True
+    return np.ascontiguousarray(table.reshape(-1, 3).T), used.view("<u8").reshape(-1)
 
 
-_TRIANGLES, _COUNTS = _table()
-_USED = np.arange(_MOST_TRIANGLES, dtype="i4") < _COUNTS[:, None]
+_TRIANGLES, _USED = _table()
 
 
 def crossed_edges(solid: Array) -> Array:
@@ -99,11 +98,12 @@ def triangles_of(solid: Array, edges: Array) -> Array:
     # A cube is cut if two adjacent bits of its case differ. The sum carries any such difference to the top bit.
     cut = (((cases ^ cases >> np.uint64(1)) & _SEVEN_BITS) + _SEVEN_BITS) >> np.uint64(7) & _HAS_CUBE
     cubes = cut.view("?").nonzero()[0]
-    cases = cases.view("u1").take(cubes)
-    slots = _USED.take(cases, axis=0).reshape(-1).nonzero()[0]
-    owners = slots // _MOST_TRIANGLES
-    corners = _TRIANGLES.take(slots + (cases.take(owners) - owners) * _MOST_TRIANGLES, axis=0)
-    corners += cubes.take(owners).repeat(3).reshape(-1, 3)
+    cases = cases.view("u1")[cubes].astype(np.intp)
+    slots = _USED[cases].view("?").nonzero()[0]
+    owners = slots // _SLOTS
+    # No index is out of range. In a browser, "wrap" takes half the time of the mode that checks.
+    corners = _TRIANGLES.take(slots + ((cases - np.arange(len(cases))) * _SLOTS)[owners], axis=1, mode="wrap")
+    corners += cubes[owners]
     vertex_of = np.empty(3 * CORNERS, "u4")
     vertex_of[edges] = np.arange(len(edges), dtype="u4")
-    return np.asarray(vertex_of.take(corners))
+    return np.asarray(vertex_of.take(corners, mode="wrap").T)

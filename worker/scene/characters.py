@@ -13,6 +13,7 @@ from ...shared.content.material import Material
 from ...shared.content.model import NO_CLIP, Geometry, Model, ModelRef
 from ...shared.content.space import Tint
 from ...shared.content.things import Playback, Stances, Thing
+from ...shared.entities.handles import Entities
 from ...shared.entities.store import EntityStore
 from ...shared.presentation.messages import NO_MODEL, Label
 from ...shared.records import Array
@@ -25,6 +26,7 @@ from .playback import Moment, clip_state_of
 GHOST = MAX_ROOM_PLAYERS  # An entity's id is its slot, and this is one that no player has.
 GHOST_SCALE = 0.96  # Hidden inside the player while the two agree.
 GHOST_MATERIAL = Material(color=(0.1, 0.3, 0.4, 1.0), emissive=(0.25, 0.8, 1.0), tinted=False)
+RESTYLE = -1  # In place of a stance: all of its appearance must be committed again.
 
 
 class Appearance(NamedTuple):
@@ -69,7 +71,7 @@ class Characters:
         self._clips = np.full((GHOST + 1, len(Stances.__struct_fields__)), NO_CLIP, "i4")  # For each stance.
         self._starts = np.full(GHOST + 1, np.nan, "f8")  # Of a clip that is played in place of those.
         self._holds = np.zeros(GHOST + 1, "u1")
-        self._stances = np.full(GHOST + 1, -1, "i4")  # -1 needs a new look.
+        self._stances = np.full(GHOST + 1, RESTYLE, "i4")  # As last shown.
         self._stages = np.zeros(GHOST + 1, "u1")
 
     def set_avatar(self, manifest: Manifest, number: int, avatar: Model) -> None:
@@ -108,7 +110,7 @@ class Characters:
     def set_stages(self, sides: Array, stage: int) -> None:
         """Puts those who are beyond the window on the other stage than the player's."""
         stages = np.append(sides == BEYOND, False).astype("u1") ^ np.uint8(stage)
-        self._stances[stages != self._stages], self._stages = -1, stages
+        self._stances[stages != self._stages], self._stages = RESTYLE, stages
 
     def show(self, view: PeerView, time: float) -> None:
         store, slots = self._store, view.slots
@@ -123,22 +125,19 @@ class Characters:
         transforms[:, 0, 0], transforms[:, 0, 2], transforms[:, :, 3] = cosines * x, sines * z, view.poses[:, :3]
         transforms[:, 2, 0], transforms[:, 2, 2] = sines * minus_x, cosines * z
         store.commit(self._entities, transforms=transforms)
-        if len(changed := (view.cut | (view.stances != self._stances[slots])).nonzero()[0]):
-            if view.cut.any():
-                store.commit(store.find(slots[view.cut]), cut=True)
-            self._restyle(slots[changed], view.stances[changed], time)
+        if np.count_nonzero(changed := view.cut | (view.stances != self._stances[slots])):
+            if np.count_nonzero(view.cut):
+                store.commit(self._entities[view.cut], cut=True)
+            self._restyle(self._entities[changed], slots[changed], view.stances[changed], time)
 
-    def _restyle(self, slots: Array, stances: Array, time: float) -> None:
+    def _restyle(self, entities: Entities, slots: Array, stances: Array, time: float) -> None:
+        """In a crowd some stance changes on every tick, and that alone needs only another clip."""
+        if np.count_nonzero(self._stances[slots] == RESTYLE):
+            models, tints, holds = self._models[slots], self._tints[slots], self._holds[slots]
+            self._store.commit(entities, models=models, tints=tints, clip_holds=holds, stages=self._stages[slots])
         self._stances[slots], starts = stances, self._starts[slots]
-        self._store.commit(
-            self._store.find(slots),
-            models=self._models[slots],
-            tints=self._tints[slots],
-            clips=self._clips[slots, np.minimum(stances, self._clips.shape[1] - 1)],
-            clip_starts=np.where(np.isnan(starts), time, starts),
-            clip_holds=self._holds[slots],
-            stages=self._stages[slots],
-        )
+        clips = self._clips[slots, np.minimum(stances, self._clips.shape[1] - 1)]
+        self._store.commit(entities, clips=clips, clip_starts=np.where(np.isnan(starts), time, starts))
 
     def _player(self, member: Member, other: bool) -> Appearance:
         manifest = self._manifest
@@ -152,7 +151,7 @@ class Characters:
     def _set_appearance(self, slot: int, appearance: Appearance, now: Moment) -> None:
         state = clip_state_of(appearance.playing, appearance.model, now)
         playing = state.clip != NO_CLIP
-        self._appearances[slot], self._ends[slot], self._stances[slot] = appearance, state.ends, -1
+        self._appearances[slot], self._ends[slot], self._stances[slot] = appearance, state.ends, RESTYLE
         self._models[slot], self._tints[slot], self._scales[slot] = appearance.number, appearance.tint, appearance.scale
         self._clips[slot] = state.clip if playing else astuple(appearance.stances)
         self._starts[slot], self._holds[slot] = state.start if playing else np.nan, state.holds
@@ -160,7 +159,7 @@ class Characters:
 
     def _reset(self, slots: list[int], number: int) -> None:
         """They show this model until their appearances are updated."""
-        self._models[slots], self._clips[slots], self._stances[slots] = number, NO_CLIP, -1
+        self._models[slots], self._clips[slots], self._stances[slots] = number, NO_CLIP, RESTYLE
         self._store.commit(
             self._store.find(list({*self._slots.tolist()}.intersection(slots))), models=number, clips=NO_CLIP
         )
@@ -175,5 +174,5 @@ class Characters:
         change[self._slots] -= 1
         self._store.remove(self._store.find((change < 0).nonzero()[0]))
         self._store.create((change > 0).nonzero()[0])
-        self._stances[change > 0] = -1
+        self._stances[change > 0] = RESTYLE
         self._slots, self._entities, self._scaled = slots, self._store.find(slots), None
