@@ -135,6 +135,7 @@ class _Build:
         self._kinds = Kinds(world, root, self._mistakes)
 
     def run(self, given_sounds: Mapping[str, bytes]) -> Release:
+        """Compiles the models, then builds the places from them, and packs all that if nothing had a mistake."""
         world, root, mistakes = self._world, self._root, self._mistakes
         context, registry = self._context, self._registry
         links, interface = Links(world, mistakes, root), make_interface(world, root, mistakes)
@@ -160,17 +161,16 @@ class _Build:
         manifest = Manifest(
             1, world.title, links.start, places, avatar.compiled.ref, *settings, avatar.compiled.stances, *game
         )
-        data = encode_manifest(manifest)
-        digest = digest_of(data)
+        digest = digest_of(data := encode_manifest(manifest))
         context.units[digest] = data
+
         units, files = dict(sorted(context.units.items())), packer.files()
         things = {name: draft.blueprints for name, draft in drafts.items() if draft.blueprints}
         blueprints = {name: kind.blueprint for name, kind in kinds.items()}
         script = Script(self._code.sources, things, blueprints, links.locks(), _bundles_in(places, units))
         warnings = (*registry.warnings(), *builder.warnings, *links.warnings(), *self._warnings(script))
-        source_map = SourceMap(
-            Path(root.source.name), root.source.text, {name: draft.object_map for name, draft in drafts.items()}
-        )
+        object_maps = {name: draft.object_map for name, draft in drafts.items()}
+        source_map = SourceMap(Path(root.source.name), root.source.text, object_maps)
         return Release(manifest, digest, units, files, warnings, grounds, registry.listings(), script, source_map)
 
     def _warnings(self, script: Script) -> Iterator[str]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """One way that a world shows a model."""
+    """A compiled model by name, for the report. A file has one for each variant of it that the world shows."""
 
     name: str
     ref: ModelRef

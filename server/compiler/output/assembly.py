@@ -21,7 +21,7 @@ from .packs import Packer, needs_of
 class Assembled(NamedTuple):
     places: dict[str, UnitRef]
     kinds: dict[str, KindRef]
-    grounds: frozenset[str]
+    grounds: frozenset[str]  # As `Release.grounds`.
     packer: Packer
 
 
@@ -33,8 +33,8 @@ def assemble(
     drafts: Mapping[str, PlaceDraft],
     portals: Mapping[str, list[Portal]],
 ) -> Assembled:
-    packer, worn = Packer(context.units), list(needs_of(avatar.name, avatar.compiled.ref))
-    packer.pack_models(worn, {name: draft.needs for name, draft in drafts.items()})
+    packer, avatar_needs = Packer(context.units), list(needs_of(avatar.name, avatar.compiled.ref))
+    packer.pack_models(avatar_needs, {name: draft.needs for name, draft in drafts.items()})
     packer.pack_apart(kind.draft.needs for kind in kinds.values())
 
     def add_cell(draft: CellDraft) -> CellRef:
@@ -54,7 +54,7 @@ def assemble(
             title=layout.title or name,
             portals=tuple(portals[name]),
             prefetch=tuple(other for other in dict.fromkeys(layout.prefetch) if other != name),
-            packs=packer.index([*(cell.unit for cell in cells[name]), *(need.unit for need in worn)]),
+            packs=packer.index([*(cell.unit for cell in cells[name]), *(need.unit for need in avatar_needs)]),
             viewpoints=draft.viewpoints,
             music=layout.music or "",
             terrain=layout.terrain,

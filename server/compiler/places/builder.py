@@ -179,7 +179,7 @@ class PlaceBuilder:
         is_clear = are_clear_of(frames, np.array([spawn.position for spawn in spawns]), self._movement).all(axis=1)
         if not is_clear.any():
             raise Mistake("there is nowhere to stand without touching a portal", "Give it more ground")
-        return [spawns[row] for row in np.flatnonzero(is_clear)]
+        return [spawns[row] for row in np.flatnonzero(is_clear).tolist()]
 
     def _fall_limit(self, given: float | None, bottom: float, spawns: Sequence[Spawn]) -> float:
         lowest_spawn = min(spawn.position[1] for spawn in spawns)
