@@ -210,6 +210,8 @@ def test_refused_adapters_end_in_a_clear_page_and_progress_is_kept(server, join,
     assert "canvas" in command(page, "report")["recovery"]["fallback"]
     assert not page.evaluate("'Suspending' in WebAssembly")  # Switching stacks would crash a tab now and then.
 
+    page.keyboard.press("F2")  # Its reports will stop too.
+    expect(page.locator("[data-fact=position]")).not_to_be_empty()
     page.evaluate(REFUSE_ADAPTERS)
     harm(page, "lose_device")
     state(page, "failed")
