@@ -8,7 +8,7 @@ import os
 from collections.abc import Awaitable, Callable, Iterable
 
 from ..shared.wire.messages import CREDENTIAL_BYTES
-from ..shared.wire.social import MAX_KEY, MAX_NAME
+from ..shared.wire.social import MAX_NAME
 from .storage import Storage
 
 NAME_KEY = "wayfare name"
@@ -37,14 +37,6 @@ async def claim_credential(
 def chosen_name(device: Storage) -> str:
     """Empty until the player has chosen one, which then serves for every world of this site."""
     return device.get(NAME_KEY)[:MAX_NAME]
-
-
-def keep_key(rooms_url: str, tab: Storage, offered: str) -> str:
-    """A moderator's or the developer's key lasts as long as its tab, and goes only to the rooms that it came for."""
-    place = f"wayfare key {rooms_url}"
-    if offered:
-        tab.put(place, offered)
-    return (offered or tab.get(place))[:MAX_KEY]
 
 
 def _new_credential(others: Iterable[str]) -> bytes:

@@ -21,10 +21,6 @@ def changed(**values: object) -> str:
     return str(urlsplit(window.location.href)._replace(query=urlencode(kept), fragment="").geturl())
 
 
-def key_in_link() -> str:
-    return dict(parse_qsl(urlsplit(str(window.location.href)).fragment)).get("key", "")
-
-
 def invited_room() -> int | None:
     """One that makes no sense is no reason to keep anybody out."""
     return parse_room(query().get("room", ""))

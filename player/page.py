@@ -29,9 +29,9 @@ from .camera import Camera
 from .debug.channel import DebugChannel
 from .deferred import start_parts
 from .drawing import Drawing
-from .identity import claim_credential, keep_key
+from .identity import claim_credential
 from .input import Input
-from .link import changed, key_in_link
+from .link import changed
 from .placement import Placement
 from .simulation import Simulation
 
@@ -44,7 +44,8 @@ class Page:
         self.host, self.camera = host, Camera()
         self.steer_ms = Series()  # The page's own part of each frame.
         self.admission = admission
-        self.key = ""  # A moderator's or the developer's.
+        self.key: str = host.key  # A moderator's or the developer's.
+        self.start_again: Callable[[], object] | None = None  # A solo game's way to erase its save.
         self.setting: Setting | None = None  # The latest. There is one before any part starts.
         self.reports: dict[str, Callable[[], Result]] = {}  # Sections that parts add to the report.
         self._early: list[ToPage] = []
@@ -54,7 +55,7 @@ class Page:
         self.input = Input(host.canvas, self.camera, simulation.steer)
         self.channel = DebugChannel(self)
         tier = self.input.preferences.quality
-        self.drawing = Drawing(host, lambda: simulation.worker.newScene(), self._show_state, simulation.say, tier)
+        self.drawing = Drawing(host, simulation.new_scene, self._show_state, simulation.say, tier)
 
     @property
     def playing(self) -> bool:
@@ -65,7 +66,6 @@ class Page:
         browser.watch_size(self.host.canvas, self.drawing.resize)
         self.host.everyFrame(scope.lasting(self._frame))
         rooms = self.admission.rooms
-        self.key = keep_key(rooms, browser.session_storage, key_in_link())
         browser.window.history.replaceState(browser.window.history.state, "", changed())
         credential = await claim_credential(rooms, browser.local_storage, browser.session_storage, browser.hold_lock)
         self.input.flush()

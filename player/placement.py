@@ -46,7 +46,7 @@ class InWorker:
         """The worker has frames of its own."""
 
     def feed(self, scene: Any) -> None:
-        self.worker.feed(scene)
+        scope.hand_over(self.worker.ui, scene)
 
     def close(self) -> None:
         self._closed = True

@@ -6,14 +6,14 @@ from typing import Any
 
 import js
 from pyodide.ffi import JsException as JsException
-from pyodide.ffi import create_proxy
+from pyodide.ffi import create_proxy, to_js
 
 from ..shared.tasks import tended
 
 navigator = js.navigator
 
 
-def spawn(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+def spawn(work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
     """Runs `work` to its end, though nobody keeps the task. What it raises is a crash, though somebody does."""
     return tended(asyncio.create_task(work))
 
@@ -21,6 +21,11 @@ def spawn(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
 def lasting(function: Callable[..., object]) -> object:
     """A function that JavaScript may keep for as long as the interpreter lives. Make each one once."""
     return create_proxy(function)
+
+
+def hand_over(ui: Any, scene: Any) -> None:
+    """Gives a worker a port that takes the place of its scene's, in order with the notes on `ui`."""
+    ui.postMessage(scene, to_js([scene]))
 
 
 def time_origin_ms() -> float:

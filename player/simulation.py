@@ -20,10 +20,11 @@ from ..shared.presentation.port import PortLink
 from ..shared.recovery import CAUSES, HUNG, SIMULATION_WAITS_S, Retries, Watchdog
 from ..shared.wire.messages import Reason
 from . import scope
-from .browser import document, listen, local_storage
+from .browser import document, listen, local_storage, window
 from .calls import Calls
 from .identity import chosen_name
 from .link import invited_room, reload_for_head
+from .terrain_worker import TerrainWorker
 
 TRIES_WITH_CHECKPOINT = 3  # After these, it may be the checkpoint that does the harm.
 
@@ -33,6 +34,8 @@ class Simulation:
 
     def __init__(self, host: Any, hear: Callable[[ToPage], None], replaced: Callable[[Any], None]) -> None:
         self.worker = host.simulation  # What page.js gives for one that it has started.
+        self.terrain = TerrainWorker(host)
+        self.followers = [self.terrain.follow]  # Each is given every successor.
         self.checkpoint = b""
         self.retries, self.watchdog = Retries(SIMULATION_WAITS_S), Watchdog()
         self._host, self._pass_on, self._replaced = host, hear, replaced
@@ -63,6 +66,12 @@ class Simulation:
         if appetite != self._appetite:
             self._appetite = appetite
             self.say(appetite)
+
+    def new_scene(self) -> Any:
+        """Has the worker send the scene over a new channel, and returns the renderer's end of it."""
+        channel = window.MessageChannel.new()
+        scope.hand_over(self.worker.ui, channel.port2)
+        return channel.port1
 
     def spoil_checkpoint(self) -> None:
         """The next successor gets one with a byte changed."""
@@ -99,7 +108,9 @@ class Simulation:
             return
         scope.warn(f"The simulation restarts after {CAUSES[reason]}. {detail}")
         self.worker.stop()
-        self.worker = worker = self._host.startSimulation(wait_s)
+        self.worker = worker = self._host.startWorker("simulation", wait_s)
+        for follow in self.followers:
+            follow(worker)
         scope.spawn(self._await_end(worker))
         self.watchdog.expect_start()
         self._link.reroute(worker.ui)

@@ -23,11 +23,12 @@ STATIC = "static/"
 PAGE_ENTRY = "wayfare.player.main"
 WORKER_ENTRY = "wayfare.worker.main"
 SOLO_PAGE_ENTRY = "wayfare.player.solo.main"
-TERRAIN_ENTRY = "wayfare.worker.terrain.main"
 HEAD_START = "wayfare.player.render.head_start:script"
 SIBLING = re.compile(r'(?<=")\./([\w-]+\.(?:js|css|svg))(?=")')  # How a file of this folder names another.
 # Workers get these as blobs, so they import nothing.
-SHARED_SCRIPTS = ("interpreter.js", "snapshot.js", "worker.js", "channel.js", "direct.js", "transport.js", "cache.js")
+SHARED_SCRIPTS = ("interpreter.js", "worker.js", "channel.js", "direct.js", "transport.js", "cache.js")
+# Served as one file, because each request costs a revisit some milliseconds.
+JOINED = {"styles.css": ("screen.css", "hud.css", "widgets.css", "social.css", "debug.css")}
 EMBED_POLICY = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'"
 
 
@@ -107,7 +108,8 @@ def build_bundle(
 
     def url_of(name: str) -> str:
         if name not in urls:
-            text = SIBLING.sub(lambda match: "./" + url_of(match[1]).removeprefix(STATIC), _read(name))
+            text = "".join(map(_read, JOINED.get(name, (name,))))
+            text = SIBLING.sub(lambda match: "./" + url_of(match[1]).removeprefix(STATIC), text)
             add(name, StaticFile.compress(text.encode()))
         return urls[name]
 
@@ -128,11 +130,11 @@ def build_bundle(
 
     boot = {
         "page": page_entry if solo is None else SOLO_PAGE_ENTRY,
-        "solo": None if solo is None else {"script": url_of("solo.js"), "files": list(solo)},
-        "worker": worker_entry,
+        "workers": workers_of(worker_entry, urls[TERRAIN], is_solo=solo is not None),
+        "gameFiles": list(solo or ()),
         "headStart": urls["head-start.js"],
         "downloads": listed(downloads),
-        "terrain": {"entry": TERRAIN_ENTRY, "downloads": listed([TERRAIN])},
+        "terrain": listed([TERRAIN]),
         "pyscript": {name: url for name, url in urls.items() if name.startswith("pyscript/")},
     }
     partials = {path.stem: _read(path.name).replace("$", "$$") for path in WEB.glob("*.html")}
@@ -145,6 +147,23 @@ def build_bundle(
     player, embed = template("index.html"), template("embed.html")
     kept = {url: hashlib.sha256(file.body).hexdigest()[:16] for url, file in files.items() if not url.endswith(".txt")}
     return Bundle(files, player, embed, boot, kept)
+
+
+def workers_of(simulation_entry: str | None, terrain_url: str, *, is_solo: bool) -> dict[str, dict[str, object]]:
+    """By name, each worker's entry module, its ports to the page, and what else its `host` has."""
+
+    def worker(entry: str, *ports: str, **more: object) -> dict[str, object]:
+        return {"entry": entry, "ports": ["ui", *ports], **more}
+
+    workers = {
+        "renderer": worker("wayfare.player.offscreen"),
+        "terrain": worker("wayfare.worker.terrain.main", source=terrain_url, database="wayfare-tiles"),
+    }
+    if simulation_entry:
+        workers["simulation"] = worker(simulation_entry, "scene", "terrain", "solo")
+    if is_solo:
+        workers["room"] = worker("wayfare.worker.solo.main", stopped=[])
+    return workers
 
 
 def _is_terrain(url: str) -> bool:

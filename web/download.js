@@ -6,7 +6,7 @@ const PASSING_STATUSES = [408, 425, 429, 500, 502, 503, 504];
 const WASM = "application/wasm";
 
 /** By URL, the files that came from elsewhere than the service worker, so that it need not download them again. */
-export const bodies = {};
+export const bodies = new Map();
 
 /** The connection or the server failed in a way that may pass. */
 export class NetworkError extends Error {}
@@ -44,7 +44,7 @@ export async function download(files, onProgress) {
       advance(url, length + chunk.length);
     }
     if (length !== size) throw new Error(`it is not the expected ${size} bytes`);
-    if (isNew(response)) bodies[url] = bytes;
+    if (isNew(response)) bodies.set(url, bytes);
     return bytes;
   }
 

@@ -1,11 +1,11 @@
 // Admits a link, and checks that this browser can play it, before any byte of the engine is fetched.
 // This and what it imports use nothing recent, so that a browser too old to play can still say so.
 
-import { bodies, download, NetworkError } from "./download.js";
-import { fail, failed, setState, settled, showEngineProgress } from "./screen.js";
+import { download, NetworkError } from "./download.js";
+import { fail, failed, setState, showEngineProgress } from "./screen.js";
 
 const ADMISSION_TIMEOUT_MS = 15_000;
-const ADAPTER_TIMEOUT_MS = 10_000;
+const ADAPTER_PATIENCE_MS = 10_000;
 const MAX_RELOADS = 2;
 const DEPLOYMENT_ID = /^[A-Za-z0-9_-]{1,64}$/;
 const SECRET = /^[\w-]{1,64}/; // A chat program may leave a sentence's full stop on a link.
@@ -72,15 +72,16 @@ async function findAdapter() {
   if (!navigator.gpu) return fail("no-webgpu", "navigator.gpu is missing.");
   // It came after everything else that the player needs of a browser.
   if (!("info" in GPUAdapter.prototype)) return fail("no-webgpu", "This browser's WebGPU is too old.");
-  const request = navigator.gpu.requestAdapter({ powerPreference: "high-performance" }).catch(() => null);
-  const timeout = new Promise((resolve) => setTimeout(resolve, ADAPTER_TIMEOUT_MS));
-  return (await Promise.race([request, timeout])) ?? fail("no-webgpu", "The browser gave no graphics adapter.");
+  // A busy machine answers late and some browsers never do. The page says that, and goes on waiting.
+  const timer = setTimeout(setState, ADAPTER_PATIENCE_MS, "awaiting-adapter");
+  const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" }).catch(() => null);
+  clearTimeout(timer);
+  return adapter ?? fail("no-webgpu", "The browser gave no graphics adapter.");
 }
 
 /** As Python gets it: with absolute URLs, and with the invitation, which the room checks again. */
 function completed(admission) {
   const invitation = invitationTo(admission.deployment, { keep: true });
-  keyTo(admission.deployment, { keep: true });
   const [content, rooms] = [admission.content, admission.rooms].map((url) => new URL(url, document.baseURI).href);
   const origins = (config.admission ?? config.catalog)?.origins ?? []; // Nothing that was fetched may widen what the page allows.
   return { ...admission, content, rooms: rooms.replace(/^http/, "ws"), origins, invitation };
@@ -122,19 +123,15 @@ const adapter = admission && (await findAdapter());
 if (adapter) {
   document.title = document.getElementById("world-title").textContent = admission.title;
   setState("loading");
-  const { headStart, pyscript, solo } = config.boot;
-  const ofPage = ["./gpu.js", "./handover.js", "./snapshot-shelf.js"].map((name) => new URL(name, import.meta.url));
-  const scripts = ofPage.concat(headStart, Object.values(pyscript), solo?.script ?? []);
+  const { headStart, pyscript } = config.boot;
+  const ofPage = ["./gpu.js", "./snapshot-cache.js"].map((name) => new URL(name, import.meta.url));
+  const scripts = ofPage.concat(headStart, Object.values(pyscript));
   // Asked for first, so that they do not queue behind the megabytes.
   const modules = Promise.all([import("./page.js"), ...scripts.map(preload)]);
-  const terrain = admission.terrain && config.boot.terrain.downloads;
+  const terrain = admission.terrain && config.boot.terrain;
   const downloaded = download({ ...config.boot.downloads, ...terrain }, showEngineProgress);
   downloaded.catch((error) => fail(error instanceof NetworkError ? "offline" : "crash", error));
-  const kept = settled
-    .then(() => import("./keep.js"))
-    .then(({ keep }) => keep(config.files, bodies, admission.solo))
-    .catch(console.info); // Storage may be denied, and play does not need it.
   const [{ play }] = await modules.catch((error) => startOver(error, downloaded));
-  const found = { admission: JSON.stringify(completed(admission)), adapter, setCommand, kept };
-  await play(config.boot, downloaded, found);
+  const key = keyTo(admission.deployment, { keep: true });
+  await play(config, downloaded, { admission: JSON.stringify(completed(admission)), key, adapter, setCommand });
 }

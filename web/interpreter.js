@@ -59,14 +59,36 @@ function install(core, parts) {
   }
 }
 
+// A snapshot is an interpreter's memory once it has imported what all of them need, so that no other has to. This leans
+// on Pyodide's private means for snapshots, and holds only between interpreters that were linked alike.
+
+/** Python must be at rest, and hold no JavaScript object but Pyodide's own. */
+function takeSnapshot(core) {
+  const { HEAPU8: heap } = core;
+  const [gap, rest, end] = [core._emscripten_stack_get_end(), core._emscripten_stack_get_base(), core._sbrk(0)];
+  const bytes = new Uint8Array(gap + end - rest); // Without the stack, which is a third of it.
+  bytes.set(heap.subarray(0, gap));
+  bytes.set(heap.subarray(rest, end), gap);
+  const references = core.API.serializeHiwireState();
+  return { bytes, layout: { gap, rest, size: heap.length, functions: core.wasmTable.length, references } };
+}
+
+/** For an interpreter that is linked and has not run. Pyodide calls this in the place of its own. */
+function restoreSnapshot(core, { bytes, layout }) {
+  if (core.wasmTable.length !== layout.functions) throw new Error("The snapshot is of an interpreter linked otherwise.");
+  if (layout.size > core.HEAPU8.length) core.growMemory(layout.size);
+  core.HEAPU8.set(bytes.subarray(0, layout.gap));
+  core.HEAPU8.set(bytes.subarray(layout.gap), layout.rest);
+  return layout.references;
+}
+
 /**
  * `parts` maps a file's plain name to its bytes, its compiled module (.wasm, .so) or its blob URL (scripts).
  * `snapshot` is one, or the promise of one. With none, it starts from nothing, and takes one. Resolves to both.
  */
 export async function startInterpreter(parts, snapshot, countProxies) {
-  const [{ loadPyodide }, glue, channel, { bind }, { takeSnapshot, restoreSnapshot }] = await Promise.all(
-    ["loader.mjs", "glue.mjs", "channel.js", "direct.js", "snapshot.js"].map((name) => import(parts[name])),
-  );
+  const modules = ["loader.mjs", "glue.mjs", "channel.js", "direct.js"].map((name) => import(parts[name]));
+  const [{ loadPyodide }, glue, channel, { bind }] = await Promise.all(modules);
 
   async function createPyodideModule(settings) {
     settings.preRun.push((core) => install(core, parts));
@@ -89,8 +111,6 @@ export async function startInterpreter(parts, snapshot, countProxies) {
     snapshot = takeSnapshot(pyodide._module);
   }
   if (countProxies) pyodide._module.enable_pyproxy_allocation_tracing();
-  // Without the working folder, where PyScript writes its sources, `import pyscript` finds the precompiled one.
-  pyodide.runPython(`sys.path[:] = [each for each in sys.path if each.endswith(".zip")]`);
   direct = bind(pyodide._module);
   pyodide.registerJsModule("wayfare_direct", { builtin: direct.builtin });
   pyodide.registerJsModule("wayfare_channel", { open: (port) => channel.open(port, direct.builtin) });

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import importlib
 import os
+import pkgutil
 import random
 import sys
 import traceback
@@ -21,7 +22,26 @@ IN_SNAPSHOT = (
     "wayfare.player.render",
     "wayfare.player.camera",
     "wayfare.player.timeline",
+    "wayfare.player.calls",
+    "wayfare.player.identity",
+    "wayfare.player.input_state",
+    "wayfare.player.preferences",
+    "wayfare.player.render.head_start",
+    "wayfare.shared.recovery",
     "wayfare.shared.presentation.port",
+    "wayfare.web.control_port",
+    "wayfare.web.host",
+    "html",  # For PyScript.
+)
+# What is decoded before first play. msgspec studies each record once, and the snapshot keeps what it found.
+FIRST_RECORDS = (
+    "wayfare.shared.content.manifest:Manifest",
+    "wayfare.shared.content.place:Cell",
+    "wayfare.shared.content.place:Place",
+    "wayfare.shared.conversation:ToPage",
+    "wayfare.shared.conversation:ToWorker",
+    "wayfare.shared.presentation.messages:Presentation",
+    "wayfare.shared.wire.messages:Event",
 )
 
 
@@ -60,6 +80,10 @@ def prepare() -> None:
     for name in IN_SNAPSHOT:
         importlib.import_module(name)
     del sys.modules["ctypes"]
+    import msgspec  # Only now can its extension be found.
+
+    for name in FIRST_RECORDS:
+        msgspec.msgpack.Decoder(pkgutil.resolve_name(name))
 
 
 async def launch(entry: str, host: Any) -> None:

@@ -1,150 +1,121 @@
-// Starts the page's interpreter (through PyScript) and the workers' side by side. Python decides what becomes of a
-// worker that ends.
+// Starts the page's interpreter, through PyScript, and the first workers beside it. From then on Python joins,
+// watches and replaces the workers. host.py says what it is given.
 
-import { download } from "./download.js";
+import { bodies, download } from "./download.js";
 import * as gpu from "./gpu.js";
-import { interpreter } from "./handover.js";
 import { fail, failed, setState, settled, showWorldProgress } from "./screen.js";
-import { openShelf } from "./snapshot-shelf.js";
+import { openSnapshotCache } from "./snapshot-cache.js";
 
 const PYSCRIPT_PLUGINS = ["codemirror", "deprecations-manager", "donkey", "error", "py-editor", "py-game", "py-terminal"];
-const PLAYER = "wayfare.player";
 const QUERY = new URLSearchParams(location.search);
 const COUNT_PROXIES = QUERY.get("count") === "proxies";
 
-const crashed = () => document.documentElement.dataset.reason === "crash";
+const root = document.documentElement;
 const append = (tag, properties) => document.head.appendChild(Object.assign(document.createElement(tag), properties));
+const load = (url) => import(new URL(url, document.baseURI));
 
 const snapshot = Promise.withResolvers(); // Every worker starts from the one that the page found or took.
-const running = new Set();
-const stopAll = () => running.forEach((worker) => worker.stop());
+const interpreter = Promise.withResolvers();
 
-// Its ports work at once, though it starts only after `waitS`. `ended` resolves when it fails, dies or is stopped.
-function startWorker(name, parts, message, waitS, leave) {
+/** PyScript takes this module for Pyodide's loader, and so gets the interpreter that is already starting. */
+export const loadPyodide = () => interpreter.promise;
+
+/** For each name in `ports`, the worker gets one end of a new channel and the handle gets the other. */
+function startWorker(name, { ports, ...message }, waitS) {
   const { promise: ended, resolve } = Promise.withResolvers();
-  const { port1: ui, port2 } = new MessageChannel();
   const gone = () => resolve({ reason: "gone", detail: "The worker is gone." });
   let worker, watched;
 
   function start() {
     // In a sandboxed frame, which has no origin, Chromium starts no module worker from a blob.
-    worker = new Worker(parts["worker.js"], { type: origin === "null" ? "classic" : "module", name });
+    worker = new Worker(message.parts["worker.js"], { type: origin === "null" ? "classic" : "module", name });
     worker.onmessage = ({ data }) => (data.lock ? (watched = navigator.locks.request(data.lock, gone)) : resolve(data));
     worker.onerror = (event) => {
       event.preventDefault();
       resolve({ reason: "crash", detail: `In the worker: ${event.message ?? "its script did not load"}` });
     };
-    const transfers = [port2, message.scene, message.canvas, message.door, message.terrain].filter(Boolean);
-    worker.postMessage({ parts, countProxies: COUNT_PROXIES, ui: port2, ...message }, transfers);
+    const portsAndCanvas = Object.values(message).filter((value) => value instanceof EventTarget);
+    worker.postMessage(message, portsAndCanvas);
     snapshot.promise.then((taken) => worker.postMessage(taken));
   }
 
+  function stop() {
+    resolve({ reason: "" });
+    clearTimeout(timer);
+    worker?.terminate();
+  }
+
+  const handle = { ended, stop, kill: () => (watched ? worker.terminate() : gone()) };
+  for (const key of ports) ({ port1: handle[key], port2: message[key] } = new MessageChannel());
   const timer = waitS ? setTimeout(start, 1000 * waitS) : start();
-  const handle = {
-    ui,
-    ended,
-    feed: (scene) => ui.postMessage(scene, [scene]),
-    newScene() {
-      const { port1, port2 } = new MessageChannel();
-      handle.feed(port2);
-      return port1;
-    },
-    kill: () => (watched ? worker.terminate() : gone()),
-    stop() {
-      resolve({ reason: "" });
-      clearTimeout(timer);
-      worker?.terminate();
-      running.delete(handle);
-      leave?.();
-    },
-  };
-  running.add(handle);
-  failed.then(stopAll); // The failure may have come already.
+  failed.then(stop);
   return handle;
 }
 
-// The terrain's worker belongs to one simulation, which asks over `door` for its start and for a successor.
-function offerTerrain(parts, { entry, downloads }, waitS) {
-  const { port1, port2: door } = new MessageChannel();
-  const message = { entry, source: downloads["terrain.zip"].url, database: "wayfare-tiles" };
-  let worker, opening;
-
-  function start(waitS) {
-    worker?.stop();
-    const { ui, ended } = (worker = startWorker("terrain", parts, message, waitS));
-    port1.postMessage(["line", ui], [ui]);
-    ended.then(({ reason, detail }) => reason && port1.postMessage(["ended", detail]));
-  }
-
-  async function open(waitS) {
-    if (!parts["terrain.zip"]) Object.assign(parts, await download(downloads, () => {}));
-    port1.postMessage(["code", parts["terrain.zip"]]);
-    if (port1.onmessage) start(waitS);
-  }
-
-  port1.onmessage = ({ data: [kind, waitS] }) =>
-    kind === "restart" ? start(waitS) : (opening ??= open(0).catch((error) => fail("offline", error)));
-  if (parts["terrain.zip"]) opening = open(waitS);
-  return { door, kill: () => worker?.kill(), close: () => ((port1.onmessage = null), worker?.stop()) };
-}
-
-function startSimulation(parts, boot, admission, waitS, door) {
-  const { port1, port2 } = new MessageChannel();
-  const terrain = offerTerrain(parts, boot.terrain, waitS);
-  const message = { entry: boot.worker, admission, scene: port2, door, terrain: terrain.door };
-  return Object.assign(startWorker("simulation", parts, message, waitS, terrain.close), { scene: port1, terrain });
-}
-
 // A canvas can be handed over only once, so each worker has its own. It lies under the page's, which takes the input.
-function startRenderer(parts, view, scene, waitS) {
+function startRenderer(host, scene, waitS) {
   const picture = Object.assign(document.createElement("canvas"), { id: "picture" });
-  view.before(picture);
-  const message = { entry: `${PLAYER}.offscreen`, scene, canvas: picture.transferControlToOffscreen() };
-  Object.assign(message, { gpu: import.meta.resolve("./gpu.js"), touchPoints: navigator.maxTouchPoints });
-  return startWorker("renderer", parts, message, waitS, () => picture.remove());
+  host.canvas.before(picture);
+  const message = { scene, canvas: picture.transferControlToOffscreen(), gpu: import.meta.resolve("./gpu.js") };
+  const worker = host.startWorker("renderer", waitS, { ...message, touchPoints: navigator.maxTouchPoints });
+  worker.ended.then(() => picture.remove());
+  return worker;
 }
 
 async function startPyScript(urls, entry) {
-  append("script", {
-    type: "py",
-    text: `from wayfare.web.launch import launch\nfrom wayfare_page import host\nawait launch("${entry}", host)`,
-  });
-  const config = {
-    interpreter: import.meta.resolve("./handover.js"),
-    plugins: PYSCRIPT_PLUGINS.map((name) => `!${name}`),
-  };
+  const text = `from wayfare.web.launch import launch\nfrom wayfare_page import host\nawait launch("${entry}", host)`;
+  append("script", { type: "py", text });
+  const config = { interpreter: import.meta.url, plugins: PYSCRIPT_PLUGINS.map((name) => `!${name}`) };
   // PyScript loads its plugins for MicroPython too, unless that is configured as well.
   for (const tag of ["py-config", "mpy-config"]) append(tag, { textContent: JSON.stringify(config) });
-  const { hooks } = await import(new URL(urls["pyscript/core.js"], document.baseURI));
+  const { hooks } = await load(urls["pyscript/core.js"]);
   hooks.worker.onBeforeRunAsync.clear(); // PyScript would pass this hook through `Function`, which our policy forbids.
   hooks.main.onReady.add(({ io }) => (io.stderr = (error) => fail("crash", error)));
 }
 
-export async function play(boot, downloaded, { admission, adapter, setCommand, kept }) {
-  const shelf = openShelf(boot.downloads);
-  const drawsHere = boot.page.startsWith(PLAYER) && QUERY.get("renderer") !== "worker";
-  if (drawsHere) gpu.open(adapter, (await import(new URL(boot.headStart, document.baseURI))).default);
+/** Resolves to whether the service worker has all `files`. With `offline` it keeps the page too. */
+async function keepRuntime(files, offline) {
+  if (root.dataset.reason === "offline") return;
+  const registration = await navigator.serviceWorker.register("service-worker.js");
+  const { port1, port2 } = new MessageChannel();
+  (registration.installing ?? registration.waiting ?? registration.active).postMessage({ files, bodies, offline }, [port2]);
+  return new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(data)));
+}
+
+/** `boot` and `files` are bundle.py's, and `fromGate` is the start of the host. */
+export async function play({ boot, files }, downloaded, fromGate) {
+  // Nothing is stored until start-up is over. Storage may be denied, and play does not need it.
+  const kept = settled.then(() => keepRuntime(files, "room" in boot.workers)).catch(console.info);
+  kept.then(() => bodies.clear());
+  const snapshots = openSnapshotCache(boot.downloads);
+  const isPlayer = boot.page.startsWith("wayfare.player");
+  const drawsInWorker = isPlayer && QUERY.get("renderer") === "worker";
+  if (isPlayer && !drawsInWorker) gpu.open(fromGate.adapter, (await load(boot.headStart)).default);
   void startPyScript(boot.pyscript, boot.page);
-  const [parts, solo] = await Promise.all([downloaded, boot.solo && import(new URL(boot.solo.script, document.baseURI))]);
+
+  const parts = await downloaded;
+  const gameFiles = boot.gameFiles.map((name) => parts[name]);
+  for (const name of boot.gameFiles) delete parts[name]; // Only the room's worker is sent them.
+  const common = { parts, admission: fromGate.admission, countProxies: COUNT_PROXIES, hostname: location.hostname };
   const canvas = document.getElementById("view");
-  const host = { admission, canvas, adapter, setState, fail, failed, setCommand, progress: showWorldProgress };
-  host.solo = solo?.openSolo(parts, boot.solo.files, admission, startWorker);
-  host.startSimulation = (waitS) => startSimulation(parts, boot, admission, waitS, host.solo?.door());
-  host.startRenderer = canvas.transferControlToOffscreen && ((...rest) => startRenderer(parts, canvas, ...rest));
-  host.simulation = host.renderer = undefined;
-  if (boot.worker) {
-    const { scene, ui, ended } = (host.simulation = host.startSimulation());
-    Object.assign(host, { scene, ui });
-    if (!boot.page.startsWith(PLAYER)) ended.then(({ reason, detail }) => fail(reason, detail));
-    else if (QUERY.get("renderer") === "worker") host.renderer = host.startRenderer?.(scene);
-  }
+  const host = { ...fromGate, canvas, setState, fail, failed, progress: showWorldProgress };
+  host.startWorker = (name, waitS, more) =>
+    startWorker(name, { ...common, ...boot.workers[name], files: name === "room" && gameFiles, ...more }, waitS);
+  host.startRenderer = canvas.transferControlToOffscreen && ((scene, waitS) => startRenderer(host, scene, waitS));
+  host.terrainCode = async () => (parts["terrain.zip"] ??= (await download(boot.terrain, () => {}))["terrain.zip"]);
+  host.room = boot.workers.room && host.startWorker("room");
+  host.terrain = parts["terrain.zip"] && host.startWorker("terrain");
+  host.simulation = boot.workers.simulation && host.startWorker("simulation");
+  host.renderer = drawsInWorker ? host.startRenderer?.(host.simulation.scene) : undefined;
+  Object.assign(host, { scene: host.simulation?.scene, ui: host.simulation?.ui });
+  if (!isPlayer) host.simulation?.ended.then(({ reason, detail }) => fail(reason, detail));
 
   const { startInterpreter, census, everyFrame } = await import(parts["interpreter.js"]);
-  const found = await shelf.find();
+  const found = await snapshots.find();
   if (found) snapshot.resolve(found);
-  // It is stored only once start-up is over. One that may have caused a crash gets no second try.
-  const shelved = settled.then(() => (crashed() ? shelf.forget() : found || snapshot.promise.then(shelf.keep)));
-  host.kept = shelved.then(() => kept);
+  // One that may have caused a crash gets no second try.
+  const store = () => (root.dataset.reason === "crash" ? snapshots.forget() : found || snapshot.promise.then(snapshots.keep));
+  host.kept = settled.then(store).then(() => kept);
   const { pyodide, snapshot: taken } = await startInterpreter(parts, found, COUNT_PROXIES);
   snapshot.resolve(taken);
   host.everyFrame = (draw) => everyFrame(draw, failed);

@@ -21,13 +21,14 @@ async function matches(bytes, digest) {
 }
 
 async function kept(url) {
-  // One copy is checked and one is the answer: a clone costs more, and compiled code is filed with a stored response.
-  const [checked, response] = await Promise.all([url, url].map((key) => caches.match(key, { cacheName: CACHE })));
+  const match = () => caches.match(url, { cacheName: CACHE });
+  const checked = await match();
   if (!checked) return;
   // What the first visit compiled is filed with the HTTP cache's copy, which `store` saw to be right or replaced.
   const first = typeOf(url) === WASM && (await fetch(url, CACHED_ONLY).catch(() => null));
   if (first?.ok) return first;
-  const bytes = await checked.arrayBuffer().catch(() => new ArrayBuffer(0));
+  // One copy is checked and one is the answer: a clone costs more, and compiled code is filed with a stored response.
+  const [bytes, response] = await Promise.all([checked.arrayBuffer().catch(() => new ArrayBuffer(0)), match()]);
   if (await matches(bytes, checked.headers.get(DIGEST))) return response;
   await (await caches.open(CACHE)).delete(url);
 }
@@ -62,7 +63,7 @@ async function keepOnly({ files, bodies, offline }) {
   const prune = () => Promise.all(old.map((path) => cache.delete(SCOPE + path)));
   if (!offline) await prune(); // Otherwise the last version stays until this one can take its place.
   const missing = Object.keys(files).filter((path) => !held.includes(path));
-  await Promise.allSettled(missing.map((path) => store(cache, SCOPE + path, files[path], bodies[path])));
+  await Promise.allSettled(missing.map((path) => store(cache, SCOPE + path, files[path], bodies.get(path))));
   const stored = await paths();
   const isWhole = Object.keys(files).every((path) => stored.includes(path));
   if (!offline || !isWhole) return isWhole;

@@ -1,4 +1,4 @@
-// A worker's whole script: it waits for the page's downloads, and then runs an entry module.
+// A worker's whole script: it waits for the page's downloads, and then runs an entry module with the `host` of host.py.
 
 globalThis.importScripts = undefined; // Pyodide refuses a worker that has it, though it never uses it.
 

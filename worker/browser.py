@@ -1,6 +1,5 @@
-"""The worker's clock, timers, socket and ports, from JavaScript."""
+"""The worker's clock, timers and socket, from JavaScript."""
 
-import asyncio
 import time
 from collections.abc import Callable
 from typing import Any
@@ -33,18 +32,6 @@ class Browser:
 
 def log_error(text: str) -> None:
     js.console.error(text)
-
-
-class ScriptPort:
-    """A port to one of the page's scripts. Each message is a kind and a value."""
-
-    def __init__(self, port: Any) -> None:
-        self.heard: asyncio.Queue[tuple[str, Any]] = asyncio.Queue()
-        self._post = port.postMessage
-        port.onmessage = create_proxy(lambda event: self.heard.put_nowait((event.data[0], event.data[1])))
-
-    def tell(self, kind: str, value: str | float | bytes) -> None:
-        self._post(to_js((kind, value)))
 
 
 class Timeout:

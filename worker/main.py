@@ -1,12 +1,11 @@
 """The worker's entry."""
 
-from typing import Any
-
 import msgspec
 import wayfare_channel
 
 from ..shared.admission import Admission
 from ..shared.presentation.port import PortLink
+from ..web.host import WorkerHost
 from .browser import Browser
 from .content import Content
 from .content.browser import BrowserTransport
@@ -15,7 +14,7 @@ from .simulation import Simulation
 from .terrain_startup import terrain_starter
 
 
-async def start(host: Any) -> None:
+async def start(host: WorkerHost) -> None:
     scene, page = (PortLink(wayfare_channel.open(port)) for port in (host.scene, host.ui))
     admission = msgspec.json.decode(host.admission, type=Admission)
     simulation = Simulation(Browser(host), Content(BrowserTransport(host), admission), admission, scene, page)

@@ -10,8 +10,8 @@ import wayfare_channel
 
 from ..shared.presentation.port import PortLink
 from ..shared.tasks import tended
+from ..web.control_port import ControlPort
 from ..web.launch import TERRAIN, mount
-from .browser import ScriptPort
 
 if TYPE_CHECKING:
     from .terrain.client import TerrainClient
@@ -24,8 +24,8 @@ def terrain_starter(host: Any) -> Callable[[], Awaitable["TerrainClient"]]:
 
 
 async def _start(host: Any) -> "TerrainClient":
-    page = ScriptPort(host.terrain)
-    page.tell("open", 0)
+    page = ControlPort(host.terrain)
+    page.tell("open")
     _, code = await page.heard.get()
     if not os.path.exists(TERRAIN):  # noqa: PTH110 - The world had none when this worker started.
         with open(TERRAIN, "wb") as file:  # noqa: PTH123

@@ -149,7 +149,8 @@ class DebugChannel:
         if kill.worker == "terrain":
             if kill.hang or kill.spoil:
                 return {"error": "The terrain's worker can only be ended."}
-            simulation.worker.terrain.kill()
+            if simulation.terrain.worker:
+                simulation.terrain.worker.kill()
             return {}
         if kill.worker == "simulation":
             worker, calls = simulation.worker, simulation.calls

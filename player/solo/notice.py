@@ -4,7 +4,7 @@
 """
 
 import asyncio
-from typing import Any
+from collections.abc import Awaitable
 
 from .. import browser, scope
 
@@ -14,22 +14,20 @@ SHOWN_LOOKS = 5  # Calls of `look`, for which a message stays.
 
 
 class SoloNotice:
-    def __init__(self, host: Any) -> None:
-        document, self._solo = browser.document, host.solo
-        styles, self._line = document.createElement("link"), document.createElement("p")
-        styles.rel, styles.href = "stylesheet", self._solo.styles
+    def __init__(self, kept: Awaitable[bool], was_unreadable: bool) -> None:
+        browser.add_styles(__name__, "notice.css")
+        self._line = browser.document.createElement("p")
         self._line.id, self._line.role = "solo-notice", "status"
-        document.head.append(styles)
-        document.body.append(self._line)
-        self._root_data = document.documentElement.dataset
-        self._kept, self._offline = asyncio.ensure_future(host.kept), ""
-        self._news, self._looks = UNREADABLE if self._solo.unreadable else "", 0
+        browser.document.body.append(self._line)
+        self._root_data = browser.document.documentElement.dataset
+        self._kept, self._offline = asyncio.ensure_future(kept), ""
+        self._news, self._looks = UNREADABLE if was_unreadable else "", 0
         scope.spawn(_ask_to_persist())
 
-    def look(self) -> None:
-        solo = self._solo
-        if not self._offline and solo.offline and self._kept.done():
-            self._root_data.offline = self._offline = solo.offline if self._kept.result() else "no-storage"
+    def look(self, offline: str) -> None:
+        """`offline` is what the simulation says of the world's content, once it knows."""
+        if not self._offline and offline and self._kept.done():
+            self._root_data.offline = self._offline = offline if self._kept.result() else "no-storage"
             storage, key = browser.local_storage, f"wayfare offline {browser.window.location.pathname}"
             if storage.get(key) != self._offline and not self._news:  # A revisit is not told again.
                 storage.put(key, self._offline)

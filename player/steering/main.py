@@ -37,8 +37,7 @@ class Steering:
         self._view: tuple[str, bool] | None = None
         self._labels = Labels(Device.TOUCH if window.matchMedia("(pointer: coarse)").matches else Device.KEYBOARD)
         self._prefers_calm = window.matchMedia("(prefers-reduced-motion: reduce)")
-        start_again = (lambda: page.host.solo.startAgain()) if page.admission.solo else None
-        self._menu = Menu(page.input, self._labels, self._change_preferences, start_again)
+        self._menu = Menu(page.input, self._labels, self._change_preferences, page.start_again)
         self._rooms = RoomPage(restricted=page.admission.restricted)
         self._touch = Touch(page.host.canvas, page.camera, page.input)
         self._viewpoints = Viewpoints(page.camera)

@@ -2,16 +2,13 @@
 
 from pkgutil import get_data
 
-from ..browser import Element, document, window
+from ..browser import Element, add_styles, document
 
 
 def mount(name: str) -> None:
-    """Adds `name`.html and `name`.css to the page. The page's policy forbids a `<style>`, but not this."""
-    markup, styles = (str(get_data(__package__, f"{name}.{kind}") or b"", "utf-8") for kind in ("html", "css"))
-    sheet = window.CSSStyleSheet.new()
-    sheet.replaceSync(styles)
-    document.adoptedStyleSheets.push(sheet)
-    document.body.insertAdjacentHTML("beforeend", markup)
+    """Adds `name`.html and `name`.css to the page."""
+    add_styles(__name__, f"{name}.css")
+    document.body.insertAdjacentHTML("beforeend", str(get_data(__name__, f"{name}.html") or b"", "utf-8"))
 
 
 def make(tag: str, *children: Element | str, **attributes: str) -> Element:

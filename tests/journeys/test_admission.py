@@ -4,6 +4,7 @@ import re
 
 import pytest
 from aiohttp import web
+from playwright.sync_api import expect
 
 from wayfare.shared.admission import Admission
 from wayfare.web.bundle import build_bundle
@@ -12,7 +13,7 @@ from ..origins import origin_of
 from .harm import hang_up
 
 MEADOW = Admission("meadow", "The Meadow", "0" * 64)
-GATE = re.compile(r"/|/admission/.*|/static/(gate|download|screen|hud|widgets|social|debug|icon)-\w+\.(js|css|svg)")
+GATE = re.compile(r"/|/admission/.*|/static/((gate|download|screen)-\w+\.js|styles-\w+\.css|icon-\w+\.svg)")
 PLAYER = """
 async def start(host):
     host.canvas.dataset.admission = host.admission
@@ -129,13 +130,16 @@ def test_a_browser_without_webgpu(page, origin, host, refusal, browser_lacking_i
     assert "Chrome" in page.inner_text("#failure")
 
 
-def test_a_request_for_an_adapter_that_never_answers(page, origin, host):
+def test_an_adapter_that_does_not_answer_gets_a_page_and_plays_if_it_comes_after_all(page, origin, host):
     page.clock.install()
-    page.add_init_script("navigator.gpu.requestAdapter = () => new Promise(() => (window.asked = true))")
+    page.add_init_script("""const request = navigator.gpu.requestAdapter();
+      navigator.gpu.requestAdapter = () => new Promise((resolve) => (window.answer = () => resolve(request)))""")
     page.goto(host(origin))
-    page.wait_for_function("() => window.asked")
+    page.wait_for_function("() => window.answer")
     page.clock.fast_forward("01:00")
-    page.wait_for_selector("html[data-state=failed][data-reason=no-webgpu]", state="attached")
+    expect(page.locator(".cover:visible")).to_contain_text(re.compile("not answered yet.*Chrome", re.DOTALL))
+    page.evaluate("() => answer()")
+    page.wait_for_selector("html[data-state=playing]", state="attached")
 
 
 def test_the_injected_world_plays_without_asking_for_admission(page, origin, host, arrive, requests):

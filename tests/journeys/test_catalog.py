@@ -14,9 +14,7 @@ from .playing import empty_http_cache, state, until
 
 TITLE = "<img src=x> & Court"
 PHONE = {"viewport": {"width": 320, "height": 240}, "has_touch": True}
-GATE = re.compile(
-    r"/a/(|catalog\.txt|static/(gate|download|screen|hud|widgets|social|debug|icon|catalog)-\w+\.(js|css|svg))"
-)
+GATE = re.compile(r"/a/(|catalog\.txt|static/((gate|download|screen|catalog)-\w+\.js|styles-\w+\.css|icon-\w+\.svg))")
 LIST = re.compile(r"/a/static/(listing|cache)-\w+\.(js|css)")
 
 

@@ -4,7 +4,7 @@ import asyncio
 
 from wayfare.player.debug.readout import graph_points, parse_line
 from wayfare.player.hud.members import MAX_LISTED, MAX_MUTED, Members
-from wayfare.player.identity import MAX_SEATS, claim_credential, keep_key
+from wayfare.player.identity import MAX_SEATS, claim_credential
 from wayfare.shared.commands import Commands
 from wayfare.shared.records import Record
 from wayfare.shared.settings import Movement
@@ -85,12 +85,6 @@ def test_the_tabs_of_one_browser_can_be_banned_together_and_no_other_with_them()
     first, second, stranger = home.open(Storage()), home.open(Storage()), other.open(Storage())
     assert first != second
     assert first[:16] == second[:16] != stranger[:16]
-
-
-def test_a_key_outlasts_a_reload_and_goes_to_no_other_world():
-    tab = Storage()
-    assert keep_key("ws://here/rooms/a", tab, "secret") == keep_key("ws://here/rooms/a", tab, "") == "secret"
-    assert keep_key("ws://here/rooms/b", tab, "") == keep_key("ws://here/rooms/a", Storage(), "") == ""
 
 
 def member(slot, **fields):

@@ -41,7 +41,7 @@ def test_browsers_get_shaders_and_no_server_code():
 
 def test_only_a_world_with_terrain_downloads_and_keeps_its_code():
     bundle = build_bundle()
-    url = bundle.boot["terrain"]["downloads"]["terrain.zip"]["url"]
+    url = bundle.boot["terrain"]["terrain.zip"]["url"]
     assert not any("/terrain/" in name for name in code_of(bundle).namelist())
     assert "terrain.zip" not in bundle.boot["downloads"]
     pages = [bundle.index(Admission("meadow", "", "0" * 64, terrain=terrain)).decode() for terrain in (False, True)]

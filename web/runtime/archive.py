@@ -19,7 +19,7 @@ from .imports import Reference, check_imports, references
 from .recipe.precompile import write_zip
 
 PACKAGE = Path(__file__).parents[2]
-BROWSER_FILES = ("__init__.py", "web/__init__.py", "web/launch.py")
+BROWSER_FILES = ("__init__.py", "web/__init__.py", "web/control_port.py", "web/host.py", "web/launch.py")
 BROWSER_FOLDERS = ("shared", "player", "worker")
 BROWSER_SUFFIXES = (".py", ".wgsl", ".html", ".css")
 SOLO_FOLDERS = ("wayfare/shared/room/", "wayfare/shared/rules/", "wayfare/worker/solo/", "wayfare/player/solo/")

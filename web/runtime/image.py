@@ -21,9 +21,11 @@ from .indirect_calls import share_indirect_calls
 SPARE = "spare.zip"  # No player downloads it. Solo exports take modules from it.
 PYSCRIPT_SCRIPTS = re.compile(r"package/dist/(core|core-\w+|error-\w+)\.js")  # It loads `error` even when told not to.
 # PyScript opens two databases that we have no use for, and does not start where storage is denied, as in many frames.
+# It also writes out its Python sources at every start, which the library has as bytecode.
 PYSCRIPT_EDITS = {
     "no=new y(eo)": "no=new Map/* Changed for Wayfare */",
     "l=new h(`${c}@${t}`)": "l=Object.assign(new Map,{sync(){},close(){}})/* Changed for Wayfare */",
+    'wo(".",{pyscript:': 'void/* Changed for Wayfare */(".",{pyscript:',
 }
 
 

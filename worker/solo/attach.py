@@ -7,7 +7,7 @@ import wayfare_channel
 
 from ...shared.presentation.port import PortLink
 from ...shared.tasks import tended
-from ..browser import ScriptPort
+from ...web.control_port import ControlPort
 from ..simulation import Simulation
 from .platform import SoloPlatform
 
@@ -15,15 +15,14 @@ IDLE_POLL_S = 1.0
 
 
 async def attach(host: Any, simulation: Simulation) -> None:
-    page = ScriptPort(host.door)
-    _, port = await page.heard.get()
-    link = PortLink(wayfare_channel.open(port))
+    page = ControlPort(host.solo)
+    link = PortLink(wayfare_channel.open(page.open_channel("line")))  # The page passes it on to the room.
     simulation.platform = platform = SoloPlatform(simulation.platform, simulation.content, link, host.fail)
 
     async def follow_rooms() -> None:
         while True:
-            _, port = await page.heard.get()
-            link.reroute(port)
+            await page.heard.get()  # The room's worker was replaced.
+            link.reroute(page.open_channel("line"))
             platform.lose_room()
 
     async def keep_offline() -> None:

@@ -19,8 +19,9 @@ from ...shared.room.hosting import Hosting
 from ...shared.room.saves import ChangeSet
 from ...shared.rules.script import Script
 from ...shared.urls import is_loopback
+from ...web.control_port import ControlPort
 from ...web.launch import mount
-from ..browser import Browser, ScriptPort, log_error
+from ..browser import Browser, log_error
 from .guard import RING_S, Guard
 from .host import Game, SoloHost
 
@@ -29,11 +30,11 @@ BEAT_S = 0.5
 
 
 async def start(host: Any) -> None:
-    admission, page = msgspec.json.decode(host.admission, type=Admission), ScriptPort(host.ui)
+    admission, page = msgspec.json.decode(host.admission, type=Admission), ControlPort(host.ui)
     packed, *archives = (file.to_bytes() for file in host.files)
     script = unpack(packed, Script)
     _install(archives)
-    guard = Guard(monotonic, page.tell, msgspec.json.decode(host.stopped))
+    guard = Guard(monotonic, page.tell, list(host.stopped))
     if script.sources:
         signal.signal(signal.SIGINT, guard.ring)
         host.interruptEvery(RING_S)
@@ -57,7 +58,7 @@ async def _beat(guard: Guard) -> None:
         await asyncio.sleep(BEAT_S)
 
 
-async def _serve(host: Any, page: ScriptPort, game: Game) -> None:
+async def _serve(host: Any, page: ControlPort, game: Game) -> None:
     first: dict[str, Any] = {}
     while first.keys() < {"line", "saved", "hidden"}:
         first.update([await page.heard.get()])
@@ -75,7 +76,7 @@ async def _serve(host: Any, page: ScriptPort, game: Game) -> None:
                 room.lose_client()
 
 
-def _read_save(stored: Any, page: ScriptPort) -> ChangeSet:
+def _read_save(stored: Any, page: ControlPort) -> ChangeSet:
     data = stored.to_bytes() if stored else b""
     with suppress(msgspec.DecodeError):
         return msgspec.msgpack.decode(data, type=ChangeSet) if data else ChangeSet()

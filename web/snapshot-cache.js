@@ -11,7 +11,7 @@ async function digestOf(data) {
 }
 
 /** `downloads` name the runtime's files by their hashes. */
-export function openShelf(downloads) {
+export function openSnapshotCache(downloads) {
   const seal = async (bytes, layout) =>
     digestOf(JSON.stringify([downloads, navigator.userAgent, layout, await digestOf(bytes)]));
 
