@@ -91,8 +91,8 @@ class Simulation:
         self.start_terrain: Callable[[], Awaitable[TerrainClient]] | None = None
         self._latch = Latch()
         self._controls = Controls(Command(), 0.0)
-        self.appetite: RenderBudget | None = None
-        self._new_appetite: RenderBudget | None = None  # Until a refiner has been made for it.
+        self.render_budget: RenderBudget | None = None
+        self._new_budget: RenderBudget | None = None  # Until a refiner has been made for it.
         self._route = Route(admission.rooms)
         self._seated: OwnCharacter | None = None  # The one that the page has been told of.
         self._prompt: str | None = None  # As the page has it.
@@ -257,14 +257,14 @@ class Simulation:
         scene.camera_reach, scene.eye = self._controls.camera_reach, self._controls.eye
         playable = True
         if streaming := scene.streaming:
-            streaming.follow(character, self._controls, self.appetite if self._seated else None, self._page.say)
+            streaming.follow(character, self._controls, self.render_budget if self._seated else None, self._page.say)
             playable = character is self._seated or streaming.admits()
             if not self._seated and streaming.failure():
                 self.rejoin()
         scene.show(client, character)
         self._tell_page(scene, character, session.room, playable=playable)
-        if self._new_appetite and playable:  # Only now is it known both from where and on what the place is seen.
-            self._start_background_loading(scene, self.travel, self._new_appetite)
+        if self._new_budget and playable:  # Only now is it known both from where and on what the place is seen.
+            self._start_background_loading(scene, self.travel, self._new_budget)
         if self._sounds:
             self._sounds.update(self.platform.now())
         errors = character.take_errors()
@@ -288,15 +288,15 @@ class Simulation:
         if moved:
             self._leave_checkpoint()
 
-    def _start_background_loading(self, scene: Scene, travel: Travel, appetite: RenderBudget) -> None:
+    def _start_background_loading(self, scene: Scene, travel: Travel, render_budget: RenderBudget) -> None:
         """Sounds, finer detail and the places beyond portals, none of which may delay the first frame."""
         from .sounds import Sounds
 
         self._sounds = self._sounds or Sounds(self.content, scene, self._page.say)
         if self.refiner:
             self.refiner.close()
-        self.refiner = Refiner(self.content, scene.bridge, appetite, scene.eyes)
-        self._new_appetite, travel.speculating = None, True
+        self.refiner = Refiner(self.content, scene.bridge, render_budget, scene.eyes)
+        self._new_budget, travel.speculating = None, True
         self._follow_scene()
 
     def _relay(self, event: Event) -> None:
@@ -317,7 +317,7 @@ class Simulation:
             case Start():
                 self._begin(note)
             case RenderBudget():
-                self.appetite = self._new_appetite = note
+                self.render_budget = self._new_budget = note
             case Prepared() | Hidden():
                 self._gpu.hear(note)
             case Turned() if self.travel:

@@ -24,7 +24,7 @@ from .content_host import Host, Storage, run
 from .visit import Visit, is_in, later
 
 PLACES = 12
-APPETITE = RenderBudget(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
+BUDGET = RenderBudget(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
 RULES = """
 from wayfare import Rules
 
@@ -196,7 +196,7 @@ async def test_either_worker_can_be_replaced_and_nothing_is_lost(solo):
 def test_a_world_that_was_kept_needs_no_host(release):
     async def tell():
         storage = Storage()
-        assert await keep_for_offline(Host(release.files, storage).client(release.digest), APPETITE) is Offline.READY
+        assert await keep_for_offline(Host(release.files, storage).client(release.digest), BUDGET) is Offline.READY
         assert release.manifest.kinds["crate"].unit.digest in storage.bytes
         solo = Solo(release, storage=storage)
         solo.host.files = {}
@@ -210,7 +210,7 @@ def test_a_world_that_was_kept_needs_no_host(release):
 
 def test_a_world_that_cannot_be_kept_is_not_called_ready(release, monkeypatch):
     async def keep(storage):
-        return await keep_for_offline(Host(release.files, storage).client(release.digest), APPETITE)
+        return await keep_for_offline(Host(release.files, storage).client(release.digest), BUDGET)
 
     assert run(keep(Storage(quota=2000))) is Offline.NO_STORAGE
     monkeypatch.setattr(offline, "OFFLINE_BYTES", 2000)

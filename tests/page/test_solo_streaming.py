@@ -8,7 +8,7 @@ from wayfare.worker.solo.offline import Offline, keep_for_offline
 
 from ..compiler.big_worlds import big_release
 from .content_host import Host, Storage, run
-from .test_solo import APPETITE, Solo
+from .test_solo import BUDGET, Solo
 
 
 def test_a_solo_room_gets_the_cells_along_the_way_and_no_others():
@@ -38,7 +38,7 @@ def test_a_big_world_that_was_kept_streams_with_no_host():
     release, storage = big_release(2000, 2000), Storage()
 
     async def story():
-        assert await keep_for_offline(Host(release.files, storage).client(release.digest), APPETITE) is Offline.READY
+        assert await keep_for_offline(Host(release.files, storage).client(release.digest), BUDGET) is Offline.READY
         solo = Solo(release, storage=storage)
         solo.host.files = {}
         await solo.until(bool)

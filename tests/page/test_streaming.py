@@ -197,7 +197,7 @@ async def test_in_a_full_budget_near_cells_evict_far_ones_and_none_flaps(visit):
 async def test_the_budget_is_the_worlds_or_the_tiers_whichever_is_less(visit):
     own = streaming(await settle(visit))["budget_bytes"]
     for tier, expected in ((own // 2, own // 2), (2 * own, own)):
-        visit.page.say(replace(visit.appetite, content_budget=tier))
+        visit.page.say(replace(visit.render_budget, content_budget=tier))
         assert streaming(await settle(visit))["budget_bytes"] == expected
 
 

@@ -39,7 +39,7 @@ position = [0, 0, 5]
 
 @pytest.fixture(autouse=True)
 def modest_tier(monkeypatch):
-    monkeypatch.setattr(Visit, "appetite", replace(Visit.appetite, detail_budget=70 * 2**20))
+    monkeypatch.setattr(Visit, "render_budget", replace(Visit.render_budget, detail_budget=70 * 2**20))
 
 
 @cache
@@ -171,7 +171,7 @@ async def test_a_terrain_worker_that_keeps_dying_is_given_up(visit):
 
 @story
 async def test_a_small_budget_coarsens_the_terrain(visit):
-    visit.page.say(replace(visit.appetite, detail_budget=2**30))
+    visit.page.say(replace(visit.render_budget, detail_budget=2**30))
     before = (await visit.until(lambda report: is_whole(report) and report["terrain"]["detail"] > 1))["terrain"]
     assert (await visit.after(1))["content"]["streaming"]["bytes"] == approx(before["bytes"], rel=0.1)
     await visit.command("stream.memory", budget_mb=1.5 * before["bytes"] / 1e6)

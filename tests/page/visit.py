@@ -135,7 +135,7 @@ class Visit:
     """It is also the worker's platform. `gpu_error` is what the page answers to Prepare, or None for no answer."""
 
     now, alarm, census = staticmethod(now), Alarm, dict
-    appetite = RenderBudget(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
+    render_budget = RenderBudget(Encoding.BC, 4096, 2**30, 2**30, 1e-3)
 
     def __init__(self, release, **host):
         self.release, self.host, self.saves = release, Host(dict(release.files), **host), ChangeSet()
@@ -219,7 +219,7 @@ class Visit:
         self.notes.append(note)
         match note:
             case Seated():
-                later(0.5, self.page.say, self.appetite)
+                later(0.5, self.page.say, self.render_budget)
             case Prepare(number) if self.gpu_error is not None:
                 later(0.1, self.page.say, Prepared(number, self.gpu_error))
             case Arrived(_, turn):

@@ -34,8 +34,9 @@ def test_a_handle_dies_with_its_entity_even_when_row_and_id_return(store, at):
     new = store.create([7])
     assert new.rows == old.rows
     for edit in (store.remove, lambda stale: store.commit(stale, transforms=at(5))):
-        with pytest.raises(EntityError, match="has been removed"):
-            edit(old)
+        for handle in (old, old[np.array([True])]):
+            with pytest.raises(EntityError, match="has been removed"):
+                edit(handle)
     assert (store.transforms[new.rows] == at(0)).all()
     assert store.models[new.rows] == store.clips[new.rows] == -1
 

@@ -32,12 +32,12 @@ WINDOW_SHARE = 0.25  # Of its worth, for what is seen only through a window.
 
 class Refiner:
     def __init__(
-        self, content: Content, bridge: Bridge, appetite: RenderBudget, eyes: Callable[[], Sequence[Vec3]]
+        self, content: Content, bridge: Bridge, budget: RenderBudget, eyes: Callable[[], Sequence[Vec3]]
     ) -> None:
         """`eyes` gives the point from which each place is seen."""
         self.settled = False  # Nothing more is wanted from here.
         self.failures = 0
-        self._content, self._bridge, self._appetite, self._eyes = content, bridge, appetite, eyes
+        self._content, self._bridge, self._budget, self._eyes = content, bridge, budget, eyes
         self._task: asyncio.Task[None] | None = None
         self._losses = -1
         # How many steps the renderer has: by the digest of a model's unit, and by a texture's id.
@@ -57,7 +57,7 @@ class Refiner:
             self._task.cancel()
 
     def _index_assets(self, staged_places: Sequence[StagedPlace], numbers: dict[str, int]) -> None:
-        appetite = self._appetite
+        budget = self._budget
         refs = {ref for staged in staged_places for assets in staged.assets for ref in assets.refs}
         self._staged_places, self._models = staged_places, sorted(refs, key=lambda ref: ref.unit.digest)
         self._numbers = [numbers[ref.unit.digest] for ref in self._models]
@@ -66,15 +66,15 @@ class Refiner:
         textures = {texture.id: texture for ref in self._models for texture in ref.textures}
         self._texture_ids = list(textures)
         self._mips = [
-            [mips for mips in texture.mips(appetite.encoding) if mips.side <= appetite.texture_side]
+            [mips for mips in texture.mips(budget.encoding) if mips.side <= budget.texture_side]
             for texture in textures.values()
         ]
         self._details = DetailPlanner(
             [[(detail.mends, detail.gpu_bytes) for detail in ref.details] for ref in self._models],
-            appetite.detail_budget,
+            budget.detail_budget,
         )
         self._textures = DetailPlanner(
-            [[(1 / mips.side, mips.gpu_bytes) for mips in own] for own in self._mips], appetite.texture_budget
+            [[(1 / mips.side, mips.gpu_bytes) for mips in own] for own in self._mips], budget.texture_budget
         )
         self._keys = {self._details: [ref.unit.digest for ref in self._models], self._textures: self._texture_ids}
         for planner, keys in self._keys.items():
@@ -109,7 +109,7 @@ class Refiner:
         return most[self._numbers]
 
     async def _refine_model(self, magnifications: Array) -> bool:
-        if not (plan := self._details.plan(magnifications, EARLY * self._appetite.detail_radians)):
+        if not (plan := self._details.plan(magnifications, EARLY * self._budget.detail_radians)):
             return False
         model, cuts = plan
         ref = self._models[model].details[self._details.held[model]]

@@ -26,11 +26,11 @@ async def attach(host: Any, simulation: Simulation) -> None:
             platform.lose_room()
 
     async def keep_offline() -> None:
-        while not simulation.appetite:
+        while not simulation.render_budget:
             await asyncio.sleep(IDLE_POLL_S)
         from .offline import keep_for_offline  # First play does without it.
 
-        page.tell("offline", str(await keep_for_offline(simulation.content, simulation.appetite)))
+        page.tell("offline", str(await keep_for_offline(simulation.content, simulation.render_budget)))
 
     tended(asyncio.create_task(follow_rooms()))
     tended(asyncio.create_task(keep_offline()))

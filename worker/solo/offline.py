@@ -23,16 +23,16 @@ class Offline(StrEnum):
     NO_STORAGE = "no-storage"
 
 
-async def keep_for_offline(content: Content, appetite: RenderBudget) -> Offline:
+async def keep_for_offline(content: Content, budget: RenderBudget) -> Offline:
     """Finer meshes and textures come too, if all of them fit. It tries for as long as the network fails."""
     while True:
         try:
-            return await _keep(content, appetite)
+            return await _keep(content, budget)
         except StreamError:
             await asyncio.sleep(RETRY_S)
 
 
-async def _keep(content: Content, appetite: RenderBudget) -> Offline:
+async def _keep(content: Content, budget: RenderBudget) -> Offline:
     manifest, needed, models = await content.manifest(), set[UnitRef](), set[ModelRef]()
     for name in manifest.places:
         with closing(content.hold(Priority.PREFETCH)) as holding:
@@ -56,7 +56,7 @@ async def _keep(content: Content, appetite: RenderBudget) -> Offline:
         needed.update(texture.preview for model in models for texture in model.textures)
         if _size(needed) > OFFLINE_BYTES:
             return Offline.TOO_LARGE
-        if _size(everything := needed.union(_finer(models, appetite))) <= OFFLINE_BYTES:
+        if _size(everything := needed.union(_finer(models, budget))) <= OFFLINE_BYTES:
             needed = everything
         if content.cache.problem:
             return Offline.NO_STORAGE
@@ -69,11 +69,11 @@ async def _keep(content: Content, appetite: RenderBudget) -> Offline:
     return Offline.NO_STORAGE
 
 
-def _finer(models: Iterable[ModelRef], appetite: RenderBudget) -> Iterable[UnitRef]:
+def _finer(models: Iterable[ModelRef], budget: RenderBudget) -> Iterable[UnitRef]:
     for model in models:
         yield from (detail.unit for detail in model.details)
         for texture in model.textures:
-            yield from (mips.unit for mips in texture.mips(appetite.encoding) if mips.side <= appetite.texture_side)
+            yield from (mips.unit for mips in texture.mips(budget.encoding) if mips.side <= budget.texture_side)
 
 
 def _size(refs: Iterable[UnitRef]) -> int:

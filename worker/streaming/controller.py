@@ -41,7 +41,7 @@ class StreamingController:
         self.streamer.hurried = scene.here is None
         self.streams: dict[StagedPlace, Stream] = {}
         self.bundle_reporter = BundleReporter()
-        self.appetite: RenderBudget | None = None  # Once the page has drawn its first frame.
+        self.render_budget: RenderBudget | None = None  # Once the page has drawn its first frame.
         self.character: OwnCharacter | None = None
         self._scene, self._now = scene, asyncio.get_running_loop().time
         self._controls: Controls | None = None
@@ -87,15 +87,20 @@ class StreamingController:
             self.streamer.show_all(stream)
 
     def follow(
-        self, character: OwnCharacter, controls: Controls, appetite: RenderBudget | None, say: Callable[[Note], None]
+        self,
+        character: OwnCharacter,
+        controls: Controls,
+        render_budget: RenderBudget | None,
+        say: Callable[[Note], None],
     ) -> None:
         """Call it in each tick."""
         streamer, now = self.streamer, self._now()
         self.character, self._controls = character, controls
-        if appetite is not self.appetite:
-            self.appetite = appetite
+        if render_budget is not self.render_budget:
+            self.render_budget = render_budget
             self._aim()
-        self._waiting_since = min(self._waiting_since, now) if character.gate.closed else inf
+        held_up = character.gate.closed and not streamer.hurried  # Before play, the loading screen tells of the wait.
+        self._waiting_since = min(self._waiting_since, now) if held_up else inf
         waiting = Waiting()
         if now - self._waiting_since >= NOTICE_S:
             waiting = Waiting(True, next((str(e.reason) for each, e in streamer.errors.items() if each.urgent), ""))
@@ -104,9 +109,9 @@ class StreamingController:
             say(waiting)
         if (scene := self._scene).client and scene.here and scene.here.cells:
             self.bundle_reporter.tick(scene.bundles, scene.here.cells.bundles, scene.client.session)
-        if streamer.happenings:
-            say(Streamed(streamer.happenings))
-            streamer.happenings = []
+        if streamer.events:
+            say(Streamed(streamer.events))
+            streamer.events = []
 
     def admits(self) -> bool:
         """Whether play may begin, in which case all that is around the player has been given to the bridge."""
@@ -139,7 +144,7 @@ class StreamingController:
         own = self._own_focus(here)
         for staged, stream in self.streams.items():
             state, stream.played = (stream.played, stream.wide), staged is here
-            stream.wide = bool(self.appetite) and (staged is here or scene.window is not None)
+            stream.wide = bool(self.render_budget) and (staged is here or scene.window is not None)
             stream.focus, stream.offset = (
                 (own, 0.0) if staged.place.name == here.place.name else _through(scene, staged)
             )
@@ -154,7 +159,7 @@ class StreamingController:
             (staged.place.layout.streaming for staged in scene.staged_places if staged.place.layout.streaming), None
         )
         streamer.pacing = streaming.pacing if streaming else Pacing()
-        tier = self.appetite and self.appetite.content_budget
+        tier = self.render_budget and self.render_budget.content_budget
         limit = int(min(streaming.memory_budget if streaming else MEMORY_BUDGET, self._most_bytes, tier or inf))
         if limit != streamer.budget.limit:
             streamer.budget.limit = limit

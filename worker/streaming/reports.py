@@ -13,7 +13,7 @@ def summary(controller: StreamingController) -> Result:
     cells = [each for stream in streamer.streams for each in stream.wanted if each.kind == "cell"]
     states = Counter(each.state for each in cells)
     return {
-        "settled": bool(controller.appetite) and streamer.settled,
+        "settled": bool(controller.render_budget) and streamer.settled,
         "waiting": bool(character and character.gate.closed),
         "waits": character.gate.waits if character else 0,
         "cells": {state.value: states[state] for state in State if state is not State.ABSENT},

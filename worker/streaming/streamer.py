@@ -62,7 +62,7 @@ class Streamer:
         self.pacing = Pacing()
         self.hurried = True  # Nobody plays yet.
         self.full = False  # Something that is wanted does not fit the budget.
-        self.happenings: list[StreamEvent] = []  # For whoever tells of them to take.
+        self.events: list[StreamEvent] = []  # For whoever tells of them to take.
         self.counts = Counter[str]()
         self.errors: dict[Piece, StreamError] = {}  # Of the pieces that are wanted and have failed.
         self._may_show, self._aim = may_show, aim
@@ -271,4 +271,4 @@ class Streamer:
 
     def _note(self, what: str, piece: Piece, detail: str = "") -> None:
         self.counts[what] += 1
-        self.happenings.append(StreamEvent(what, piece.kind, piece.name, detail))
+        self.events.append(StreamEvent(what, piece.kind, piece.name, detail))

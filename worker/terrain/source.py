@@ -184,8 +184,8 @@ class TerrainSource:
         return here is not None and here is not self._staged and here.place.name == self._staged.place.name
 
     def _detail(self) -> float:
-        appetite = self._controller.appetite
-        wanted = max(appetite.detail_budget / BYTES_TO_DETAIL if appetite else 0, FIRST_DETAIL)
+        render_budget = self._controller.render_budget
+        wanted = max(render_budget.detail_budget / BYTES_TO_DETAIL if render_budget else 0, FIRST_DETAIL)
         return max(min(wanted, self._most_detail), MIN_DETAIL)
 
     def _aim(self) -> None:
