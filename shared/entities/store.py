@@ -227,6 +227,6 @@ def _integers(name: str, given: object, least: int, most: int) -> Array:
 def _reals(name: str, given: object) -> Array:
     values = np.asarray(given, np.float64)
     # One pass and no temporary array: a NaN or an infinity anywhere fails the comparison too.
-    if not np.vdot(values, values) < MAX_MAGNITUDE**2:
+    if not float(np.vdot(values, values)) < MAX_MAGNITUDE * MAX_MAGNITUDE:
         raise EntityError(f"{name} must be finite, and smaller than {MAX_MAGNITUDE:g}")
     return values

@@ -31,7 +31,8 @@ async def start(host):
 
 PAGE = """
 import asyncio, json
-import wayfare_channel
+import js, wayfare_channel, wayfare_direct
+from pyodide.ffi import JsException
 from wayfare.shared.presentation.channel import Receiver
 from wayfare.shared.presentation.port import PortLink
 
@@ -61,7 +62,11 @@ async def start(host):
     await stall_while_the_worker_edits()
     await take_until(1001)
     link.close()
-    host.setCommand(lambda *_: json.dumps({"textures": textures, "places": places}))
+    try:
+        wayfare_direct.builtin(js.Reflect.get)(1, 2)
+    except JsException as error:
+        direct = [wayfare_direct.builtin(js.Math.imul)(-70_000, 3), error.name]
+    host.setCommand(lambda *_: json.dumps({"textures": textures, "places": places, "direct": direct}))
     host.setState("playing")
 """
 
@@ -69,6 +74,7 @@ async def start(host):
 def test_a_large_world_crosses_a_port_and_a_stalled_page_then_gets_the_latest_state(page, serve, python_origin, arrive):
     assert arrive(page, serve(python_origin(PAGE, WORKER))) == "playing"
     seen = page.evaluate("() => wayfare.command('seen')")
+    assert seen["direct"] == [-210_000, "TypeError"]  # A post is such a call, and one that fails must raise.
     assert seen["textures"] == 8 * list(range(256))
     # The first edit leaves at once only if the baseline's receipt has arrived: it travels on another port than "go".
     assert [x for x in seen["places"] if x != [1, 1]] == [[0, 0, 0], [1000, 1000], [1001, 1001]]
