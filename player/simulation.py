@@ -97,8 +97,9 @@ class Simulation:
             return
         if end.reason in CAUSES:
             self._replace(end.reason, end.detail)
-        elif end.reason == Reason.OUTDATED and not self.checkpoint and reload_for_head(self._host.admission):
-            return
+        elif end.reason == Reason.OUTDATED and not self.checkpoint:
+            if not reload_for_head(self._host.admission):  # Otherwise a page this new would be no newer for a reload.
+                self._host.fail("mismatch", end.detail)
         elif end.reason:  # A successor would fare no better.
             self._host.fail(end.reason, end.detail)
 

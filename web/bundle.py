@@ -130,7 +130,7 @@ def build_bundle(
 
     boot = {
         "page": page_entry if solo is None else SOLO_PAGE_ENTRY,
-        "workers": workers_of(worker_entry, urls[TERRAIN], is_solo=solo is not None),
+        "workers": _workers(worker_entry, urls[TERRAIN], is_solo=solo is not None),
         "gameFiles": list(solo or ()),
         "headStart": urls["head-start.js"],
         "downloads": listed(downloads),
@@ -149,7 +149,7 @@ def build_bundle(
     return Bundle(files, player, embed, boot, kept)
 
 
-def workers_of(simulation_entry: str | None, terrain_url: str, *, is_solo: bool) -> dict[str, dict[str, object]]:
+def _workers(simulation_entry: str | None, terrain_url: str, *, is_solo: bool) -> dict[str, dict[str, object]]:
     """By name, each worker's entry module, its ports to the page, and what else its `host` has."""
 
     def worker(entry: str, *ports: str, **more: object) -> dict[str, object]:

@@ -17,7 +17,7 @@ class Host(Protocol):
 
 
 class Worker(Protocol):
-    """The page's handle. It also has the other ports that `workers_of` in bundle.py names, and they work at once."""
+    """The page's handle. It also has the other ports that bundle.py names, and they work at once."""
 
     ui: Any
     ended: Awaitable[Any]  # Gives `reason` and `detail`. The reason is empty if it was stopped.

@@ -11,6 +11,7 @@ const QUERY = new URLSearchParams(location.search);
 const COUNT_PROXIES = QUERY.get("count") === "proxies";
 
 const root = document.documentElement;
+const crashed = () => root.dataset.reason === "crash";
 const append = (tag, properties) => document.head.appendChild(Object.assign(document.createElement(tag), properties));
 const load = (url) => import(new URL(url, document.baseURI));
 
@@ -78,7 +79,8 @@ async function keepRuntime(files, offline) {
   if (root.dataset.reason === "offline") return;
   const registration = await navigator.serviceWorker.register("service-worker.js");
   const { port1, port2 } = new MessageChannel();
-  (registration.installing ?? registration.waiting ?? registration.active).postMessage({ files, bodies, offline }, [port2]);
+  const worker = registration.installing ?? registration.waiting ?? registration.active;
+  worker.postMessage({ files, bodies, offline }, [port2]);
   return new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(data)));
 }
 
@@ -114,8 +116,8 @@ export async function play({ boot, files }, downloaded, fromGate) {
   const found = await snapshots.find();
   if (found) snapshot.resolve(found);
   // One that may have caused a crash gets no second try.
-  const store = () => (root.dataset.reason === "crash" ? snapshots.forget() : found || snapshot.promise.then(snapshots.keep));
-  host.kept = settled.then(store).then(() => kept);
+  const stored = settled.then(() => (crashed() ? snapshots.forget() : found || snapshot.promise.then(snapshots.keep)));
+  host.kept = stored.then(() => kept);
   const { pyodide, snapshot: taken } = await startInterpreter(parts, found, COUNT_PROXIES);
   snapshot.resolve(taken);
   host.everyFrame = (draw) => everyFrame(draw, failed);

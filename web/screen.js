@@ -34,8 +34,6 @@ export function showWorldProgress(fraction, label) {
 /** Shows the page for `reason`, or the crash page if there is none. `detail` is text, or anything thrown. */
 export function fail(reason, detail = "") {
   if (root.dataset.state === "failed") return;
-  // A page that has only just been loaded would be no newer after a reload.
-  if (reason === "outdated" && root.dataset.state === "loading") reason = "mismatch";
   const pages = [...document.querySelectorAll("[data-page]")];
   const page = pages.find(({ dataset }) => dataset.page === reason) ?? byId("crash");
   // Only some browsers begin a stack with its message.

@@ -88,7 +88,7 @@ def test_a_save_outlasts_everything(tmp_path, new_page, arrive):
         publish(world, out, YARD.replace("#30a030", "#a03030") + COINS, NEW_RULES)
         tab = draw_seldom(ada.context.new_page())
         assert arrive(tab, link) == "playing"
-        assert ada.get_attribute("html", "data-reason") == "replaced"
+        expect(ada.locator("html")).to_have_attribute("data-reason", "replaced")
         assert command(tab, "report")["content"]["manifest"] != first
         expect_widget(tab, "score", "2 gold")
         expect_widget(tab, "sums", "2 7 5.0 4")
@@ -102,6 +102,11 @@ def test_a_save_outlasts_everything(tmp_path, new_page, arrive):
         state(tab, "playing")
         walk_to(tab, 0, 3)  # Its coin is still gone.
         expect_widget(tab, "score", "2 gold")
+
+        with tab.expect_navigation():
+            tab.locator("#menu-erase").dispatch_event("click")
+        state(tab, "playing")
+        expect_widget(tab, "score", "0 gold")
 
 
 def test_with_storage_blocked_it_plays_and_says_that_it_is_not_saving(tmp_path, new_page, arrive):

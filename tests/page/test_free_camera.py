@@ -23,8 +23,8 @@ def test_the_keys_fly_the_camera_with_no_glide_and_the_room_hears_of_no_key():
         controls.state.press(key)
     controls.each_frame[0](0.1)
     metres = 0.1 * SPEED * HURRY
-    eye, *_, hidden_row = camera.view((0, 0, 0), 1.7, 7, OPEN_AIR, 0.1)
-    assert (eye, hidden_row) == (approx((100 - metres, 50 + metres, metres)), -1)
+    view = camera.view((0, 0, 0), 1.7, 7, OPEN_AIR, 0.1)
+    assert (view.eye, view.hidden_row) == (approx((100 - metres, 50 + metres, metres)), -1)
     assert controls.state.command(camera, tapped=0xFF) == Command()
 
 

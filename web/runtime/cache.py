@@ -27,33 +27,33 @@ def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
     """Returns the folder for `key`; if there is none yet, `build` fills an empty one."""
     if (shipped := PREBUILT / kind / key).is_dir():
         return shipped
-    shelf = _shelf(kind)
-    shelf.mkdir(parents=True, exist_ok=True)
-    folder = shelf / key
-    with FileLock(shelf / f"{key}.lock"):
+    store = _store(kind)
+    store.mkdir(parents=True, exist_ok=True)
+    folder = store / key
+    with FileLock(store / f"{key}.lock"):
         if not folder.is_dir():
-            with tempfile.TemporaryDirectory(dir=shelf.parent) as scratch:
+            with tempfile.TemporaryDirectory(dir=store.parent) as scratch:
                 draft = Path(scratch, key)
                 draft.mkdir()
                 build(draft)
                 draft.rename(folder)
-            _evict(shelf)
+            _evict(store)
         os.utime(folder)
     return folder
 
 
 def newest(kind: str) -> Path | None:
     """The folder that was built or used last."""
-    return max(filter(Path.is_dir, _shelf(kind).iterdir()), key=lambda folder: folder.stat().st_mtime, default=None)
+    return max(filter(Path.is_dir, _store(kind).iterdir()), key=lambda folder: folder.stat().st_mtime, default=None)
 
 
-def _shelf(kind: str) -> Path:
+def _store(kind: str) -> Path:
     return Path(os.environ.get("WAYFARE_CACHE") or user_cache_path("wayfare")) / "web" / kind
 
 
-def _evict(shelf: Path) -> None:
-    with FileLock(shelf.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=shelf.parent) as bin_:
-        newest_first = sorted(filter(Path.is_dir, shelf.iterdir()), key=lambda folder: -folder.stat().st_mtime)
+def _evict(store: Path) -> None:
+    with FileLock(store.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=store.parent) as bin_:
+        newest_first = sorted(filter(Path.is_dir, store.iterdir()), key=lambda folder: -folder.stat().st_mtime)
         for folder in newest_first[MAX_FOLDERS_OF_A_KIND:]:
             shutil.move(folder, bin_)
             folder.with_suffix(".lock").unlink(missing_ok=True)
