@@ -36,7 +36,7 @@ import hashlib
 from wayfare.shared.content.terrain import Caves, Edit, Flat, Floating, Island, Mountains, Recipe, Shape
 from wayfare.shared.records import pack
 from wayfare.shared.terrain.keys import TileKey
-from wayfare.shared.terrain.record import Records
+from wayfare.shared.terrain.record import TileCodec
 from wayfare.shared.terrain.terrain import Terrain
 
 def tiles():
@@ -46,7 +46,7 @@ def tiles():
         Recipe(7, voxel=0.5, island=Island(50.0), **features),
         Recipe(8, voxel=2.0, sea=-3.0, island=Island(90.0)),
     ):
-        terrain, records = Terrain(recipe, levels=3), Records(recipe)
+        terrain, records = Terrain(recipe, levels=3), TileCodec(recipe)
         terrain.add(Edit.of(Shape.SPHERE, (8.3, 0.7, -1.1), (7, 7, 7)))
         terrain.add(Edit.of(Shape.BOX, (4, 2, -2), (3, 5.5, 9), (250, 120, 3)))
         for key in (0, 0, -1, -1), (0, 0, 0, -1), (0, -1499, -1, 1200), (1, 0, -1, 0), (2, -1, 0, 0), (6, 0, 0, -1):
