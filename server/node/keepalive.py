@@ -7,8 +7,10 @@ So a node that is paused, or stuck anywhere else, still falls silent and is fenc
 
 import signal
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from time import monotonic
+from traceback import walk_stack
 from types import FrameType
 
 from ...shared.rules.calling import HANDLER_S, interrupt
@@ -34,10 +36,10 @@ class KeepAlive:
     @contextmanager
     def _guard_loading(self, name: str, seconds: float) -> Iterator[None]:
         def ring(_: int, frame: FrameType | None) -> None:
-            if monotonic() < deadline:
-                self._show_life_if_due()
-            else:
+            if monotonic() >= deadline:
                 interrupt(frame)
+            elif not _is_submitting(frame):
+                self._show_life_if_due()
 
         self._show_life_if_due()  # Many rooms may load in a row, each of them quickly.
         deadline, usual = monotonic() + seconds, signal.signal(SIGNAL, ring)
@@ -51,3 +53,8 @@ class KeepAlive:
         if monotonic() >= self._due:
             self.postpone()
             self._show_life()
+
+
+def _is_submitting(frame: FrameType | None) -> bool:
+    """Whether it may hold the lock that all thread pools share. A renewal needs that too, and would wait for ever."""
+    return any(each.f_code is ThreadPoolExecutor.submit.__code__ for each, _ in walk_stack(frame))

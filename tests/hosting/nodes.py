@@ -25,11 +25,13 @@ ENGINE = "1.0"
 PATIENCE_S = 60
 RULES = """
 import os
+from concurrent.futures import ThreadPoolExecutor
 from wayfare import Rules
 
 rules = Rules()
 while "TEST_RULES_ARE_LOADING" in os.environ:
-    pass
+    with ThreadPoolExecutor(4) as pool:  # As a look at the terrain does.
+        pool.map(abs, range(100))
 
 @rules.on_command("count")
 def count(player, _):
