@@ -153,8 +153,9 @@ class Placement:
         return self._connection.execute(_ROOM, self._given | {"room": number}).first()
 
     def _vacant(self) -> Any:
-        queries = [_VACANT_HERE] if self._join.redirected or self._given["region"] == self._info.region else []
-        if self._info.directed:
+        join = self._join
+        queries = [_VACANT_HERE] if join.redirected or self._given["region"] == self._info.region else []
+        if self._info.directed and (join.room or not join.redirected):  # Else the node that sent them has just looked.
             queries += [_VACANT_IN_REGION, _VACANT]
         elif not queries:
             queries = [_VACANT_HERE]
@@ -167,8 +168,9 @@ class Placement:
         join, connection = self._join, self._connection
         if not (join.may_open or is_resumed):
             return Refusal.TOO_MANY
-        # One that was chosen does not choose again, or two nodes could pass a player back and forth.
-        is_chosen = join.redirected and join.engine == self._info.engine
+        # One that was chosen does not choose again, or two nodes could pass a player back and forth. One whose room
+        # filled while they came was not chosen, or it would open every room for a crowd that arrives all at once.
+        is_chosen = join.redirected and join.engine == self._info.engine and (number or not join.room)
         node = connection.execute(_LEAST_LOADED, self._given | ({"circle": None} if is_chosen else {})).first()
         if not (node := node or connection.execute(_LEAST_LOADED, self._given).first()):
             return Refusal.WAIT if connection.scalar(_ANY_NEAR, self._given) else Refusal.NO_NODE

@@ -33,7 +33,7 @@ from .social import MAX_KEY, MAX_NAME, Asked, Shown
 PROTOCOL = 1
 CREDENTIAL_BYTES = 32
 MAX_REQUEST_BYTES = 2048
-MAX_HOPS = 3  # Redirects in a row.
+MAX_HOPS = 6  # Redirects in a row. In a crowd, one room after another may fill while a player is on the way to it.
 MAX_PREFETCH_S = 3600.0  # How far ahead a prefetch may be planned.
 MAX_BATCH = 3  # Commands in one message, end to end.
 

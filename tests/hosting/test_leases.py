@@ -54,6 +54,16 @@ def test_a_new_room_opens_on_the_least_loaded_node_of_its_engine_and_region(site
     assert (east_2.join(ask("cy")), east_2.join(ask("cy", room=1))) == (Elsewhere("west", 2), Refusal.WAIT)
 
 
+def test_a_crowd_that_was_all_sent_to_one_room_opens_the_next_on_another_node(site):
+    a, b = site.node("a"), site.node("b")
+    a.join(ask("ada"))
+    assert [b.join(ask(key)) for key in ("bo", "cy")] == [Elsewhere("a", 1)] * 2
+    assert a.join(ask("bo", room=1, redirected=True)).room == 1
+    assert a.join(ask("cy", room=1, redirected=True)) == Elsewhere("b", None)
+    a.commit("meadow", saves(leaving=["bo"]))
+    assert b.join(ask("cy", redirected=True)).room == 2  # She is not passed back.
+
+
 def test_a_running_room_keeps_its_release_and_only_the_head_opens_rooms(site):
     node = site.node("a")
     node.join(ask("ada", capacity=3))
