@@ -17,7 +17,7 @@ from .quality import MAX_CASCADES
 
 MAX_SORTED = 4096
 PLACED_BYTES = 64  # A `Placed` in shaders/frame.wgsl.
-LIGHTS_DRAW, UNSORTED_DRAW = 0, 2 + MAX_CASCADES  # As in shaders/lists.wgsl.
+LIGHTS_DRAW = 0  # As in shaders/lists.wgsl.
 UNSORTED, LAYER = -3, -4  # They stand for geometries, as LIGHTS and NOTHING do.
 STAND_INS = 4  # Arrays by geometry end with entries for those.
 

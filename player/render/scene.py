@@ -73,7 +73,8 @@ class Scene:
         transforms, moved = self._pose_bytes
         # The same rows often move again, and comparing their bytes is quicker than searching them.
         other_rows = poses is not None and self._moved != moved
-        rows, restyled = rows_needed(poses.rows) if poses and other_rows else 0, 0
+        rows = rows_needed(poses.rows) if poses and other_rows else 0
+        restyled = 0
         content = message.cells or message.models or message.textures
         dropped = message.dropped_models or message.dropped_textures
         streamed = message.mips or message.details or message.kept_sides or message.kept_details
