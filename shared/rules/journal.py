@@ -129,11 +129,14 @@ def _containers_in_all(states: Iterable[dict[Any, Any]]) -> list[Any]:
 
 
 def _is_shared(containers: list[Any]) -> bool:
-    """Whether something else refers to one of them, other than to a tuple of plain values."""
+    """Whether something else refers to one of them, other than to a tuple in which nothing can change."""
     if max(counts := list(map(getrefcount, containers))) <= UNSHARED:
         return False
-    shared = (container for count, container in zip(counts, containers, strict=True) if count > UNSHARED)
-    return any(type(each) is not tuple or not _CONTAINERS.isdisjoint(map(type, each)) for each in shared)
+    try:
+        hash(tuple(container for count, container in zip(counts, containers, strict=True) if count > UNSHARED))
+    except Exception:  # A list, a dict or a set has no hash, and nor has a tuple that holds one.
+        return True
+    return False
 
 
 def _differ(containers: list[Any], copies: list[Any]) -> bool:

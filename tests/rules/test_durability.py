@@ -162,7 +162,7 @@ def test_a_change_set_costs_what_has_changed(play, monkeypatch):
     ada, _ = game.join(), game.join()
     gems = [game.room.spawn("gem", (9, y, 9)) for y in range(200)]
     for gem in gems:
-        gem.state["worth"] = [1]
+        gem.state.update(worth=[1], patrol=((0, 0, 0), (5, 0, 5)))  # All share that tuple, which cannot change.
         game.room.after(60, gem.remove)
     assert len(take(game).rooms[1]) == 401
     encoded = []
