@@ -40,7 +40,8 @@ class Watcher:
     async def wait(self, seconds: float | None = None) -> bool:
         """Returns `due`, as soon as it is true or the time has passed."""
         try:
-            await asyncio.wait_for(self._due.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._due.wait()
         except TimeoutError:
             return False
         return True

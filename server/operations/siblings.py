@@ -44,7 +44,8 @@ async def ask(outbox: socket.socket, path: str) -> bytes | None:
     try:
         with theirs:
             socket.send_fds(outbox, [f"GET {path} HTTP/1.0\r\n\r\n".encode()], [theirs.fileno()])
-        answer = await asyncio.wait_for(reader.read(), ANSWER_S)
+        async with asyncio.timeout(ANSWER_S):
+            answer = await reader.read()
     except OSError:
         return None
     finally:

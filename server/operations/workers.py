@@ -127,7 +127,9 @@ class _Worker:
         missed = 0  # Counted rather than timed, so that a pause of the whole machine kills nobody.
         while missed < MAX_MISSED_HEARTBEATS:
             try:
-                if (said := await asyncio.wait_for(self._reader.readline(), HEARTBEAT_S)) != HEARTBEAT:
+                async with asyncio.timeout(HEARTBEAT_S):  # Python 3.11's `wait_for` can swallow a cancellation.
+                    said = await self._reader.readline()
+                if said != HEARTBEAT:
                     return said
                 missed = 0
             except ConnectionError:
@@ -148,7 +150,8 @@ class _Worker:
         if not self._process:
             return None
         try:
-            return await asyncio.wait_for(self._process.wait(), STOP_S)
+            async with asyncio.timeout(STOP_S):
+                return await self._process.wait()
         except TimeoutError:
             log.error("A worker did not drain in time, and was killed", extra={"worker": self._config.worker})
             with suppress(ProcessLookupError):

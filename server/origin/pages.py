@@ -81,7 +81,8 @@ class PageRoutes:
         has_others = any(entry.release != head.release for entry in head.history)
         if room and has_others and self._release_of_room and access.may_look_up(access.policy.caller(request)):
             with suppress(TimeoutError):
-                return await asyncio.wait_for(self._release_of_room(world, room), DIRECTORY_S)
+                async with asyncio.timeout(DIRECTORY_S):
+                    return await self._release_of_room(world, room)
         return None
 
     async def _titles(self) -> dict[str, str]:

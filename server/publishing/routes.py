@@ -93,7 +93,9 @@ async def _keys(request: web.Request) -> list[str]:
 async def _body(request: web.Request, limit: int) -> bytes:
     pieces, size = list[bytes](), 0
     while max(size, request.content_length or 0) <= limit:
-        if not (piece := await asyncio.wait_for(request.content.readany(), STALL_S)):
+        async with asyncio.timeout(STALL_S):
+            piece = await request.content.readany()
+        if not piece:
             return b"".join(pieces)
         pieces.append(piece)
         size += len(piece)

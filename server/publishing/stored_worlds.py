@@ -145,7 +145,8 @@ class StoredWorlds:
             await self._refresh_heads()
             if self._opened:
                 with suppress(StoreError, TimeoutError):  # The next listing reports an outage.
-                    await asyncio.wait_for(self._renew(), RENEWAL_S)
+                    async with asyncio.timeout(RENEWAL_S):
+                        await self._renew()
 
 
 def _lists(head: Head | None, release_id: str) -> bool:

@@ -89,6 +89,20 @@ def test_a_worker_that_hangs_is_killed_and_replaced(tmp_path, monkeypatch, caplo
     assert caplog.records[1].status == -signal.SIGKILL
 
 
+def test_a_parent_stops_though_a_heartbeat_comes_at_the_same_moment():
+    async def story():
+        worker = workers._Worker(None)
+        listening = asyncio.create_task(worker._listen(None))
+        await asyncio.sleep(0)
+        worker._reader.feed_data(workers.HEARTBEAT)
+        worker._reader.feed_eof()
+        listening.cancel()
+        await asyncio.wait([listening])
+        assert listening.cancelled()
+
+    asyncio.run(story())
+
+
 def test_what_stops_every_worker_from_starting_is_said_once(tmp_path, closed_port):
     database = f"postgresql://ada:hunter2@127.0.0.1:{closed_port}/saves"
     done = wayfare("host", "--workers=3", "--port=0", f"--data={tmp_path}", f"--database={database}")
