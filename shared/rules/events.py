@@ -19,11 +19,10 @@ def dispatch(game: "Game") -> None:
     touches = [
         (
             seats.get(slot) or walkers.get(slot),
-            by_id.get((members[slot].place, thing)) if thing else seats.get(other) or walkers.get(other),
+            by_id[members[slot].place].get(thing) if thing else seats.get(other) or walkers.get(other),
             began,
         )
         for slot, thing, other, began in room.take_touches()
-        if slot in members
     ]
     arrivals = [(walkers.get(slot), reached) for slot, reached in room.take_arrivals()]
     for slot, _ in room.take_travels():
@@ -93,7 +92,7 @@ def _meet(game: "Game", one: Seat | GameObject, other: Seat | GameObject, began:
 
 
 def _press(game: "Game", seat: Seat, pressed: int, released: int) -> None:
-    if pressed & INTERACT and (obj := game.objects.by_id.get((seat.player.place, game.room.offered(seat.slot)))):
+    if pressed & INTERACT and (obj := game.objects.by_id[seat.player.place].get(game.room.offered(seat.slot))):
         _use(game, "interact", seat, obj, obj.blueprint.on_interact)
     for name, number in game.actions.items():
         if pressed & FIRST_ACTION << number:

@@ -196,8 +196,8 @@ class Game:
         elif changed := journal.commit():
             by_id, involved = self.seats.by_id, self.seats.involved
             for each in arguments:
-                if type(each) is Player and each.id in by_id:
-                    involved.add(by_id[each.id])
+                if type(each) is Player and (seat := by_id.get(each.id)):
+                    involved.add(seat)
             for each in changed:
                 if type(each) is Seat and by_id.get(each.player.id) is each:
                     involved.add(each)

@@ -2,7 +2,7 @@
 
 import math
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -37,7 +37,7 @@ class GameObject:
         self.place, self.blueprint, self.kind = place, blueprint, kind
         self.entity = Entity(game, self)
         self.thing = blueprint.thing
-        self.tags = tuple(dict.fromkeys((blueprint.name, *blueprint.tags) if blueprint.name else blueprint.tags))
+        self.tags = _tags_of(blueprint.name, blueprint.tags)
         self.exists = False
         self.is_saved = not game.starting or not kind
         self.slot: int | None = None  # While it is a character in the room.
@@ -217,3 +217,9 @@ def placed(matrix: Matrix, position: Vec3, turn: float | None = None) -> Matrix:
         matrix = matrix_after(matrix, Glide(0, 1.0, turn=turn % 360))
     x, y, z = ((a, b, c, at) for (a, b, c, _), at in zip(matrix, position, strict=True))
     return x, y, z
+
+
+@lru_cache
+def _tags_of(name: str, tags: tuple[str, ...]) -> tuple[str, ...]:
+    """Objects that are alike share one tuple, which makes it quick to look up their handlers."""
+    return tuple(dict.fromkeys((name, *tags) if name else tags))

@@ -31,7 +31,7 @@ class GameObjects:
         self.tags = {tag for each in blueprints for tag in (each.name, *each.tags) if tag} | script.kinds.keys()
         self.has_characters = any(each.thing.character for each in blueprints)
         self.by_key: dict[str, GameObject] = {}
-        self.by_id: dict[tuple[str, int], GameObject] = {}  # A part's id gives its owner.
+        self.by_id: dict[str, dict[int, GameObject]] = defaultdict(dict)  # By place. A part's id gives its owner.
         self.by_slot: dict[int, GameObject] = {}
         self.by_tag: dict[str, dict[GameObject, None]] = defaultdict(dict)
         self.unsaved: set[GameObject] = set()
@@ -197,7 +197,7 @@ class GameObjects:
     def _index(self, obj: GameObject) -> None:
         self._spawned += bool(obj.kind)
         self.by_key[obj.blueprint.key] = obj
-        self.by_id.update(((obj.place, identity), obj) for identity in _ids_of(obj))
+        self.by_id[obj.place] |= dict.fromkeys(_ids_of(obj), obj)
         for tag in obj.tags:
             self.by_tag[tag][obj] = None
 
@@ -206,7 +206,7 @@ class GameObjects:
         del self.by_key[obj.blueprint.key]
         self._baselines.pop(obj.place, None)
         for identity in _ids_of(obj):
-            del self.by_id[obj.place, identity]
+            del self.by_id[obj.place][identity]
             self._differing[obj.place].pop(identity, None)
         for tag in obj.tags:
             del self.by_tag[tag][obj]

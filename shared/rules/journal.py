@@ -43,11 +43,12 @@ class Journal:
 
     def lend(self, owner: Owner) -> dict[Any, Any]:
         """The only way by which rules get a state."""
-        self._lent.add(owner)
-        if not self._is_open:
-            self._unchecked.add(owner)
-        elif owner not in self._copies and self._held.state.get(owner) is not owner.state:
-            self._copy(owner)
+        if owner not in self._copies:
+            self._lent.add(owner)
+            if self._held.state.get(owner) is not owner.state:
+                self._unchecked.add(owner)
+                if self._is_open:
+                    self._copy(owner)
         return owner.state
 
     def wants(self, subject: Hashable) -> bool:
@@ -95,8 +96,6 @@ class Journal:
         if not containers or containers[0] is not owner.state:
             containers = _containers_in(owner.state)
         self._copies[owner] = containers, [type(container)(container) for container in containers]
-        if owner is not self._held:
-            self._unchecked.add(owner)
 
     def _close(self) -> None:
         self._is_open = False
@@ -130,10 +129,10 @@ def _containers_in_all(states: Iterable[dict[Any, Any]]) -> list[Any]:
 
 def _is_shared(containers: list[Any]) -> bool:
     """Whether something else refers to one of them, other than to a tuple in which nothing can change."""
-    if max(counts := list(map(getrefcount, containers))) <= UNSHARED:
-        return False
     try:
-        hash(tuple(container for count, container in zip(counts, containers, strict=True) if count > UNSHARED))
+        for index, count in enumerate(map(getrefcount, containers)):  # Through `map`, every Python counts alike.
+            if count > UNSHARED:
+                hash(containers[index])
     except Exception:  # A list, a dict or a set has no hash, and nor has a tuple that holds one.
         return True
     return False

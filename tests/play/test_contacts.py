@@ -15,7 +15,6 @@ from wayfare.shared.movement.poses import Poses, pose_at
 from wayfare.shared.room.kernels import Kernels
 from wayfare.shared.room.simulation.membership import MAX_CHARACTERS
 from wayfare.shared.room.simulation.room import ButtonChange
-from wayfare.shared.room.simulation.touches import Touch
 from wayfare.shared.room.simulation.warming import warm
 from wayfare.shared.room.world import World
 from wayfare.shared.wire.messages import encode_command
@@ -39,7 +38,7 @@ def at(x, y, z):
 
 def edges(game):
     names = {thing.id: name for name, thing in game.things.items()}
-    return [(names[touch.thing], touch.began) for touch in game.room.take_touches()]
+    return [(names[thing], began) for _, thing, _, began in game.room.take_touches()]
 
 
 def peers(game, tracks):
@@ -148,7 +147,7 @@ def test_two_bodies_touch_once_a_pair(play):
     other = game.room.add_character("course", (0, 0, 2), 0, Movement(), 77)
     game.room.sense_players(True)
     game.run(40, forward=127)
-    assert game.room.take_touches() == [Touch(0, 0, other, True), Touch(0, 0, other, False)]
+    assert game.room.take_touches() == [(0, 0, other, True), (0, 0, other, False)]
 
 
 def test_presses_of_late_commands_that_are_stepped_together_all_count(play):

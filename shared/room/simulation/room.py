@@ -284,7 +284,7 @@ class Room(Membership):
         self._unsettled.pop(slot, None)
         self._travelled = [travel for travel in self._travelled if travel[0] != slot]
         self._refused = [refusal for refusal in self._refused if refusal[0] != slot]
-        self._touched = [touch for touch in self._touched if slot not in (touch.slot, touch.other)]
+        self._touched = [(one, thing, other, on) for one, thing, other, on in self._touched if slot not in (one, other)]
         self._presses = [press for press in self._presses if press.slot != slot]
         self._falls = [fallen for fallen in self._falls if fallen != slot]
 

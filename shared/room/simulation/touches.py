@@ -1,9 +1,8 @@
 """Remembers what each body touches, so that rules hear of a touch only when it begins and when it ends."""
 
 from collections.abc import Iterable
-from functools import partial
 from itertools import repeat
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,15 +15,8 @@ from .place import LivePlace
 
 MAX_PAIRS = 16_384  # Of bodies that touch in one place. Past it, further ones begin when there is room.
 
-
-class Touch(NamedTuple):
-    slot: int
-    thing: int  # 0 when two bodies touch,
-    other: int  # and then the higher of their slots. Else -1.
-    began: bool
-
-
-_make_touch = partial(tuple.__new__, Touch)  # With no Python run for each.
+Touch: TypeAlias = tuple[int, int, int, bool]
+"""A slot, a thing, -1, and whether it began. When two bodies touch: the lower slot, 0, the higher, and the same."""
 
 
 class Touches:
@@ -78,7 +70,7 @@ class Touches:
                 slots, find = flatten(live.tangible), live.kernels.find_thing_touches
                 if count := find(live.boxes.volumes, self._arrays, states, tunings, slots, float(tick)):
                     bodies, things, began = self._edges[:count].T.tolist()
-                    touches += map(_make_touch, zip(bodies, things, repeat(-1), map(bool, began)))
+                    touches += zip(bodies, things, repeat(-1), map(bool, began))
             if self.between_bodies and len(slots := live.tangible) > 1:
                 by_x, widest = slots[columns.states[slots, X].argsort()], float(columns.tunings[slots, RADIUS].max())
                 count = live.kernels.find_body_touches(
@@ -87,6 +79,6 @@ class Touches:
                 pairs.update(self._found_pairs[:count].tolist())
         if self.between_bodies:
             for changed, began in ((self._pairs - pairs, False), (pairs - self._pairs, True)):
-                touches += [Touch(p // MAX_ROOM_PLAYERS, 0, p % MAX_ROOM_PLAYERS, began) for p in sorted(changed)]
+                touches += [(p // MAX_ROOM_PLAYERS, 0, p % MAX_ROOM_PLAYERS, began) for p in sorted(changed)]
         self._pairs = pairs
         return touches

@@ -118,7 +118,7 @@ class Room(Audience):
         )
         if hit is None:
             return None
-        obj = game.objects.by_id.get((start.place, hit.thing)) or game.objects.by_slot.get(hit.slot)
+        obj = game.objects.by_id[start.place].get(hit.thing) or game.objects.by_slot.get(hit.slot)
         seat, point = game.seats.by_slot.get(hit.slot), Vec3(*triple(hit.point), start.place)
         entity, player = obj.entity if obj else None, seat.player if seat else None
         return Hit(point, Vec3(*triple(hit.normal)), float(hit.distance), entity, player, hit.is_terrain)
@@ -137,7 +137,7 @@ class Room(Audience):
         if tag:
             known("entity name, tag or kind", tag, objects.tags)
         slots, things = game.room.near(there.place, triple(there), _reach(radius))
-        still = (objects.by_id.get((there.place, thing)) for thing in things)
+        still = map(objects.by_id[there.place].get, things)
         found = [*(each for each in still if each and each.slot is None), *map(objects.by_slot.get, slots)]
         entities = dict.fromkeys(each.entity for each in found if each and (not tag or tag in each.tags))
         return sorted((each for each in entities if each is not at), key=lambda each: each.distance_to(there))
