@@ -51,7 +51,8 @@ class Prefetcher:
             else:
                 wait_s = min(RECONSIDER_S, *map(self._wait_s, self._deadlines)) if self._deadlines else None
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._hinted.wait(), wait_s)
+                    async with asyncio.timeout(wait_s):
+                        await self._hinted.wait()
 
     def _wait_s(self, place: str) -> float:
         if self._deadlines[place] == inf or place not in self._sizes:
