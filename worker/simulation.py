@@ -129,6 +129,11 @@ class Simulation:
         self.travel = travel = Travel(self.content, scene, self._page.say, self._gpu)
         scene.on_change = self._follow_scene
         entrance = Entrance(self.content, travel, self._page.say, revision)
+        if len(revision.manifest.places) == 1:  # No room can name another, so a damaged one need take no seat.
+            try:
+                await entrance.guess
+            except StreamError as error:
+                await self._successor_of(revision.digest, error)
         await self._start
         travel.shown_place, travel.count, scene.ghost_shown = (
             self._restored.place,

@@ -23,7 +23,8 @@ def test_a_footprint_is_what_the_renderer_makes_of_a_model(tmp_path):
     opened = open_alone(tmp_path, file.animate(8, "weights", [0, 1], np.arange(26)))
     model = opened.load(opened.cells[0].models[0].unit, Model)
     footprint, packed = footprint_of(model), pack_model(model, 0)
-    assert (footprint.items, footprint.matrices, footprint.links) == (len(packed.parts), len(packed.matrices), 10 + 2 + 3)
+    assert (footprint.items, footprint.matrices) == (len(packed.parts), len(packed.matrices))
+    assert footprint.links == 10 + 2 + 3
 
 
 @pytest.mark.parametrize(

@@ -23,15 +23,15 @@ class Entrance:
         self._content, self._travel = content, travel
         self._progress: Callable[[float], None] = lambda fraction: say(Progress(fraction))
         self._guessed: Destination | None = Destination(first.manifest.start)
-        self._guess = asyncio.create_task(travel.stand_in(first.manifest.start, first, self._progress))
-        may_fail_unseen(self._guess)
+        self.guess = asyncio.create_task(travel.stand_in(first.manifest.start, first, self._progress))
+        may_fail_unseen(self.guess)
 
     async def load(self, destination: Destination) -> None:
         """Raises StreamError or FormatError."""
         guessed, self._guessed = self._guessed, None
         if destination == guessed:
-            await self._guess
-        self._guess.cancel()
+            await self.guess
+        self.guess.cancel()
         revision = await self._content.revision(destination.manifest or self._content.digest)
         if destination.place not in revision.manifest.places:
             raise FormatError(f"the room named a place, {destination.place!r}, that the manifest lacks")
