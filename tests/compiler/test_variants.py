@@ -113,6 +113,16 @@ def test_what_a_world_sets_wins_even_where_it_is_the_default(tmp_path):
     assert opened(tmp_path, text + "ambient = 1\nsun_color = [1, 0.93, 0.8]").place.environment == Environment()
 
 
+def test_a_hidden_directional_light_leaves_the_sun_to_the_next_strongest(tmp_path):
+    file, down = GltfFile().show(), [-(0.5**0.5), 0, 0, 0.5**0.5]
+    file.lamp({"name": "moon", "rotation": down}, type="directional", color=[0, 0, 1], intensity=1)
+    file.lamp({"name": "noon", "rotation": down}, type="directional", color=[1, 0, 0], intensity=3)
+    text = YARD + '[[places.yard.objects]]\nmodel = "sky.glb"\nhide = '
+    hidden = ("[]", '["noon"]', '["?oon"]')
+    colors = [opened(tmp_path, text + each, sky=file).place.environment.sun_color for each in hidden]
+    assert colors == [(1, 0, 0), (0, 0, 1), Environment().sun_color]
+
+
 def test_attachments_go_on_the_body_and_not_on_each_other(tmp_path):
     model = opened(tmp_path, PUPPET + "attach = [" + '{ to = "hand", model = "puppet.glb" },' * 3 + "]").model()
     assert model.names.count("body") == 1 + 3

@@ -4,8 +4,7 @@ import math
 from collections.abc import Mapping
 
 from ....shared.content.model import Light
-from ....shared.records import Array, Vec3
-from ..meshes.affine import to_vec3, unit
+from ....shared.records import Vec3
 from ..models.lights import light_range
 from .document import Document, pick
 
@@ -15,10 +14,8 @@ MAX_ARTISTIC_INTENSITY = 500
 MAX_INTENSITY = 1e6
 
 
-def read_lights(
-    document: Document, lit: Mapping[int, int], rest: Array
-) -> tuple[tuple[Light, ...], tuple[Vec3, Vec3] | None]:
-    """The points and spots, and the strongest sun's direction and colour. `lit` gives each node's light."""
+def read_lights(document: Document, lit: Mapping[int, int]) -> tuple[tuple[Light, ...], dict[int, Vec3]]:
+    """The points and spots, and each sun's colour by its node, strongest first. `lit` gives each node's light."""
     sources = {row: pick(document.extensions.lights.lights, index, "light") for row, index in lit.items()}
     strongest = max((source.intensity for source in sources.values()), default=0)
     is_photometric = strongest > MAX_ARTISTIC_INTENSITY or "Blender" in document.asset.generator
@@ -29,11 +26,11 @@ def read_lights(
         if intensity <= 0:
             continue
         if source.type == "directional":
-            suns.append((intensity, (to_vec3(unit(-rest[row, :, 2].astype(float))), (red, green, blue))))
+            suns.append((-intensity, row, (red, green, blue)))
             continue
         inner, outer = (
             min(max(math.degrees(a), 0.0), 90.0) for a in (source.spot.inner_cone_angle, source.spot.outer_cone_angle)
         )
         cone = (min(inner, outer), outer) if source.type == "spot" else None
         lights.append(Light(row, (red, green, blue), intensity, light_range(intensity, source.range), cone))
-    return tuple(lights), max(suns)[1] if suns else None
+    return tuple(lights), {row: color for _, row, color in sorted(suns)}

@@ -78,7 +78,7 @@ class _Importer:
         if not np.isfinite(rest).all():
             raise Damaged("a node's transform is not finite")
         lit = {row: node.extensions.light.light for row, node in in_scene.items() if node.extensions.light}
-        lights, sun = read_lights(self._document, lit, rest)
+        lights, suns = read_lights(self._document, lit)
         ensemble = together(self._document.animations)
         joints = {joint for skin in skins for joint in skin.joints.tolist()}
         marks = read_marks(in_scene, self._parents, joints, self._document.cameras, self._container.warn)
@@ -94,7 +94,7 @@ class _Importer:
             skins,
             node_skins,
             self._weights,
-            sun=sun,
+            suns=suns,
             warnings=tuple(self._container.warnings),
             ensemble=self._animation(rig, ensemble, ENSEMBLE) if ensemble else None,
             marks=marks,

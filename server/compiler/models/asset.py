@@ -64,7 +64,7 @@ class Asset:
     node_skins: dict[int, int] = field(default_factory=dict)
     weights: dict[int, Array] = field(default_factory=dict)
     hidden: tuple[int, ...] = ()  # Nodes whose parts are not shown.
-    sun: tuple[Vec3, Vec3] | None = None  # The direction and colour of its directional light.
+    suns: dict[int, Vec3] = field(default_factory=dict)  # Directional lights' colours by node, strongest first.
     warnings: tuple[str, ...] = ()
     ensemble: Animation | None = None  # All of its clips at once, if each moves nodes of its own.
     marks: Marks = field(default_factory=Marks)

@@ -15,7 +15,7 @@ from ....shared.records import Array, Record, Vec3
 from ..context import BuildContext
 from ..description.tables import MIN_SCALE, Material
 from ..description.world import Avatar, Collider, Placement, Preset, StanceClips, Variant
-from ..meshes.affine import IDENTITY, compose, invert, placement, stretch, to_vec3
+from ..meshes.affine import IDENTITY, compose, invert, placement, stretch, to_vec3, unit
 from ..meshes.collision import TOLERANCE, make_collision
 from ..meshes.geometry import bounds_of, join_meshes
 from ..mistakes import Mistake, suggest
@@ -172,7 +172,13 @@ def compile_model(
     whole, chunks = _cut_if_huge(context, without(asset, branches.values()), by_node, spec)
     clips = tuple(ClipRef(animation.name, animation.duration) for animation in original.animations)
     names = tuple(filter(None, dict.fromkeys(original.names)))
-    return CompiledModel(whole, marked, cameras, clips, names, spawns, stances, asset.sun, chunks)
+    return CompiledModel(whole, marked, cameras, clips, names, spawns, stances, _sun_of(asset), chunks)
+
+
+def _sun_of(asset: Asset) -> tuple[Vec3, Vec3] | None:
+    """The direction and colour of its strongest directional light that is not hidden."""
+    node = next((node for node in asset.suns if node not in asset.hidden), None)
+    return None if node is None else (to_vec3(unit(-asset.rest[node, :, 2].astype(float))), asset.suns[node])
 
 
 def _with_changes(asset: Asset, spec: ModelSpec, texture: Picture | None) -> Asset:

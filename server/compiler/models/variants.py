@@ -11,7 +11,7 @@ import numpy as np
 from ....shared.content.model import Clip, Light, Skin
 from ....shared.records import Array
 from ..description.world import Lamp
-from ..meshes.affine import IDENTITY, compose, invert, placement, pointing, to_vec3
+from ..meshes.affine import IDENTITY, compose, invert, placement, pointing
 from ..mistakes import MAX_LISTED_NAMES, Mistake, suggest
 from ..textures.color import parse_hex, to_linear
 from .asset import Animation, Asset, bounds_at_rest
@@ -104,8 +104,7 @@ def standing(asset: Asset, height: float, yaw: float) -> Array:
 def transformed(asset: Asset, matrix: Array) -> Asset:
     factor = float(np.linalg.norm(matrix[:, 0]))
     lights = [msgspec.structs.replace(each, range=min(each.range * factor, MAX_RANGE)) for each in asset.lights]
-    sun = asset.sun and (to_vec3(matrix[:, :3] @ asset.sun[0]), asset.sun[1])
-    return _with_poses(replace(asset, lights=tuple(lights), sun=sun), lambda poses: compose(matrix, poses))
+    return _with_poses(replace(asset, lights=tuple(lights)), lambda poses: compose(matrix, poses))
 
 
 def in_place(asset: Asset) -> Asset:
