@@ -6,6 +6,7 @@ in place if the handler fails. A handler reaches a state by asking for it, or th
 it, which reference counts reveal. So a handler costs in proportion to the states that it asks for and those so held.
 """
 
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from gc import get_referents
 from sys import getrefcount
@@ -15,7 +16,7 @@ UNSHARED = 3  # The references to what no variable holds: its owner's, our list'
 MANY = 16  # More states than this are first checked all at once, since it is rare for any to be held.
 UNMADE: dict[Any, Any] = {}  # Stands for a state that is as it was written, and that nobody has asked for.
 
-_CONTAINERS = frozenset((dict, list, set, tuple, bytearray))
+_CONTAINERS = frozenset((dict, list, set, tuple, bytearray, Counter, OrderedDict, defaultdict, deque))
 
 
 class Owner(Hashable, Protocol):
@@ -95,7 +96,7 @@ class Journal:
         containers = self._containers.pop(owner, None)
         if not containers or containers[0] is not owner.state:
             containers = _containers_in(owner.state)
-        self._copies[owner] = containers, [type(container)(container) for container in containers]
+        self._copies[owner] = containers, [each if type(each) is tuple else each.copy() for each in containers]
 
     def _close(self) -> None:
         self._is_open = False

@@ -1,6 +1,7 @@
 """State as bytes. What comes back equals what went in, and what could not is refused by name."""
 
-from collections.abc import Hashable
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Hashable, Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -20,9 +21,11 @@ MAX_DEPTH = 32
 FIRST_BUFFER_BYTES = 1024
 
 # Saves hold these numbers.
-TUPLE, SET, FROZENSET, VECTOR, PLAYER, ENTITY, LONG = range(7)
-_COLLECTIONS: dict[type, int] = {tuple: TUPLE, set: SET, frozenset: FROZENSET}
-_DIVISIBLE = (dict, list, *_COLLECTIONS)
+TUPLE, SET, FROZENSET, VECTOR, PLAYER, ENTITY, LONG, COUNTER, ORDERED_DICT, DEFAULT_DICT, DEQUE = range(11)
+_CODES: dict[type, int] = {tuple: TUPLE, set: SET, frozenset: FROZENSET, Counter: COUNTER, OrderedDict: ORDERED_DICT}
+_TYPES = {code: kind for kind, code in _CODES.items()}
+_DEFAULTS = {kind.__name__: kind for kind in (int, float, bool, str, list, set, dict, Counter, deque)}
+_DIVISIBLE = (dict, list, defaultdict, deque, *_CODES)
 _LOST = object()
 
 
@@ -76,7 +79,8 @@ class StateCodec:
                 why = f"with all of it the state would be over {MAX_STATE_BYTES:,} bytes"
                 self._game.caller.complain(what, f"{what}[{key!r}] is not being saved: {why}.")
             while size > space and type(value) in _DIVISIBLE and value:
-                value = _first_of(value, len(value) * space // size)
+                parts = value.items() if isinstance(value, dict) else value
+                value = _like(value, islice(parts, len(value) * space // size))
                 kept[key] = value, (size := len(self.encode({key: value})))
             if size > space:
                 del kept[key]
@@ -102,14 +106,23 @@ class StateCodec:
         if type(value) not in _DIVISIBLE or id(value) in within or len(within) >= MAX_DEPTH:
             return _LOST
         within += (id(value),)
-        if type(value) is dict:
+        if not self._can_encode(_like(value, ())):
+            return _LOST
+        if isinstance(value, dict):
             entries = ((key, self._salvage(each, within)) for key, each in value.items() if self._can_encode(key))
-            return {key: each for key, each in entries if each is not _LOST}
-        return type(value)(part for each in value if (part := self._salvage(each, within)) is not _LOST)
+            return _like(value, ((key, each) for key, each in entries if each is not _LOST))
+        return _like(value, (part for each in value if (part := self._salvage(each, within)) is not _LOST))
 
     def _extend(self, value: Any) -> Any:
-        if (code := _COLLECTIONS.get(type(value))) is not None:
-            return msgpack.ExtType(code, self.encode(list(value)))
+        if (code := _CODES.get(type(value))) is not None:
+            return msgpack.ExtType(code, self.encode(dict(value) if isinstance(value, dict) else list(value)))
+        if type(value) is deque:
+            return msgpack.ExtType(DEQUE, self.encode([list(value), value.maxlen]))
+        if type(value) is defaultdict:
+            default: Any = value.default_factory
+            if default not in _DEFAULTS.values():
+                raise RulesError(f"a defaultdict's default must be one of {', '.join(_DEFAULTS)}")
+            return msgpack.ExtType(DEFAULT_DICT, self.encode([default.__name__, dict(value)]))
         if isinstance(value, Vec3):
             return msgpack.ExtType(VECTOR, self.encode([*value, value.place]))
         if isinstance(value, Player):
@@ -133,8 +146,17 @@ class StateCodec:
             return Player(game, *parts)
         if code == ENTITY:
             return game.objects.stand_in_for(*parts).entity
-        return int(parts[0], 16) if code == LONG else (tuple, set, frozenset)[code](parts)
+        if code == DEQUE:
+            return deque(*parts)
+        if code == DEFAULT_DICT:
+            return defaultdict(_DEFAULTS[parts[0]], parts[1])
+        return int(parts[0], 16) if code == LONG else _TYPES[code](parts)
 
 
-def _first_of(container: Any, count: int) -> Any:
-    return type(container)(islice(container.items() if type(container) is dict else container, count))
+def _like(container: Any, parts: Iterable[Any]) -> Any:
+    """One of the same kind that holds these values, or for a dict these items."""
+    if type(container) is deque:
+        return deque(parts, container.maxlen)
+    if type(container) is defaultdict:
+        return defaultdict(container.default_factory, parts)
+    return type(container)(dict(parts) if isinstance(container, dict) else parts)

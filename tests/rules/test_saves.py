@@ -1,3 +1,5 @@
+from collections import Counter, OrderedDict, defaultdict, deque
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -148,9 +150,15 @@ def test_a_value_that_cannot_be_saved_is_named_and_takes_no_other_with_it(play):
 
 ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
 KEYS = ATOMS | st.tuples(ATOMS, ATOMS) | st.frozensets(ATOMS, max_size=3) | st.builds(Vec3, *[st.integers(0, 9)] * 3)
-DATA = st.recursive(
-    KEYS | st.sets(KEYS), lambda inner: st.lists(inner) | st.tuples(inner) | st.dictionaries(KEYS, inner), max_leaves=12
-)
+
+
+def containers_of(inner):
+    lists, dicts = st.lists(inner), st.dictionaries(KEYS, inner)
+    special = st.builds(defaultdict, st.sampled_from([int, list]), dicts) | st.builds(OrderedDict, dicts)
+    return lists | dicts | st.tuples(inner) | special | st.builds(deque, lists, st.none() | st.integers(0, 9))
+
+
+DATA = st.recursive(KEYS | st.sets(KEYS) | st.builds(Counter, st.lists(KEYS)), containers_of, max_leaves=12)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -159,6 +167,43 @@ def test_plain_data_comes_back_equal_and_of_the_same_type(value):
     codec = StateCodec(None)
     back = codec.decode(codec.encode(value))
     assert (back, type(back)) == (value, type(value))
+
+
+TALLIES = """
+from collections import Counter, defaultdict, deque
+
+@rules.on_command("vote")
+def vote(player, text):
+    room.state.setdefault("votes", Counter())[text] += 1
+    room.state.setdefault("lines", defaultdict(list))[text].append(player.name)
+    room.state.setdefault("recent", deque(maxlen=2)).append(text)
+    assert text != "spoilt"
+"""
+
+
+def test_the_containers_of_collections_are_saved_and_undone_like_any_other(play):
+    game = play(TALLIES)
+    ada = game.join("Ada")
+    ada.say("/vote red")
+    ada.say("/vote blue")
+    with pytest.raises(RulesFailed, match="AssertionError"):
+        ada.say("/vote spoilt")
+    game.restart()
+    ada.say("/vote green")
+    assert game.room.state["votes"] == {"red": 1, "blue": 1, "green": 1}
+    assert game.room.state["lines"] == {"red": ["Ada"], "blue": ["Ada"], "green": ["Ada"]}
+    assert list(game.room.state["recent"]) == ["blue", "green"]
+
+
+def test_what_cannot_be_saved_in_such_a_container_is_named_and_the_rest_is_kept(play):
+    game = play("")
+    ada = game.join()
+    ada.player.state["bag"] = {"odd": defaultdict(lambda: 1), "last": deque([1, object(), 2], 3)}
+    with pytest.raises(RulesFailed, match="a defaultdict's default must be one of int, float"):
+        game.run(1)
+    ada.reload()
+    assert ada.player.state == {"bag": {"last": deque([1, 2])}}
+    assert ada.player.state["bag"]["last"].maxlen == 3
 
 
 def test_a_character_that_rules_have_walked_stays_where_it_got_to(play):
