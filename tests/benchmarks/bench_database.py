@@ -17,7 +17,7 @@ from report import show
 from services import Postgres
 from sqlalchemy import text
 
-from wayfare.server.storage import Database, Join, NodeInfo, Seat, schema
+from wayfare.server.storage import Database, Elsewhere, Join, NodeInfo, Seat, schema
 from wayfare.shared.room.saves import ChangeSet, SavedPlayer
 
 NODES, ROOMS_EACH, SEATS = 125, 100, 8
@@ -79,8 +79,8 @@ def measure_calls(name, database, has_server):
         with database.backend.call() as connection, database.backend.writing(connection):
             connection.execute(text("UPDATE leases SET load = load + 1 WHERE name = 'measured'"))
 
-    def join(key, room=None):
-        return lease.join(Join("world", key, "release", "engine", SEATS, room=room, redirected=True))
+    def send_away(key):
+        assert isinstance(lease.join(Join("world", key, "release", "engine", SEATS)), Elsewhere)
 
     def seat(key):
         assert isinstance(lease.join(Join("world", key, "next", "engine", SEATS, redirected=True)), Seat)
@@ -99,7 +99,7 @@ def measure_calls(name, database, has_server):
 
     bare, keys = [], [secrets.token_hex(32) for _ in range(ROOMS_EACH * SEATS)]
     measure("bare update", update, range(CALLS))
-    measure("join, sent to another node", join, keys[:CALLS])
+    measure("join, sent to another node", send_away, keys[:CALLS])
     measure("join, seated here", seat, keys)
     measure("renewal", lambda _: lease.renew(), range(CALLS))
     for count in (SEATS, 256, len(keys)):
