@@ -42,7 +42,7 @@ def compiled_kernels() -> Kernels:
 async def await_compiled() -> Kernels:
     """If this is cancelled, so is the compiler."""
     if not (code := await asyncio.to_thread(_cached)):
-        log.info("Compiling the kernels")
+        log.info("Compiling the kernels, which takes about half a minute the first time")
         with _compiler() as process:
             code = await asyncio.to_thread(_output_of, process)
     return await asyncio.to_thread(_load, code)

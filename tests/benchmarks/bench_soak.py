@@ -50,7 +50,7 @@ def run(options):
         wait_until_playing(page)
         for spot in TO_THE_FIRST_PORTAL:
             player = walk_to(page, *spot, within=0.5)["player"]["id"]
-        began, misses = time.monotonic(), []
+        began, misses, first_lap = time.monotonic(), [], None
         for stretch in STRETCHES:
             name = f"{stretch.placement}, {'every fault' if stretch.kills else 'no kills'}"
             command(page, "renderer", placement=stretch.placement)
@@ -61,7 +61,8 @@ def run(options):
                     raise SystemExit("\n".join([f"Play did not go on as it was: {report}", *errors]))
                 samples.append(holdings(report["memory"]))
                 show(f"{time.monotonic() - began:5.0f} s  {name}", samples[-1])
-            misses += [f"{name}: {miss}" for miss in growth(samples)]
+            first_lap = first_lap or samples[0]
+            misses += [f"{name}: {miss}" for miss in growth(samples, first_lap if stretch.kills else {})]
         print(report["recovery"], f"and {report['net']['reconnections']} reconnections")
     if misses:
         raise SystemExit("\n".join(["MISSED", *misses]))
@@ -119,12 +120,14 @@ def holdings(memory):
     return {"heaps_mb": sum(heaps.values())} | heaps | counts
 
 
-def growth(samples):
-    """Says what is not flat."""
+def growth(samples, whole_lap):
+    """Says what is not flat. A worker that began late in a lap has yet to hold what a `whole_lap` needs."""
     if (most := max(sample["heaps_mb"] for sample in samples)) >= MAX_HEAPS_MB:
         yield f"the heaps came to {most} MB"
     half = len(samples) // 2
     for name in samples[0]:
         early, late = (max(sample[name] for sample in part) for part in (samples[:half], samples[half:]))
+        if name.startswith("worker_"):
+            early = max(early, whole_lap.get(name, 0))
         if any(name.endswith(kind) and late > ratio * early for kind, ratio in ALLOWED.items()):
             yield f"{name} grew from {early} to {late}"
