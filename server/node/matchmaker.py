@@ -119,7 +119,7 @@ class Matchmaker:
         now, connection = asyncio.get_running_loop().time, arrival.socket.connection
         capacity = opened.lobby.world.manifest.room.max_players if opened else MAX_ROOM_PLAYERS
         join = Join(record.world, connection.key, record.id, record.engine, capacity, room=hello.room)
-        join, began = replace(join, region=arrival.region, redirected=hello.directed), now()
+        join, began = replace(join, region=arrival.region, hops=hello.hops), now()
         answer: Answer = Refusal.WAIT
         while connection.phase is not Phase.CLOSED and now() - began < PATIENCE_S:
             if sum(len(each.lobby.connections) for each in self._releases) >= MAX_CONNECTIONS:

@@ -39,7 +39,7 @@ class Join:
     is_head: bool = True  # Only the head release opens new rooms.
     room: int | None = None  # The one that is wanted, or NEW_PRIVATE.
     region: str = ""
-    redirected: bool = False  # Another node sent them here, to enter `room` or to open one.
+    hops: int = 0  # How many nodes in a row have sent them on, the last to enter `room` or to open one.
     may_open: bool = True  # False for one who has opened too many rooms.
 
 

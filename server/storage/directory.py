@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Double, String, and_, bindparam, exists, func, or_, select
 
 from ...shared.room_codes import CODES, FIRST_PRIVATE, FIRST_PUBLIC, NEW_PRIVATE, is_private
+from ...shared.wire.messages import MAX_HOPS
 from .answers import Elsewhere, Join, NodeInfo, Refusal
 from .backend import NOW
 from .schema import IS_FREE, IS_VACANT, leases, rooms
@@ -154,8 +155,8 @@ class Placement:
 
     def _vacant(self) -> Any:
         join = self._join
-        queries = [_VACANT_HERE] if join.redirected or self._given["region"] == self._info.region else []
-        if self._info.directed and (join.room or not join.redirected):  # Else the node that sent them has just looked.
+        queries = [_VACANT_HERE] if join.hops or self._given["region"] == self._info.region else []
+        if self._info.directed and join.hops < MAX_HOPS:  # A room may have opened since the last node looked.
             queries += [_VACANT_IN_REGION, _VACANT]
         elif not queries:
             queries = [_VACANT_HERE]
@@ -168,10 +169,10 @@ class Placement:
         join, connection = self._join, self._connection
         if not (join.may_open or is_resumed):
             return Refusal.TOO_MANY
-        # One that was chosen does not choose again, or two nodes could pass a player back and forth. One whose room
-        # filled while they came was not chosen, or it would open every room for a crowd that arrives all at once.
-        is_chosen = join.redirected and join.engine == self._info.engine and (number or not join.room)
-        node = connection.execute(_LEAST_LOADED, self._given | ({"circle": None} if is_chosen else {})).first()
+        # A node that was chosen to open any room chooses again, or it would open them all for a crowd that was sent
+        # to it at once. It stops where the player would follow no further.
+        stays = join.engine == self._info.engine and join.hops >= (1 if number else MAX_HOPS)
+        node = connection.execute(_LEAST_LOADED, self._given | ({"circle": None} if stays else {})).first()
         if not (node := node or connection.execute(_LEAST_LOADED, self._given).first()):
             return Refusal.WAIT if connection.scalar(_ANY_NEAR, self._given) else Refusal.NO_NODE
         if node.id != self._lease:

@@ -42,7 +42,7 @@ class Route:
     def addressed(self, hello: Hello) -> Hello:
         """`hello`, with the room that it should ask for."""
         redirect = self._redirect
-        return replace(hello, room=redirect.room if redirect else self.room, directed=redirect is not None)
+        return replace(hello, room=redirect.room if redirect else self.room, hops=self._hops)
 
     def hear(self, event: Event) -> None:
         match event:

@@ -90,7 +90,7 @@ class Hello(Message, forbid_unknown_fields=False):
     release: Annotated[str, Meta(max_length=64)] = ""  # The page's, if it knows more than its manifest.
     invitation: Annotated[str, Meta(max_length=256)] = ""
     room: WantedRoom | None = None  # The one that a link names, or that the player was just in.
-    directed: bool = False  # It follows a Redirect.
+    hops: Annotated[int, Meta(ge=0)] = 0  # How many Redirects in a row it follows.
 
     def __repr__(self) -> str:
         return f"Hello(protocol={self.protocol})"  # A log never sees the credential, key or invitation.

@@ -19,6 +19,7 @@ from sqlalchemy import text
 
 from wayfare.server.storage import Database, Elsewhere, Join, NodeInfo, Seat, schema
 from wayfare.shared.room.saves import ChangeSet, SavedPlayer
+from wayfare.shared.wire.messages import MAX_HOPS
 
 NODES, ROOMS_EACH, SEATS = 125, 100, 8
 BELONGINGS_BYTES = 200
@@ -83,7 +84,7 @@ def measure_calls(name, database, has_server):
         assert isinstance(lease.join(Join("world", key, "release", "engine", SEATS)), Elsewhere)
 
     def seat(key):
-        assert isinstance(lease.join(Join("world", key, "next", "engine", SEATS, redirected=True)), Seat)
+        assert isinstance(lease.join(Join("world", key, "next", "engine", SEATS, hops=MAX_HOPS)), Seat)
 
     def moved(count):
         some = cycle(keys)

@@ -2,9 +2,11 @@
 
 import os
 import signal
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from random import Random
 from threading import Event
 
 import pytest
@@ -12,6 +14,7 @@ import pytest
 from wayfare.server.storage import Elsewhere, Fenced, NodeInfo, Refusal, Seat, Unavailable, holding, saving
 from wayfare.server.storage import postgres as postgres_backend
 from wayfare.shared.room_codes import NEW_PRIVATE, is_private
+from wayfare.shared.wire.messages import MAX_HOPS
 
 from .databases import LEASE, Site, answer_lost, ask, carrying, insist, saves, together
 from .databases import site as site
@@ -44,7 +47,7 @@ def test_a_new_room_opens_on_the_least_loaded_node_of_its_engine_and_region(site
     assert old.join(ask("ada")) == Elsewhere("west", None)
     assert old.join(ask("ada", engine="e9")) is Refusal.NO_NODE
     assert west.join(ask("ada", region="e")) == Elsewhere("east", None)
-    assert east.join(ask("ada", redirected=True)).room == 1
+    assert east.join(ask("ada", hops=1)).room == 1
     assert west.join(ask("bo")) == Elsewhere("east", 1)  # Company comes before a room of one's own.
     assert east.renew().spare == "east-2"
     assert east.join(ask("bo", room=2)) == Elsewhere("east-2", 2)
@@ -58,10 +61,44 @@ def test_a_crowd_that_was_all_sent_to_one_room_opens_the_next_on_another_node(si
     a, b = site.node("a"), site.node("b")
     a.join(ask("ada"))
     assert [b.join(ask(key)) for key in ("bo", "cy")] == [Elsewhere("a", 1)] * 2
-    assert a.join(ask("bo", room=1, redirected=True)).room == 1
-    assert a.join(ask("cy", room=1, redirected=True)) == Elsewhere("b", None)
+    assert a.join(ask("bo", room=1, hops=1)).room == 1
+    assert a.join(ask("cy", room=1, hops=1)) == Elsewhere("b", None)
+    assert b.join(ask("cy", hops=2)).room == 2
+
+
+def test_a_player_who_was_sent_to_open_a_room_takes_a_seat_that_has_come_free_unless_they_will_go_no_further(site):
+    a, b = site.node("a"), site.node("b")
+    a.join(ask("ada")), a.join(ask("bo"))
+    assert a.join(ask("cy")) == Elsewhere("b", None)
     a.commit("meadow", saves(leaving=["bo"]))
-    assert b.join(ask("cy", redirected=True)).room == 2  # She is not passed back.
+    assert b.join(ask("cy", hops=1)) == Elsewhere("a", 1)
+    assert b.join(ask("cy", hops=MAX_HOPS)).room == 2
+
+
+def arrive_together(nodes, players, capacity, random):
+    """Each knocks at any node, and their next Hellos come in any order. Gives the node, room and hops of each."""
+    on_their_way, seated = [(str(key), random.choice(list(nodes)), None, 0) for key in range(players)], []
+    while on_their_way:
+        key, node, room, hops = on_their_way.pop(random.randrange(len(on_their_way)))
+        match nodes[node].join(ask(key, capacity=capacity, room=room, hops=hops)):
+            case Elsewhere(node, room):
+                on_their_way.append((key, node, room, hops + 1))
+            case seat:
+                seated.append((node, seat.room, hops))
+    for node in nodes.values():
+        node.close()
+    return zip(*seated, strict=True)
+
+
+def test_in_whatever_order_a_party_arrives_it_fills_its_rooms_and_they_spread_over_the_nodes(site):
+    for seed in range(10):
+        nodes, rooms, _ = arrive_together({name: site.node(name, resumes=False) for name in "ab"}, 16, 4, Random(seed))
+        assert (Counter(nodes), Counter(rooms)) == ({"a": 8, "b": 8}, {1: 4, 2: 4, 3: 4, 4: 4})
+
+
+def test_nobody_in_a_crowd_is_sent_on_more_often_than_they_will_follow(site):
+    _, rooms, hops = arrive_together({name: site.node(name) for name in "abcd"}, 200, 2, Random(0))
+    assert (max(hops), max(Counter(rooms).values())) == (MAX_HOPS, 2)
 
 
 def test_a_running_room_keeps_its_release_and_only_the_head_opens_rooms(site):
@@ -115,7 +152,7 @@ def test_nodes_that_race_never_share_a_player_or_a_room(site):
     nodes = [site.node(name) for name in "abc"]
     for world in "uvwxyz":
         for keys, room in ((["ada"] * 3, NEW_PRIVATE), (["bo", "cy", "di"], 1)):
-            joins = [ask(key, world=world, room=room, redirected=True) for key in keys]
+            joins = [ask(key, world=world, room=room, hops=1) for key in keys]
             answers = together(*(partial(insist, node.join, join) for node, join in zip(nodes, joins, strict=True)))
             (winner,) = (node for node, answer in zip(nodes, answers, strict=True) if isinstance(answer, Seat))
             assert answers.count(Elsewhere(winner.info.name, 1) if room else Refusal.WAIT) == 2

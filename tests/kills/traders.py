@@ -107,7 +107,7 @@ class Trader:
                 await asyncio.sleep(STEP_S)
                 continue
             self.visit = visit = Visit(self, node or random.choice(self._nodes.answering))
-            wanted = {"release": self._admission.release, "room": room, "directed": node is not None}
+            wanted = {"release": self._admission.release, "room": room, "hops": int(node is not None)}
             hello = Hello(PROTOCOL, self._admission.manifest, self._credential, **wanted)
             running = tasks.create_task(visit.run(http, hello))
             while not visit.is_lost and not (visit.is_playing and random.random() < STEP_S / STAY_S):
