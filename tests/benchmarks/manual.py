@@ -22,7 +22,7 @@ HEADING = "\n## The benchmarks\n"
 SECTION = re.compile(r"^### `(\w+)`\n.*?(?=^### |\Z)", re.MULTILINE | re.DOTALL)
 VERDICT = re.compile(r"^\| (.+) \| (\S+) \| (\S+) \| (met|\*\*missed\*\*) \|$", re.MULTILINE)
 HARDWARE = re.compile(r"^Measured on .*$", re.MULTILINE)
-TERM = re.compile(r"^ *(\S+(?:, \S+)*)  +(?=\S)", re.MULTILINE)  # A docstring explains its columns in aligned lines.
+TERM = re.compile(r"^ *(\S+(?: \S+)*)  +(?=\S)", re.MULTILINE)  # A docstring explains its columns in aligned lines.
 LABELS_PX, TARGET_PX, LINE_PX, MOST_TARGETS = 560, 110, 17, 2.5
 
 
