@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...shared.commands import SERIES_LENGTH, Result, is_edit
+from ...shared.plurals import counted
 
 GRAPH_HEIGHT = 40
 LEAST_GRAPH_TOP = 1.0
@@ -40,24 +41,33 @@ def facts(report: Result, earlier: Result, elapsed_s: float) -> dict[str, str]:
     cache, queue, window, preload = content["cache"], content["queue"], travel["window"], travel["preload"]
     hints = "".join(f"; {place} {state}" for place, state in content["prefetch"].items())
     kinds = "".join(f"; {kind} {state}" for kind, state in content["kinds"].items())
+    peers = counted(net["players"] - 1, "peer")
+    losses = (
+        counted(recovery["devices_lost"], "device"),
+        counted(recovery["simulations_lost"], "simulation"),
+        counted(recovery["render_workers_lost"], "render worker"),
+        counted(net["reconnections"], "socket"),
+    )
     return {
         "position": f"{x:.2f}, {y:.2f}, {z:.2f} {'on the ground' if player['grounded'] else 'in the air'}",
-        "room": f"{net['room']}, {player['place']}: {len(report['peers'])} of {net['players'] - 1} peers in view",
+        "room": f"{net['room']}, {player['place']}: {len(report['peers'])} of {peers} in view",
         "saving": report["saving"]["state"],
-        "things": f"{report['thing_count']:,}, {len(report['characters'])} characters in view{kinds}",
+        "things": f"{report['thing_count']:,}, {counted(len(report['characters']), 'character')} in view{kinds}",
         "round-trip": f"{net['rtt_ms']:.0f} ms, jitter {net['jitter_ms']:.0f}, lead {net['lead_ms']:.0f}",
         "corrections": f"{net['corrections']:,}",
         "bytes": f"{rate('bytes_down')} kB/s down, {rate('bytes_up')} up",
-        "content": f"{content['units']} units in {content['reserved_bytes'] / 1e6:.1f} MB, "
+        "content": f"{counted(content['units'], 'unit')} in {content['reserved_bytes'] / 1e6:.1f} MB, "
         f"{content['cooling_units']} cooling, {content['fetched_bytes'] / 1000:,.0f} kB fetched",
         "leases": "; ".join(content["leased"]),
-        "cache": f"{cache['state']}, {cache['hits']:,} hits, {cache['misses']:,} misses, {cache['writes']:,} written",
-        "queue": f"{queue['waiting']} waiting, {queue['in_flight']} in flight, {queue['retries']} retries{hints}",
+        "cache": f"{cache['state']}, {counted(cache['hits'], 'hit')}, {counted(cache['misses'], 'miss', 'misses')}, "
+        f"{cache['writes']:,} written",
+        "queue": f"{queue['waiting']} waiting, {queue['in_flight']} in flight, "
+        f"{counted(queue['retries'], 'retry', 'retries')}{hints}",
         "portals": (f"{window['place']} {window['step']} {window['failure']}".strip() if window else "no window")
         + (f"; {preload['place']} {'preloaded' if preload['ready'] else 'preloading'}" if preload["place"] else ""),
-        "recovery": f"{recovery['devices_lost']} devices, {recovery['simulations_lost']} simulations, "
-        f"{recovery['render_workers_lost']} render workers, {net['reconnections']} sockets lost",
-        "draws": f"{renderer['draws']:,} for {renderer['instances']:,} instances, {renderer['js_calls']} calls",
+        "recovery": f"{', '.join(losses)} lost",
+        "draws": f"{renderer['draws']:,} for {counted(renderer['instances'], 'instance')}, "
+        f"{counted(renderer['js_calls'], 'call')}",
         "screen": f"{renderer['width']} by {renderer['height']}, {renderer['tier']} tier, {renderer['encoding']}, "
         f"in the {report['frame']['placement']}",
         "memory": f"page {megabytes(memory['page_heap_bytes'])}, workers {megabytes(workers_bytes)}, "

@@ -5,6 +5,7 @@ from math import ceil, log2
 from typing import NamedTuple
 
 from ...shared.commands import Result
+from ...shared.plurals import counted
 
 LEAST_REACH = 128.0
 
@@ -57,5 +58,6 @@ def _caption(report: Result) -> str:
     ]
     lines += (f"{count} {state.replace('_', ' ')}" for state, count in streaming["cells"].items() if count)
     if terrain:
-        lines += (f"{sum(terrain['tiles'])} tiles, {terrain['waiting']} to come", f"{terrain['edits']:,} edits")
+        tiles = counted(sum(terrain["tiles"]), "tile")
+        lines += (f"{tiles}, {terrain['waiting']} to come", counted(terrain["edits"], "edit"))
     return "\n".join([*lines, f"install p99 {streaming['install_ms_p99']:.1f} ms"])

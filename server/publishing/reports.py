@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from ...shared.plurals import counted
 from ..engine import engine_version
 from .collecting import Collected
 from .history import current
@@ -46,7 +47,8 @@ def published(record: ReleaseRecord, done: "Uploaded", link: str) -> str:
 
 def republished(record: ReleaseRecord, done: "Uploaded") -> str:
     is_new = done.before.release != record.id
-    uploaded = f"Uploaded {_count(done.files, 'file')} ({_size(done.size)})." if done.files else "Nothing was uploaded."
+    files = counted(done.files, "file")
+    uploaded = f"Uploaded {files} ({_size(done.size)})." if done.files else "Nothing was uploaded."
     return f"{record.world} {'now' if is_new else 'already'} plays {record.title}, release {record.id}. {uploaded}"
 
 
@@ -73,14 +75,10 @@ def table(worlds: list[ListedWorld], store: str) -> str:
 
 def collected(done: Collected, dry_run: bool) -> str:
     counts = {"release": done.releases, "unit": done.units, "player file": done.player_files}
-    parts = [_count(count, what) for what, count in (*counts.items(), ("private file", done.private_files)) if count]
+    parts = [counted(count, what) for what, count in (*counts.items(), ("private file", done.private_files)) if count]
     freed = f"{'Would free' if dry_run else 'Freed'} {_size(done.freed_bytes)}: {', '.join(parts)}."
-    spared = f" Spared {_count(done.releases_in_use, 'release')} that rooms still run." if done.releases_in_use else ""
+    spared = f" Spared {counted(done.releases_in_use, 'release')} that rooms still run." if done.releases_in_use else ""
     return (freed if parts else "Nothing is unused.") + spared
-
-
-def _count(count: int, what: str) -> str:
-    return f"{count:,} {what}{'s' * (count != 1)}"
 
 
 def _size(size: int) -> str:

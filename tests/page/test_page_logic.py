@@ -6,6 +6,7 @@ from wayfare.player.debug.readout import graph_points, parse_line
 from wayfare.player.hud.members import MAX_LISTED, MAX_MUTED, Members
 from wayfare.player.identity import MAX_SEATS, claim_credential
 from wayfare.shared.commands import Commands
+from wayfare.shared.plurals import counted
 from wayfare.shared.records import Record
 from wayfare.shared.settings import Movement
 from wayfare.shared.wire.messages import Member, Roster, Welcome
@@ -74,6 +75,11 @@ def test_a_typed_line_becomes_typed_arguments_and_a_mistake_says_how_to_mend_it(
     assert "`jaw`" in typo["error"]
     assert "yaw=DEGREES" in typo["error"]
     assert "`help`" in unknown["error"]
+
+
+def test_only_a_count_of_one_is_singular():
+    assert [counted(count, "tile") for count in (0, 1, 1200)] == ["0 tiles", "1 tile", "1,200 tiles"]
+    assert [counted(count, "retry", "retries") for count in (1, 2)] == ["1 retry", "2 retries"]
 
 
 def test_a_graph_puts_its_newest_value_at_the_right_and_its_largest_at_the_top():

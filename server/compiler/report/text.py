@@ -7,6 +7,7 @@ from rich.filesize import decimal
 
 from ....shared.content.place import Portal
 from ....shared.content.terrain import Recipe
+from ....shared.plurals import counted
 from ....shared.terrain.field import height_range
 from .layers import LayerReport
 from .measures import ModelReport, PlaceReport, Report
@@ -68,7 +69,8 @@ def _layer(place: PlaceReport, layer: LayerReport) -> tuple[str, ...]:
 
 def _streaming(place: PlaceReport) -> str:
     core = place.objects - place.streamed_objects
-    return f"{place.name}: {place.cells:,} cells in {place.regions:,} regions; its core has {core:,} of its objects"
+    cells, regions = counted(place.cells, "cell"), counted(place.regions, "region")
+    return f"{place.name}: {cells} in {regions}; its core has {core:,} of its objects"
 
 
 def _terrain(place: str, recipe: Recipe) -> tuple[str, ...]:
